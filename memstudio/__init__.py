@@ -1,0 +1,1 @@
+"""Code review for what AI agents remember."""

@@ -1,0 +1,1 @@
+"""Files to graphs and back. Nothing here knows of a workspace."""

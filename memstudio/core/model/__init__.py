@@ -1,0 +1,1 @@
+"""Pure data and rules: no files, no SQL, no Qt."""

@@ -1,0 +1,43 @@
+"""The errors that a caller can act on. Each message names the cause, the place and the way out."""
+
+
+class MemstudioError(Exception):
+    """The base of every expected failure. Nothing was changed."""
+
+
+class InputError(MemstudioError):
+    """An argument is wrong, or a file cannot be read."""
+
+
+class NotFoundError(InputError):
+    """No record has that id or name."""
+
+
+class RefusedError(MemstudioError):
+    """A write was turned down, or a check failed. `code` says which rule did it."""
+
+    def __init__(self, message: str, code: str = "refused") -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class ConflictError(RefusedError):
+    """A record changed after it was read. Read it again, then decide."""
+
+    def __init__(self, message: str, code: str = "conflict") -> None:
+        super().__init__(message, code)
+
+
+class BusyError(MemstudioError):
+    """Another process kept the workspace for too long. Safe to retry."""
+
+
+class StorageError(MemstudioError):
+    """The workspace or an export cannot be opened or written."""
+
+
+class CancelledError(MemstudioError):
+    """Raised by a progress callback to stop a job."""
+
+    def __init__(self, message: str = "Cancelled. Nothing was changed.") -> None:
+        super().__init__(message)

@@ -1,0 +1,162 @@
+"""Claims as callers see them: every field of the standard's entity, observation and relation."""
+
+from datetime import datetime
+from typing import Annotated, Any, ClassVar, Literal, get_args
+
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError
+
+Kind = Literal["entity", "observation", "relation"]
+Approval = Literal["unreviewed", "approved", "quarantined"]
+Visibility = Literal["public", "internal", "restricted"]
+Tier = Literal["T0", "T1", "T2", "T3", "T4", "T5", "T6", "T7", "T8", "T9"]
+Share = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
+
+KINDS: tuple[Kind, ...] = get_args(Kind)
+APPROVALS: tuple[Approval, ...] = get_args(Approval)
+VISIBILITIES: tuple[Visibility, ...] = get_args(Visibility)
+DEFAULT_VISIBILITY: Visibility = "internal"
+
+
+class _Model(BaseModel):
+    model_config = ConfigDict(frozen=True, populate_by_name=True, serialize_by_alias=True, defer_build=True)
+
+
+class Source(_Model):
+    """Where a claim was found. Keys beyond the standard's are kept."""
+
+    model_config = ConfigDict(extra="allow")
+
+    uri: str | None = None
+    commit: str | None = None
+    path: str | None = None
+    line: int | None = None
+
+
+class Temporal(_Model):
+    """When a relation holds, as ISO 8601 text."""
+
+    model_config = ConfigDict(extra="allow")
+
+    since: str | None = None
+    until: str | None = None
+
+
+class Provenance(_Model):
+    created_utc: datetime
+    updated_utc: datetime
+    author: str
+    approval: Approval
+
+
+class ClaimBody(_Model):
+    """The optional content of a claim. A stored body is the JSON of the fields that were given."""
+
+    source: Source = Field(default_factory=Source)
+    extra: dict[str, JsonValue] = Field(default_factory=dict)
+    """Fields that a file held and the standard does not know."""
+
+
+class EntityBody(ClaimBody):
+    summary: str = ""
+    labels: list[str] = Field(default_factory=list)
+    tier: Tier = "T0"
+    trust: Share = 0.10
+    emb: dict[str, JsonValue] | None = None
+    branch: Literal["signals", "axes", "dimensions", "subfactors"] = "signals"
+    """The array of a KG-Lite dataset that it travels in."""
+
+
+class RelationBody(ClaimBody):
+    weight: Share | None = None
+    temporal: Temporal | None = None
+    notes: str = ""
+
+
+BODIES: dict[str, type[ClaimBody]] = {
+    "entity": EntityBody,
+    "observation": ClaimBody,
+    "relation": RelationBody,
+}
+
+
+class Claim(ClaimBody):
+    """What entities, observations and relations share: each is reviewed on its own."""
+
+    kind: ClassVar[Kind]
+
+    id: str
+    provenance: Provenance
+    visibility: Visibility = DEFAULT_VISIBILITY
+    expires_utc: datetime | None = None
+    inference: bool = False
+    """An agent made it. The mark stays after approval."""
+    reason: str = ""
+    """What the reviewer gave as the reason for the current decision."""
+    flags: tuple[str, ...] = ()
+    revision: int = 0
+    """Changes with the content. A write that is handed this claim is refused if it has moved on."""
+
+    @property
+    def approval(self) -> Approval:
+        return self.provenance.approval
+
+    @property
+    def ai_suggested(self) -> bool:
+        return self.inference and self.approval != "approved"
+
+    @property
+    def text(self) -> str:
+        """The claim in one line."""
+        raise NotImplementedError
+
+
+class Entity(Claim, EntityBody):
+    kind: ClassVar[Kind] = "entity"
+
+    name: str
+    type: str
+    """As written; `standard_type` is its equivalent in the standard."""
+    standard_type: str
+    placeholder: bool = False
+    """Only the missing end of a relation: nobody has claimed that it exists."""
+
+    @property
+    def text(self) -> str:
+        return self.name
+
+
+class Observation(Claim):
+    kind: ClassVar[Kind] = "observation"
+
+    entity: str
+    entity_name: str
+    note: str
+
+    @property
+    def text(self) -> str:
+        return self.note
+
+
+class Relation(Claim, RelationBody):
+    kind: ClassVar[Kind] = "relation"
+
+    from_: str = Field(alias="from")
+    from_name: str
+    to: str
+    to_name: str
+    rel: str
+    """As written; `standard_rel` is its equivalent in the standard."""
+    standard_rel: str
+
+    @property
+    def text(self) -> str:
+        return f"{self.from_name} → {self.rel} → {self.to_name}"
+
+
+def describe_faults(error: ValidationError) -> str:
+    """Pydantic's faults as one line, each with the field that it is in."""
+    return "; ".join(_describe_fault(fault["loc"], fault["msg"]) for fault in error.errors())
+
+
+def _describe_fault(place: tuple[Any, ...], message: str) -> str:
+    return f"{'.'.join(map(str, place))}: {message[:1].lower()}{message[1:]}" if place else message

@@ -1,0 +1,39 @@
+"""Times are whole microseconds since 1970 in UTC inside the core, and ISO 8601 with a Z in files."""
+
+import time
+from datetime import UTC, datetime, timedelta
+from functools import lru_cache
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
+
+
+def now() -> int:
+    return time.time_ns() // 1000
+
+
+def to_datetime(micros: int) -> datetime:
+    return _EPOCH + micros * _MICROSECOND
+
+
+def from_datetime(moment: datetime) -> int:
+    """A time without a zone is taken as UTC."""
+    if moment.tzinfo is None:
+        moment = moment.replace(tzinfo=UTC)
+    return (moment - _EPOCH) // _MICROSECOND
+
+
+@lru_cache(maxsize=4096)
+def format_time(micros: int) -> str:
+    return to_datetime(micros).isoformat().replace("+00:00", "Z")
+
+
+@lru_cache(maxsize=4096)
+def parse_time(text: str) -> int | None:
+    """The time that ISO 8601 `text` gives, or None if it gives none."""
+    try:
+        micros = from_datetime(datetime.fromisoformat(text.strip().upper()))
+        to_datetime(micros)  # an offset can push year 1 or 9999 out of range
+    except (ValueError, OverflowError):
+        return None
+    return micros

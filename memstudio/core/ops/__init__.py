@@ -1,0 +1,1 @@
+"""Operations: each reads a view and returns an `Edit`, and none writes."""

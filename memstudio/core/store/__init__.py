@@ -1,0 +1,1 @@
+"""All SQL: the file, its lease, the one write path and the one read path."""
