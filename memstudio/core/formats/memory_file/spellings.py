@@ -1,0 +1,90 @@
+"""The keys of a memory file, and the other ways in which forks and people spell them."""
+
+import re
+from functools import lru_cache
+from typing import Any
+
+OBSERVATION_DETAILS = "observationDetails"
+"""Holds the other fields of observations by their text, because the official server wants plain strings."""
+SHELVED_EXTRAS = "extraFields"
+"""Holds the extra fields whose names would be mistaken for a record's own."""
+DOCUMENT_HEADER = "_document"
+"""The type of the header line that holds, under "fields", what a document said of itself."""
+
+# Each tuple has the official key, then folded spellings in order of preference.
+KIND = ("type", "kind", "recordtype")
+NAME = ("name", "entityname", "title", "label")
+ENTITY_TYPE = ("entityType", "entitytype", "nodetype", "type")
+OBSERVATIONS = ("observations", "observation", "obs", "facts")
+FROM = ("from", "fromentity", "fromname", "fromnode", "sourceentity", "source", "src", "subject")
+TO = ("to", "toentity", "toname", "tonode", "targetentity", "target", "dst", "object")
+VERB = ("relationType", "relationtype", "relationshiptype", "relation", "relationship", "reltype", "rel",
+        "edgetype", "predicate", "verb", "type", "label")  # fmt: skip
+NOTE = ("text", "content", "contents", "observation", "observations", "note", "fact", "value", "description")
+OWNER = ("entityName", "entityname", "entity", "name")
+CREATED = ("createdat", "created", "createdutc", "createdon", "createdtime", "createddate", "creationtime",
+           "creationdate", "datecreated", "addedat", "timestamp")  # fmt: skip
+UPDATED = ("updatedat", "updated", "updatedutc", "updatedon", "lastupdated", "modifiedat", "modified",
+           "lastmodified", "datemodified", "lastwrite", "savedat")  # fmt: skip
+
+KINDS = {
+    "entity": "entity", "node": "entity",
+    "relation": "relation", "relationship": "relation", "edge": "relation",
+    "observation": "observation",
+}  # fmt: skip
+SECTIONS = {"entities": "entity", "relations": "relation", "relationships": "relation"}
+
+_PUNCTUATION = re.compile(r"[\W_]+")
+
+
+@lru_cache(maxsize=4096)
+def fold(key: str) -> str:
+    return _PUNCTUATION.sub("", key).casefold()
+
+
+def is_standard_field(key: str, value: object) -> bool:
+    """Whether this member of an entity is a summary or labels that the standard accepts, and not empty."""
+    if fold(key) == "labels":
+        return isinstance(value, list) and bool(value) and all(isinstance(label, str) for label in value)
+    return fold(key) == "summary" and isinstance(value, str) and bool(value)
+
+
+class Members:
+    """A record's members, taken out one by one under any spelling. What is left over is extra."""
+
+    def __init__(self, record: dict[str, Any]) -> None:
+        self.rest = dict(record)
+        self._keys = {fold(key): key for key in reversed(record)}
+
+    def find(self, spellings: tuple[str, ...]) -> str | None:
+        if spellings[0] in self.rest:
+            return spellings[0]
+        for spelling in spellings:
+            if spelling in self._keys:
+                key = spelling if spelling in self.rest else self._keys[spelling]
+                if key in self.rest:
+                    return key
+        return None
+
+    def has(self, spellings: tuple[str, ...]) -> bool:
+        return self.find(spellings) is not None
+
+    def take(self, spellings: tuple[str, ...]) -> Any:
+        key = self.find(spellings)
+        return None if key is None else self.rest.pop(key)
+
+    def take_word(self, spellings: tuple[str, ...]) -> str | None:
+        """A number serves as a word. Anything else stays among the rest."""
+        key = self.find(spellings)
+        if key is None or type(self.rest[key]) not in (str, int, float):
+            return None
+        return str(self.rest.pop(key))
+
+    def take_kind(self) -> str | None:
+        """The kind of record that it says it is, if any."""
+        for key in ("type", *self.rest):
+            value = self.rest.get(key)
+            if fold(key) in KIND and isinstance(value, str) and fold(value) in KINDS:
+                del self.rest[key]
+                return KINDS[fold(value)]
+        return None

@@ -1,0 +1,109 @@
+"""A graph as the lines that the official memory server reads."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import count, islice
+from typing import Any
+
+import orjson
+
+from memstudio.core.formats.memory_file import spellings as keys
+from memstudio.core.formats.memory_file.assembly import quote
+from memstudio.core.model.graph import Entry, Graph, Problem
+from memstudio.core.model.progress import Progress, silent
+
+_LINES_PER_CHUNK = 4096
+_CARRIERS = (keys.OBSERVATION_DETAILS, keys.SHELVED_EXTRAS)
+
+
+def render_memory_file(graph: Graph, *, progress: Progress = silent) -> Iterator[bytes]:
+    """Chunks of whole lines. What the format cannot hold is appended to `graph.problems` on the way."""
+    records = _list_records(graph)
+    done, total = 0, len(graph.entities) + len(graph.relations)
+    while lines := [_encode(record) for record in islice(records, _LINES_PER_CHUNK)]:
+        progress("Writing", min(done, total), total)
+        yield b"".join(lines)
+        done += len(lines)
+    progress("Writing", total, total)
+
+
+def _list_records(graph: Graph) -> Iterator[dict[str, Any]]:
+    if graph.header:
+        is_line = str(graph.header.get("type", "")).startswith("_")
+        yield graph.header if is_line else {"type": keys.DOCUMENT_HEADER, "fields": graph.header}
+    names = _name_distinctly(graph)
+    notes: defaultdict[int | None, list[Entry]] = defaultdict(list)
+    for note in graph.observations:
+        notes[note.subject].append(note)
+    for index, entity in enumerate(graph.entities):
+        if entity.role == "claim":
+            yield _describe_entity(entity, names[index], notes.get(index, []))
+        elif entity.role == "placeholder" and index in notes:
+            message = f"{quote(entity.text)} is only a placeholder, so its observations were left out."
+            graph.problems.append(Problem(None, message, severity="error"))
+    for relation in graph.relations:
+        if relation.role == "claim" and relation.subject in names and relation.object in names:
+            ends = {"from": names[relation.subject], "to": names[relation.object]}
+            record = {"type": "relation", **ends, "relationType": relation.type}
+            yield _add_extras(record, relation.body) if relation.body else record
+
+
+def _name_distinctly(graph: Graph) -> dict[int | None, str]:
+    """A name for each entity, since the format has no ids. Claims choose before placeholders."""
+    written = {entity.text for entity in graph.entities}
+    suffixes: defaultdict[str, Iterator[int]] = defaultdict(lambda: count(2))
+    names: dict[int | None, str] = {}
+    taken: set[str] = set()
+    for role in ("claim", "placeholder"):
+        for index, entity in enumerate(graph.entities):
+            if entity.role != role:
+                continue
+            name = entity.text
+            if name in taken:
+                while name in written:
+                    name = f"{entity.text} ({next(suffixes[entity.text])})"
+                written.add(name)
+                message = (
+                    f"Several entities are named {quote(entity.text)}. One was written as {quote(name)}."
+                )
+                graph.problems.append(Problem(None, message))
+            taken.add(name)
+            names[index] = name
+    return names
+
+
+def _describe_entity(entity: Entry, name: str, notes: list[Entry]) -> dict[str, Any]:
+    texts = [note.text for note in notes]
+    record: dict[str, Any] = {
+        "type": "entity",
+        "name": name,
+        "entityType": entity.type,
+        "observations": texts,
+    }
+    if details := {note.text: note.body["extra"] for note in notes if note.body and note.body.get("extra")}:
+        record[keys.OBSERVATION_DETAILS] = details
+    if entity.body:
+        record |= {key: entity.body[key] for key in ("summary", "labels") if entity.body.get(key)}
+        _add_extras(record, entity.body)
+    return record
+
+
+def _add_extras(record: dict[str, Any], body: dict[str, Any]) -> dict[str, Any]:
+    is_entity = record["type"] == "entity"
+    shelved = {}
+    for key, value in body.get("extra", {}).items():
+        if key in record or key in _CARRIERS or (is_entity and keys.is_standard_field(key, value)):
+            shelved[key] = value
+        else:
+            record[key] = value
+    if shelved:
+        record[keys.SHELVED_EXTRAS] = shelved
+    return record
+
+
+def _encode(record: dict[str, Any]) -> bytes:
+    try:
+        return orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE)
+    except orjson.JSONEncodeError:  # an integer over 64 bits, or very deep nesting
+        return json.dumps(record, separators=(",", ":")).encode() + b"\n"
