@@ -1,0 +1,153 @@
+"""Puts an export in place all at once, and never over files that the workspace did not write.
+
+`owned` holds the SHA-256 of every file that the workspace has exported before. `record` is handed
+the new files' digests once they are safely staged; if it raises, nothing is replaced.
+"""
+
+import hashlib
+import os
+import shutil
+from collections.abc import Callable, Container, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path, PureWindowsPath
+
+from memstudio.core.formats.kglite.layout import INDEX_SUFFIX
+from memstudio.core.formats.staging import Stage, flush, open_stage
+from memstudio.core.model.errors import InputError, RefusedError, StorageError
+
+Recorder = Callable[[dict[str, str]], None]
+
+_NAMES_SHOWN = 5
+
+
+def publish_folder(
+    out: Path, files: Iterable[tuple[str, bytes]], *, owned: Container[str], force: bool, record: Recorder
+) -> Path | None:
+    """Replaces the dataset in `out`: its indexes, and whole each folder that `files` has a path in.
+
+    Returns the backup, if `force` was needed.
+    """
+    with _staged(out, is_folder=True) as stage:
+        out = stage.out
+        digests = _stage_files(stage.new, files)
+        if not out.exists():
+            record(digests)
+            stage.new.rename(out)
+            flush([], [out.parent])
+            return None
+        names = {name.partition("/")[0] for name in digests}
+        indexes = {path.name for path in out.glob(f"[!.]*{INDEX_SUFFIX}") if not path.is_dir()}
+        old = sorted(name for name in names | indexes if os.path.lexists(out / name))
+        replaced = (file for name in old for file in _files_under(out / name))
+        needs_backup = _check_ownership(out, replaced, owned, set(digests.values()), force)
+        backup = stage.free_backup_path() if needs_backup else None
+        record(digests)
+        stage.swap(old, backup)
+        return backup
+
+
+def publish_file(
+    out: Path, chunks: Iterable[bytes], *, owned: Container[str], force: bool, record: Recorder
+) -> Path | None:
+    """Replaces the file `out`. Returns the backup, if `force` was needed."""
+    name = out.name
+    with _staged(out, is_folder=False) as stage:
+        out = stage.out
+        digest = _write(stage.new, chunks)
+        flush([stage.new], [])
+        backup = None
+        if out.exists():
+            shutil.copymode(out, stage.new)
+            if _check_ownership(out.parent, [out], owned, {digest}, force):
+                _keep_copy(out, stage.old)
+                backup = stage.free_backup_path()
+        record({name: digest})
+        if backup:
+            stage.old.rename(backup)
+        stage.new.replace(out)
+        flush([], [out.parent])
+        return backup
+
+
+@contextmanager
+def _staged(out: Path, *, is_folder: bool) -> Iterator[Stage]:
+    try:
+        if out.exists() and not (out.is_dir() if is_folder else out.is_file()):
+            wanted = "folder" if is_folder else "file"
+            raise InputError(f"{out} is not a {wanted}, and this format needs one. Choose another path.")
+        with open_stage(Path(os.path.realpath(out))) as stage:
+            yield stage
+    except OSError as error:
+        raise StorageError(
+            f"Cannot write {out}: {error.strerror or error}. Nothing was replaced. "
+            "Check the free space and the permissions, or export somewhere else."
+        ) from error
+
+
+def _stage_files(root: Path, files: Iterable[tuple[str, bytes]]) -> dict[str, str]:
+    root.mkdir()
+    digests: dict[str, str] = {}
+    folders, paths = {"": root}, []
+    for name, data in files:
+        spelled = PureWindowsPath(name)  # which understands the separators and roots of every system
+        if spelled.anchor or ".." in spelled.parts:
+            raise InputError(f"An export cannot hold {name!r}: the path leads out of its folder.")
+        folder, _, file_name = name.rpartition("/")
+        if folder not in folders:
+            folders[folder] = root / folder
+            folders[folder].mkdir(parents=True, exist_ok=True)
+        paths.append(folders[folder] / file_name)
+        digests[name] = _write(paths[-1], [data])
+    flush(paths, list(folders.values()))
+    return digests
+
+
+def _write(path: Path, chunks: Iterable[bytes]) -> str:
+    digest = hashlib.sha256()
+    with path.open("xb") as file:
+        for chunk in chunks:
+            digest.update(chunk)
+            file.write(chunk)
+    return digest.hexdigest()
+
+
+def _files_under(path: Path) -> Iterator[Path]:
+    if path.is_dir() and not path.is_symlink():
+        for child in path.iterdir():
+            yield from _files_under(child)
+    else:
+        yield path
+
+
+def _check_ownership(
+    folder: Path, replaced: Iterable[Path], owned: Container[str], new: Container[str], force: bool
+) -> bool:
+    """Whether someone else's files would be lost, which only `force` allows."""
+    foreign = sorted(
+        path.relative_to(folder).as_posix()
+        for path in replaced
+        if (digest := _digest(path)) is None or not (digest in new or digest in owned)
+    )
+    if foreign and not force:
+        more = f" and {len(foreign) - _NAMES_SHOWN:,} more" if len(foreign) > _NAMES_SHOWN else ""
+        raise RefusedError(
+            f"The export would replace files in {folder} that this workspace did not write, or that were "
+            f"changed since: {', '.join(foreign[:_NAMES_SHOWN])}{more}. "
+            "Export somewhere else, or use --force, which keeps a backup.",
+            code="foreign_files",
+        )
+    return bool(foreign)
+
+
+def _digest(path: Path) -> str | None:
+    """None for what no export writes, such as a link."""
+    if path.is_symlink() or not path.is_file():
+        return None
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _keep_copy(path: Path, copy: Path) -> None:
+    shutil.copy2(path, copy)
+    with suppress(PermissionError):  # the copy of a read-only file cannot be opened for flushing
+        flush([copy], [])
