@@ -1,0 +1,1 @@
+"""The window. Importing this package does not load Qt, so that `display` can check for it first."""

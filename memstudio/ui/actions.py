@@ -1,0 +1,157 @@
+"""The one table of actions. Menus, shortcuts, the palette and the key list all read it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QKeyEvent, QKeySequence, QShortcut
+from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QMenu, QMenuBar, QWidget
+
+from memstudio.ui.plain_text import no_mnemonic
+
+_COMMAND = (
+    Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier | Qt.KeyboardModifier.MetaModifier
+)
+_PRESSING_KEYS = (Qt.Key.Key_Space, Qt.Key.Key_Return, Qt.Key.Key_Enter)
+
+
+@dataclass(frozen=True)
+class Action:
+    id: str
+    """Such as "review.approve"."""
+    title: str
+    handler: Callable[[], object]
+    keys: tuple[str, ...] = ()
+    """Such as ("Shift+A",). The first is the one that is shown."""
+    enabled: Callable[[], bool] = lambda: True
+    """Asked at the moment of use, so there is nothing to keep up to date."""
+    page: str | None = None
+    """The only page that it works on. There its keys win over those of an action without a page."""
+    group: str = ""
+    """Its menu, and its heading in the key list."""
+    separated: bool = False
+    """A line goes above it in the menu."""
+    repeats: bool = False
+    """Holding the key repeats it. For moving, never for deciding."""
+    in_palette: bool = True
+
+    @property
+    def key_text(self) -> str:
+        return native_keys(self.keys[0]) if self.keys else ""
+
+
+def native_keys(keys: str) -> str:
+    """Keys such as "Ctrl+Z", as this platform writes them."""
+    return QKeySequence(keys).toString(QKeySequence.SequenceFormat.NativeText)
+
+
+class Actions(QObject):
+    """A window's actions. Plain keys never fire while typing, nor Space or Enter on a focused button."""
+
+    def __init__(self, window: QWidget) -> None:
+        super().__init__(window)
+        self._window = window
+        self._table: dict[str, Action] = {}
+        self._shortcuts: dict[str, QShortcut] = {}
+        self.page: str | None = None
+        app = QApplication.instance()
+        assert isinstance(app, QApplication)
+        app.focusChanged.connect(self._watch_focus)
+
+    def __iter__(self) -> Iterator[Action]:
+        return iter(self._table.values())
+
+    def __getitem__(self, action_id: str) -> Action:
+        return self._table[action_id]
+
+    def add(self, *actions: Action) -> None:
+        """Raises `ValueError` if an id is taken, or a key is taken on the same page."""
+        for action in actions:
+            taken = {key for other in self if other.page == action.page for key in _keys_of(other)}
+            if action.id in self._table or taken & _keys_of(action):
+                raise ValueError(f"The id or a key of {action.id} is already in use.")
+            self._table[action.id] = action
+            for key in _keys_of(action) - self._shortcuts.keys():
+                self._shortcuts[key] = QShortcut(QKeySequence(key), self._window)
+                self._shortcuts[key].activated.connect(partial(self._press, key))
+        self.set_page(self.page)
+
+    def set_page(self, page: str | None) -> None:
+        self.page = page
+        for key, shortcut in self._shortcuts.items():
+            action = self._bound_to(key)
+            shortcut.setEnabled(action is not None)
+            shortcut.setAutoRepeat(action is not None and action.repeats)
+
+    def is_available(self, action: Action) -> bool:
+        return action.page in (None, self.page) and action.enabled()
+
+    def trigger(self, action_id: str) -> bool:
+        """Run the action if it is available, and say whether it was."""
+        action = self._table[action_id]
+        available = self.is_available(action)
+        if available:
+            action.handler()
+        return available
+
+    def add_menus(self, bar: QMenuBar, *groups: str) -> None:
+        """A menu for each group, filled afresh whenever it opens."""
+        for group in groups:
+            menu = bar.addMenu(f"&{group}")
+            menu.aboutToShow.connect(partial(self._refill, menu, group))
+            self._refill(menu, group)  # macOS hides an empty menu
+
+    def fill_menu(self, menu: QMenu, *action_ids: str) -> None:
+        """Append these actions as they stand now, to a context menu for instance."""
+        for action in map(self.__getitem__, action_ids):
+            if action.separated:
+                menu.addSeparator()
+            item = menu.addAction(f"{no_mnemonic(action.title)}\t{action.key_text}")
+            item.setEnabled(self.is_available(action))
+            item.triggered.connect(lambda _=False, chosen=action.id: self.trigger(chosen))
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if (
+            event.type() == QEvent.Type.ShortcutOverride
+            and isinstance(event, QKeyEvent)
+            and isinstance(watched, QWidget)
+            and _needs_key(watched, event)
+        ):
+            event.accept()
+            return True
+        return False
+
+    def _refill(self, menu: QMenu, group: str) -> None:
+        menu.clear()
+        self.fill_menu(menu, *(action.id for action in self if action.group == group))
+
+    def _bound_to(self, key: str) -> Action | None:
+        by_page = {action.page: action for action in self if key in _keys_of(action)}
+        return by_page.get(self.page) or by_page.get(None)
+
+    def _press(self, key: str) -> None:
+        if action := self._bound_to(key):
+            self.trigger(action.id)
+
+    def _watch_focus(self, old: QWidget | None, new: QWidget | None) -> None:
+        # A filter on the whole application would send every event through Python.
+        if old is not None:
+            old.removeEventFilter(self)
+        if new is not None:
+            new.installEventFilter(self)
+
+
+def _keys_of(action: Action) -> set[str]:
+    return {QKeySequence(key).toString() for key in action.keys}
+
+
+def _needs_key(widget: QWidget, event: QKeyEvent) -> bool:
+    if event.modifiers() & _COMMAND:
+        return False
+    pressing = event.key() in _PRESSING_KEYS
+    if isinstance(widget, QAbstractButton):
+        return pressing
+    takes_text = widget.inputMethodQuery(Qt.InputMethodQuery.ImCursorPosition) is not None
+    typed = bool(event.text()) and event.text().isprintable()
+    return (takes_text or isinstance(widget, QComboBox)) and (pressing or typed)

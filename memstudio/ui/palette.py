@@ -1,0 +1,178 @@
+"""The command palette: type to find an action or an entity."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPoint, QSize, Qt, Signal
+from PySide6.QtGui import QFontMetrics, QKeyEvent, QPainter
+from PySide6.QtWidgets import (
+    QFrame,
+    QLineEdit,
+    QListWidget,
+    QListWidgetItem,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QVBoxLayout,
+    QWidget,
+)
+from shiboken6 import isValid
+
+from memstudio.ui import theme
+from memstudio.ui.actions import Actions
+from memstudio.ui.widgets.badges import AI_SUGGESTED, badge_size, paint_badge
+from memstudio.ui.widgets.labels import Label, paint_text
+
+_ROW_HEIGHT = 34
+_VISIBLE_ROWS = 10
+_MOVES = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
+
+
+@dataclass(frozen=True)
+class Match:
+    """An entity that a search found."""
+
+    id: str
+    title: str
+    detail: str = ""
+    ai_suggested: bool = False
+
+
+Provider = Callable[[str, Callable[[Sequence[Match]], None]], object]
+"""Called with (query, deliver). It calls `deliver` on the UI thread, now or later."""
+
+
+def match_rank(query: str, title: str) -> int | None:
+    """Lower is better, and None is no match."""
+    query, title = query.casefold(), title.casefold()
+    if title.startswith(query):
+        return 0
+    if all(word in title for word in query.split()):
+        return 1
+    letters = iter(title)
+    if all(letter in letters for letter in query.replace(" ", "")):
+        return 2
+    from rapidfuzz.fuzz import partial_ratio
+
+    return 3 if len(query) > 3 and partial_ratio(query, title) >= 80 else None
+
+
+class Palette(QFrame):
+    """Make one for the window, and bind `open` to a key."""
+
+    entity_chosen = Signal(str)
+
+    def __init__(self, window: QWidget, actions: Actions, provider: Provider | None = None) -> None:
+        super().__init__(window, Qt.WindowType.Popup)
+        self.setAccessibleName("Command palette")
+        self._window, self._actions, self.provider = window, actions, provider
+        self._rows: list[tuple[Match, Callable[[], object]]] = []
+        self._close_matches = 0
+        self._search = 0
+        self._waiting = self._choose_on_arrival = False
+
+        self.field = QLineEdit(placeholderText="Search or run a command")
+        self.field.setAccessibleName("Search or run a command")
+        self.field.setFont(theme.font("lead"))
+        self.field.textChanged.connect(self._find)
+        self.results = QListWidget()
+        self.results.setAccessibleName("Results")
+        self.results.setProperty("variant", "bare")
+        self.results.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.results.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.results.setItemDelegate(_RowDelegate(self.results))
+        self.results.itemClicked.connect(self._choose)
+        self._hint = Label(role="small", colour="muted")
+        self._hint.setContentsMargins(10, 2, 0, 0)
+
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(10, 10, 10, 10)
+        for widget in (self.field, self.results, self._hint):
+            layout.addWidget(widget)
+
+    def open(self) -> None:
+        self.setFixedWidth(min(620, self._window.width() - 40))
+        self.move(self._window.mapToGlobal(QPoint((self._window.width() - self.width()) // 2, 64)))
+        self.field.clear()
+        self._find()
+        self.show()
+        self.field.setFocus()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in _MOVES:
+            event.accept()
+            self.results.keyPressEvent(event)
+        elif event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            super().keyPressEvent(event)
+        elif self._waiting and not self._close_matches and self.results.currentRow() <= 0:
+            self._choose_on_arrival = True  # a quick typist means the entity, not a far-fetched action
+        else:
+            self._choose()
+
+    def _find(self) -> None:
+        query = self.field.text().strip()
+        self._search += 1
+        ranked = [
+            (rank, action)
+            for action in self._actions
+            if action.in_palette
+            and self._actions.is_available(action)
+            and (rank := match_rank(query, action.title)) is not None
+        ]
+        ranked.sort(key=lambda pair: (pair[0], pair[1].page is None))
+        self._close_matches = sum(rank < 2 for rank, _ in ranked)
+        self._rows = [
+            (Match(a.id, a.title, a.key_text), partial(self._actions.trigger, a.id)) for _, a in ranked
+        ]
+        self._waiting, self._choose_on_arrival = bool(query and self.provider), False
+        self._show_rows(0)
+        if query and self.provider:
+            self.provider(query, partial(self._add_entities, self._search))
+
+    def _add_entities(self, search: int, matches: Sequence[Match]) -> None:
+        if not isValid(self) or search != self._search:
+            return
+        self._waiting = False
+        row, place = max(0, self.results.currentRow()), self._close_matches
+        self._rows[place:place] = [(match, partial(self.entity_chosen.emit, match.id)) for match in matches]
+        self._show_rows(row + len(matches) if row and row >= place else row)
+        if self._choose_on_arrival and self.isVisible():
+            self._choose()
+
+    def _show_rows(self, current: int) -> None:
+        self.results.clear()
+        for match, _ in self._rows:
+            item = QListWidgetItem(self.results)
+            item.setData(Qt.ItemDataRole.AccessibleTextRole, match.title)
+            item.setData(Qt.ItemDataRole.UserRole, match)
+        self.results.setCurrentRow(current)
+        self.results.setFixedHeight(_ROW_HEIGHT * min(len(self._rows), _VISIBLE_ROWS))
+        empty = "Searching…" if self._waiting else "No action or entity matches."
+        self._hint.setText("↑ ↓ to move  ·  Enter to choose  ·  Esc to close" if self._rows else empty)
+        self.adjustSize()
+
+    def _choose(self) -> None:
+        if self._rows:
+            _, run = self._rows[max(0, self.results.currentRow())]
+            self.hide()
+            run()
+
+
+class _RowDelegate(QStyledItemDelegate):
+    def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex) -> QSize:
+        return QSize(0, _ROW_HEIGHT)
+
+    def paint(
+        self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
+    ) -> None:
+        super().paint(painter, option, index)
+        match: Match = index.data(Qt.ItemDataRole.UserRole)
+        rect = option.rect.adjusted(10, 0, -10, 0)
+        detail = min(QFontMetrics(theme.font("small")).horizontalAdvance(match.detail) + 4, rect.width() // 3)
+        paint_text(painter, rect.adjusted(rect.width() - detail, 0, 0, 0), match.detail, "small", "muted")
+        rect.setRight(rect.right() - detail - 10)
+        if match.ai_suggested:
+            size = badge_size(AI_SUGGESTED.text)
+            rect.setRight(rect.right() - size.width())
+            paint_badge(painter, QPoint(rect.right(), rect.center().y() - size.height() // 2), AI_SUGGESTED)
+        paint_text(painter, rect.adjusted(0, 0, -6, 0), match.title)

@@ -1,0 +1,168 @@
+"""Ways of telling the person something: a toast, a banner and an empty state."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
+
+from memstudio.ui import theme
+from memstudio.ui.widgets.buttons import Button
+from memstudio.ui.widgets.labels import ElidingLabel, WrappingLabel
+from memstudio.ui.widgets.panels import Panel, paint_box
+
+
+class _Offer(Button):
+    """The one thing that a notice offers to do, if any."""
+
+    def __init__(self, notice: QWidget) -> None:
+        super().__init__("", self._accept, "quiet")
+        self._notice = notice
+        self._handler: Callable[[], object] | None = None
+
+    def offer(self, title: str, handler: Callable[[], object] | None, key: str = "") -> None:
+        self._handler = handler
+        self.setText(title)
+        self.set_key(key)
+        self.setVisible(handler is not None)
+
+    def _accept(self) -> None:
+        self._notice.hide()
+        if self._handler:
+            self._handler()
+
+
+class Toast(QWidget):
+    """Floats over the bottom of `parent` for a few seconds. A new message replaces the last."""
+
+    def __init__(self, parent: QWidget, bottom_margin: int = 18) -> None:
+        super().__init__(parent)
+        self._host, self._bottom_margin = parent, bottom_margin
+        self.label = ElidingLabel()
+        self.button = _Offer(self)
+        self._row = QHBoxLayout(self)
+        self._row.setSpacing(16)
+        self._row.addWidget(self.label)
+        self._row.addWidget(self.button)
+        self._timer = QTimer(self, interval=6000)
+        self._timer.timeout.connect(self._expire)
+        parent.installEventFilter(self)
+        self.hide()
+
+    def show_message(
+        self, text: str, action: str = "", handler: Callable[[], object] | None = None, key: str = ""
+    ) -> None:
+        """Such as `show_message("Approved 4 claims", "Undo", undo, "Ctrl+Z")`."""
+        self.label.setText(text)
+        self.setAccessibleName(self.label.text())
+        self.button.offer(action, handler, key)
+        self._row.setContentsMargins(20, 0, 14 if handler else 20, 0)
+        self.show()
+        self._place()
+        self.raise_()
+        self._timer.start()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize:
+            self._place()
+        return False
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            paint_box(painter, self.rect(), theme.colour("popup"), theme.translucent("outline", 0.6), 20)
+
+    def _place(self) -> None:
+        width = min(self.sizeHint().width(), self._host.width() - 32, 720)
+        top = self._host.height() - 40 - self._bottom_margin
+        self.setGeometry((self._host.width() - width) // 2, top, width, 40)
+
+    def _expire(self) -> None:
+        if not (self.underMouse() or self.button.hasFocus()):
+            self._timer.stop()
+            self.hide()
+
+
+class Banner(Panel):
+    """An error shown where it happened. Put it in a layout; it is hidden until it has something to say."""
+
+    def __init__(self) -> None:
+        super().__init__("danger", padding=8)
+        self.label = WrappingLabel()
+        self.button = _Offer(self)
+        self._icon = Icon("warning-circle", 18, "danger")
+        row = QHBoxLayout()
+        row.setContentsMargins(4, 0, 0, 0)
+        row.addWidget(self._icon)
+        row.addWidget(self.label, 1)
+        row.addWidget(self.button)
+        row.addWidget(Button("Dismiss", self.hide, "quiet"))
+        self.body.addLayout(row)
+        self.hide()
+
+    def show_error(
+        self,
+        error: Exception | str,
+        action: str = "",
+        handler: Callable[[], object] | None = None,
+        tone: theme.Tone = "danger",
+    ) -> None:
+        """Fits as the `on_error` of a task. `action` and `handler` offer the way out."""
+        self.label.setText(str(error) or type(error).__name__)
+        self.setAccessibleName(self.label.text())
+        self.button.offer(action, handler)
+        self._icon.colour = tone
+        self.set_surface(tone)
+        self.show()
+
+
+class Icon(QWidget):
+    """A Phosphor icon that follows the theme. It appears just after the first frame, never delaying it."""
+
+    _fonts_loaded = False
+
+    def __init__(self, name: str, size: int = 16, colour: str = "muted") -> None:
+        super().__init__()
+        self.name, self.colour = name, colour
+        self.setFixedSize(QSize(size, size))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if not Icon._fonts_loaded:
+            QTimer.singleShot(30, self, self._load)
+            return
+        with QPainter(self) as painter:
+            theme.icon(self.name, theme.colour(self.colour)).paint(painter, self.rect())
+
+    def _load(self) -> None:
+        theme.icon(self.name, theme.colour(self.colour))
+        Icon._fonts_loaded = True
+        self.update()
+
+
+class EmptyState(QWidget):
+    """Says what a page is for and offers the next steps."""
+
+    def __init__(self, icon: str, title: str, purpose: str, *buttons: Button) -> None:
+        super().__init__()
+        self.icon = Icon(icon, 48)
+        self.title = WrappingLabel(title, "heading")
+        self.purpose = WrappingLabel(purpose, colour="muted")
+        self.setAccessibleName(title)
+        column = QVBoxLayout()
+        column.setSpacing(10)
+        column.addStretch(2)
+        column.addWidget(self.icon, alignment=Qt.AlignmentFlag.AlignHCenter)
+        for label in (self.title, self.purpose):
+            label.setAlignment(Qt.AlignmentFlag.AlignHCenter)
+            column.addWidget(label)
+        row = QHBoxLayout()
+        row.setContentsMargins(0, 10, 0, 0)
+        row.addStretch()
+        for button in buttons:
+            row.addWidget(button)
+        row.addStretch()
+        column.addLayout(row)
+        column.addStretch(3)
+        layout = QHBoxLayout(self)
+        layout.addStretch()
+        layout.addLayout(column)
+        layout.addStretch()

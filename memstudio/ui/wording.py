@@ -1,0 +1,54 @@
+"""Counts and times as people say them."""
+
+from datetime import UTC, datetime
+
+
+def number(value: int) -> str:
+    return f"{value:,}"
+
+
+def plural(count: int, noun: str, nouns: str = "") -> str:
+    """Such as "1 claim" or "1,204 entities". Give `nouns` for an irregular plural."""
+    if count == 1:
+        return f"1 {noun}"
+    if not nouns:
+        if noun.endswith("y") and noun[-2:-1] not in "aeiou":
+            nouns = f"{noun[:-1]}ies"
+        else:
+            nouns = noun + ("es" if noun.endswith(("s", "x", "ch", "sh")) else "s")
+    return f"{count:,} {nouns}"
+
+
+def dotted(*parts: str) -> str:
+    """The parts that are not empty, with dots between."""
+    return "  ·  ".join(part for part in parts if part)
+
+
+def ago(moment: datetime, now: datetime | None = None) -> str:
+    """Such as "just now", "2 min ago", "3 h ago", "yesterday", "6 days ago", then the date."""
+    now = now or datetime.now(UTC)
+    minutes = (now - moment).total_seconds() / 60
+    if -1 < minutes < 1:
+        return "just now"
+    if 0 < minutes < 60:
+        return f"{int(minutes)} min ago"
+    if 0 < minutes < 24 * 60:
+        return f"{int(minutes / 60)} h ago"
+    local, today = _localise(moment), _localise(now)
+    days = (today.date() - local.date()).days
+    if 0 < days < 7:
+        return "yesterday" if days == 1 else f"{days} days ago"
+    return f"{local.day} {local:%b}" + ("" if local.year == today.year else f" {local.year}")
+
+
+def exact_time(moment: datetime) -> str:
+    """Such as "3 Mar 2026, 14:02", in local time."""
+    local = _localise(moment)
+    return f"{local.day} {local:%b} {local.year}, {local:%H:%M}"
+
+
+def _localise(moment: datetime) -> datetime:
+    try:
+        return moment.astimezone()
+    except (OverflowError, OSError, ValueError):  # a year that the system's clock cannot express
+        return moment

@@ -1,0 +1,34 @@
+import multiprocessing
+import threading
+
+import pytest
+
+from memstudio.ui import theme
+from memstudio.ui.tasks import Tasks
+
+
+@pytest.fixture(autouse=True)
+def no_leaks():
+    """Fails a test that leaves a thread or a child process running."""
+
+    def running():
+        return {*threading.enumerate(), *multiprocessing.active_children()}
+
+    before = running()
+    yield
+    for worker in running() - before:
+        worker.join(1)
+    assert not running() - before, "the test left threads or processes running"
+
+
+@pytest.fixture(autouse=True)
+def themed(qapp):
+    theme.apply("dark")
+
+
+@pytest.fixture
+def tasks(qapp, no_leaks):
+    """Wait for it with `qtbot.waitUntil(lambda: tasks.idle)`."""
+    tasks = Tasks()
+    yield tasks
+    tasks.shutdown()

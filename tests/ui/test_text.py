@@ -1,0 +1,57 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from PySide6.QtGui import QTextDocumentFragment
+
+from memstudio.ui.plain_text import no_mnemonic, one_line, reveal, tooltip
+from memstudio.ui.wording import ago, plural
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("a\u202eb", "a‹U+202E›b"),
+        ("pass\u200bword", "pass‹U+200B›word"),
+        ("a\u200db", "a‹U+200D›b"),
+        ("a\ufe0f", "a‹U+FE0F›"),
+        ("\x00\x1b\ud800", "‹U+0000›‹U+001B›‹U+D800›"),
+        ("ok\U000e0068\U000e0069", "ok‹hidden: hi›"),
+    ],
+)
+def test_hidden_characters_are_drawn(text, shown):
+    assert reveal(text) == shown
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "👩\u200d👩\u200d👧 🏳\ufe0f\u200d🌈 👩🏽\u200d💻 ❤\ufe0f 1\ufe0f\u20e3",
+        "🏴\U000e0067\U000e0062\U000e0073\U000e0063\U000e0074\U000e007f",
+        "שלום\u200f עולם",
+        "می\u200cخواهم",
+        "Zürich\n\t東京",
+    ],
+)
+def test_honest_text_is_left_alone(text):
+    assert reveal(text) == text
+
+
+def test_markup_stays_text():
+    text = "<img src=x> &amp; <b>bold</b>"
+    assert QTextDocumentFragment.fromHtml(tooltip(text)).toPlainText() == text
+    assert no_mnemonic("R&D") == "R&&D"
+    assert one_line("a\r\nb") == "a ↵ b"
+
+
+def test_plurals():
+    said = [plural(1, "entity"), plural(1204, "entity"), plural(0, "day"), plural(2, "match")]
+    assert said == ["1 entity", "1,204 entities", "0 days", "2 matches"]
+
+
+@pytest.mark.parametrize(
+    ("minutes", "said"),
+    [(0, "just now"), (2, "2 min ago"), (190, "3 h ago"), (1440, "yesterday"), (4320, "3 days ago")],
+)
+def test_ages(minutes, said):
+    now = datetime(2026, 6, 15, 12, tzinfo=UTC)
+    assert ago(now - timedelta(minutes=minutes), now) == said
