@@ -33,7 +33,9 @@ def tooltip(text: str) -> str:
     """For `setToolTip` and `ToolTipRole`, which would otherwise guess that the text is HTML."""
     if not text:
         return ""
-    return f'<p style="white-space: pre-wrap">{html.escape(reveal(_cut(text, _TOOLTIP_LIMIT)))}</p>'
+    shown = reveal(_cut(text, _TOOLTIP_LIMIT))
+    spacing = "pre" if all(len(line) <= 80 for line in shown.split("\n")) else "pre-wrap"
+    return f'<p style="white-space: {spacing}">{html.escape(shown)}</p>'
 
 
 def no_mnemonic(text: str) -> str:
