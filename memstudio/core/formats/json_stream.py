@@ -90,6 +90,7 @@ class JsonStream:
         self._next_record = re.compile(rb"%s|(?=%s)" % (_OBJECT_LINE, dialect.record_start))
         self._position = self._line_start = self._reported = 0
         self._line = 1
+        self._end_reported = False
         self._data = self._without_conflict_markers(data)
 
     def __iter__(self) -> Iterator[Found]:
@@ -148,7 +149,8 @@ class JsonStream:
         """Whether the open array or object has more in it. Steps over its closing bracket."""
         first = self._peek()
         if not first:
-            if not (self._problems and self._problems[-1].line == self._line):
+            if not self._end_reported:
+                self._end_reported = True
                 self._report("The file ends before its closing bracket. It may have been cut short.", "error")
             return False
         if first in _CLOSERS:
@@ -251,6 +253,7 @@ class JsonStream:
         last_line = self._line + self._data[self._position : end].rstrip().count(b"\n")
         extent = "It was" if last_line == self._line else f"Lines {self._line} to {last_line} were"
         self._report(f"{damage} {extent} left out.", "error", end)
+        self._end_reported = end == len(self._data)
         self._advance(end)
 
     def _find_next_record(self, limit: int, *, lines_only: bool = False) -> int:
