@@ -20,12 +20,15 @@ _EXCERPT_BYTES = 240
 _LONGEST_SECTION_KEY = 80
 
 # Joining files leaves byte order marks between records, and crashes leave zeros.
-_SEPARATORS = re.compile(rb"(?:[\s,\x00\x1a\x1e]++|\xef\xbb\xbf|\xc2[\xa0\x85]|\xe2\x80[\xa8\xa9\x8b])*+")
+_SEPARATORS = re.compile(
+    rb"(?:[\s,\x00\x1a\x1e]++|\xef\xbb\xbf|\xc2[\xa0\x85]|\xe2\x80[\xa8\xa9\x8b]|(?!))*+"
+)
 _COMMENT = re.compile(rb"(?://|#|```)[^\n]*")
 _CONFLICT_MARKER = re.compile(rb"^(?:[<>|]{7}(?: [^\n]*)?|={7})\r?$", re.MULTILINE)
 # It stops at a stray backslash, which could hide each record inside a string of the one before.
-_UP_TO_BRACKET = re.compile(rb'(?:[^"\\\[\]{}]++|%s)*+' % STRING)
-_SCALAR = re.compile(rb"(?:%s|[\w.+-]++)(?=\s*+(?:[,\]}]|\Z)|[ \t\r]*+\n)" % STRING)
+_UP_TO_BRACKET = re.compile(rb'(?:[^"\\\[\]{}]++|%s|(?!))*+' % STRING)
+_BARE_VALUE = rb"-?\d[\d.eE+-]*+|true|false|null|NaN|-?Infinity"
+_SCALAR = re.compile(rb"(?:%s|%s)(?=\s*+(?:[,\]}]|\Z)|[ \t\r]*+\n)" % (STRING, _BARE_VALUE))
 _KEY = re.compile(rb"(%s)\s*+:\s*+" % STRING)
 _LAST_KEY = re.compile(rb'"([\w -]++)"\s*+:\s*+\Z')
 _INDENT = re.compile(rb"[ \t]{0,200}")

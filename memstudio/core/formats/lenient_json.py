@@ -5,7 +5,8 @@ import math
 import re
 from typing import Any
 
-STRING = rb'"(?:[^"\\\n]++|\\.)*+"'
+# Before Python 3.11.5, a possessive group keeps the text of a failed last round unless it ends in |(?!).
+STRING = rb'"(?:[^"\\\n]++|\\.|(?!))*+"'
 
 _COMMA_FAULT = re.compile(rb'(%s)(\s*+(?="))?|,\s*+(?=[\]}])' % STRING)
 _ESCAPED_SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")

@@ -60,7 +60,7 @@ _SECRET_NAME = re.compile(rf"(?:(?P<password>{_PASSWORD_WORDS})|{_KEY_WORDS})\Z"
 _ASSIGNMENT = re.compile(
     rf"""(?:(?P<password>{_PASSWORD_WORDS})|{_KEY_WORDS})\\?["'`]?
     (?P<sign>[ \t]{{0,8}}(?::=|=>|[:=](?![:=]))[ \t]{{0,8}}|\ is:?\ )
-    (?:\\?(?P<mark>["'`])(?P<quoted>(?:(?!(?P=mark)).){{1,200}}+)(?P=mark) | ["'`]?(?P<bare>[^\s"'`]++))""",
+    (?:\\?(?P<mark>["'`])(?P<quoted>(?:(?!(?P=mark)).){{1,200}})(?P=mark) | ["'`]?(?P<bare>[^\s"'`]++))""",
     re.VERBOSE | re.IGNORECASE,
 )
 _AUTHORIZATION = re.compile(r"(?:[Bb]earer|[Aa]uthorization: Basic) ([\w.~+/=-]{12,}+)", re.ASCII)
