@@ -83,8 +83,8 @@ class Stage:
                 exchange(source, target)
             else:
                 source.rename(target)
-        flush([], [self.out, self.folder.parent])
         self.plan.unlink()
+        flush([], [self.out, self.folder.parent, self.folder])
 
     def _can_exchange(self, folder: Path) -> bool:
         if folder.is_symlink() or not folder.is_dir():
