@@ -30,7 +30,7 @@ class Interpretation:
                 self._warn(f"The list {quote(key)} was kept with the import, but not read as records.")
         elif not isinstance(value, dict):
             self._leave_out("This is not a record: a JSON object was expected.")
-        elif not section and _is_header(value):
+        elif not section and is_header(value):
             fields = value.get("fields") if value.get("type") == keys.DOCUMENT_HEADER else None
             self._add_header(fields if isinstance(fields, dict) and len(value) == 2 else value)
         elif value:
@@ -102,6 +102,9 @@ class Interpretation:
         if isinstance(given, dict) and not Members(given).has(keys.NOTE):
             given = list(self._list_map(given))
         for item in given if isinstance(given, list) else [] if given in (None, "") else [given]:
+            if isinstance(item, str) and item.strip():
+                yield Entry(item, line=self._found.line)
+                continue
             if isinstance(item, list):
                 yield from self._read_notes(item)
                 continue
@@ -173,7 +176,7 @@ class Interpretation:
         self._assembly.report(self._found.line, f"{cause} It was left out.", "error", self._found.text)
 
 
-def _is_header(record: dict[str, Any]) -> bool:
+def is_header(record: dict[str, Any]) -> bool:
     if record.get("type") in ("entity", "relation"):
         return False
     members = Members(record)

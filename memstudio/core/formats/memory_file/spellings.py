@@ -49,21 +49,35 @@ def is_standard_field(key: str, value: object) -> bool:
     return fold(key) == "summary" and isinstance(value, str) and bool(value)
 
 
+class _Candidates(dict[tuple[str, ...], list[str]]):
+    """For each list of spellings, those of a record's keys that match it, best first."""
+
+    def __init__(self, keys: tuple[str, ...]) -> None:
+        self._keys = keys
+
+    def __missing__(self, spellings: tuple[str, ...]) -> list[str]:
+        matches = [key for key in self._keys if fold(key) in spellings]
+        self[spellings] = sorted(matches, key=lambda key: (spellings.index(fold(key)), key != fold(key)))
+        return self[spellings]
+
+
+# The records of a file have few sets of keys among them.
+_index_keys = lru_cache(maxsize=64)(_Candidates)
+
+
 class Members:
     """A record's members, taken out one by one under any spelling. What is left over is extra."""
 
     def __init__(self, record: dict[str, Any]) -> None:
         self.rest = dict(record)
-        self._keys = {fold(key): key for key in reversed(record)}
+        self._candidates = _index_keys(tuple(record))
 
     def find(self, spellings: tuple[str, ...]) -> str | None:
         if spellings[0] in self.rest:
             return spellings[0]
-        for spelling in spellings:
-            if spelling in self._keys:
-                key = spelling if spelling in self.rest else self._keys[spelling]
-                if key in self.rest:
-                    return key
+        for key in self._candidates[spellings]:
+            if key in self.rest:
+                return key
         return None
 
     def has(self, spellings: tuple[str, ...]) -> bool:
@@ -82,9 +96,9 @@ class Members:
 
     def take_kind(self) -> str | None:
         """The kind of record that it says it is, if any."""
-        for key in ("type", *self.rest):
+        for key in self._candidates[KIND]:
             value = self.rest.get(key)
-            if fold(key) in KIND and isinstance(value, str) and fold(value) in KINDS:
+            if isinstance(value, str) and fold(value) in KINDS:
                 del self.rest[key]
                 return KINDS[fold(value)]
         return None

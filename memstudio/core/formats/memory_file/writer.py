@@ -10,6 +10,7 @@ import orjson
 
 from memstudio.core.formats.memory_file import spellings as keys
 from memstudio.core.formats.memory_file.assembly import quote
+from memstudio.core.formats.memory_file.interpretation import is_header
 from memstudio.core.model.graph import Entry, Graph, Problem
 from memstudio.core.model.progress import Progress, silent
 
@@ -30,8 +31,8 @@ def render_memory_file(graph: Graph, *, progress: Progress = silent) -> Iterator
 
 def _list_records(graph: Graph) -> Iterator[dict[str, Any]]:
     if graph.header:
-        is_line = str(graph.header.get("type", "")).startswith("_")
-        yield graph.header if is_line else {"type": keys.DOCUMENT_HEADER, "fields": graph.header}
+        header = graph.header
+        yield header if is_header(header) else {"type": keys.DOCUMENT_HEADER, "fields": header}
     names = _name_distinctly(graph)
     notes: defaultdict[int | None, list[Entry]] = defaultdict(list)
     for note in graph.observations:
