@@ -47,6 +47,10 @@ class Problem:
     text: str = ""
     """The start of the offending text."""
 
+    def __str__(self) -> str:
+        place = ", ".join(filter(None, [self.file, f"line {self.line}" if self.line else ""]))
+        return f"{place}: {self.message}" if place else self.message
+
 
 @dataclass
 class Graph:

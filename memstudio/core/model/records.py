@@ -86,7 +86,8 @@ class Claim(ClaimBody):
 
     id: str
     provenance: Provenance
-    visibility: Visibility = DEFAULT_VISIBILITY
+    visibility: Visibility | None = None
+    """None follows its entities. Whatever is set, a claim is never more visible than they are."""
     expires_utc: datetime | None = None
     inference: bool = False
     """An agent made it. The mark stays after approval."""
@@ -113,6 +114,7 @@ class Claim(ClaimBody):
 class Entity(Claim, EntityBody):
     kind: ClassVar[Kind] = "entity"
 
+    visibility: Visibility = DEFAULT_VISIBILITY
     name: str
     type: str
     """As written; `standard_type` is its equivalent in the standard."""

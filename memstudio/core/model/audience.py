@@ -1,0 +1,21 @@
+"""Who a read is made for, when it is not a curator, who sees everything."""
+
+from dataclasses import dataclass
+
+from memstudio.core.model.records import DEFAULT_VISIBILITY, VISIBILITIES, Visibility
+
+
+@dataclass(frozen=True)
+class Audience:
+    visibility: Visibility = DEFAULT_VISIBILITY
+    """The most guarded level that it may read."""
+    include_unreviewed: bool = False
+
+    @property
+    def visibilities(self) -> tuple[Visibility, ...]:
+        return VISIBILITIES[: VISIBILITIES.index(self.visibility) + 1]
+
+
+def most_guarded(*levels: str | None) -> str:
+    """The least visible of the levels that are set."""
+    return next((level for level in reversed(VISIBILITIES) if level in levels), DEFAULT_VISIBILITY)

@@ -1,0 +1,41 @@
+"""A claim's optional fields, between the JSON that is stored and the values that are meant."""
+
+import json
+from typing import Any
+
+from memstudio.core.model.canonical import canonical_json
+from memstudio.core.model.ontology import TIER_TRUST
+from memstudio.core.model.records import BODIES
+
+EMPTY = "{}"
+_DEFAULTS = {
+    kind: {
+        name: field.get_default(call_default_factory=True)
+        for name, field in model.model_fields.items()
+        if name != "source"
+    }
+    for kind, model in BODIES.items()
+}
+
+
+def encode_body(body: dict[str, Any] | None) -> str:
+    return canonical_json(body) if body else EMPTY
+
+
+def decode_body(stored: str) -> dict[str, Any]:
+    return {} if stored == EMPTY else dict(json.loads(stored))
+
+
+def with_defaults(kind: str, body: dict[str, Any]) -> dict[str, Any]:
+    """`body` with what it leaves unsaid. Trust starts from the tier."""
+    complete = _DEFAULTS[kind] | body
+    if kind == "entity" and "trust" not in body:
+        complete["trust"] = TIER_TRUST[complete["tier"]]
+    return complete
+
+
+def source_of(body: dict[str, Any], origin: dict[str, Any] | None, line: int | None) -> dict[str, Any]:
+    """A claim's own source if it names one, else the place in the file that it was imported from."""
+    if body.get("source") or not origin:
+        return dict(body.get("source") or {})
+    return origin if line is None else {**origin, "line": line}

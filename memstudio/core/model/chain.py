@@ -1,0 +1,77 @@
+"""The hash chain. It never sees record text, only salted digests, so text can be destroyed under it."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from memstudio.core.model.canonical import canonical_sha256
+from memstudio.core.model.rows import VERSION, Content
+
+GENESIS = "0" * 64
+_SALT_BYTES = 16
+_SEPARATOR = "\x1f"
+_FAN_OUT = 256
+_ROWS_AT_ONCE = 20_000
+
+
+@dataclass(frozen=True)
+class Event:
+    seq: int
+    at: int
+    actor: str
+    kind: str
+    target: int | None
+    """The event that an undo or a redo is about."""
+    detail: dict[str, Any]
+    """Counts and record numbers, never text."""
+    contents_root: str
+    versions_root: str
+
+    def hash(self, previous: str) -> str:
+        return canonical_sha256({"previous": previous, **vars(self)})
+
+
+def make_salts(count: int) -> pa.Array:
+    random = pa.py_buffer(os.urandom(_SALT_BYTES * count))
+    return pa.Array.from_buffers(pa.binary(_SALT_BYTES), count, [None, random]).cast(pa.binary())
+
+
+def content_digests(contents: pa.Table) -> list[bytes]:
+    """For each row, SHA-256 of the salt and of each field after its length."""
+    digests: list[bytes] = []
+    for batch in contents.to_batches(_ROWS_AT_ONCE):
+        parts = [batch["salt"]]
+        for name in Content._fields:
+            parts += [pc.binary_length(batch[name]).cast(pa.string()), batch[name]]
+        binary = [part.cast(pa.binary()) for part in parts]
+        digests += _digests(pc.binary_join_element_wise(*binary, b":", null_handling="replace"))
+    return digests
+
+
+def version_digests(versions: pa.Table) -> list[bytes]:
+    """For each row, SHA-256 of its columns as text, in order."""
+    digests: list[bytes] = []
+    for batch in versions.to_batches(_ROWS_AT_ONCE):
+        texts = [batch[name].cast(pa.string()) for name in VERSION.names]
+        lines = pc.binary_join_element_wise(*texts, _SEPARATOR, null_handling="replace")
+        digests += _digests(pc.ascii_rtrim(lines, _SEPARATOR).cast(pa.binary()))
+    return digests
+
+
+def root_of(digests: Sequence[bytes]) -> str:
+    """The top of a hash tree, so that one row of a huge event can be proven without the others."""
+    level, depth = digests, 0
+    while depth == 0 or len(level) > 1:
+        depth += 1
+        starts = range(0, max(len(level), 1), _FAN_OUT)
+        level = [sha256(bytes([depth]) + b"".join(level[i : i + _FAN_OUT])).digest() for i in starts]
+    return level[0].hex()
+
+
+def _digests(lines: pa.Array) -> list[bytes]:
+    return [sha256(line).digest() for line in lines.to_pylist()]

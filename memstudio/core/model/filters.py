@@ -1,0 +1,63 @@
+"""Which claims or entities a call is about."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from memstudio.core.model.errors import InputError
+from memstudio.core.model.flags import FLAGS
+from memstudio.core.model.ontology import TIER_TRUST
+from memstudio.core.model.records import APPROVALS, KINDS, VISIBILITIES, Approval, Kind, Visibility
+
+ReviewOrder = Literal["oldest", "newest", "suspicion"]
+REVIEW_ORDERS: tuple[ReviewOrder, ...] = get_args(ReviewOrder)
+EntityOrder = Literal[
+    "created", "name", "type", "approval", "author", "tier", "trust", "visibility", "updated",
+    "observations", "relations",
+]  # fmt: skip
+ENTITY_ORDERS: tuple[EntityOrder, ...] = get_args(EntityOrder)
+ANY_FLAG = "any"
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClaimFilter:
+    """Claims that meet every condition that is not None."""
+
+    state: Approval | None = "unreviewed"
+    kind: Kind | None = None
+    author: str | None = None
+    """`agent:NAME`, `user:NAME`, or a bare name for either."""
+    flag: str | None = None
+    """A flag's name, or "any"."""
+    entities: tuple[str, ...] | None = None
+    """Ids or names: those entities, their observations, and the relations that start at them."""
+
+    def __post_init__(self) -> None:
+        require_one_of("state", self.state, APPROVALS)
+        require_one_of("kind", self.kind, KINDS)
+        require_one_of("flag", self.flag, [*FLAGS, ANY_FLAG])
+
+
+@dataclass(frozen=True, kw_only=True)
+class EntityFilter:
+    """Entities that meet every condition that is not None."""
+
+    query: str | None = None
+    """Found, without case, in the name, type, summary, a label or an observation."""
+    type: str | None = None
+    label: str | None = None
+    approval: Approval | None = None
+    author: str | None = None
+    tier: str | None = None
+    visibility: Visibility | None = None
+    include_placeholders: bool = False
+
+    def __post_init__(self) -> None:
+        require_one_of("approval", self.approval, APPROVALS)
+        require_one_of("tier", self.tier, TIER_TRUST)
+        require_one_of("visibility", self.visibility, VISIBILITIES)
+
+
+def require_one_of(name: str, value: str | None, allowed: Collection[str]) -> None:
+    if value is not None and value not in allowed:
+        raise InputError(f"There is no {name} {value!r}. Choose from: {', '.join(allowed)}.")

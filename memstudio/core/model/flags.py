@@ -1,0 +1,27 @@
+"""Reasons to look at a claim more closely."""
+
+from typing import NamedTuple
+
+
+class Flag(NamedTuple):
+    title: str
+    reason: str
+
+
+FLAGS = {
+    "hidden_characters": Flag(
+        "Hidden characters",
+        "It holds invisible or direction-changing characters, so it may not say what it seems to.",
+    ),
+    "placeholder_end": Flag(
+        "Missing end", "One end of this relation is an entity that nobody has described."
+    ),
+}
+
+# Joiners are normal in emoji and in Persian, so they count only beside a Latin letter or a digit.
+HIDDEN_CHARACTERS = (
+    r"[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\x{ad}\x{61c}\x{180e}\x{200b}\x{200e}\x{200f}\x{202a}-\x{202e}"
+    r"\x{2060}-\x{2064}\x{2066}-\x{2069}\x{feff}\x{e0000}-\x{e007f}]"
+    r"|[0-9A-Za-z][\x{200c}\x{200d}]"
+)
+"""In RE2's syntax."""

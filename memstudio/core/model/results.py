@@ -1,0 +1,118 @@
+"""What the workspace's calls return."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+
+from memstudio.core.model.graph import Problem
+from memstudio.core.model.records import Claim, Entity, Observation, Relation
+
+
+@dataclass(frozen=True)
+class Head:
+    """The newest event. Its hash covers the whole history."""
+
+    seq: int
+    hash: str
+
+
+@dataclass(frozen=True)
+class Status:
+    entities: int
+    observations: int
+    relations: int
+    placeholders: int
+    unreviewed: int
+    approved: int
+    quarantined: int
+    head: Head
+
+
+@dataclass(frozen=True)
+class Change:
+    """What a write did. One that changed nothing has no event."""
+
+    changed: int
+    description: str
+    seq: int | None = None
+    id: str | None = None
+    """The claim that an `add` made or found."""
+
+
+@dataclass(frozen=True)
+class ImportReport:
+    """The counts are of the files' distinct records, whether or not the workspace had them."""
+
+    format: str
+    entities: int
+    observations: int
+    relations: int
+    placeholders: int
+    added: int
+    updated: int
+    already_decided: int
+    problems: list[Problem]
+    seq: int | None = None
+
+
+@dataclass(frozen=True)
+class ExportReport:
+    entities: int
+    observations: int
+    relations: int
+    placeholders: int
+    withheld: dict[str, int]
+    """Claims left out, by reason."""
+    redacted: dict[str, int] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
+    files: int = 0
+    backup: Path | None = None
+    """Where the files that `force` replaced were moved."""
+
+
+@dataclass(frozen=True)
+class ReviewItem:
+    claim: Claim
+    suspicion: float
+    """The estimated chance, 0 to 1, that a reviewer would quarantine it."""
+
+
+@dataclass(frozen=True)
+class ReviewList:
+    total: int
+    items: list[ReviewItem]
+
+
+@dataclass(frozen=True)
+class Verification:
+    events: int
+    head: Head
+    faults: list[str]
+    first_bad_event: int | None = None
+
+    @property
+    def ok(self) -> bool:
+        return not self.faults
+
+
+@dataclass(frozen=True)
+class HistoryEntry:
+    seq: int
+    at: datetime
+    actor: str
+    kind: str
+    description: str
+
+
+@dataclass(frozen=True)
+class Dossier:
+    """An entity with what is said of it. The lists may be cut short; the totals are not."""
+
+    entity: Entity
+    observations: list[Observation]
+    relations: list[Relation]
+    """In both directions."""
+    total_observations: int
+    total_relations: int
+    history: list[HistoryEntry]
+    """Newest first."""

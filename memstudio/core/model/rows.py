@@ -1,0 +1,62 @@
+"""The two shapes in which history holds a record, as Arrow columns.
+
+A *content* is a record's words. It is written once, salted, and never changed. A *version* is the
+record's state after one event: it points at a content and holds no record text. So a decision about
+a million claims appends only narrow rows, and undo only points back at what was there.
+"""
+
+from typing import NamedTuple
+
+import pyarrow as pa
+
+LIVE = "live"
+RETIRED = "retired"
+VOID = "void"
+"""The status of a record whose creation was undone. Unlike a retired one, it can be imported again."""
+
+CONTENT = pa.schema(
+    [
+        ("content", pa.int64()),
+        ("key", pa.int64()),
+        ("id", pa.string()),
+        ("text", pa.string()),
+        ("type", pa.string()),
+        ("body", pa.string()),
+        ("salt", pa.binary()),
+        ("digest", pa.binary()),
+    ]
+)
+
+# The chain hashes these by position and ignores trailing nulls: add a column only at the end.
+VERSION = pa.schema(
+    [
+        ("seq", pa.int64()),  # the event that wrote this version
+        ("key", pa.int64()),  # the record, numbered in order of creation
+        ("kind", pa.string()),
+        ("role", pa.string()),
+        ("status", pa.string()),
+        ("content", pa.int64()),
+        ("subject", pa.int64()),  # an observation's entity, a relation's `from` end
+        ("object", pa.int64()),  # a relation's `to` end
+        ("author", pa.string()),
+        ("inference", pa.bool_()),
+        ("created", pa.int64()),
+        ("updated", pa.int64()),
+        ("approval", pa.string()),
+        ("visibility", pa.string()),
+        ("origin", pa.int64()),  # the content that describes the file it came from
+        ("line", pa.int64()),
+        ("reason", pa.int64()),  # the content that holds the reviewer's reason
+        ("expires", pa.int64()),
+    ]
+)
+KEY_COLUMNS = ("key", "subject", "object")
+CONTENT_COLUMNS = ("content", "origin", "reason")
+STATE_COLUMNS = tuple(name for name in VERSION.names if name not in ("seq", "key"))
+
+
+class Content(NamedTuple):
+    id: str = ""
+    text: str = ""
+    type: str = ""
+    body: str = "{}"

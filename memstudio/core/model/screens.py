@@ -1,0 +1,89 @@
+"""What the window's lists are made of. Internal: a record's `key` means nothing outside its workspace."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memstudio.core.model.records import Approval, Claim, Visibility
+from memstudio.core.model.results import Dossier, ExportReport, Status
+
+Keys = NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class AgentActivity:
+    actor: str
+    last_wrote: datetime
+    unreviewed: int
+
+
+@dataclass(frozen=True)
+class Overview:
+    status: Status
+    agents: list[AgentActivity]
+    next_undo: str | None
+    next_redo: str | None
+
+
+@dataclass(frozen=True)
+class Facets:
+    """The words in use, commonest first."""
+
+    types: list[str]
+    labels: list[str]
+    verbs: list[str]
+    authors: list[str]
+
+
+@dataclass(frozen=True)
+class QueueRow:
+    """An entity, with a summary of its selected claims."""
+
+    key: int
+    id: str
+    name: str
+    type: str
+    claims: int
+    authors: list[str]
+    newest: datetime
+    flags: list[str]
+    ai_suggested: bool
+
+
+@dataclass(frozen=True)
+class Card:
+    key: int
+    dossier: Dossier
+    claims: list[Claim]
+    """The first of the selected claims: the entity itself, its observations, the relations from it."""
+    total: int
+
+
+@dataclass(frozen=True)
+class EntityRow:
+    key: int
+    id: str
+    name: str
+    type: str
+    labels: list[str]
+    approval: Approval
+    author: str
+    tier: str
+    trust: float
+    visibility: Visibility
+    updated: datetime
+    observations: int
+    relations: int
+    ai_suggested: bool
+    placeholder: bool
+
+
+@dataclass(frozen=True)
+class ExportPreview:
+    """The counts, with the first claims that leave and the first of each reason that stay."""
+
+    report: ExportReport
+    leaving: list[Claim]
+    withheld: dict[str, list[Claim]]

@@ -1,0 +1,87 @@
+"""Every setting, with its default and the values that it takes."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from memstudio.core.model.actors import parse_actor, short_name
+from memstudio.core.model.errors import InputError
+from memstudio.core.model.graph import Limits
+from memstudio.core.model.ontology import ENTITY_TYPES, VERBS, Ontology
+from memstudio.core.model.texts import require_words
+
+Value = str | int | list[str]
+
+TYPE_ALIAS = "alias.type."
+VERB_ALIAS = "alias.verb."
+
+
+@dataclass(frozen=True)
+class Setting:
+    title: str
+    help: str
+    default: Value
+    choices: tuple[str, ...] = ()
+    personal: bool = False
+    """Kept in the person's own folder for every workspace, instead of in one workspace's history."""
+
+
+SETTINGS = {
+    "user": Setting(
+        "Your name", "Your decisions are recorded under it. Empty means your login.", "", personal=True
+    ),
+    "theme": Setting("Theme", "The window's colours.", "system", ("system", "light", "dark"), personal=True),
+    "export.set_id": Setting("Dataset id", "The id of an exported KG-Lite dataset.", "memory"),
+    "export.set_version": Setting("Dataset version", "The version of an exported KG-Lite dataset.", "1.0"),
+    "export.redact_fields": Setting(
+        "Redacted fields",
+        "Fields that a public export leaves out, with commas between: source.path, owner.",
+        [],
+    ),
+    "limits.file_bytes": Setting("Largest file", "In bytes. A larger file is refused.", Limits.file_bytes),
+    "limits.record_bytes": Setting(
+        "Largest record", "In bytes, for a record or an envelope.", Limits.record_bytes
+    ),
+    "limits.json_depth": Setting("Deepest JSON", "Levels of nesting in a file.", Limits.json_depth),
+}
+
+
+def setting_for(key: str) -> Setting:
+    if key in SETTINGS:
+        return SETTINGS[key]
+    for prefix, choices in ((TYPE_ALIAS, ENTITY_TYPES), (VERB_ALIAS, VERBS)):
+        if key.startswith(prefix) and key != prefix:
+            return Setting(key.removeprefix(prefix), "Its equivalent in the standard.", "", choices)
+    known = ", ".join([*SETTINGS, f"{TYPE_ALIAS}WORD", f"{VERB_ALIAS}WORD"])
+    raise InputError(f"There is no setting {key!r}. Choose from: {known}.")
+
+
+def parse_setting(key: str, value: Value) -> Value:
+    """`value`, which may be text from a command line, as the setting's own type."""
+    setting = setting_for(key)
+    if isinstance(setting.default, list):
+        items = value if isinstance(value, list) else str(value).split(",")
+        return [require_words(item.strip(), key) for item in items if item.strip()]
+    text = str(value).strip()
+    if isinstance(setting.default, int):
+        if not re.fullmatch(r"[1-9][0-9]{0,17}", text):
+            raise InputError(f"{key} must be a whole number above 0, not {value!r}.")
+        return int(text)
+    if setting.choices and text not in setting.choices:
+        raise InputError(f"{key} cannot be {value!r}. Choose from: {', '.join(setting.choices)}.")
+    if key == "user":
+        return text and short_name(parse_actor(text, "user"))
+    return require_words(text, key)
+
+
+def limits_from(values: Mapping[str, Any]) -> Limits:
+    return Limits(**_under("limits.", values))
+
+
+def ontology_from(values: Mapping[str, Any]) -> Ontology:
+    return Ontology(_under(TYPE_ALIAS, values), _under(VERB_ALIAS, values))
+
+
+def _under(prefix: str, values: Mapping[str, Any]) -> dict[str, Any]:
+    return {key.removeprefix(prefix): value for key, value in values.items() if key.startswith(prefix)}

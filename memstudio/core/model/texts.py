@@ -1,0 +1,35 @@
+"""Checks on text that a caller hands in, and how it is quoted back in a message."""
+
+from collections.abc import Sequence
+
+import pyarrow as pa
+
+from memstudio.core.model.errors import InputError
+
+_LONGEST_QUOTE = 80
+
+
+def require_unicode(text: str) -> str:
+    """Refuses lone surrogates, which a terminal in the wrong encoding passes on and no file can hold."""
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise InputError(f"{text[:_LONGEST_QUOTE]!a} is not valid Unicode. Check the encoding.") from None
+    return text
+
+
+def require_words(text: str, what: str) -> str:
+    if not text.strip():
+        raise InputError(f"{what} cannot be empty.")
+    return require_unicode(text)
+
+
+def text_array(texts: Sequence[str]) -> pa.Array:
+    try:
+        return pa.array(texts, pa.string())
+    except UnicodeEncodeError:
+        return pa.array([require_unicode(text) for text in texts])
+
+
+def quoted(text: str) -> str:
+    return f"“{text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 1] + '…'}”"

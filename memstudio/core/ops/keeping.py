@@ -1,0 +1,38 @@
+"""Writes to the records that the workspace keeps about itself."""
+
+from typing import Any
+
+from memstudio.core.model.bodies import encode_body
+from memstudio.core.model.rows import RETIRED, Content
+from memstudio.core.model.settings import Value
+from memstudio.core.model.texts import require_unicode
+from memstudio.core.store.edit import Edit
+from memstudio.core.store.keeping import setting_row, stored_settings
+from memstudio.core.store.view import View
+
+
+def change_settings(view: View, values: dict[str, Value | None]) -> Edit:
+    """None returns a setting to its default."""
+    draft = view.draft()
+    stored = stored_settings(view)
+    changed = {key: value for key, value in values.items() if stored.get(key) != value}
+    about = None
+    for key, value in changed.items():
+        row = setting_row(view, key)
+        content = Content(text=require_unicode(key), body=encode_body({"value": value}))
+        about = draft.next_content
+        if value is None:
+            about = row["content"][0].as_py()
+            draft.change(row, status=RETIRED)
+        elif row:
+            draft.change(row, content=draft.write(content, row["key"][0].as_py()))
+        else:
+            draft.create("setting", content)
+    return draft.finish("setting", claims=len(changed), about=about)
+
+
+def record_export(view: View, name: str, export_format: str, claims: int, facts: dict[str, Any]) -> Edit:
+    draft = view.draft()
+    about = draft.next_content
+    draft.create("export", Content(draft.mint_id(), name, export_format, encode_body(facts)))
+    return draft.finish("export", claims=claims, about=about)

@@ -1,0 +1,70 @@
+"""What an import does with a record that the workspace already has."""
+
+from enum import Enum, auto
+from typing import Any
+
+from memstudio.core.model.bodies import EMPTY, decode_body, with_defaults
+from memstudio.core.model.graph import Entry
+from memstudio.core.model.records import DEFAULT_VISIBILITY
+from memstudio.core.model.rows import RETIRED, VOID
+from memstudio.core.store.matching import Wording
+
+
+class Outcome(Enum):
+    SAME = auto()
+    FILLS = auto()
+    """It takes the place of a placeholder, or of a record whose creation was undone."""
+    WINS = auto()
+    LOSES = auto()
+    DECIDED = auto()
+    """A person's decision or wording stands against it."""
+    RETIRED = auto()
+
+
+def reconcile(
+    entry: Entry, ends: tuple[int | None, int | None], wordings: list[Wording], now: int
+) -> Outcome:
+    """`wordings` are all that one record has had, the current one first. `ends` are the entry's, as keys."""
+    current = wordings[0]
+    if current.status == VOID:
+        return Outcome.FILLS
+    if current.role == "placeholder" and entry.role != "placeholder":
+        return Outcome.FILLS
+    if current.status == RETIRED:
+        return Outcome.RETIRED
+    if entry.role == "placeholder":
+        return Outcome.SAME
+    same_words = _says_the_same(entry, current)
+    if same_words and ends == (current.subject, current.object) and _same_state(entry, current):
+        return Outcome.SAME
+    if entry.role == "bookkeeping":
+        return Outcome.FILLS
+    if current.approval != "unreviewed" or current.by_hand:
+        return Outcome.DECIDED
+    # A file without dates counts as new, so two of them would otherwise take turns to win.
+    if entry.updated is None and any(_says_the_same(entry, earlier) for earlier in wordings[1:]):
+        return Outcome.LOSES
+    incoming = _rank(current.kind, entry.body or {}, now if entry.updated is None else entry.updated)
+    held = _rank(current.kind, decode_body(current.body), current.updated)
+    return Outcome.WINS if incoming > held else Outcome.LOSES
+
+
+def _says_the_same(entry: Entry, held: Wording) -> bool:
+    """Only what the file states is compared, and where it was found is not part of what it says."""
+    if entry.text != held.text or entry.type not in ("", held.type):
+        return False
+    if not entry.body:
+        return True
+    body = with_defaults(held.kind, {} if held.body == EMPTY else decode_body(held.body))
+    return all(name == "source" or body.get(name) == value for name, value in entry.body.items())
+
+
+def _same_state(entry: Entry, held: Wording) -> bool:
+    visibility = held.visibility or (DEFAULT_VISIBILITY if held.kind == "entity" else None)
+    return entry.visibility in (None, visibility) and entry.expires in (None, held.expires)
+
+
+def _rank(kind: str, body: dict[str, Any], updated: int) -> tuple[float, int, int]:
+    """Higher trust wins, then the newer, then the longer summary."""
+    complete = with_defaults(kind, body)
+    return complete.get("trust", 0.0), updated, len(complete.get("summary", ""))

@@ -1,0 +1,63 @@
+"""The claims that an operation is about, checked against what its caller was shown."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pyarrow as pa
+
+from memstudio.core.model.errors import ConflictError, NotFoundError
+from memstudio.core.model.filters import ClaimFilter
+from memstudio.core.model.records import Claim
+from memstudio.core.model.texts import quoted
+from memstudio.core.store.finding import find_claims
+from memstudio.core.store.queue import selected_rows
+from memstudio.core.store.view import View
+
+Target = str | Claim
+"""An id, an entity's name, or a claim as it was read, which must not have changed since."""
+Targets = Target | Sequence[Target] | ClaimFilter
+
+
+def target_rows(view: View, targets: Targets, becoming: str | None = None) -> pa.Table:
+    """A claim that someone else has meanwhile made `becoming` is no conflict."""
+    if isinstance(targets, ClaimFilter):
+        return selected_rows(view, targets)
+    if isinstance(targets, str | Claim):
+        targets = [targets]
+    shown = [target for target in targets if isinstance(target, Claim)]
+    try:
+        keys, rows = find_claims(view, [t.id if isinstance(t, Claim) else t for t in targets])
+    except NotFoundError as error:
+        if len(shown) < len(targets):
+            raise
+        raise ConflictError("A claim was retired after it was shown. Look again.") from error
+    if shown:
+        columns = (rows[name].to_pylist() for name in ("key", "content", "approval"))
+        present = {key: (content, approval) for key, content, approval in zip(*columns, strict=True)}
+        for key, target in zip(keys, targets, strict=True):
+            if isinstance(target, Claim):
+                _require_unchanged(target, *present[key], becoming)
+    return rows
+
+
+def summarise(view: View, rows: pa.Table, entities: pa.Table | None = None) -> dict[str, Any]:
+    """The details for an event's sentence. `entities` saves a query if it holds the claims' entity."""
+    detail: dict[str, Any] = {"claims": len(rows)}
+    if len(rows) == 1:
+        detail["noun"] = rows["kind"][0].as_py()
+    homes = rows["subject"].fill_null(rows["key"]).unique()
+    if len(homes) == 1:
+        home = homes[0].as_py()
+        for table in (rows, entities):
+            if table is not None and (place := table["key"].index(home).as_py()) >= 0:
+                return detail | {"about": table["content"][place].as_py()}
+        return detail | {"about": view.rows([home])["content"][0].as_py()}
+    return detail
+
+
+def _require_unchanged(shown: Claim, content: int, approval: str, becoming: str | None) -> None:
+    if content != shown.revision:
+        raise ConflictError(f"{quoted(shown.text)} was edited after it was shown. Look at it again.")
+    if approval not in (shown.approval, becoming):
+        state = "reopened" if approval == "unreviewed" else approval
+        raise ConflictError(f"{quoted(shown.text)} was {state} after it was shown. Look at it again.")

@@ -1,0 +1,42 @@
+"""Undo and redo. Both put records back as they were before an event, so no operation needs an inverse."""
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from memstudio.core.model.errors import ConflictError
+from memstudio.core.model.rows import STATE_COLUMNS, VOID
+from memstudio.core.store.edit import Edit
+from memstudio.core.store.history import describe, footprint, next_redo, next_undo, read_events
+from memstudio.core.store.view import View
+
+
+def reverse(view: View, kind: str) -> Edit:
+    """`kind` is "undo" or "redo". The edit is empty if there is nothing to take back."""
+    draft = view.draft()
+    step = next_undo(view) if kind == "undo" else next_redo(view)
+    if step is None:
+        return draft.finish(kind)
+    change, latest = step
+    earlier, written, present = footprint(view, latest)
+    if culprit := _last_to_differ(written, present):
+        events = read_events(view, [change, culprit])
+        (sentence,) = describe(view, [events[change]])
+        raise ConflictError(
+            f"Cannot {kind} “{sentence}”: {events[culprit].actor} has since changed the same records "
+            f"(event {culprit}). Make the change by hand instead."
+        )
+    existed = pc.is_in(present["key"], earlier["key"])
+    draft.replace(present.filter(existed), earlier)
+    draft.change(present.filter(pc.invert(existed)), status=VOID)
+    return draft.finish(kind, target=change, claims=len(present))
+
+
+def _last_to_differ(written: pa.Table, present: pa.Table) -> int | None:
+    """The newest event whose work would be overwritten. One that was itself undone leaves no difference."""
+    differs = pa.repeat(False, len(written))
+    for name in STATE_COLUMNS:
+        then, now = written[name], present[name]
+        one_is_null = pc.xor(then.is_null(), now.is_null())
+        differs = pc.or_(differs, pc.not_equal(then, now).fill_null(one_is_null))
+    seq: int | None = pc.max(present["seq"].filter(differs)).as_py()
+    return seq

@@ -1,0 +1,168 @@
+"""Entities as a table: the sorted keys of all that match, and the rows of the few on screen."""
+
+from collections.abc import Sequence
+
+from memstudio.core.model.bodies import decode_body, with_defaults
+from memstudio.core.model.filters import EntityFilter, EntityOrder
+from memstudio.core.model.ontology import DEFAULT_TIER, TIER_TRUST
+from memstudio.core.model.records import DEFAULT_VISIBILITY
+from memstudio.core.model.screens import EntityRow, Facets, Keys
+from memstudio.core.model.times import to_datetime
+from memstudio.core.store.queue import author_is
+from memstudio.core.store.session import literal
+from memstudio.core.store.view import View
+
+_LABELS = "json_extract_string(body, '$.labels[*]')"
+_SUMMARY = "json_extract_string(body, '$.summary')"
+_TIER = f"coalesce(json_extract_string(body, '$.tier'), '{DEFAULT_TIER}')"
+_VISIBILITY = f"coalesce(visibility, '{DEFAULT_VISIBILITY}')"
+_TIER_TRUST = " ".join(f"WHEN '{tier}' THEN {trust}" for tier, trust in TIER_TRUST.items())
+_SORT_BY = {
+    "created": "key",
+    "name": "lower(text)",
+    "type": "lower(type)",
+    "tier": _TIER,
+    "trust": f"coalesce(json_extract(body, '$.trust')::DOUBLE, CASE {_TIER} {_TIER_TRUST} END)",
+    "visibility": _VISIBILITY,
+}
+_FACET_LENGTH = 500
+
+
+def entity_keys(view: View, wanted: EntityFilter, order: EntityOrder, descending: bool = False) -> Keys:
+    source, sort_by = view.entities, _SORT_BY.get(order, order)
+    if order in ("observations", "relations"):
+        source, sort_by = f"{source} LEFT JOIN {_tallies(view)} USING (key)", f"coalesce({order}, 0)"
+    direction = "DESC" if descending else "ASC"
+    return view.session.keys(
+        f"SELECT key FROM {source} WHERE {_where(view, wanted)} ORDER BY {sort_by} {direction}, key"
+    )
+
+
+def entity_rows(view: View, keys: Sequence[int]) -> dict[int, EntityRow]:
+    session = view.session
+    rows = session.table(
+        f"""SELECT *, {_VISIBILITY} AS shown_visibility FROM {view.entities}
+        LEFT JOIN {_tallies(view, keys)} USING (key) WHERE {session.among("key", keys)}"""
+    )
+    table = {}
+    for row in rows.to_pylist():
+        body = with_defaults("entity", decode_body(row["body"]))
+        table[row["key"]] = EntityRow(
+            key=row["key"],
+            id=row["id"],
+            name=row["text"],
+            type=row["type"],
+            labels=body["labels"],
+            approval=row["approval"],
+            author=row["author"],
+            tier=body["tier"],
+            trust=body["trust"],
+            visibility=row["shown_visibility"],
+            updated=to_datetime(row["updated"]),
+            observations=row["observations"] or 0,
+            relations=row["relations"] or 0,
+            ai_suggested=row["inference"] and row["approval"] != "approved",
+            placeholder=row["role"] == "placeholder",
+        )
+    return table
+
+
+def keys_by_name(view: View, text: str, limit: int) -> Keys:
+    """Entities whose name holds `text`: those that start with it first, then the shortest."""
+    place = f"strpos(lower(text), lower({literal(text)}))"
+    return view.session.keys(
+        f"""SELECT key FROM {view.entities} WHERE {place} > 0 AND {_is_listed(view)}
+        ORDER BY {place} > 1, length(text), key LIMIT {limit}"""
+    )
+
+
+def claim_keys_of(view: View, entities: Sequence[int], kind: str) -> Keys:
+    """The observations of those entities, or the relations at either end, oldest first."""
+    ends = ("subject", "object") if kind == "relation" else ("subject",)
+    sides = (
+        f"SELECT key FROM {view.visible} WHERE kind = '{kind}' AND {view.session.among(end, entities)}"
+        for end in ends
+    )
+    return view.session.keys(f"{' UNION '.join(sides)} ORDER BY key")
+
+
+def relation_keys(view: View, start: int | None, end: int | None, verb: str | None) -> Keys:
+    given = {"subject": start, "object": end, "type": verb}
+    conditions = "".join(
+        f" AND {name} = {literal(value)}" for name, value in given.items() if value is not None
+    )
+    return view.session.keys(
+        f"""SELECT r.key FROM {view.visible} r JOIN contents USING (content)
+        WHERE kind = 'relation' {conditions} ORDER BY r.key"""
+    )
+
+
+def ids_of(view: View, keys: Sequence[int]) -> list[str]:
+    among = view.session.among("key", keys)
+    return list(view.session.table(f"SELECT id FROM {view.entities} WHERE {among}")["id"].to_pylist())
+
+
+def facets(view: View) -> Facets:
+    def commonest(value: str, source: str) -> list[str]:
+        values = f"(SELECT {value} AS value FROM {source} AND role = 'claim')"
+        found = view.session.rows(
+            f"""SELECT value FROM {values} WHERE value != ''
+            GROUP BY value ORDER BY count(*) DESC, value LIMIT {_FACET_LENGTH}"""
+        )
+        return [word for (word,) in found]
+
+    words = f"{view.visible} JOIN contents USING (content) WHERE kind ="
+    return Facets(
+        types=commonest("type", f"{words} 'entity'"),
+        labels=commonest(f"unnest({_LABELS})", f"{words} 'entity'"),
+        verbs=commonest("type", f"{words} 'relation'"),
+        authors=commonest("author", f"{view.visible} WHERE true"),
+    )
+
+
+def _tallies(view: View, keys: Sequence[int] | None = None) -> str:
+    def side(end: str, condition: str) -> str:
+        among = "true" if keys is None else view.session.among(end, keys)
+        return f"SELECT {end} AS key, kind FROM {view.visible} WHERE {among} AND {condition}"
+
+    return f"""(
+        SELECT key, count(*) FILTER (kind = 'observation') AS observations,
+            count(*) FILTER (kind = 'relation') AS relations
+        FROM ({side("subject", "kind != 'entity'")} UNION ALL {side("object", "object != subject")})
+        GROUP BY key
+    )"""
+
+
+def _is_listed(view: View) -> str:
+    return f"(role = 'claim' OR key IN {view.placeholders_in_use})"
+
+
+def _where(view: View, wanted: EntityFilter) -> str:
+    # A placeholder has no approval to match.
+    conditions = [
+        _is_listed(view) if wanted.include_placeholders and not wanted.approval else "role = 'claim'"
+    ]
+    equal = {
+        "type": wanted.type,
+        "approval": wanted.approval,
+        _TIER: wanted.tier,
+        _VISIBILITY: wanted.visibility,
+    }
+    conditions += [f"{column} = {literal(value)}" for column, value in equal.items() if value is not None]
+    if wanted.label is not None:
+        conditions.append(f"list_contains({_LABELS}, {literal(wanted.label)})")
+    if wanted.author is not None:
+        conditions.append(author_is(wanted.author))
+    if wanted.query:
+        conditions.append(_mentions(view, wanted.query))
+    return " AND ".join(conditions)
+
+
+def _mentions(view: View, query: str) -> str:
+    def holds(words: str) -> str:
+        return f"contains(lower({words}), lower({literal(query)}))"
+
+    own = " OR ".join(map(holds, ("text", "type", _SUMMARY, f"array_to_string({_LABELS}, chr(10))")))
+    observed = f"""SELECT subject FROM {view.visible} JOIN contents USING (content)
+        WHERE kind = 'observation' AND {holds("text")}"""
+    return f"({own} OR key IN ({observed}))"

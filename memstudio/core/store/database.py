@@ -1,0 +1,125 @@
+"""The workspace's file: recognising, creating, opening and upgrading it."""
+
+import os
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+import duckdb
+
+from memstudio.core.model.errors import StorageError
+from memstudio.core.store import schema
+from memstudio.core.store.session import Session
+
+_MAGIC = b"DUCK"
+_MAGIC_OFFSET = 8
+_PRIVATE = 0o600
+_CONFIG: dict[str, str | bool | int | float | list[str]] = {
+    "autoinstall_known_extensions": False,
+    "python_enable_replacements": False,
+    # So that other tools can open the file.
+    "storage_compatibility_version": "v1.4.0",
+}
+
+
+def exists(path: Path) -> bool:
+    """An empty file counts as not yet made, since `mktemp` and save dialogs leave one."""
+    try:
+        return path.stat().st_size > 0
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+
+
+def is_database(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            return file.read(_MAGIC_OFFSET + len(_MAGIC))[_MAGIC_OFFSET:] == _MAGIC
+    except (FileNotFoundError, IsADirectoryError):
+        return False
+
+
+def require_database(path: Path) -> None:
+    if not is_database(path):
+        raise StorageError(
+            f"{path} is not a memstudio workspace. To bring a memory file or a dataset into one, import it."
+        )
+
+
+def open_empty() -> Session:
+    """What reading a workspace that does not exist yet sees."""
+    session = Session(duckdb.connect(config=_CONFIG))
+    session.execute(schema.CREATE_TABLES)
+    return session
+
+
+def create(path: Path, scratch: Path) -> None:
+    """Makes it elsewhere and moves it into place, so that a half-made file is never seen."""
+    draft = scratch / "new.memdb"
+    for leftover in (draft, _log_of(draft), _log_of(path)):
+        leftover.unlink(missing_ok=True)
+    with duckdb.connect(draft, config=_CONFIG) as connection:
+        connection.execute(schema.CREATE_TABLES + "CHECKPOINT")
+    draft.chmod(_PRIVATE)
+    draft.replace(path)
+    _sync_folder(path.parent)
+
+
+def open_file(path: Path, *, read_only: bool) -> Session:
+    require_database(path)
+    session = Session(duckdb.connect(path, read_only=read_only, config=_CONFIG))
+    try:
+        found = _format_of(session, path)
+    except BaseException:
+        session.close()
+        raise
+    if found == schema.FORMAT:
+        return session
+    session.close()
+    if found > schema.FORMAT:
+        raise StorageError(
+            f"{path} was saved by a newer memstudio (format {found}; this one reads up to "
+            f"{schema.FORMAT}). Upgrade memstudio to open it."
+        )
+    if read_only:
+        raise StorageError(f"{path} is in an older format and read-only. Open a writable copy to upgrade it.")
+    _migrate(path, found)
+    return open_file(path, read_only=False)
+
+
+def keep_log_private(path: Path) -> None:
+    """DuckDB makes its write-ahead log with the default permissions."""
+    with suppress(OSError):
+        _log_of(path).chmod(_PRIVATE)
+
+
+def _format_of(session: Session, path: Path) -> int:
+    try:
+        return int(session.value("SELECT format FROM main.memstudio"))
+    except (duckdb.CatalogException, duckdb.BinderException, TypeError):
+        raise StorageError(f"{path} is a DuckDB database, but not a memstudio workspace.") from None
+
+
+def _migrate(path: Path, found: int) -> None:
+    shutil.copy2(path, path.with_name(f"{path.name}.format-{found}.bak"))
+    session = Session(duckdb.connect(path, config=_CONFIG))
+    try:
+        with session.transaction():
+            for step in range(found, schema.FORMAT):
+                session.execute(schema.MIGRATIONS[step])
+            session.execute("UPDATE main.memstudio SET format = ?", [schema.FORMAT])
+    finally:
+        session.close()
+
+
+def _log_of(path: Path) -> Path:
+    return path.with_name(path.name + ".wal")
+
+
+def _sync_folder(folder: Path) -> None:
+    # Windows cannot open a folder, and has no need to.
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

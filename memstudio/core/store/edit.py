@@ -1,0 +1,132 @@
+"""An `Edit` is a change as plain data; a `Draft` is how an operation puts one together.
+
+Records and contents that an edit creates are numbered -1, -2 and so on. They get their real numbers
+at the commit, so an edit can be prepared without holding the workspace.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from memstudio.core.model import times
+from memstudio.core.model.chain import content_digests, make_salts
+from memstudio.core.model.ids import mint_ids
+from memstudio.core.model.rows import CONTENT, LIVE, VERSION, Content
+
+_NO_CONTENTS = CONTENT.empty_table()
+_NO_VERSIONS = VERSION.empty_table()
+
+
+@dataclass(frozen=True)
+class Edit:
+    kind: str
+    detail: dict[str, Any]
+    """What the event's sentence is made from. `about` numbers the content that names its subject."""
+    base: int
+    """The event after which `before` was read."""
+    contents: pa.Table
+    created: pa.Table
+    before: pa.Table
+    """The versions that the edit expects to find, row for row with `after`."""
+    after: pa.Table
+    target: int | None = None
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.created.num_rows or self.after.num_rows)
+
+
+class Draft:
+    """A column's value is given as one value for every row, or as a list or array with one for each."""
+
+    def __init__(self, actor: str, base: int) -> None:
+        self.actor = actor
+        self.now = times.now()
+        self._base = base
+        self._contents: list[pa.Table] = []
+        self._created: list[pa.Table] = []
+        self._before: list[pa.Table] = []
+        self._after: list[pa.Table] = []
+        self._last_key = self._last_content = 0
+
+    @property
+    def next_key(self) -> int:
+        return self._last_key - 1
+
+    @property
+    def next_content(self) -> int:
+        return self._last_content - 1
+
+    def mint_id(self) -> str:
+        return mint_ids(1, self.now)[0]
+
+    def write(self, content: Content, key: int | None = None) -> int:
+        """Adds one content and gives its number. A reason or a file's description belongs to no record."""
+        return int(self.write_many(1, key=key, **content._asdict())[0])
+
+    def write_many(self, count: int, **columns: Any) -> Any:
+        numbers = self._last_content - np.arange(1, count + 1)
+        self._last_content -= count
+        contents = _table(CONTENT, count, {**columns, "content": numbers, "salt": make_salts(count)})
+        self._contents.append(_replaced(contents, {"digest": content_digests(contents)}))
+        return numbers
+
+    def create(self, kind: str, content: Content, **state: Any) -> int:
+        """Adds one record and gives its key."""
+        self.create_many(1, content._asdict(), kind=kind, **state)
+        return self._last_key
+
+    def create_many(self, count: int, content: dict[str, Any], **state: Any) -> None:
+        """Adds records under the keys that count down from `next_key`."""
+        keys = self._last_key - np.arange(1, count + 1)
+        self._last_key -= count
+        given = {"key": keys, "content": self.write_many(count, key=keys, **content)}
+        usual = {"status": LIVE, "author": self.actor, "created": self.now, "updated": self.now}
+        self._created.append(_table(VERSION, count, usual | state | given))
+
+    def change(self, rows: pa.Table, **state: Any) -> None:
+        """Gives existing records new values. Each record may be changed once in an edit."""
+        self.replace(rows, _replaced(rows.select(VERSION.names), {"updated": self.now} | state))
+
+    def replace(self, before: pa.Table, after: pa.Table) -> None:
+        if before.num_rows:
+            self._before.append(before.select(VERSION.names))
+            self._after.append(after)
+
+    def finish(self, kind: str, *, target: int | None = None, **detail: Any) -> Edit:
+        return Edit(
+            kind=kind,
+            detail={name: value for name, value in detail.items() if value},
+            base=self._base,
+            contents=_joined(self._contents, _NO_CONTENTS),
+            created=_joined(self._created, _NO_VERSIONS),
+            before=_joined(self._before, _NO_VERSIONS),
+            after=_joined(self._after, _NO_VERSIONS),
+            target=target,
+        )
+
+
+def _column(value: Any, field: pa.Field, count: int) -> pa.Array:
+    if isinstance(value, pa.Array | pa.ChunkedArray):
+        return value
+    if isinstance(value, list | tuple | np.ndarray):
+        return pa.array(value, field.type)
+    return pa.repeat(pa.scalar(value, field.type), count)
+
+
+def _table(schema: pa.Schema, count: int, columns: dict[str, Any]) -> pa.Table:
+    return pa.table([_column(columns.get(field.name), field, count) for field in schema], schema=schema)
+
+
+def _replaced(table: pa.Table, columns: dict[str, Any]) -> pa.Table:
+    for name, value in columns.items():
+        field = table.schema.field(name)
+        table = table.set_column(table.schema.get_field_index(name), field, _column(value, field, len(table)))
+    return table
+
+
+def _joined(tables: Sequence[pa.Table], empty: pa.Table) -> pa.Table:
+    return pa.concat_tables(tables) if tables else empty

@@ -1,0 +1,104 @@
+"""Reading the events: their sentences, what each touched, and which can be taken back."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import pyarrow as pa
+
+from memstudio.core.model.chain import Event
+from memstudio.core.model.results import HistoryEntry
+from memstudio.core.model.sentences import describe_event, describe_reversal
+from memstudio.core.model.times import to_datetime
+from memstudio.core.store.session import literal
+from memstudio.core.store.view import View
+
+EVENT_COLUMNS = 'seq, "at", actor, kind, target, detail, contents_root, versions_root'
+
+UNDONE = """(
+    SELECT target, max(seq) AS undone_by FROM events WHERE kind IN ('undo', 'redo')
+    GROUP BY target HAVING arg_max(kind, seq) = 'undo'
+)"""
+"""SQL for the events that stand undone, each with the event that undid it."""
+_IS_A_CHANGE = "kind NOT IN ('undo', 'redo', 'export', 'refusal')"
+
+
+def read_events(view: View, seqs: Sequence[int]) -> dict[int, Event]:
+    found = view.session.rows(f"SELECT {EVENT_COLUMNS} FROM events WHERE {view.session.among('seq', seqs)}")
+    return {row[0]: event_from(row) for row in found}
+
+
+def event_from(row: Sequence[Any]) -> Event:
+    seq, at, actor, kind, target, detail, contents_root, versions_root = row
+    return Event(seq, at, actor, kind, target, json.loads(detail), contents_root, versions_root)
+
+
+def describe(view: View, events: Sequence[Event], counts: dict[int, int] | None = None) -> list[str]:
+    """A sentence for each event. `counts` narrows a bulk event to the claims that the reader asked about."""
+    originals = read_events(view, [event.target for event in events if event.target])
+    described = [originals[event.target] if event.target else event for event in events]
+    names = view.contents([event.detail["about"] for event in described if "about" in event.detail])
+    sentences = []
+    for event, original in zip(events, described, strict=True):
+        detail, about = original.detail, names.get(original.detail.get("about", 0))
+        if counts and (about is None or original.kind == "import"):
+            detail = detail | {"claims": counts[event.seq], "implied": 0}
+        sentence = describe_event(original.kind, detail, about.text if about else None)
+        sentences.append(describe_reversal(event.kind, sentence) if event.target else sentence)
+    return sentences
+
+
+def history_of(view: View, key: int, limit: int) -> list[HistoryEntry]:
+    """The newest events that touched an entity, its observations or its relations."""
+    sides = (
+        f"SELECT seq, key FROM versions WHERE {column} = {key}" for column in ("key", "subject", "object")
+    )
+    counts = dict(
+        view.session.rows(
+            f"""SELECT seq, count(*) FROM ({" UNION ".join(sides)}) WHERE seq <= {view.seq}
+            GROUP BY seq ORDER BY seq DESC LIMIT {limit}"""
+        )
+    )
+    by_seq = read_events(view, list(counts))
+    events = [by_seq[seq] for seq in counts]
+    return [
+        HistoryEntry(event.seq, to_datetime(event.at), event.actor, event.kind, sentence)
+        for event, sentence in zip(events, describe(view, events, counts), strict=True)
+    ]
+
+
+def next_undo(view: View) -> tuple[int, int] | None:
+    """The actor's last change that stands, and the event that last applied it: itself, or a redo."""
+    seq = view.session.value(
+        f"""SELECT max(seq) FROM events
+        WHERE actor = {literal(view.actor)} AND {_IS_A_CHANGE} AND seq NOT IN (SELECT target FROM {UNDONE})"""
+    )
+    if seq is None:
+        return None
+    return seq, view.session.value(f"SELECT max(seq) FROM events WHERE target = {seq}") or seq
+
+
+def next_redo(view: View) -> tuple[int, int] | None:
+    """The change that the actor undid last, and the event that undid it, unless a new change followed."""
+    own_changes = f"SELECT seq FROM events WHERE actor = {literal(view.actor)} AND {_IS_A_CHANGE}"
+    found = view.session.rows(
+        f"""SELECT target, undone_by FROM {UNDONE}
+        WHERE target IN ({own_changes}) AND undone_by > (SELECT max(seq) FROM ({own_changes}))
+        ORDER BY undone_by DESC LIMIT 1"""
+    )
+    return (found[0][0], found[0][1]) if found else None
+
+
+def footprint(view: View, seq: int) -> tuple[pa.Table, pa.Table, pa.Table]:
+    """The records that an event wrote: as they were before it, as it left them, and as they are now.
+
+    Each is in order of key. The first lacks the records that the event created.
+    """
+    session = view.session
+    written = session.table(f"FROM versions WHERE seq = {seq} ORDER BY key")
+    among = session.among("key", written["key"].to_numpy())
+    earlier = session.table(
+        f"""FROM versions WHERE seq < {seq} AND {among}
+        QUALIFY row_number() OVER (PARTITION BY key ORDER BY seq DESC) = 1 ORDER BY key"""
+    )
+    return earlier, written, session.table(f"FROM {view.records} WHERE {among} ORDER BY key")

@@ -1,0 +1,146 @@
+"""The cooperative lease: DuckDB admits one process at a time, so each keeps the file only briefly."""
+
+import atexit
+import os
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import duckdb
+
+from memstudio.core.model.errors import BusyError, StorageError
+from memstudio.core.store import database
+from memstudio.core.store.locks import TurnLock
+from memstudio.core.store.session import Session
+
+_IDLE = 1.0
+_SHORTEST_TURN = 0.05
+_WATCH = 0.01
+
+
+class Lease:
+    """Safe to share between threads, which take turns in the same way."""
+
+    def __init__(self, path: Path, actor: str) -> None:
+        self.path = path
+        self.folder = path.with_name(path.name + ".work")
+        """Expendable files: locks and the head."""
+        self._turn = TurnLock(self.folder, actor)
+        self._mutex = threading.RLock()
+        self._session: Session | None = None
+        self._empty: Session | None = None
+        self._watcher: threading.Thread | None = None
+        self._released = threading.Event()
+        self._read_only = False
+        self._seen = False
+        self._depth = 0
+        self._taken = self._used = 0.0
+
+    @contextmanager
+    def hold(self, *, write: bool = False) -> Iterator[Session]:
+        with self._mutex, self._explaining_failures():
+            session = self._open(write)
+            self._depth += 1
+            try:
+                yield session
+            finally:
+                self._depth -= 1
+                self._used = time.monotonic()
+                if self._depth == 0:
+                    session.unbind()
+
+    def close(self) -> None:
+        with self._mutex:
+            self._release()
+            if self._empty:
+                self._empty.close()
+                self._empty = None
+            watcher = self._watcher
+        if watcher:
+            watcher.join()
+
+    def _open(self, write: bool) -> Session:
+        if self._depth == 0 and self._session and self._should_yield():
+            self._release()
+        if self._session is None:
+            if database.exists(self.path):
+                # Leave no lock folder beside a foreign file. Once there is one, look only under the lock:
+                # closing a file drops every lock that this process has on it.
+                if not self.folder.is_dir():
+                    database.require_database(self.path)
+            elif self._seen:
+                raise StorageError(f"{self.path} was moved or deleted. Put it back, or open it where it is.")
+            elif not write:
+                self._empty = self._empty or database.open_empty()
+                return self._empty
+            self._session = self._take()
+        if write and self._read_only:
+            raise StorageError(f"{self.path} is read-only. Copy it to a folder that you may write to.")
+        return self._session
+
+    def _take(self) -> Session:
+        self._read_only = database.exists(self.path) and not (
+            os.access(self.path, os.W_OK) and os.access(self.path.parent, os.W_OK)
+        )
+        if not self._read_only:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            self.folder.mkdir(mode=0o700, exist_ok=True)
+            self._turn.acquire()
+        try:
+            if not database.exists(self.path):
+                database.create(self.path, self.folder)
+            session = database.open_file(self.path, read_only=self._read_only)
+        except BaseException:
+            self._turn.release()
+            raise
+        self._seen = True
+        self._taken = self._used = time.monotonic()
+        self._released = threading.Event()
+        self._watcher = threading.Thread(target=self._watch, args=[self._released], name="lease", daemon=True)
+        self._watcher.start()
+        atexit.register(self.close)
+        return session
+
+    def _release(self) -> None:
+        if self._session:
+            self._session.close()
+            self._session = None
+            self._turn.release()
+            self._released.set()
+            atexit.unregister(self.close)
+
+    def _should_yield(self) -> bool:
+        had_its_turn = time.monotonic() - self._taken > _SHORTEST_TURN
+        return had_its_turn and not self._read_only and self._turn.is_wanted()
+
+    def _watch(self, released: threading.Event) -> None:
+        while not released.wait(_WATCH):
+            if self._mutex.acquire(blocking=False):
+                try:
+                    idle = time.monotonic() - self._used > _IDLE
+                    if not released.is_set() and (idle or self._should_yield()):
+                        self._release()
+                finally:
+                    self._mutex.release()
+
+    @contextmanager
+    def _explaining_failures(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, duckdb.OperationalError, duckdb.FatalException, duckdb.CatalogException) as error:
+            # DuckDB refuses all work after a fatal error, until it is opened again.
+            self._release()
+            raise _explain(error, self.path) from error
+
+
+def _explain(error: Exception, path: Path) -> Exception:
+    cause = error.strerror if isinstance(error, OSError) and error.strerror else str(error).splitlines()[0]
+    if "Could not set lock" in cause:
+        return BusyError(f"Another program has {path} open. Close it there and try again. ({cause})")
+    if isinstance(error, duckdb.CatalogException):
+        return StorageError(f"A table of {path} is missing. Try `memstudio rebuild`. ({cause})")
+    if "No space left" in cause:
+        return StorageError(f"The disk that holds {path} is full. Free some space and try again.")
+    return StorageError(f"Cannot use the workspace {path}: {cause}")

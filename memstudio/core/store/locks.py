@@ -1,0 +1,73 @@
+"""The two OS locks by which processes take turns at one file. Death frees them.
+
+A waiter takes the turnstile, then the main lock, then frees the turnstile. So a taken turnstile tells
+the holder that someone waits, and a holder that lets go cannot jump back in ahead of the waiter.
+"""
+
+import os
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from filelock import BaseFileLock, FileLock, Timeout
+
+from memstudio.core.model.errors import BusyError
+
+PATIENCE = 60.0
+_POLL = 0.002
+
+
+class TurnLock:
+    def __init__(self, folder: Path, actor: str) -> None:
+        self._main = FileLock(folder / "lock", thread_local=False)
+        self._turnstile = FileLock(folder / "turnstile", thread_local=False)
+        self._holder = folder / "holder"
+        self._actor = actor
+
+    def acquire(self) -> None:
+        deadline = time.monotonic() + PATIENCE
+        self._wait_for(self._turnstile, deadline)
+        try:
+            self._wait_for(self._main, deadline)
+        finally:
+            self._turnstile.release()
+        # Only a courtesy to waiters: a full disk must not stop a read.
+        with suppress(OSError):
+            program = Path(sys.argv[0]).name
+            self._holder.write_text(f"{self._actor} ({program}, process {os.getpid()})", "utf-8", "replace")
+
+    def release(self) -> None:
+        self._main.release()
+
+    def is_wanted(self) -> bool:
+        try:
+            if not _try(self._turnstile):
+                return True
+        except OSError:
+            return True  # the folder is gone, so the main lock no longer protects anything
+        self._turnstile.release()
+        return False
+
+    def _wait_for(self, lock: BaseFileLock, deadline: float) -> None:
+        while not _try(lock):
+            if time.monotonic() > deadline:
+                raise BusyError(
+                    f"The workspace is busy: {self._holder_name()} did not let go within {PATIENCE:g} s. "
+                    "Nothing was changed; try again, or end that process."
+                )
+            time.sleep(_POLL)
+
+    def _holder_name(self) -> str:
+        try:
+            return self._holder.read_text("utf-8") or "another process"
+        except OSError:
+            return "another process"
+
+
+def _try(lock: BaseFileLock) -> bool:
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        return False
+    return True

@@ -1,0 +1,82 @@
+"""What the workspace already holds, or once held, of the records in a file."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from memstudio.core.model.rows import VOID
+from memstudio.core.store.history import UNDONE
+from memstudio.core.store.schema import id_code
+from memstudio.core.store.view import View
+
+
+class Wording(NamedTuple):
+    """One content that a record has or had, beside the record's present state."""
+
+    key: int
+    kind: str
+    role: str
+    status: str
+    subject: int | None
+    object: int | None
+    approval: str
+    visibility: str | None
+    expires: int | None
+    updated: int
+    origin: int | None
+    line: int | None
+    id: str
+    text: str
+    type: str
+    body: str
+    is_current: bool
+    by_hand: bool
+    """A person typed it, as opposed to importing it."""
+
+
+class Precedents(NamedTuple):
+    seq: int
+    rows: pa.Table
+    wordings: pa.Table
+    """In the columns of `Wording`."""
+    origins: dict[int, str]
+    """The path of each file that those records came from."""
+
+
+def find_precedents(view: View, names: Sequence[str], ids: Sequence[str]) -> Precedents:
+    """Every record with one of the ids, every entity that ever had one of the names, and their claims."""
+    session = view.session
+    rows = session.table(f"FROM {view.records} WHERE key IN {_related(view, names, ids)}")
+    own = ", ".join(f"r.{name}" for name in Wording._fields[: Wording._fields.index("id")])
+    wordings = session.table(
+        f"""SELECT {own}, c.id, c.text, c.type, c.body, c.content = r.content AS is_current,
+            c.seq NOT IN (SELECT seq FROM events WHERE kind = 'import') AS by_hand
+        FROM {session.bind(rows)} r JOIN contents c USING (key)
+        WHERE c.content = r.content OR c.seq NOT IN (SELECT target FROM {UNDONE})
+        ORDER BY r.key, is_current DESC"""
+    )
+    origins = view.contents(rows["origin"].drop_null().unique().to_pylist())
+    return Precedents(view.seq, rows, wordings, {number: origin.text for number, origin in origins.items()})
+
+
+def precedents_changed(view: View, since: int, names: Sequence[str], ids: Sequence[str]) -> bool:
+    if view.seq == since:
+        return False
+    related = _related(view, names, ids, with_void=True)
+    return bool(
+        view.session.value(f"SELECT count(*) FROM {view.records} WHERE seq > {since} AND key IN {related}")
+    )
+
+
+def _related(view: View, names: Sequence[str], ids: Sequence[str], with_void: bool = False) -> str:
+    session = view.session
+    standing = "true" if with_void else f"status != '{VOID}'"
+    return f"""(
+        WITH matched AS (
+            SELECT key FROM contents WHERE id_code IN (SELECT {id_code("value")} FROM {session.texts(ids)})
+            UNION SELECT key FROM contents JOIN {view.records} USING (key)
+            WHERE kind = 'entity' AND {standing} AND text IN (FROM {session.texts(names)})
+        )
+        FROM matched UNION SELECT key FROM {view.records} WHERE subject IN (FROM matched) AND {standing}
+    )"""

@@ -1,0 +1,47 @@
+"""The tables of a workspace, and the steps from each older format to the next.
+
+`events`, `contents` and `versions` are the history: rows are only ever appended. `records` is the
+newest version of each record, and can be dropped and rebuilt. There are no keys or indexes, which in
+DuckDB slow loading and block migrations; rows lie in order of their numbers, which serves as one.
+"""
+
+import pyarrow as pa
+
+from memstudio.core.model.rows import CONTENT, VERSION
+
+FORMAT = 1
+
+MIGRATIONS: dict[int, str] = {}
+"""The SQL that takes a workspace from the format given as key to the one after it."""
+
+_SQL_TYPES = {pa.int64(): "BIGINT", pa.string(): "VARCHAR", pa.binary(): "BLOB", pa.bool_(): "BOOLEAN"}
+
+
+def _columns(schema: pa.Schema) -> str:
+    return ", ".join(f"{field.name} {_SQL_TYPES[field.type]}" for field in schema)
+
+
+def id_code(expression: str) -> str:
+    """SQL for a number that stands for an id without its case: numbers are scanned ten times faster."""
+    return f"md5_number_lower(lower({expression}))"
+
+
+def newest_versions(last_seq: int) -> str:
+    """SQL for the state of every record after an event."""
+    return f"""(
+        SELECT * FROM versions WHERE seq <= {last_seq}
+        QUALIFY row_number() OVER (PARTITION BY key ORDER BY seq DESC) = 1
+    )"""
+
+
+CREATE_TABLES = f"""
+CREATE TABLE memstudio (format INTEGER);
+INSERT INTO memstudio VALUES ({FORMAT});
+CREATE TABLE events (
+    seq BIGINT, "at" BIGINT, actor VARCHAR, kind VARCHAR, target BIGINT, detail VARCHAR,
+    contents_root VARCHAR, versions_root VARCHAR, hash VARCHAR
+);
+CREATE TABLE contents ({_columns(CONTENT)}, seq BIGINT, id_code UBIGINT);
+CREATE TABLE versions ({_columns(VERSION)});
+CREATE TABLE records ({_columns(VERSION)});
+"""

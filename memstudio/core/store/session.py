@@ -1,0 +1,118 @@
+"""An open database, for as long as this process holds the lease."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+
+from memstudio.core.model.chain import GENESIS
+from memstudio.core.model.screens import Keys
+from memstudio.core.model.texts import require_unicode, text_array
+
+_LONGEST_INLINE_LIST = 200
+
+
+@dataclass(frozen=True)
+class Tip:
+    """Where the history ends, and so where the next event begins."""
+
+    seq: int
+    hash: str
+    at: int
+    key: int
+    content: int
+
+
+class Session:
+    def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
+        self._connection = connection
+        self._bound: list[str] = []
+        self._tip: Tip | None = None
+
+    @property
+    def tip(self) -> Tip:
+        """Read once: nobody else can write while this session is open."""
+        if self._tip is None:
+            last = self.rows('SELECT seq, hash, "at" FROM events WHERE seq = (SELECT max(seq) FROM events)')
+            key = self.value("SELECT coalesce(max(key), 0) FROM versions")
+            content = self.value("SELECT coalesce(max(content), 0) FROM contents")
+            seq, event_hash, at = last[0] if last else (0, GENESIS, 0)
+            self._tip = Tip(seq, event_hash, at, key, content)
+        return self._tip
+
+    @tip.setter
+    def tip(self, tip: Tip) -> None:
+        self._tip = tip
+
+    def execute(self, sql: str, parameters: Sequence[Any] = ()) -> None:
+        self._connection.execute(sql, parameters)
+
+    def rows(self, sql: str, parameters: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
+        return self._connection.execute(sql, parameters).fetchall()
+
+    def value(self, sql: str, parameters: Sequence[Any] = ()) -> Any:
+        """The first column of the first row, or None."""
+        rows = self.rows(sql, parameters)
+        return rows[0][0] if rows else None
+
+    def table(self, sql: str, parameters: Sequence[Any] = ()) -> pa.Table:
+        return self._connection.sql(sql, params=parameters or None).to_arrow_table()
+
+    def keys(self, sql: str) -> Keys:
+        """The first column, which must be whole numbers."""
+        return np.asarray(self.table(sql).column(0), dtype=np.int64)
+
+    def bind(self, table: pa.Table) -> str:
+        """A name under which SQL can read `table`, until `unbind`."""
+        name = f"bound_{len(self._bound)}"
+        self._connection.register(name, table)
+        self._bound.append(name)
+        return name
+
+    def unbind(self) -> None:
+        while self._bound:
+            self._connection.unregister(self._bound.pop())
+
+    def among(self, column: str, numbers: Sequence[int]) -> str:
+        """SQL that tests `column` against the numbers, in the form that is quickest for so many."""
+        if len(numbers) == 0:
+            return "false"
+        if len(numbers) == 1:
+            return f"{column} = {int(numbers[0])}"
+        if len(numbers) <= _LONGEST_INLINE_LIST:
+            return f"{column} IN (SELECT unnest({[int(number) for number in numbers]}::BIGINT[]))"
+        return f"{column} IN (FROM {self.bind(pa.table({'number': pa.array(numbers, pa.int64())}))})"
+
+    def texts(self, texts: Sequence[str]) -> str:
+        """A name for a table with the texts in its one column, `value`."""
+        return self.bind(pa.table({"value": text_array(texts)}))
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        self._connection.begin()
+        try:
+            yield
+        except BaseException:
+            # A COMMIT here would return normally and save nothing.
+            with suppress(duckdb.Error):
+                self._connection.rollback()
+            raise
+        self._connection.commit()
+
+    def close(self) -> None:
+        # A failed checkpoint loses nothing: the commits stay in the log, and the next open replays it.
+        with suppress(duckdb.Error):
+            self._connection.close()
+
+
+def literal(value: str | int | None) -> str:
+    """`value` as SQL. Unlike a parameter it composes into fragments, and the statement is planned once."""
+    if value is None:
+        return "NULL"
+    if isinstance(value, str):
+        return "('" + require_unicode(value).replace("'", "''").replace("\0", "' || chr(0) || '") + "')"
+    return str(value)

@@ -1,0 +1,101 @@
+"""The workspace's storage as the rest of the core sees it: `read` and `write`."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+import duckdb
+
+from memstudio.core.model.audience import Audience
+from memstudio.core.model.chain import Event
+from memstudio.core.model.errors import StorageError
+from memstudio.core.store import database
+from memstudio.core.store.commit import Commit, check, refusal_of
+from memstudio.core.store.edit import Edit
+from memstudio.core.store.gates import GateError
+from memstudio.core.store.lease import Lease
+from memstudio.core.store.schema import newest_versions
+from memstudio.core.store.session import Session
+from memstudio.core.store.view import View
+
+Plan = Callable[[View], Edit]
+
+
+class Store:
+    def __init__(self, path: Path, actor: str) -> None:
+        self.path = path
+        self.actor = actor
+        self._lease = Lease(path, actor)
+        self._head_file = self._lease.folder / "head"
+
+    @contextmanager
+    def read(self, audience: Audience | None = None, as_of: int | None = None) -> Iterator[View]:
+        """Holds the lease for the length of the block, so do slow work outside it."""
+        with self._lease.hold() as session:
+            yield View(session, self.actor, audience, as_of)
+
+    def write(self, plan: Plan) -> Event | None:
+        """Plans and commits under one hold of the lease. The event is durable when this returns."""
+        if not database.exists(self.path):
+            # Only a write that changes something may create the file.
+            with self.read() as view:
+                if plan(view).is_empty:
+                    return None
+        commit = None
+        try:
+            with self._lease.hold(write=True) as session:
+                edit = plan(View(session, self.actor))
+                if edit.is_empty:
+                    return None
+                commit = self._checked(session, edit)
+                self._apply(commit)
+        except StorageError:
+            # A large commit can be safe on disk although the checkpoint that followed it failed.
+            if commit is None or not self._holds(commit):
+                raise
+        return commit.event
+
+    @contextmanager
+    def together(self) -> Iterator[None]:
+        """Keeps other processes out between a write and the read that reports on it."""
+        with ExitStack() as stack:
+            if database.exists(self.path):
+                stack.enter_context(self._lease.hold())
+            yield
+
+    def rebuild(self) -> int:
+        """Makes the current state anew from the history, and counts its records."""
+        with self._lease.hold(write=database.exists(self.path)) as session:
+            newest = newest_versions(session.tip.seq)
+            session.execute(f"CREATE OR REPLACE TABLE records AS FROM {newest} ORDER BY key")
+            return int(session.value("SELECT count(*) FROM records"))
+
+    def last_announced(self) -> int | None:
+        """The newest event that any process has told of. It costs no lease, so it can be polled."""
+        try:
+            return int(self._head_file.read_bytes())
+        except (OSError, ValueError):
+            return None
+
+    def close(self) -> None:
+        self._lease.close()
+
+    def _checked(self, session: Session, edit: Edit) -> Commit:
+        try:
+            check(session, edit, self.actor)
+        except GateError as error:
+            self._apply(Commit(session, refusal_of(edit, error, self.actor), self.actor))
+            raise
+        return Commit(session, edit, self.actor)
+
+    def _apply(self, commit: Commit) -> None:
+        commit.apply()
+        database.keep_log_private(self.path)
+        # Overwritten in place at a fixed width: truncating would make the file system flush it.
+        with suppress(OSError), self._head_file.open("r+b" if self._head_file.exists() else "wb") as file:
+            file.write(b"%20d" % commit.tip.seq)
+
+    def _holds(self, commit: Commit) -> bool:
+        with suppress(StorageError, duckdb.Error), self._lease.hold() as session:
+            return bool(session.value("SELECT 1 FROM events WHERE hash = ?", [commit.tip.hash]))
+        return False

@@ -1,0 +1,86 @@
+"""The one read path. Every query starts from `View.visible`, so policy applies before any limit or count."""
+
+from collections.abc import Sequence
+
+import pyarrow as pa
+
+from memstudio.core.model import times
+from memstudio.core.model.audience import Audience
+from memstudio.core.model.results import Head
+from memstudio.core.model.rows import LIVE, Content
+from memstudio.core.store.edit import Draft
+from memstudio.core.store.schema import newest_versions
+from memstudio.core.store.session import Session
+
+
+class View:
+    """The workspace as one reader sees it: a curator, or else the given audience."""
+
+    def __init__(
+        self, session: Session, actor: str, audience: Audience | None = None, as_of: int | None = None
+    ) -> None:
+        self.session = session
+        self.actor = actor
+        self.seq = session.tip.seq if as_of is None else as_of
+        self.records = "records" if self.seq == session.tip.seq else newest_versions(self.seq)
+        """SQL for every record, whatever its status and whoever reads. For the store's own use."""
+        live = f"(SELECT * FROM {self.records} WHERE status = '{LIVE}' AND role IN ('claim', 'placeholder'))"
+        self.judged = _judged(live, audience) if audience else f"(SELECT *, NULL AS withheld FROM {live})"
+        """SQL for the live claims and placeholders, with the reason that each is `withheld`, if it is."""
+        self.visible = (
+            f"(SELECT * EXCLUDE (withheld) FROM {self.judged} WHERE withheld IS NULL)" if audience else live
+        )
+        """SQL for the claims and placeholders that the reader may see."""
+
+    @property
+    def head(self) -> Head:
+        return Head(self.session.tip.seq, self.session.tip.hash)
+
+    @property
+    def entities(self) -> str:
+        """SQL for the visible entities and placeholders, with their words."""
+        return f"""(
+            SELECT r.*, c.id, c.text, c.type, c.body FROM {self.visible} r JOIN contents c USING (content)
+            WHERE r.kind = 'entity'
+        )"""
+
+    @property
+    def placeholders_in_use(self) -> str:
+        """SQL for the keys of the placeholders that a visible relation ends at. The others are nothing."""
+        placeholders = f"SELECT key FROM {self.visible} WHERE role = 'placeholder'"
+        ends = (
+            f"SELECT {e} FROM {self.visible} WHERE {e} IN ({placeholders})" for e in ("subject", "object")
+        )
+        return f"({' UNION '.join(ends)})"
+
+    def draft(self) -> Draft:
+        return Draft(self.actor, self.seq)
+
+    def rows(self, keys: Sequence[int], condition: str = "true") -> pa.Table:
+        """The versions of those records that are visible, in no given order."""
+        return self.session.table(
+            f"FROM {self.visible} WHERE {self.session.among('key', keys)} AND {condition}"
+        )
+
+    def contents(self, numbers: Sequence[int]) -> dict[int, Content]:
+        """The words of records that were read through this view."""
+        among = self.session.among("content", numbers)
+        found = self.session.rows(f"SELECT content, id, text, type, body FROM contents WHERE {among}")
+        return {row[0]: Content._make(row[1:]) for row in found}
+
+
+def _judged(live: str, audience: Audience) -> str:
+    allowed = ", ".join(f"'{level}'" for level in audience.visibilities)
+    own_reason = f"""CASE
+        WHEN role = 'placeholder' THEN NULL
+        WHEN approval = 'quarantined' THEN 'quarantined'
+        WHEN approval = 'unreviewed' AND NOT {audience.include_unreviewed} THEN 'unreviewed'
+        WHEN visibility NOT IN ({allowed}) THEN visibility
+        WHEN expires <= {times.now()} THEN 'expired'
+    END"""
+    hidden = f"SELECT key FROM {live} WHERE kind = 'entity' AND {own_reason} IS NOT NULL"
+    return f"""(
+        SELECT *, coalesce(
+            {own_reason}, CASE WHEN subject IN ({hidden}) OR object IN ({hidden}) THEN 'entity_withheld' END
+        ) AS withheld FROM {live}
+    )"""

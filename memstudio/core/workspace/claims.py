@@ -1,0 +1,175 @@
+"""`workspace.claims`, `.entities` and `.relations`: reading and writing claims by hand."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, cast
+
+from memstudio.core.model.errors import InputError, NotFoundError
+from memstudio.core.model.filters import ENTITY_ORDERS, EntityFilter, EntityOrder, require_one_of
+from memstudio.core.model.records import Claim, Entity, Observation, Relation
+from memstudio.core.model.results import Change, Dossier
+from memstudio.core.model.screens import Keys
+from memstudio.core.model.texts import quoted
+from memstudio.core.ops import adding, editing
+from memstudio.core.ops.targets import Target, Targets
+from memstudio.core.store import browsing
+from memstudio.core.store.claims import fetch_claims
+from memstudio.core.store.edit import Edit
+from memstudio.core.store.finding import find_claims, find_entity
+from memstudio.core.store.history import history_of
+from memstudio.core.store.store import Store
+from memstudio.core.store.view import View
+from memstudio.core.workspace.writing import apply
+
+_HISTORY_LENGTH = 50
+
+
+class Claims:
+    """What works alike on entities, observations and relations."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def get(self, claim: str) -> Claim:
+        with self._store.read() as view:
+            keys, _ = find_claims(view, [claim])
+            return fetch_claims(view, keys)[keys[0]]
+
+    def update(self, claim: Target, **fields: Any) -> Change:
+        """Sets fields under the names that the claim's model gives them. Its approval stays as it is.
+
+        Every claim: `source`, `extra`, `visibility`, `expires_utc`. An entity: `name`, `type`, `summary`,
+        `labels`, `tier`, `trust`, `emb`, `branch`. An observation: `note`. A relation: `from_`, `to`,
+        `rel`, `weight`, `temporal`, `notes`.
+        """
+        return apply(self._store, lambda view: editing.update(view, claim, fields))
+
+    def delete(self, claims: Targets) -> Change:
+        """Retires them: gone from every view, kept in history. An entity takes its claims with it."""
+        return apply(self._store, lambda view: editing.retire(view, claims))
+
+
+class Entities:
+    """`entity` is an id or an unambiguous name."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def get(self, entity: str, *, limit: int = 0) -> Dossier:
+        """The entity with its observations, relations and recent history. A `limit` of 0 means all."""
+        with self._store.read() as view:
+            return read_dossier(view, _key_of(view, entity), limit)
+
+    def observations(self, entities: Sequence[str]) -> list[Observation]:
+        """Those of all the entities, oldest first."""
+        with self._store.read() as view:
+            keys = browsing.claim_keys_of(view, find_claims(view, _several(entities))[0], "observation")
+            return cast(list[Observation], _fetch(view, keys, 0))
+
+    def add(
+        self, name: str, type: str, *, observations: Sequence[str] = (), upsert: bool = False, **fields: Any
+    ) -> Change:
+        """What a person adds is approved. With `upsert`, an entity of that name is updated instead."""
+        fields |= {"name": name, "type": type}
+        with self._store.together():
+            change = apply(
+                self._store, lambda view: adding.add_entity(view, fields, _several(observations), upsert)
+            )
+            with self._store.read() as view:
+                return replace(change, id=browsing.ids_of(view, [_key_of(view, name)])[0])
+
+    def update(self, entity: str | Entity, *, observations: Sequence[str] = (), **fields: Any) -> Change:
+        """Sets fields, as `claims.update` does, and adds those observations that it lacks."""
+        notes = _several(observations)
+        return apply(
+            self._store, lambda view: editing.update(view, _entity_target(view, entity), fields, notes)
+        )
+
+    def delete(self, entity: str | Entity) -> Change:
+        return apply(self._store, lambda view: editing.retire(view, _entity_target(view, entity)))
+
+    def list(
+        self,
+        where: EntityFilter | None = None,
+        *,
+        order: EntityOrder = "created",
+        descending: bool = False,
+        limit: int = 0,
+    ) -> list[Entity]:
+        require_one_of("order", order, ENTITY_ORDERS)
+        with self._store.read() as view:
+            keys = browsing.entity_keys(view, where or EntityFilter(), order, descending)
+            return cast(list[Entity], _fetch(view, keys, limit))
+
+
+class Relations:
+    """`from_` and `to` are ids or unambiguous names. Verbs compare exactly as written."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def add(self, from_: str, rel: str, to: str, **fields: Any) -> Change:
+        """What a person adds is approved. Adding a relation that exists changes nothing."""
+        fields |= {"from_": from_, "rel": rel, "to": to}
+        with self._store.together():
+            change = apply(self._store, lambda view: adding.add_relation(view, fields))
+            return replace(change, id=self.list(from_=from_, rel=rel, to=to)[0].id)
+
+    def delete(self, from_: str, rel: str, to: str) -> Change:
+        def plan(view: View) -> Edit:
+            if not (found := _relations(view, from_, rel, to, 0)):
+                raise NotFoundError(f"No relation {quoted(rel)} leads from {quoted(from_)} to {quoted(to)}.")
+            return editing.retire(view, found)
+
+        return apply(self._store, plan)
+
+    def list(
+        self, *, from_: str | None = None, rel: str | None = None, to: str | None = None, limit: int = 0
+    ) -> list[Relation]:
+        with self._store.read() as view:
+            return _relations(view, from_, rel, to, limit)
+
+
+def read_dossier(view: View, key: int, limit: int) -> Dossier:
+    observations = browsing.claim_keys_of(view, [key], "observation")
+    relations = browsing.claim_keys_of(view, [key], "relation")
+    claims = fetch_claims(view, [key, *_first(observations, limit), *_first(relations, limit)])
+    entity = claims.get(key)
+    if not isinstance(entity, Entity):
+        raise NotFoundError("That entity is no longer in the workspace.")
+    return Dossier(
+        entity=entity,
+        observations=[claim for claim in claims.values() if isinstance(claim, Observation)],
+        relations=[claim for claim in claims.values() if isinstance(claim, Relation)],
+        total_observations=len(observations),
+        total_relations=len(relations),
+        history=history_of(view, key, _HISTORY_LENGTH),
+    )
+
+
+def _key_of(view: View, entity: str) -> int:
+    return int(find_entity(view, entity)["key"][0].as_py())
+
+
+def _entity_target(view: View, entity: str | Entity) -> Target:
+    """An id, so that a name cannot be mistaken for the id of a claim of another kind."""
+    return entity if isinstance(entity, Entity) else browsing.ids_of(view, [_key_of(view, entity)])[0]
+
+
+def _relations(view: View, from_: str | None, rel: str | None, to: str | None, limit: int) -> list[Relation]:
+    start, end = (None if name is None else _key_of(view, name) for name in (from_, to))
+    return cast(list[Relation], _fetch(view, browsing.relation_keys(view, start, end, rel), limit))
+
+
+def _several(texts: Sequence[str]) -> Sequence[str]:
+    return [texts] if isinstance(texts, str) else texts
+
+
+def _first(keys: Keys, limit: int) -> list[int]:
+    if limit < 0:
+        raise InputError("The limit cannot be negative. Give 0 for all.")
+    return list(keys[: limit or None].tolist())
+
+
+def _fetch(view: View, keys: Keys, limit: int) -> list[Claim]:
+    return [*fetch_claims(view, _first(keys, limit)).values()]

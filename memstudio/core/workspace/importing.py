@@ -1,0 +1,72 @@
+"""Bringing files in: read and plan without the lease, then commit all of it at once."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from memstudio.core.formats.kglite import is_dataset, read_datasets
+from memstudio.core.formats.memory_file import read_memory_file
+from memstudio.core.model.errors import InputError, RefusedError
+from memstudio.core.model.graph import Graph, Limits, Problem
+from memstudio.core.model.progress import Progress
+from memstudio.core.model.results import ImportReport
+from memstudio.core.model.settings import limits_from
+from memstudio.core.model.version import TOOL
+from memstudio.core.ops.arrivals import Terms
+from memstudio.core.ops.importing import ImportPlan, SourceFile, wanted_names_and_ids
+from memstudio.core.store.edit import Edit
+from memstudio.core.store.keeping import stored_settings
+from memstudio.core.store.matching import find_precedents, precedents_changed
+from memstudio.core.store.store import Store
+from memstudio.core.store.view import View
+from memstudio.core.workspace.bulk import without_collections
+from memstudio.core.workspace.sources import locate
+
+_FAULTS_IN_A_REFUSAL = 10
+
+
+@without_collections()
+def import_files(
+    store: Store, paths: Sequence[Path], terms: Terms, *, strict: bool, dry_run: bool, progress: Progress
+) -> ImportReport:
+    if not paths:
+        raise InputError("Name at least one file or dataset to import.")
+    with store.read() as view:
+        limits = limits_from(stored_settings(view))
+    files = [
+        SourceFile(graph, locate(path)) for path in paths for graph in _read(path, strict, limits, progress)
+    ]
+    if strict:
+        _require_whole([problem for file in files for problem in file.graph.problems])
+    names, ids = wanted_names_and_ids(files)
+    with store.read() as view:
+        known = find_precedents(view, names, ids)
+    plan = ImportPlan(files, known, terms, store.actor, TOOL, progress)
+    if dry_run:
+        return plan.report
+
+    def current_edit(view: View) -> Edit:
+        nonlocal plan
+        if precedents_changed(view, plan.edit.base, names, ids):
+            plan = ImportPlan(files, find_precedents(view, names, ids), terms, store.actor, TOOL, progress)
+        return plan.edit
+
+    progress("Saving", 0, 0)
+    event = store.write(current_edit)
+    return replace(plan.report, seq=event.seq if event else None)
+
+
+def _read(path: Path, strict: bool, limits: Limits, progress: Progress) -> list[Graph]:
+    if is_dataset(path):
+        return read_datasets(path, strict=strict, limits=limits, progress=progress)
+    return [read_memory_file(path, limits=limits, progress=progress)]
+
+
+def _require_whole(problems: list[Problem]) -> None:
+    if errors := [problem for problem in problems if problem.severity == "error"]:
+        listed = "".join(f"\n  {problem}" for problem in errors[:_FAULTS_IN_A_REFUSAL])
+        raise RefusedError(
+            f"Nothing was imported, because the import is strict and {len(errors):,} of the records "
+            f"cannot be read:{listed}",
+            "unreadable_records",
+        )

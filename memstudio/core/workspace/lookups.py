@@ -1,0 +1,105 @@
+"""Reads shaped for the window's lists. Internal, so they can change with the window.
+
+A long list is its sorted keys, which are cheap; the rows on screen are then fetched by key.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from memstudio.core.model.audience import Audience
+from memstudio.core.model.filters import ClaimFilter, EntityFilter, EntityOrder, ReviewOrder
+from memstudio.core.model.records import Visibility
+from memstudio.core.model.results import ExportReport
+from memstudio.core.model.screens import Card, EntityRow, ExportPreview, Facets, Keys, Overview, QueueRow
+from memstudio.core.store import browsing, counting, database, history, queue, transfer
+from memstudio.core.store.claims import fetch_claims
+from memstudio.core.store.finding import find_entity
+from memstudio.core.store.view import View
+from memstudio.core.workspace import Workspace
+from memstudio.core.workspace.claims import read_dossier
+
+
+def is_workspace_file(path: Path) -> bool:
+    """By its name or its content, as opposed to something to import."""
+    return path.suffix == ".memdb" or database.is_database(path)
+
+
+class Lookups:
+    def __init__(self, workspace: Workspace) -> None:
+        self._store = workspace._store
+
+    def last_announced(self) -> int | None:
+        """The newest event that any process has written. It takes no lease, so it can be polled."""
+        return self._store.last_announced()
+
+    def overview(self) -> Overview:
+        with self._store.read() as view:
+            steps = (history.next_undo(view), history.next_redo(view))
+            undo, redo = (step and _sentence(view, step[0]) for step in steps)
+            return Overview(counting.status(view), counting.agent_activity(view), undo, redo)
+
+    def facets(self) -> Facets:
+        with self._store.read() as view:
+            return browsing.facets(view)
+
+    def count(self, where: ClaimFilter) -> int:
+        with self._store.read() as view:
+            return queue.count_claims(view, where)
+
+    def card_keys(self, where: ClaimFilter, order: ReviewOrder) -> Keys:
+        """The entities that have selected claims."""
+        with self._store.read() as view:
+            return queue.card_keys(view, where, order)
+
+    def queue_rows(self, keys: Sequence[int], where: ClaimFilter) -> dict[int, QueueRow]:
+        """An entity with no selected claim left has no row."""
+        with self._store.read() as view:
+            return queue.queue_rows(view, keys, where)
+
+    def card(self, key: int, where: ClaimFilter, limit: int) -> Card:
+        with self._store.read() as view:
+            keys = queue.claims_on_cards(view, [key], where)
+            claims = fetch_claims(view, keys[:limit].tolist())
+            return Card(key, read_dossier(view, key, limit), [*claims.values()], len(keys))
+
+    def entity_keys(self, where: EntityFilter, order: EntityOrder, descending: bool) -> Keys:
+        with self._store.read() as view:
+            return browsing.entity_keys(view, where, order, descending)
+
+    def entity_rows(self, keys: Sequence[int]) -> dict[int, EntityRow]:
+        with self._store.read() as view:
+            return browsing.entity_rows(view, keys)
+
+    def entities_named(self, text: str, limit: int) -> list[EntityRow]:
+        """Those whose name holds `text`, best first."""
+        with self._store.read() as view:
+            keys = browsing.keys_by_name(view, text, limit).tolist()
+            rows = browsing.entity_rows(view, keys)
+        return [rows[key] for key in keys]
+
+    def key_of(self, entity: str) -> int:
+        with self._store.read() as view:
+            return int(find_entity(view, entity)["key"][0].as_py())
+
+    def ids_of(self, keys: Sequence[int]) -> list[str]:
+        """Of entities, in no given order."""
+        with self._store.read() as view:
+            return browsing.ids_of(view, keys)
+
+    def export_preview(self, visibility: Visibility, include_unreviewed: bool, limit: int) -> ExportPreview:
+        """Redactions are not counted here, because that reads every claim: a dry run counts them."""
+        with self._store.read(Audience(visibility, include_unreviewed)) as view:
+            leaving, withheld = counting.status(view), counting.withheld_counts(view)
+            samples = {reason: transfer.sample_keys(view, reason, limit) for reason in (None, *withheld)}
+        with self._store.read() as view:
+            claims = {
+                reason: [*fetch_claims(view, keys.tolist()).values()] for reason, keys in samples.items()
+            }
+        report = ExportReport(
+            leaving.entities, leaving.observations, leaving.relations, leaving.placeholders, withheld
+        )
+        return ExportPreview(report, claims[None], {reason: claims[reason] for reason in withheld})
+
+
+def _sentence(view: View, seq: int) -> str:
+    return history.describe(view, [history.read_events(view, [seq])[seq]])[0]

@@ -1,0 +1,50 @@
+"""`workspace.review`: the queue, and the decisions that only a person makes."""
+
+from typing import Any
+
+from memstudio.core.model.errors import InputError
+from memstudio.core.model.filters import REVIEW_ORDERS, ClaimFilter, ReviewOrder, require_one_of
+from memstudio.core.model.results import Change, ReviewItem, ReviewList
+from memstudio.core.ops import review
+from memstudio.core.ops.targets import Target, Targets
+from memstudio.core.store.claims import fetch_claims
+from memstudio.core.store.queue import ranked_claims
+from memstudio.core.store.store import Store
+from memstudio.core.workspace.writing import apply
+
+
+class Review:
+    """`claims` is an id, an entity's name, a `Claim`, several of those, or a `ClaimFilter`.
+
+    A `Claim` stands for what was shown: if it has been edited or decided otherwise since, the call
+    raises `ConflictError` and changes nothing.
+    """
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def list(
+        self, where: ClaimFilter | None = None, *, order: ReviewOrder = "oldest", limit: int = 50
+    ) -> ReviewList:
+        """The unreviewed claims, unless `where` says otherwise. A `limit` of 0 means all."""
+        require_one_of("order", order, REVIEW_ORDERS)
+        if limit < 0:
+            raise InputError("The limit cannot be negative. Give 0 for all.")
+        with self._store.read() as view:
+            total, suspicions = ranked_claims(view, where or ClaimFilter(), order, limit)
+            claims = fetch_claims(view, [*suspicions])
+        return ReviewList(total, [ReviewItem(claim, suspicions[key]) for key, claim in claims.items()])
+
+    def approve(self, claims: Targets, *, reason: str = "") -> Change:
+        """Also approves the unreviewed entities that the claims are about."""
+        return apply(self._store, lambda view: review.decide(view, claims, "approved", reason))
+
+    def quarantine(self, claims: Targets, *, reason: str = "") -> Change:
+        return apply(self._store, lambda view: review.decide(view, claims, "quarantined", reason))
+
+    def reopen(self, claims: Targets, *, reason: str = "") -> Change:
+        return apply(self._store, lambda view: review.decide(view, claims, "unreviewed", reason))
+
+    def revise(self, claim: Target, *, reason: str = "", **fields: Any) -> Change:
+        """Edits a claim, as `claims.update` does, and approves the result in the same event."""
+        return apply(self._store, lambda view: review.revise(view, claim, fields, reason))

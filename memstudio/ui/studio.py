@@ -1,0 +1,59 @@
+"""What every page and dialog is handed: the open workspace, and the window's shared services."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QObject, Signal
+from shiboken6 import isValid
+
+from memstudio.core.model.results import Change
+from memstudio.core.workspace import Workspace
+from memstudio.core.workspace.lookups import Lookups
+from memstudio.ui.actions import Actions
+from memstudio.ui.remembered import Remembered
+from memstudio.ui.tasks import Tasks
+
+
+class Studio(QObject):
+    """One for each open workspace. Call `workspace` and `lookups` only inside a task."""
+
+    changed = Signal(bool)
+    """The workspace has new events; true if they came from elsewhere than `write`: undo, a job, a process."""
+    saved = Signal(object)
+    """A `Change` made through `write` is durable. The window offers to undo it."""
+    entity_requested = Signal(str)
+    """A name was followed: the window shows the entity with that id in Browse."""
+    page_requested = Signal(str)
+    notice = Signal(str)
+    """A sentence for the window to show briefly."""
+
+    def __init__(self, workspace: Workspace, tasks: Tasks, actions: Actions, remembered: Remembered) -> None:
+        super().__init__()
+        self.workspace = workspace
+        self.lookups = Lookups(workspace)
+        self.tasks = tasks
+        self.actions = actions
+        self.remembered = remembered
+
+    def write(
+        self,
+        owner: QObject,
+        change: Callable[[], Change],
+        on_done: Callable[[Change], None] | None = None,
+        on_error: Callable[[Exception], None] | None = None,
+    ) -> None:
+        """Queues a write. The window hears of it even if `owner` is gone by then."""
+
+        def done(result: Change) -> None:
+            if on_done and isValid(owner):
+                on_done(result)
+            self.saved.emit(result)
+            if result.seq:
+                self.changed.emit(False)
+
+        def failed(error: Exception) -> None:
+            if on_error and isValid(owner):
+                on_error(error)
+            else:
+                self.tasks.failed.emit(error)
+
+        self.tasks.write(self, change, done, failed)
