@@ -2,8 +2,12 @@ import multiprocessing
 import threading
 
 import pytest
+from PySide6.QtWidgets import QMainWindow
 
 from memstudio.ui import theme
+from memstudio.ui.actions import Actions
+from memstudio.ui.remembered import Remembered
+from memstudio.ui.studio import Studio
 from memstudio.ui.tasks import Tasks
 
 
@@ -32,3 +36,17 @@ def tasks(qapp, no_leaks):
     tasks = Tasks()
     yield tasks
     tasks.shutdown()
+
+
+@pytest.fixture
+def host(qtbot):
+    """A bare window to put a page in. The `studio`'s keys work in it once it is shown."""
+    host = QMainWindow()
+    qtbot.addWidget(host)
+    return host
+
+
+@pytest.fixture
+def studio(host, workspace, tasks):
+    """On `workspace`, with no shell around it. Ask for `imported` too, to give it content."""
+    return Studio(workspace, tasks, Actions(host), Remembered())
