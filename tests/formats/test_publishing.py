@@ -85,7 +85,7 @@ def cancel(digests):
     raise CancelledError
 
 
-def no_space(*arguments):
+def no_space(*arguments, **options):
     raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
 
@@ -177,20 +177,20 @@ def test_a_full_disk_at_any_step_changes_nothing(out, exchanges, monkeypatch):
 
     for step in itertools.count():
         calls = itertools.count()
-        with monkeypatch.context() as patch:
-            for method in ("rename", "mkdir", "open"):
-                patch.setattr(Path, method, failing(getattr(Path, method)))
-            try:
+        try:
+            with monkeypatch.context() as patch:
+                for method in ("rename", "mkdir", "open"):
+                    patch.setattr(Path, method, failing(getattr(Path, method)))
                 backup = publish(out, NEW, owned=(), force=True)
-            except StorageError as error:
-                assert "No space left" in str(error)
-            else:
-                shutil.rmtree(backup)
-                assert tree(out) == NEW | UNRELATED
-                if next(calls) <= step:
-                    break
-                write(out, OLD)
-        assert tree(out) == OLD | UNRELATED
+        except StorageError as error:
+            assert "No space left" in str(error)
+            assert tree(out) == OLD | UNRELATED
+        else:
+            shutil.rmtree(backup)
+            assert tree(out) == NEW | UNRELATED
+            if next(calls) <= step:
+                break
+            write(out, OLD)
     assert step > 20
 
 

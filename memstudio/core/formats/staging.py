@@ -131,10 +131,12 @@ class Stage:
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def _take_back(self) -> None:
+        if not self.plan.exists():
+            return
         try:
             plan = _Plan.model_validate_json(self.plan.read_bytes())
-        except (FileNotFoundError, ValidationError):
-            return  # the swap has ended, or its plan was never complete and it did not begin
+        except ValidationError:
+            return  # the plan was never complete, so the swap did not begin
         for source, target, is_exchange in reversed(self._steps(plan)):
             if not os.path.lexists(target):
                 continue

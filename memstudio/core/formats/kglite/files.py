@@ -136,7 +136,7 @@ def read_json_bytes(location: Location, limits: Limits) -> tuple[bytes, str] | N
             raise UnreadableError(
                 "limit",
                 f"The file has {size:,} bytes, and the limit for an envelope is {limit:,}. "
-                f"Split the chunk into parts, or raise the setting {setting}.",
+                f"Split the chunk into parts, or raise the setting limits.{setting}.",
             )
         if size > len(data):
             data += file.read(size - len(data))
@@ -147,7 +147,7 @@ def read_json_bytes(location: Location, limits: Limits) -> tuple[bytes, str] | N
         raise UnreadableError(
             "limit",
             f"The JSON nests more than {limits.json_depth} levels deep. "
-            "Flatten it, or raise the setting json_depth.",
+            "Flatten it, or raise the setting limits.json_depth.",
         )
     return data, encoding
 
