@@ -1,0 +1,44 @@
+"""The compact inspector: what a reviewer needs beside a claim."""
+
+from PySide6.QtWidgets import QWidget
+
+from memstudio.core.model.results import Dossier
+from memstudio.ui.inspector.phrases import source_text
+from memstudio.ui.inspector.sections import Lines, Surroundings, column, history_lines
+from memstudio.ui.studio import Studio
+from memstudio.ui.wording import number
+
+_LINES = 4
+_LONGEST = 160
+
+
+class Digest(QWidget):
+    def __init__(self, studio: Studio) -> None:
+        super().__init__()
+        self.surroundings = Surroundings(studio)
+        self.approved = Lines("Already approved")
+        self.source = Lines("Source")
+        self.history = Lines("History")
+        column(self, 22, self.surroundings, self.approved, self.source, self.history).addStretch()
+
+    def set_dossier(self, dossier: Dossier) -> None:
+        self.surroundings.set_dossier(dossier)
+        self.approved.set_lines(_approved_lines(dossier))
+        source = source_text(dossier.entity.source)
+        self.source.set_lines([(source, "")] if source else [])
+        self.history.set_lines(history_lines(dossier.history[:_LINES]))
+
+
+def _approved_lines(dossier: Dossier) -> list[tuple[str, str]]:
+    approved = [c for c in (*dossier.observations, *dossier.relations) if c.approval == "approved"]
+    lines = [(_cut(claim.text), "") for claim in approved[:_LINES]]
+    is_whole = len(dossier.observations) + len(dossier.relations) == (
+        dossier.total_observations + dossier.total_relations
+    )
+    if rest := len(approved) - len(lines):
+        lines.append(("", f"and {'' if is_whole else 'at least '}{number(rest)} more"))
+    return lines or [("", "Nothing yet" if is_whole else "None of its first claims")]
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= _LONGEST else f"{text[:_LONGEST].rstrip()}…"
