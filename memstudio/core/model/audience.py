@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from memstudio.core.model.records import DEFAULT_VISIBILITY, VISIBILITIES, Visibility
+from memstudio.core.model.vocabulary import DEFAULT_VISIBILITY, VISIBILITIES, Visibility
 
 
 @dataclass(frozen=True)

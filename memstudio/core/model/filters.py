@@ -7,7 +7,7 @@ from typing import Literal, get_args
 from memstudio.core.model.errors import InputError
 from memstudio.core.model.flags import FLAGS
 from memstudio.core.model.ontology import TIER_TRUST
-from memstudio.core.model.records import APPROVALS, KINDS, VISIBILITIES, Approval, Kind, Visibility
+from memstudio.core.model.vocabulary import APPROVALS, KINDS, VISIBILITIES, Approval, Kind, Visibility
 
 ReviewOrder = Literal["oldest", "newest", "suspicion"]
 REVIEW_ORDERS: tuple[ReviewOrder, ...] = get_args(ReviewOrder)

@@ -1,20 +1,22 @@
 """Claims as callers see them: every field of the standard's entity, observation and relation."""
 
 from datetime import datetime
-from typing import Annotated, Any, ClassVar, Literal, get_args
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError
 
-Kind = Literal["entity", "observation", "relation"]
-Approval = Literal["unreviewed", "approved", "quarantined"]
-Visibility = Literal["public", "internal", "restricted"]
+from memstudio.core.model.vocabulary import (
+    APPROVALS,
+    DEFAULT_VISIBILITY,
+    KINDS,
+    VISIBILITIES,
+    Approval,
+    Kind,
+    Visibility,
+)  # noqa
+
 Tier = Literal["T0", "T1", "T2", "T3", "T4", "T5", "T6", "T7", "T8", "T9"]
 Share = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
-
-KINDS: tuple[Kind, ...] = get_args(Kind)
-APPROVALS: tuple[Approval, ...] = get_args(Approval)
-VISIBILITIES: tuple[Visibility, ...] = get_args(Visibility)
-DEFAULT_VISIBILITY: Visibility = "internal"
 
 
 class _Model(BaseModel):

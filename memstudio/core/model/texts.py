@@ -1,9 +1,5 @@
 """Checks on text that a caller hands in, and how it is quoted back in a message."""
 
-from collections.abc import Sequence
-
-import pyarrow as pa
-
 from memstudio.core.model.errors import InputError
 
 _LONGEST_QUOTE = 80
@@ -22,13 +18,6 @@ def require_words(text: str, what: str) -> str:
     if not text.strip():
         raise InputError(f"{what} cannot be empty.")
     return require_unicode(text)
-
-
-def text_array(texts: Sequence[str]) -> pa.Array:
-    try:
-        return pa.array(texts, pa.string())
-    except UnicodeEncodeError:
-        return pa.array([require_unicode(text) for text in texts])
 
 
 def quoted(text: str) -> str:

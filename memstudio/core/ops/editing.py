@@ -45,9 +45,8 @@ def update(view: View, target: Target, fields: Mapping[str, Any], notes: Sequenc
         draft.change(row, **changes)
     added = observe(view, draft, row["key"][0].as_py(), notes)
     detail = summarise(view, row)
-    if not changes:
-        return draft.finish("add", **detail | {"claims": added, "noun": "observation"})
-    return draft.finish("edit", **detail | {"claims": 1 + added})
+    detail |= {"claims": 1 + added} if changes else {"claims": added, "noun": "observation"}
+    return draft.finish("edit" if changes else "add", **detail)
 
 
 def observe(view: View, draft: Draft, entity: int, notes: Sequence[str]) -> int:

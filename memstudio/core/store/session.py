@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from memstudio.core.model.chain import GENESIS
 from memstudio.core.model.screens import Keys
-from memstudio.core.model.texts import require_unicode, text_array
+from memstudio.core.model.texts import require_unicode
 
 _LONGEST_INLINE_LIST = 200
 
@@ -89,7 +89,11 @@ class Session:
 
     def texts(self, texts: Sequence[str]) -> str:
         """A name for a table with the texts in its one column, `value`."""
-        return self.bind(pa.table({"value": text_array(texts)}))
+        try:
+            values = pa.array(texts, pa.string())
+        except UnicodeEncodeError:
+            values = pa.array([require_unicode(text) for text in texts])  # raises, and names the one
+        return self.bind(pa.table({"value": values}))
 
     @contextmanager
     def transaction(self) -> Iterator[None]:

@@ -1,0 +1,20 @@
+"""The command line: a module for each group of commands. None loads the database or Qt until it runs."""
+
+import io
+import sys
+
+from memstudio.cli import claims, datasets, history, review, settings, window
+from memstudio.cli.root import root
+
+for _module in (datasets, review, claims, history, settings, window):
+    for _command in _module.COMMANDS:
+        root.add_command(_command)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(
+                errors="backslashreplace"
+            )  # a terminal that cannot show a name still shows the rest
+    root(prog_name="memstudio")

@@ -1,0 +1,57 @@
+"""Claims as JSON and as lines of text."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any
+
+from memstudio.cli.terminal import columns
+
+if TYPE_CHECKING:
+    from memstudio.core.model.records import Claim, Relation
+    from memstudio.core.model.results import Dossier
+
+
+def record_json(claim: Claim) -> dict[str, Any]:
+    return {"id": claim.id, "kind": claim.kind} | claim.model_dump(mode="json", exclude={"revision"})
+
+
+def relation_json(relation: Relation) -> dict[str, Any]:
+    """With its ends by name, as everywhere on the command line."""
+    record = record_json(relation)
+    ends = {"from": record.pop("from_name"), "to": record.pop("to_name")}
+    return record | ends | {"from_id": relation.from_, "to_id": relation.to}
+
+
+def state_of(claim: Claim) -> str:
+    return f"{claim.approval}, AI-suggested" if claim.ai_suggested else claim.approval
+
+
+def claim_lines(claims: Iterable[Claim]) -> list[str]:
+    return columns((claim.id, state_of(claim), claim.text) for claim in claims)
+
+
+def field_lines(claim: Claim) -> list[str]:
+    return columns(_set_fields(record_json(claim)))
+
+
+def dossier_lines(dossier: Dossier) -> Iterator[str]:
+    yield from field_lines(dossier.entity)
+    history = ((f"{e.at.astimezone():%Y-%m-%d %H:%M}", e.actor, e.description) for e in dossier.history)
+    sections = {
+        "Observations": claim_lines(dossier.observations),
+        "Relations": claim_lines(dossier.relations),
+        "History": columns(history),
+    }
+    for title, lines in sections.items():
+        if lines:
+            yield from ("", title, *(f"  {line}" for line in lines))
+
+
+def _set_fields(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    for name, value in record.items():
+        if isinstance(value, dict):
+            yield from _set_fields(value, f"{prefix}{name}.")
+        elif value not in (None, "", []) and value is not False:
+            yield prefix + name, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

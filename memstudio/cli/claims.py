@@ -1,0 +1,275 @@
+"""Claims by hand: `entities`, `relations` and `claims`."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from typing import Any
+
+import click
+
+from memstudio.cli.claim_output import (
+    claim_lines,
+    dossier_lines,
+    field_lines,
+    record_json,
+    relation_json,
+    state_of,
+)
+from memstudio.cli.invocation import Invocation, given, runs
+from memstudio.cli.terminal import columns
+from memstudio.core.model.filters import ENTITY_ORDERS, EntityFilter, EntityOrder
+from memstudio.core.model.ontology import TIER_TRUST
+from memstudio.core.model.sentences import counted
+from memstudio.core.model.vocabulary import APPROVALS, VISIBILITIES
+
+_TEXT_FIELDS = ("name", "type", "summary", "note", "rel", "notes", "from", "to", "expires_utc")
+
+_name = click.option("--name", required=True, metavar="ENTITY", help="Its name, or its id.")
+_limit = click.option("--limit", type=click.IntRange(min=0), default=0, help="[default: 0, which means all]")
+
+
+def _entity_fields(handler: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(
+        [
+            click.option("--obs", "observations", multiple=True, help="An observation to add."),
+            click.option("--summary"),
+            click.option("--label", "labels", multiple=True, help="Together, these replace its labels."),
+            click.option("--tier", type=click.Choice(list(TIER_TRUST))),
+            click.option("--trust", type=click.FloatRange(0, 1)),
+            click.option("--visibility", type=click.Choice(VISIBILITIES)),
+        ]
+    ):
+        handler = option(handler)
+    return handler
+
+
+def _ends(required: bool) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    start = click.option("--from", "from_", required=required, metavar="ENTITY")
+    end = click.option("--to", required=required, metavar="ENTITY")
+    verb = click.option("--type", "rel", required=required, metavar="VERB")
+    return lambda handler: start(end(verb(handler)))
+
+
+@click.group()
+def entities() -> None:
+    """List, show, add, change and retire entities."""
+
+
+@entities.command("list")
+@click.option("--query", help="Text in the name, type, summary, a label or an observation.")
+@click.option("--type")
+@click.option("--label")
+@click.option("--state", "approval", type=click.Choice(APPROVALS))
+@click.option("--author")
+@click.option("--tier", type=click.Choice(list(TIER_TRUST)))
+@click.option("--visibility", type=click.Choice(VISIBILITIES))
+@click.option("--order", type=click.Choice(ENTITY_ORDERS), default="created", show_default=True)
+@_limit
+@runs
+def list_entities(invocation: Invocation, order: EntityOrder, limit: int, **filters: Any) -> None:
+    """List entities, whatever their approval.
+
+    \b
+    Example:
+      memstudio entities list --query tide
+    """
+    workspace = invocation.workspace
+    found = workspace.entities.list(EntityFilter(**filters), order=order, limit=limit)
+    records = {entity.id: record_json(entity) | {"observations": []} for entity in found}
+    if invocation.as_json:
+        for observation in workspace.entities.observations(list(records)):
+            records[observation.entity]["observations"].append(observation.note)
+    rows = ((entity.id, state_of(entity), entity.type, entity.name) for entity in found)
+    invocation.answer(
+        {"count": len(found), "entities": list(records.values())},
+        [*columns(rows), f"{counted(len(found), 'entity')}."],
+    )
+
+
+@entities.command("show")
+@_name
+@runs
+def show_entity(invocation: Invocation, name: str) -> None:
+    """Show an entity with its observations, relations and history.
+
+    \b
+    Example:
+      memstudio entities show --name 'Tide Gauge'
+    """
+    dossier = invocation.workspace.entities.get(name)
+    data = {
+        "entity": record_json(dossier.entity),
+        "observations": [record_json(observation) for observation in dossier.observations],
+        "relations": [relation_json(relation) for relation in dossier.relations],
+        "history": [asdict(entry) | {"at": entry.at.isoformat()} for entry in dossier.history],
+    }
+    invocation.answer(data, dossier_lines(dossier))
+
+
+@entities.command("add")
+@click.option("--name", required=True)
+@click.option("--type", required=True)
+@_entity_fields
+@click.option("--upsert", is_flag=True, help="If the name exists, update that entity.")
+@runs
+def add_entity(invocation: Invocation, **fields: Any) -> None:
+    """Add an entity. What a person adds is approved.
+
+    \b
+    Example:
+      memstudio entities add --name Lighthouse --type Instrument --obs 'Flashes every five seconds'
+    """
+    invocation.answer_change(invocation.workspace.entities.add(**given(**fields)))
+
+
+@entities.command("update")
+@_name
+@click.option("--rename", metavar="NAME")
+@click.option("--type")
+@_entity_fields
+@runs
+def update_entity(invocation: Invocation, name: str, rename: str | None, **fields: Any) -> None:
+    """Change an entity, or add observations to it.
+
+    \b
+    Example:
+      memstudio entities update --name 'Tide Gauge' --tier T4 --obs 'Calibrated in May'
+    """
+    changes = given(name=rename, **fields)
+    if not changes:
+        raise click.UsageError("Say what to change, for instance with --summary or --obs.")
+    invocation.answer_change(invocation.workspace.entities.update(name, **changes))
+
+
+@entities.command("delete")
+@_name
+@runs
+def delete_entity(invocation: Invocation, name: str) -> None:
+    """Retire an entity with its observations and relations.
+
+    It stays in the history, and `undo` brings it back.
+
+    \b
+    Example:
+      memstudio entities delete --name Dredger
+    """
+    invocation.answer_change(invocation.workspace.entities.delete(name))
+
+
+@click.group()
+def relations() -> None:
+    """List, add and retire relations."""
+
+
+@relations.command("list")
+@_ends(required=False)
+@_limit
+@runs
+def list_relations(invocation: Invocation, **filters: Any) -> None:
+    """List relations, whatever their approval.
+
+    \b
+    Example:
+      memstudio relations list --to 'Tide Gauge'
+    """
+    found = invocation.workspace.relations.list(**filters)
+    invocation.answer(
+        {"count": len(found), "relations": [relation_json(relation) for relation in found]},
+        [*claim_lines(found), f"{counted(len(found), 'relation')}."],
+    )
+
+
+@relations.command("add")
+@_ends(required=True)
+@click.option("--weight", type=click.FloatRange(0, 1))
+@click.option("--notes")
+@runs
+def add_relation(invocation: Invocation, **fields: Any) -> None:
+    """Link two entities. What a person adds is approved.
+
+    \b
+    Example:
+      memstudio relations add --from Dredger --to 'Pilot App' --type mentions
+    """
+    invocation.answer_change(invocation.workspace.relations.add(**given(**fields)))
+
+
+@relations.command("delete")
+@_ends(required=True)
+@runs
+def delete_relation(invocation: Invocation, from_: str, to: str, rel: str) -> None:
+    """Retire a relation.
+
+    \b
+    Example:
+      memstudio relations delete --from Dredger --to 'Tide Gauge' --type depends_on
+    """
+    invocation.answer_change(invocation.workspace.relations.delete(from_, rel, to))
+
+
+@click.group()
+def claims() -> None:
+    """Show, change and retire any claim by its id."""
+
+
+@claims.command("show")
+@click.argument("claim", metavar="ID")
+@runs
+def show_claim(invocation: Invocation, claim: str) -> None:
+    """Show every field of a claim.
+
+    \b
+    Example:
+      memstudio claims show 'Tide Gauge'
+    """
+    found = invocation.workspace.claims.get(claim)
+    invocation.answer(record_json(found), field_lines(found))
+
+
+@claims.command("update")
+@click.argument("claim", metavar="ID")
+@click.argument("assignments", nargs=-1, required=True, metavar="FIELD=VALUE...")
+@click.option("--approve", is_flag=True, help="Approve the result in the same event.")
+@runs
+def update_claim(invocation: Invocation, claim: str, assignments: Sequence[str], approve: bool) -> None:
+    """Set fields of a claim, as `claims show` names them.
+
+    A text field takes its VALUE as typed; any other takes JSON.
+
+    \b
+    Example:
+      memstudio claims update 'Tide Gauge' trust=0.8 'labels=["sensor"]' --approve
+    """
+    fields = dict(map(_assignment, assignments))
+    workspace = invocation.workspace
+    invocation.answer_change(
+        (workspace.review.revise if approve else workspace.claims.update)(claim, **fields)
+    )
+
+
+@claims.command("delete")
+@click.argument("ids", nargs=-1, required=True, metavar="ID...")
+@runs
+def delete_claims(invocation: Invocation, ids: Sequence[str]) -> None:
+    """Retire claims.
+
+    \b
+    Example:
+      memstudio claims delete Dredger
+    """
+    invocation.answer_change(invocation.workspace.claims.delete(ids))
+
+
+def _assignment(text: str) -> tuple[str, Any]:
+    name, equals, value = text.partition("=")
+    if not equals or name in ("claim", "self", "reason"):
+        raise click.UsageError(f"{text!r} does not set a field. Write FIELD=VALUE.")
+    if name in _TEXT_FIELDS:
+        return "from_" if name == "from" else name, value
+    try:
+        return name, json.loads(value)
+    except ValueError:
+        return name, value
+
+
+COMMANDS = [entities, relations, claims]

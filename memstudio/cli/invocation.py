@@ -1,0 +1,130 @@
+"""What every command shares: the workspace, `--json`, and how an error ends the run."""
+
+from __future__ import annotations
+
+import functools
+import json
+import traceback
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
+
+import click
+
+from memstudio.cli.terminal import say, warn
+from memstudio.core.folders import log_folder
+from memstudio.core.model.errors import BusyError, InputError, MemstudioError, RefusedError, StorageError
+
+if TYPE_CHECKING:
+    from memstudio.core.model.results import Change
+    from memstudio.core.workspace import Workspace
+
+Handler = TypeVar("Handler", bound=Callable[..., Any])
+
+FAILED = 1
+WRONG_USAGE = 2
+_INTERRUPTED = 130
+
+
+@dataclass
+class Invocation:
+    path: Path | None = None
+    user: str | None = None
+    as_json: bool = False
+
+    @functools.cached_property
+    def workspace(self) -> Workspace:
+        from memstudio.core.workspace import Workspace
+
+        return click.get_current_context().with_resource(Workspace(self.path, user=self.user))
+
+    def answer(self, data: dict[str, Any], lines: Iterable[str], *, ok: bool = True) -> None:
+        """Prints the one result in the form that was asked for."""
+        if self.as_json:
+            click.echo(json.dumps(data, indent=2, default=str))
+        else:
+            for line in lines:
+                say(line)
+        if not ok:
+            raise click.exceptions.Exit(FAILED)
+
+    def answer_change(self, change: Change) -> None:
+        data = {"changed": change.changed, "description": change.description, "seq": change.seq}
+        self.answer(data | ({"id": change.id} if change.id else {}), [f"{change.description}."])
+
+    def fail(self, message: str, code: str, status: int) -> NoReturn:
+        for line in f"Error: {message}".split("\n"):
+            warn(line)
+        if self.as_json:
+            click.echo(json.dumps({"error": {"code": code, "message": message}}, indent=2))
+        raise click.exceptions.Exit(status)
+
+
+def workspace_options(handler: Handler) -> Handler:
+    """These are taken before the command and after it."""
+    handler = _shared_option("--user", field="user", metavar="NAME", help="Act as user:NAME.")(handler)
+    return _shared_option(
+        "-w", "--workspace", field="path", type=click.Path(path_type=Path), help="The workspace file."
+    )(handler)
+
+
+def runs(handler: Callable[..., None]) -> Callable[..., None]:
+    """Makes a function that takes an `Invocation` first into a command's callback."""
+
+    @workspace_options
+    @_shared_option("--json", field="as_json", is_flag=True, help="Print one JSON object.")
+    @functools.wraps(handler)
+    def run(**arguments: Any) -> None:
+        invocation = click.get_current_context().ensure_object(Invocation)
+        try:
+            handler(invocation, **arguments)
+        except MemstudioError as error:
+            invocation.fail(str(error), *_classify(error))
+        except KeyboardInterrupt:
+            invocation.fail(
+                "Interrupted. A change is saved whole or not at all.", "interrupted", _INTERRUPTED
+            )
+        except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
+            raise
+        except Exception as error:
+            invocation.fail(f"memstudio hit a bug: {error!r}. {_log_traceback()}", "bug", FAILED)
+
+    return run
+
+
+def given(**options: Any) -> dict[str, Any]:
+    """The options that the person used."""
+    return {name: value for name, value in options.items() if value is not None and value != ()}
+
+
+def _shared_option(*names: str, field: str, **attributes: Any) -> Callable[[Handler], Handler]:
+    def remember(context: click.Context, _: click.Parameter, value: Any) -> None:
+        if value not in (None, False):
+            setattr(context.ensure_object(Invocation), field, value)
+
+    return click.option(*names, expose_value=False, callback=remember, **attributes)
+
+
+def _classify(error: MemstudioError) -> tuple[str, int]:
+    match error:
+        case RefusedError():
+            return error.code, FAILED
+        case BusyError():
+            return "busy", FAILED
+        case StorageError():
+            return "storage", WRONG_USAGE
+        case InputError():
+            return "input", WRONG_USAGE
+    return "failed", FAILED
+
+
+def _log_traceback() -> str:
+    log = log_folder() / "cli.log"
+    try:
+        log.parent.mkdir(parents=True, exist_ok=True)
+        with log.open("a", encoding="utf-8", errors="backslashreplace") as file:
+            traceback.print_exc(file=file)
+    except OSError:
+        return ""
+    return f"The details are in {log}."

@@ -1,0 +1,149 @@
+"""`review`: the queue and its decisions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+import click
+
+from memstudio.cli.invocation import Invocation, given, runs
+from memstudio.cli.terminal import columns, warn
+from memstudio.core.model.errors import InputError
+from memstudio.core.model.filters import ANY_FLAG, REVIEW_ORDERS, ClaimFilter, ReviewOrder
+from memstudio.core.model.flags import FLAGS
+from memstudio.core.model.sentences import counted
+from memstudio.core.model.vocabulary import APPROVALS, KINDS
+
+if TYPE_CHECKING:
+    from memstudio.core.model.results import ReviewItem
+
+_UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
+
+
+@click.group()
+def review() -> None:
+    """List claims, and approve or quarantine them."""
+
+
+def _filters(handler: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(
+        [
+            click.option("--state", type=click.Choice(APPROVALS), help="[default: unreviewed]"),
+            click.option("--kind", type=click.Choice(KINDS)),
+            click.option("--author", help="agent:NAME, user:NAME or a bare name."),
+            click.option("--flag", type=click.Choice([*FLAGS, ANY_FLAG])),
+            click.option(
+                "--entity", "entities", multiple=True, help="Only the claims on this entity's card."
+            ),
+        ]
+    ):
+        handler = option(handler)
+    return handler
+
+
+@review.command("list")
+@_filters
+@click.option("--order", type=click.Choice(REVIEW_ORDERS), default="oldest", show_default=True)
+@click.option("--limit", type=click.IntRange(min=0), default=50, show_default=True, help="0 means all.")
+@runs
+def list_claims(invocation: Invocation, order: ReviewOrder, limit: int, **filters: Any) -> None:
+    """List the claims that wait for review.
+
+    \b
+    Example:
+      memstudio review list --kind observation --order suspicion --limit 10
+    """
+    found = invocation.workspace.review.list(ClaimFilter(**given(**filters)), order=order, limit=limit)
+    items = [_item(item) for item in found.items]
+    rows = ((i["id"], i["kind"], i["author"], ",".join(i["flags"]), _wording(i)) for i in items)
+    total = counted(found.total, f"{filters['state'] or 'unreviewed'} claim")
+    summary = f"{total}." if len(items) == found.total else f"{len(items):,} of {total}; --limit 0 lists all."
+    invocation.answer({"total": found.total, "items": items}, [*columns(rows), summary])
+
+
+def _decision(name: str, summary: str, example: str) -> None:
+    @review.command(
+        name, help=f"{summary}\n\nID is a claim's id or an entity's name.\n\n\b\nExample:\n  {example}"
+    )
+    @click.argument("ids", nargs=-1, metavar="[ID]...")
+    @click.option(
+        "--ids-from", type=click.File("rb"), help="A file with an id on each line; - is standard input."
+    )
+    @click.option("--all", "everything", is_flag=True, help="Every claim that the filters select.")
+    @_filters
+    @click.option("--reason", default="", help="Kept with the decision.")
+    @runs
+    def decide(
+        invocation: Invocation,
+        ids: Sequence[str],
+        ids_from: BinaryIO | None,
+        everything: bool,
+        reason: str,
+        **filters: Any,
+    ) -> None:
+        filters = given(**filters)
+        if everything == bool(ids or ids_from):
+            raise click.UsageError("Name the claims in one way: by ID, with --ids-from, or with --all.")
+        if filters and not everything:
+            raise click.UsageError("Filters go with --all.")
+        if everything and name == "reopen" and "state" not in filters:
+            warn("--all takes unreviewed claims; add --state approved or --state quarantined.")
+        targets = ClaimFilter(**filters) if everything else [*ids, *_read_ids(ids_from)]
+        invocation.answer_change(getattr(invocation.workspace.review, name)(targets, reason=reason))
+
+
+_decision(
+    "approve",
+    "Approve claims, and the unreviewed entities they are about.",
+    "memstudio review approve --all --author agent:planner",
+)
+_decision(
+    "quarantine",
+    "Keep claims out of every export.",
+    "memstudio review quarantine Dredger --reason 'No such vessel'",
+)
+_decision(
+    "reopen", "Put decided claims back in the queue.", "memstudio review reopen --all --state quarantined"
+)
+
+
+def _read_ids(file: BinaryIO | None) -> list[str]:
+    if file is None:
+        return []
+    data = file.read()
+    try:
+        text = data.decode("utf-16" if data.startswith(_UTF16_MARKS) else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(f"{file.name} is not UTF-8 text (byte {error.start}). Save it as UTF-8.") from None
+    return [line.strip() for line in text.splitlines() if line.strip()]
+
+
+def _item(item: ReviewItem) -> dict[str, Any]:
+    from memstudio.core.model.records import Observation, Relation
+
+    claim = item.claim
+    data = {
+        "id": claim.id,
+        "kind": claim.kind,
+        "text": claim.text,
+        "author": claim.provenance.author,
+        "flags": claim.flags,
+        "suspicion": item.suspicion,
+        "approval": claim.approval,
+        "inference": claim.inference,
+        "reason": claim.reason,
+    }
+    if isinstance(claim, Observation):
+        return data | {"entity": claim.entity_name}
+    if isinstance(claim, Relation):
+        return data | {"from": claim.from_name, "rel": claim.rel, "to": claim.to_name}
+    return data
+
+
+def _wording(item: dict[str, Any]) -> str:
+    about = f"{item['entity']}: " if "entity" in item else ""
+    return about + item["text"] + (f"  ({item['reason']})" if item["reason"] else "")
+
+
+COMMANDS = [review]

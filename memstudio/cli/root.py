@@ -1,0 +1,48 @@
+"""`memstudio` itself, which opens the window unless it is given a command."""
+
+from pathlib import Path
+
+import click
+
+from memstudio.cli.invocation import Invocation, workspace_options
+from memstudio.cli.window import open_window
+from memstudio.core.model.version import VERSION
+
+
+class _Root(click.Group):
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        """A first argument that is no command but looks like a file is one to open."""
+        first = args[0]
+        if first not in self.commands and (Path(first).exists() or Path(first).suffix):
+            return "FILE", open_window, args
+        return super().resolve_command(ctx, args)
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+@click.group(
+    cls=_Root,
+    invoke_without_command=True,
+    subcommand_metavar="[FILE | COMMAND [ARGS]...]",
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@workspace_options
+@click.version_option(VERSION, prog_name="memstudio")
+@click.pass_context
+def root(context: click.Context) -> None:
+    """Code review for what AI agents remember.
+
+    Without a command, opens the window: on FILE if that is a workspace, else with an offer to import it.
+
+    \b
+    Example:
+      memstudio import memory.jsonl
+      memstudio review list
+      memstudio export kglite dataset
+    """
+    context.ensure_object(Invocation)
+    if context.invoked_subcommand is None:
+        context.invoke(open_window)

@@ -1,0 +1,64 @@
+"""Writing for a person at a terminal. Text from a file or an agent cannot move the cursor or hide."""
+
+import sys
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+import click
+
+from memstudio.core.model.progress import Progress, silent
+
+_UNSEEN = {"Cc", "Cf", "Cs", "Zl", "Zp"}
+
+
+def reveal(text: str) -> str:
+    if text.isprintable():
+        return text
+    return "".join(ascii(c)[1:-1] if unicodedata.category(c) in _UNSEEN else c for c in text)
+
+
+def say(line: str) -> None:
+    click.echo(reveal(line))
+
+
+def warn(line: str) -> None:
+    click.echo(reveal(line), err=True)
+
+
+def columns(rows: Iterable[Sequence[str]]) -> list[str]:
+    """Aligned lines. The last column is neither padded nor cut, so that it can be searched and piped."""
+    from rich.cells import cell_len
+
+    table = [[reveal(cell) for cell in row] for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(*table, strict=True)]
+    return [
+        "  ".join(
+            [*(c + " " * (w - cell_len(c)) for c, w in zip(row[:-1], widths, strict=False)), row[-1]]
+        ).rstrip()
+        for row in table
+    ]
+
+
+def tally(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in counts.items())
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """On standard error, if a person is watching it."""
+    if not sys.stderr.isatty():
+        yield silent
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, TaskProgressColumn, TextColumn
+    from rich.progress import Progress as Bar
+
+    parts = (TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn())
+    with Bar(*parts, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Starting", total=None)
+
+        def report(stage: str, done: int, total: int) -> None:
+            bar.update(task, description=reveal(stage), completed=done, total=total or None)
+
+        yield report
