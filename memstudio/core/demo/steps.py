@@ -1,0 +1,104 @@
+"""The demo's story, one step at a time. A feature shows itself by adding a step to `_STEPS`."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from memstudio.core.demo.notebooks import Notebook, Table, read_data
+from memstudio.core.model.filters import ClaimFilter
+from memstudio.core.model.ontology import TIER_TRUST
+from memstudio.core.model.progress import Progress
+from memstudio.core.model.records import Claim
+from memstudio.core.workspace import Workspace
+
+# Undo takes back one's own changes, so acting under these names leaves the visitor nothing to undo.
+CURATOR = "user:curator"
+DUTY_REVIEWER = "user:duty-reviewer"
+
+# Each with its reviewer. A notebook points only at entities of its own or of one above it.
+_REVIEWED = {
+    "reviewed/payments": CURATOR,
+    "reviewed/legal": CURATOR,
+    "reviewed/operations": DUTY_REVIEWER,
+    "reviewed/reference": DUTY_REVIEWER,
+    "reviewed/support": DUTY_REVIEWER,
+    "reviewed/sandbox": DUTY_REVIEWER,
+}
+_WAITING = ("waiting/planner", "waiting/deal-desk", "waiting/fleet-watch", "waiting/support-bot")
+
+
+@dataclass(frozen=True)
+class Scene:
+    """What every step works with."""
+
+    path: Path
+    scratch: Path
+    now: datetime
+    decisions: Table
+
+    @contextmanager
+    def acting_as(self, user: str) -> Iterator[Workspace]:
+        with Workspace(self.path, user=user) as workspace:
+            yield workspace
+
+    def import_notebook(self, workspace: Workspace, name: str) -> None:
+        notebook = Notebook(name)
+        memory_file = notebook.write_memory_file(self.scratch, self.now)
+        workspace.import_files(memory_file, author=notebook.agent, strict=True)
+
+
+def build(path: Path, progress: Progress) -> None:
+    """Leaves a closed workspace at `path`."""
+    with TemporaryDirectory(prefix="memstudio-demo-") as scratch:
+        scene = Scene(path, Path(scratch), datetime.now(UTC), read_data("decisions"))
+        for done, (stage, step) in enumerate(_STEPS):
+            progress(stage, done, len(_STEPS))
+            step(scene)
+    progress("Saving", len(_STEPS), len(_STEPS))
+
+
+def _review_past_months(scene: Scene) -> None:
+    for user in dict.fromkeys(_REVIEWED.values()):
+        with scene.acting_as(user) as workspace:
+            for name in (name for name, reviewer in _REVIEWED.items() if reviewer == user):
+                scene.import_notebook(workspace, name)
+            _review_everything(workspace, scene.decisions)
+
+
+def _review_everything(workspace: Workspace, decisions: Table) -> None:
+    queue: dict[str, Claim] = {item.claim.text: item.claim for item in workspace.review.list(limit=0).items}
+    for verdict in decisions["quarantine"]:
+        if claim := queue.get(verdict["claim"]):
+            workspace.review.quarantine(claim, reason=verdict["reason"])
+    for verdict in decisions["reword"]:
+        if claim := queue.get(verdict["claim"]):
+            workspace.review.revise(claim, note=verdict["note"], reason=verdict["reason"])
+    workspace.review.approve(ClaimFilter())
+
+
+def _curate(scene: Scene) -> None:
+    with scene.acting_as(CURATOR) as workspace:
+        ids = {entity.name: entity.id for entity in workspace.entities.list()}
+        for group in scene.decisions["classify"]:
+            fields = {"visibility": group["visibility"], "tier": group["tier"]}
+            for name in group["entities"]:
+                workspace.claims.update(ids[name], **fields, trust=TIER_TRUST[group["tier"]])
+        for link in scene.decisions["link"]:
+            workspace.relations.add(**link)
+        workspace.claims.delete([ids[name] for name in scene.decisions["retire"]])
+
+
+def _fill_the_queue(scene: Scene) -> None:
+    with scene.acting_as(DUTY_REVIEWER) as workspace:
+        for name in _WAITING:
+            scene.import_notebook(workspace, name)
+
+
+_STEPS: tuple[tuple[str, Callable[[Scene], None]], ...] = (
+    ("Reviewing the agents' past months", _review_past_months),
+    ("Classifying and linking", _curate),
+    ("Filling the review queue", _fill_the_queue),
+)
