@@ -1,10 +1,10 @@
 """The one table of actions. Menus, shortcuts, the palette and the key list all read it."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
-from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QMenu, QMenuBar, QWidget
 
@@ -49,6 +49,9 @@ def native_keys(keys: str) -> str:
 class Actions(QObject):
     """A window's actions. Plain keys never fire while typing, nor Space or Enter on a focused button."""
 
+    triggered = Signal(str)
+    """The action with that id has just run."""
+
     def __init__(self, window: QWidget) -> None:
         super().__init__(window)
         self._window = window
@@ -77,6 +80,10 @@ class Actions(QObject):
                 self._shortcuts[key].activated.connect(partial(self._press, key))
         self.set_page(self.page)
 
+    def retitle(self, action_id: str, title: str) -> None:
+        """What follows a colon is a detail of the moment, which the key list leaves out."""
+        self._table[action_id] = replace(self._table[action_id], title=title)
+
     def set_page(self, page: str | None) -> None:
         self.page = page
         for key, shortcut in self._shortcuts.items():
@@ -93,6 +100,7 @@ class Actions(QObject):
         available = self.is_available(action)
         if available:
             action.handler()
+            self.triggered.emit(action_id)
         return available
 
     def add_menus(self, bar: QMenuBar, *groups: str) -> None:

@@ -50,7 +50,7 @@ class KeyList(QDialog):
 def _build_row(action: Action) -> QHBoxLayout:
     row = QHBoxLayout()
     row.setSpacing(4)
-    row.addWidget(Label(action.title.rstrip("…")), 1)
+    row.addWidget(Label(action.title.partition(":")[0].rstrip("…")), 1)
     for key in action.keys:
         row.addWidget(Badge(Tag(native_keys(key))))
     return row

@@ -1,6 +1,8 @@
 """What every page and dialog is handed: the open workspace, and the window's shared services."""
 
 from collections.abc import Callable
+from functools import partial
+from typing import TypeVar
 
 from PySide6.QtCore import QObject, Signal
 from shiboken6 import isValid
@@ -10,7 +12,10 @@ from memstudio.core.workspace import Workspace
 from memstudio.core.workspace.lookups import Lookups
 from memstudio.ui.actions import Actions
 from memstudio.ui.remembered import Remembered
-from memstudio.ui.tasks import Tasks
+from memstudio.ui.tasks import Job, Tasks
+from memstudio.ui.work import in_own_workspace
+
+T = TypeVar("T")
 
 
 class Studio(QObject):
@@ -23,6 +28,8 @@ class Studio(QObject):
     entity_requested = Signal(str)
     """A name was followed: the window shows the entity with that id in Browse."""
     page_requested = Signal(str)
+    import_requested = Signal(object)
+    """A list of paths: the window previews their import."""
     notice = Signal(str)
     """A sentence for the window to show briefly."""
 
@@ -57,3 +64,21 @@ class Studio(QObject):
                 self.tasks.failed.emit(error)
 
         self.tasks.write(self, change, done, failed)
+
+    def run(
+        self,
+        owner: QObject,
+        title: str,
+        work: Callable[..., T],
+        on_done: Callable[[T], object],
+        on_error: Callable[[Exception], object],
+        *,
+        large: bool,
+    ) -> Job:
+        """Runs `work(workspace, progress=...)` as a job. If `large`, in a process, so `work` must pickle."""
+        if large:
+            in_child = partial(in_own_workspace, self.workspace.path, self.workspace.user, work)
+            return self.tasks.run_process(owner, title, in_child, (), on_done, on_error)
+        return self.tasks.run_job(
+            owner, title, lambda progress: work(self.workspace, progress=progress), on_done, on_error
+        )

@@ -3,12 +3,14 @@ import threading
 
 import pytest
 from PySide6.QtWidgets import QMainWindow
+from shiboken6 import delete
 
 from memstudio.ui import theme
 from memstudio.ui.actions import Actions
 from memstudio.ui.remembered import Remembered
 from memstudio.ui.studio import Studio
 from memstudio.ui.tasks import Tasks
+from memstudio.ui.window import Window
 
 
 @pytest.fixture(autouse=True)
@@ -50,3 +52,17 @@ def host(qtbot):
 def studio(host, workspace, tasks):
     """On `workspace`, with no shell around it. Ask for `imported` too, to give it content."""
     return Studio(workspace, tasks, Actions(host), Remembered())
+
+
+@pytest.fixture
+def window(qtbot, workspace, no_leaks):
+    """The whole window, shown and active, on `workspace`'s file. Name `imported` before it for content."""
+    workspace.close()
+    window = Window("ada")
+    window.open_workspace(workspace.path)
+    window.show()
+    window.activateWindow()
+    qtbot.waitUntil(lambda: window.desk is not None and window.tasks.idle and window.isActiveWindow())
+    yield window
+    window.shut_down()
+    delete(window)

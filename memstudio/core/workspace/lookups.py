@@ -6,6 +6,7 @@ A long list is its sorted keys, which are cheap; the rows on screen are then fet
 from collections.abc import Sequence
 from pathlib import Path
 
+from memstudio.core.formats.kglite import is_dataset
 from memstudio.core.model.audience import Audience
 from memstudio.core.model.filters import ClaimFilter, EntityFilter, EntityOrder, ReviewOrder
 from memstudio.core.model.records import Visibility
@@ -22,6 +23,11 @@ from memstudio.core.workspace.claims import read_dossier
 def is_workspace_file(path: Path) -> bool:
     """By its name or its content, as opposed to something to import."""
     return path.suffix == ".memdb" or database.is_database(path)
+
+
+def is_dataset_path(path: Path) -> bool:
+    """A folder or an envelope, as opposed to a memory file."""
+    return is_dataset(path)
 
 
 class Lookups:
@@ -59,8 +65,15 @@ class Lookups:
     def card(self, key: int, where: ClaimFilter, limit: int) -> Card:
         with self._store.read() as view:
             keys = queue.claims_on_cards(view, [key], where)
-            claims = fetch_claims(view, keys[:limit].tolist())
-            return Card(key, read_dossier(view, key, limit), [*claims.values()], len(keys))
+            first = keys[:limit].tolist()
+            claims = [*fetch_claims(view, first).values()]
+            return Card(key, read_dossier(view, key, limit), claims, len(keys), queue.end_states(view, first))
+
+    def just_undone(self) -> int | None:
+        """The event that the newest event took back, if that is an undo."""
+        with self._store.read() as view:
+            newest = history.read_events(view, [view.seq]).get(view.seq)
+        return newest.target if newest and newest.kind == "undo" else None
 
     def entity_keys(self, where: EntityFilter, order: EntityOrder, descending: bool) -> Keys:
         with self._store.read() as view:

@@ -116,9 +116,7 @@ class Banner(Panel):
 
 
 class Icon(QWidget):
-    """A Phosphor icon that follows the theme. It appears just after the first frame, never delaying it."""
-
-    _fonts_loaded = False
+    """A Phosphor icon that follows the theme."""
 
     def __init__(self, name: str, size: int = 16, colour: str = "muted") -> None:
         super().__init__()
@@ -126,16 +124,8 @@ class Icon(QWidget):
         self.setFixedSize(QSize(size, size))
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        if not Icon._fonts_loaded:
-            QTimer.singleShot(30, self, self._load)
-            return
         with QPainter(self) as painter:
             theme.icon(self.name, theme.colour(self.colour)).paint(painter, self.rect())
-
-    def _load(self) -> None:
-        theme.icon(self.name, theme.colour(self.colour))
-        Icon._fonts_loaded = True
-        self.update()
 
 
 class EmptyState(QWidget):

@@ -1,0 +1,74 @@
+"""Asking for a file or a folder. Each question starts where the last one was answered."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from memstudio.ui.remembered import Remembered
+
+OnChosen = Callable[[Path], object]
+
+_WORKSPACES = "Workspaces (*.memdb);;All files (*)"
+_MEMORY_FILES = "Memory files (*.jsonl *.json *.ndjson);;All files (*)"
+
+
+def choose_workspace(parent: QWidget, on_chosen: OnChosen) -> None:
+    _ask_for_one(_build(parent, "Open a workspace", _WORKSPACES), on_chosen)
+
+
+def choose_new_workspace(parent: QWidget, on_chosen: OnChosen) -> None:
+    """Choosing one that exists opens it: nothing is overwritten."""
+    _ask_for_one(_build_saving(parent, "New workspace", _WORKSPACES, "memdb"), on_chosen)
+
+
+def choose_memory_files(parent: QWidget, on_chosen: Callable[[list[Path]], object]) -> None:
+    dialog = _build(parent, "Import a memory file", _MEMORY_FILES)
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFiles)
+    _ask(dialog, on_chosen)
+
+
+def choose_new_memory_file(parent: QWidget, on_chosen: OnChosen) -> None:
+    _ask_for_one(_build_saving(parent, "Export to a memory file", _MEMORY_FILES, "jsonl"), on_chosen)
+
+
+def choose_envelope(parent: QWidget, on_chosen: OnChosen) -> None:
+    _ask_for_one(_build(parent, "Validate an envelope", "Envelopes (*.json);;All files (*)"), on_chosen)
+
+
+def choose_folder(parent: QWidget, title: str, on_chosen: OnChosen) -> None:
+    dialog = _build(parent, title, "")
+    dialog.setFileMode(QFileDialog.FileMode.Directory)
+    dialog.setOption(QFileDialog.Option.ShowDirsOnly)
+    _ask_for_one(dialog, on_chosen)
+
+
+def _build(parent: QWidget, title: str, filters: str) -> QFileDialog:
+    dialog = QFileDialog(parent, title, Remembered().get("files/folder", ""), filters)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+    return dialog
+
+
+def _build_saving(parent: QWidget, title: str, filters: str, suffix: str) -> QFileDialog:
+    dialog = _build(parent, title, filters)
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setFileMode(QFileDialog.FileMode.AnyFile)
+    dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)
+    dialog.setDefaultSuffix(suffix)
+    return dialog
+
+
+def _ask_for_one(dialog: QFileDialog, on_chosen: OnChosen) -> None:
+    _ask(dialog, lambda paths: on_chosen(paths[0]))
+
+
+def _ask(dialog: QFileDialog, on_chosen: Callable[[list[Path]], object]) -> None:
+    def answer() -> None:
+        if paths := [Path(name) for name in dialog.selectedFiles()]:
+            Remembered().set("files/folder", str(paths[0].parent))
+            on_chosen(paths)
+
+    dialog.accepted.connect(answer)
+    dialog.open()

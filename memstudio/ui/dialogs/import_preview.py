@@ -1,0 +1,220 @@
+"""What an import would do, shown before it is done."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtWidgets import QDialog, QGridLayout, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
+
+from memstudio.core.model.actors import DEFAULT_AGENT
+from memstudio.core.model.graph import Problem
+from memstudio.core.model.results import ImportReport
+from memstudio.core.workspace import Workspace
+from memstudio.ui.studio import Studio
+from memstudio.ui.tasks import Job
+from memstudio.ui.widgets.badges import Tag
+from memstudio.ui.widgets.buttons import Button
+from memstudio.ui.widgets.forms import Field, Option, Tally, side_by_side
+from memstudio.ui.widgets.job_bar import JobBar
+from memstudio.ui.widgets.labels import ElidingLabel, WrappingLabel
+from memstudio.ui.widgets.panels import Panel
+from memstudio.ui.widgets.text_table import Cell, TextTable
+from memstudio.ui.wording import dotted, number, plural
+from memstudio.ui.work import Offer
+
+_SEVERITIES = {"error": [Tag("Left out", "danger")], "warning": [Tag("Note", "warning")]}
+_FORMATS = {"mcp": "Memory file", "kglite": "KG-Lite dataset"}
+_TYPING_MS = 300
+
+
+@dataclass(frozen=True)
+class ImportRequest:
+    offers: tuple[Offer, ...]
+    author: str = DEFAULT_AGENT
+    approve: bool = False
+    keep_approvals: bool = False
+    strict: bool = False
+
+    @property
+    def title(self) -> str:
+        return self.offers[0].path.name if len(self.offers) == 1 else plural(len(self.offers), "file")
+
+    @property
+    def large(self) -> bool:
+        return any(offer.large for offer in self.offers)
+
+    def as_work(self, dry_run: bool) -> Callable[..., ImportReport]:
+        return partial(
+            Workspace.import_files,
+            paths=[offer.path for offer in self.offers],
+            author=self.author,
+            approve=self.approve,
+            keep_approvals=self.keep_approvals,
+            strict=self.strict,
+            dry_run=dry_run,
+        )
+
+
+class ImportPreview(QDialog):
+    confirmed = Signal(object)
+    """The `ImportRequest` to carry out."""
+
+    def __init__(self, parent: QWidget, studio: Studio, request: ImportRequest) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Import")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._studio, self._offers = studio, request.offers
+        self._job: Job | None = None
+        self._attempt = 0
+        self.contents = ElidingLabel("Reading…", colour="muted")
+        self.found, self.added = Tally("claims found"), Tally("new", "good")
+        self.updated, self.decided = Tally("updated", "accent"), Tally("already decided, left as they are")
+        self.verdict = WrappingLabel()
+        self._verdict_box = Panel("card", padding=12)
+        self._verdict_box.body.addWidget(self.verdict)
+        self.problems = TextTable("Problems", {"": 86, "Where": 120, "Cause": 0, "Text": 190})
+        self._jobs = JobBar(delay_ms=300)
+        self.author = QLineEdit(request.author, placeholderText=DEFAULT_AGENT)
+        self.approve = Option("Approve on import", "You vouch for all of it: no review.", request.approve)
+        self.keep_approvals = Option(
+            "Keep recorded approvals", "Accept the decisions that the file records.", request.keep_approvals
+        )
+        self.strict = Option("Strict", "Import nothing if any record cannot be read.", request.strict)
+        self.import_button = Button("Import", self._confirm, "primary")
+        self.import_button.setDefault(True)
+        self._lay_out(request.title)
+
+        self._typing = QTimer(self, singleShot=True, interval=_TYPING_MS)
+        self._typing.timeout.connect(self._rehearse)
+        self.author.textEdited.connect(lambda: self._typing.start())
+        for option in (self.approve, self.keep_approvals, self.strict):
+            option.box.toggled.connect(self._rehearse)
+        self.finished.connect(self._stop_rehearsing)
+        self.import_button.setFocus()
+        self._rehearse()
+
+    def _lay_out(self, title: str) -> None:
+        options = QGridLayout()
+        options.setHorizontalSpacing(28)
+        options.setVerticalSpacing(8)
+        author = Field("Author", self.author, hint="For records that name none: agent:NAME or user:NAME.")
+        options.addWidget(author, 0, 0, 3, 1, Qt.AlignmentFlag.AlignTop)
+        for row, option in enumerate((self.approve, self.keep_approvals, self.strict)):
+            options.addWidget(option, row, 1)
+        for column in range(2):
+            options.setColumnStretch(column, 1)
+        buttons = QHBoxLayout()
+        buttons.addStretch()
+        buttons.addWidget(Button("Cancel", self.reject, key="Esc"))
+        buttons.addWidget(self.import_button)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(24, 20, 24, 18)
+        layout.setSpacing(10)
+        layout.addWidget(ElidingLabel(f"Import {title}", "heading"))
+        layout.addWidget(self.contents)
+        layout.addLayout(side_by_side(self.found, self.added, self.updated, self.decided))
+        layout.addWidget(self._verdict_box)
+        layout.addWidget(self.problems, 1)
+        layout.addWidget(self._jobs)
+        layout.addStretch()
+        layout.addLayout(options)
+        layout.addLayout(buttons)
+        self.problems.hide()
+        self.setMinimumWidth(860)
+
+    def _read_request(self) -> ImportRequest:
+        choices = (option.box.isChecked() for option in (self.approve, self.keep_approvals, self.strict))
+        return ImportRequest(self._offers, self.author.text().strip() or DEFAULT_AGENT, *choices)
+
+    def _rehearse(self) -> None:
+        self._stop_rehearsing()
+        request = self._read_request()
+        self._say("card", "Working out what would change…")
+        self.import_button.setEnabled(True)
+        self._job = self._studio.run(
+            self,
+            f"Previewing {request.title}",
+            request.as_work(dry_run=True),
+            partial(self._show_report, self._attempt),
+            partial(self._show_error, self._attempt),
+            large=request.large,
+        )
+        self._jobs.watch(self._job)
+
+    def _stop_rehearsing(self) -> None:
+        self._attempt += 1
+        self._typing.stop()
+        if self._job:
+            self._job.cancel()
+
+    def _show_report(self, attempt: int, report: ImportReport) -> None:
+        if attempt != self._attempt:
+            return
+        self.contents.setText(_describe_contents(report))
+        found = report.entities + report.observations + report.relations
+        self._show_details((found, report.added, report.updated, report.already_decided), report.problems)
+        left_out = sum(problem.severity == "error" for problem in report.problems)
+        if left_out:
+            self._say("warning", f"{plural(left_out, 'record')} cannot be read, and will be left out.")
+        elif not (report.added or report.updated):
+            self._say("card", "There is nothing here that the workspace lacks.")
+        else:
+            self._say("good", f"Every record can be read. {_describe_outcome(self._read_request())}")
+
+    def _show_error(self, attempt: int, error: Exception) -> None:
+        if attempt == self._attempt:
+            cancelled = self._job is not None and self._job.cancelling.is_set()
+            self.contents.setText("No preview" if cancelled else "This cannot be imported.")
+            self._show_details((None,) * 4, [])
+            self._say("card" if cancelled else "danger", str(error)[:1200])
+            self.import_button.setEnabled(cancelled)
+
+    def _show_details(self, counts: Sequence[int | None], problems: list[Problem]) -> None:
+        for tally, count in zip((self.found, self.added, self.updated, self.decided), counts, strict=True):
+            tally.set_count(count)
+        one_file = len(self._offers) == 1
+        errors_first = sorted(problems, key=lambda problem: problem.severity != "error")
+        self.problems.set_rows([_build_row(problem, one_file) for problem in errors_first])
+        self.problems.setVisible(bool(problems))
+        if problems and self.height() < 620:
+            self.resize(self.width(), 620)
+            self.move(self.x(), max(self.y() - 90, self.screen().availableGeometry().top()))
+
+    def _say(self, surface: str, text: str) -> None:
+        self._verdict_box.set_surface(surface)
+        self.verdict.setText(text)
+        if self.isVisible():
+            self.resize(self.width(), max(self.height(), self.heightForWidth(self.width()) - self._slack()))
+
+    def _slack(self) -> int:
+        """The table asks for more height than it needs."""
+        return 90 if self.problems.isVisible() else 0
+
+    def _confirm(self) -> None:
+        self.accept()
+        self.confirmed.emit(self._read_request())
+
+
+def _describe_contents(report: ImportReport) -> str:
+    return dotted(
+        _FORMATS.get(report.format, ""),
+        plural(report.entities, "entity"),
+        plural(report.observations, "observation"),
+        plural(report.relations, "relation"),
+        f"{plural(report.placeholders, 'missing end')}, kept as placeholders" if report.placeholders else "",
+    )
+
+
+def _describe_outcome(request: ImportRequest) -> str:
+    if request.approve:
+        return "New claims will be approved in your name."
+    if request.keep_approvals:
+        return "New claims keep their recorded decisions, and the others wait for your review."
+    return "New claims will wait for your review."
+
+
+def _build_row(problem: Problem, one_file: bool) -> tuple[Cell, ...]:
+    line = f"line {number(problem.line)}" if problem.line else ""
+    place = line if one_file and line else ", ".join(filter(None, (problem.file, line)))
+    return _SEVERITIES[problem.severity], place, problem.message, problem.text

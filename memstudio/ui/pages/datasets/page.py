@@ -1,0 +1,67 @@
+"""The page, which is a tab for each of its two jobs."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtWidgets import QStackedWidget, QVBoxLayout
+
+from memstudio.ui.actions import Action
+from memstudio.ui.pages.datasets.exporting import ExportView
+from memstudio.ui.pages.datasets.validating import ValidateView
+from memstudio.ui.pages.page import Page
+from memstudio.ui.studio import Studio
+from memstudio.ui.widgets.buttons import FilterChips
+
+
+class DatasetsPage(Page):
+    id = "datasets"
+
+    def __init__(self, studio: Studio) -> None:
+        super().__init__(studio)
+        self.exporting = ExportView(studio)
+        self.validating = ValidateView(studio)
+        self._views = {"export": self.exporting, "validate": self.validating}
+        self.tabs = FilterChips({"export": "Export", "validate": "Validate"}, "Export or validate")
+        self._stack = QStackedWidget()
+        for view in self._views.values():
+            self._stack.addWidget(view)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(10)
+        layout.addWidget(self.tabs)
+        layout.addWidget(self._stack, 1)
+        self.setFocusProxy(self.exporting)
+        self.tabs.chosen.connect(self.show_tab)
+        self.exporting.details_requested.connect(self.validate)
+        self._add_action("show_export", "Show Export", partial(self.show_tab, "export"), "E")
+        self._add_action("show_validate", "Show Validate", partial(self.show_tab, "validate"), "V")
+        self._add_action("export", "Export now", self._export, "Ctrl+E")
+        self._add_action("folder", "Validate a folder…", self._choose_folder, "Shift+V")
+
+    def refresh(self, from_elsewhere: bool) -> None:
+        self.exporting.refresh()
+
+    def show_tab(self, tab: str) -> None:
+        self.tabs.set_current(tab)
+        self._stack.setCurrentWidget(self._views[tab])
+        self.setFocusProxy(self._views[tab])
+        self.setFocus()
+
+    def validate(self, path: Path) -> None:
+        self.show_tab("validate")
+        self.validating.validate(path)
+
+    def _export(self) -> None:
+        if self.tabs.current == "export":
+            self.exporting.export_button.click()
+        else:
+            self.show_tab("export")  # nothing leaves before its preview has been seen
+
+    def _choose_folder(self) -> None:
+        self.show_tab("validate")
+        self.validating.choose_folder()
+
+    def _add_action(self, name: str, title: str, handler: Callable[[], object], key: str) -> None:
+        action = Action(f"datasets.{name}", title, handler, (key,), page=self.id, group="Datasets")
+        self.studio.actions.add(action)

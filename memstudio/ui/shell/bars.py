@@ -1,0 +1,123 @@
+"""The strips above and below the page."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QHBoxLayout, QWidget
+
+from memstudio.core.model.actors import short_name
+from memstudio.core.model.results import Status
+from memstudio.ui import theme
+from memstudio.ui.actions import Action, Actions
+from memstudio.ui.studio import Studio
+from memstudio.ui.widgets.job_bar import JobBar
+from memstudio.ui.widgets.labels import ElidingLabel, PaintedButton, paint_text
+from memstudio.ui.widgets.panels import paint_box
+from memstudio.ui.wording import dotted, number, plural
+
+_FLICKER_MS = 150
+
+
+class TopBar(QWidget):
+    """Back, Forward and the way into the palette. The right-hand end is free."""
+
+    def __init__(self, actions: Actions) -> None:
+        super().__init__()
+        self.back = _Arrow(actions["view.back"], "arrow-left")
+        self.forward = _Arrow(actions["view.forward"], "arrow-right")
+        self.search = _SearchField(actions["view.palette"])
+        row = QHBoxLayout(self)
+        row.setContentsMargins(0, 0, 0, 0)
+        row.setSpacing(2)
+        row.addWidget(self.back)
+        row.addWidget(self.forward)
+        row.addSpacing(8)
+        row.addWidget(self.search)
+        row.addStretch()
+
+    def refresh(self) -> None:
+        for arrow in (self.back, self.forward):
+            arrow.setEnabled(arrow.is_possible())
+
+
+class _ActionButton(PaintedButton):
+    def __init__(self, action: Action, size: QSize) -> None:
+        super().__init__()
+        self.is_possible: Callable[[], bool] = action.enabled
+        self.setFixedSize(size)
+        self.setAccessibleName(action.title)
+        self.clicked.connect(lambda: action.handler())
+
+
+class _Arrow(_ActionButton):
+    def __init__(self, action: Action, icon: str) -> None:
+        super().__init__(action, QSize(32, 34))
+        self._icon = icon
+        self.setToolTip(f"{action.title} ({action.key_text})")
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        fill = theme.colour("hover") if self.underMouse() and self.isEnabled() else None
+        with QPainter(self) as painter:
+            paint_box(painter, self.rect(), fill, theme.colour("accent") if self.hasFocus() else None, 7)
+            icon = theme.icon(self._icon, theme.colour("text" if self.isEnabled() else "disabled"))
+            icon.paint(painter, self.rect().adjusted(7, 8, -7, -8))
+
+
+class _SearchField(_ActionButton):
+    """Looks like the field that it opens."""
+
+    def __init__(self, action: Action) -> None:
+        super().__init__(action, QSize(460, 34))
+        self._action = action
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        outline = "accent" if self.hasFocus() else "outline" if self.underMouse() else "border"
+        inside = self.rect().adjusted(14, 0, -14, 0)
+        right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+        with QPainter(self) as painter:
+            paint_box(painter, self.rect(), theme.colour("panel"), theme.colour(outline))
+            paint_text(painter, inside, self._action.title, colour="muted")
+            paint_text(painter, inside, self._action.key_text, "small", "muted", right)
+
+
+class StatusLine(QWidget):
+    """What the workspace holds and whether it is saved, with long jobs beside it."""
+
+    def __init__(self, studio: Studio) -> None:
+        super().__init__()
+        self._tasks = studio.tasks
+        self._user = short_name(studio.workspace.user)
+        self._summary = ""
+        self.label = ElidingLabel(role="small", colour="muted")
+        self.label.setMinimumHeight(32)
+        self.jobs = JobBar()
+        row = QHBoxLayout(self)
+        row.setContentsMargins(0, 0, 0, 0)
+        row.setSpacing(24)
+        row.addWidget(self.label, 1, Qt.AlignmentFlag.AlignBottom)
+        row.addWidget(self.jobs)
+        # Most writes are saved within a few frames, and saying so each time would only flicker.
+        self._slow_save = QTimer(self, singleShot=True, interval=_FLICKER_MS)
+        self._slow_save.timeout.connect(self._show)
+        self._tasks.unsaved_changed.connect(self._note_unsaved)
+        self._tasks.job_started.connect(self.jobs.watch)
+
+    def set_status(self, status: Status) -> None:
+        self._summary = dotted(
+            plural(status.entities, "entity"),
+            plural(status.observations, "observation"),
+            plural(status.relations, "relation"),
+            f"history at event {number(status.head.seq)}" if status.head.seq else "no history yet",
+            f"reviewing as {self._user}",
+        )
+        self._show()
+
+    def _note_unsaved(self, unsaved: int) -> None:
+        if not unsaved:
+            self._show()
+        elif not self._slow_save.isActive():
+            self._slow_save.start()
+
+    def _show(self) -> None:
+        self.label.setText(dotted(self._summary, "saving…" if self._tasks.unsaved else "all changes saved"))

@@ -1,0 +1,141 @@
+"""The File menu's work on the open workspace: importing, verifying and rebuilding."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+
+from memstudio.core.model.errors import CancelledError
+from memstudio.core.model.results import Change, ImportReport, Verification
+from memstudio.core.model.screens import Overview
+from memstudio.ui import work
+from memstudio.ui.actions import Action
+from memstudio.ui.dialogs import files
+from memstudio.ui.dialogs.import_preview import ImportPreview, ImportRequest
+from memstudio.ui.studio import Studio
+from memstudio.ui.widgets.notices import Banner
+from memstudio.ui.wording import dotted, number, plural
+
+_FAULTS_SHOWN = 3
+
+
+class Chores(QObject):
+    imported = Signal(object)
+    """A `Change`, without an event if the files held nothing new."""
+
+    def __init__(self, studio: Studio, banner: Banner) -> None:
+        super().__init__(banner)
+        self._studio, self._banner = studio, banner
+        self._claims = self._events = 0
+        window = banner.window
+        studio.import_requested.connect(self.import_paths)
+        studio.actions.add(
+            Action(
+                "file.import",
+                "Import a memory file…",
+                lambda: files.choose_memory_files(window(), self.import_paths),
+                ("Ctrl+I",),
+                group="File",
+                separated=True,
+            ),
+            Action(
+                "file.import_dataset",
+                "Import a dataset folder…",
+                lambda: files.choose_folder(window(), "Import a dataset", lambda p: self.import_paths([p])),
+                ("Ctrl+Shift+I",),
+                group="File",
+            ),
+            Action(
+                "file.verify",
+                "Verify the history",
+                self._verify,
+                enabled=self._has_history,
+                group="File",
+                separated=True,
+            ),
+            Action(
+                "file.rebuild",
+                "Rebuild from the history",
+                self._rebuild,
+                enabled=self._has_history,
+                group="File",
+            ),
+        )
+
+    def show_overview(self, overview: Overview) -> None:
+        status = overview.status
+        self._claims, self._events = status.entities + status.observations + status.relations, status.head.seq
+
+    def import_paths(self, paths: Sequence[Path]) -> None:
+        self._studio.tasks.read(self, partial(work.classify, paths), self.offer_import)
+
+    def offer_import(self, offers: Sequence[work.Offer]) -> None:
+        self._preview(ImportRequest(tuple(offers)))
+
+    def _preview(self, request: ImportRequest) -> None:
+        dialog = ImportPreview(self._banner.window(), self._studio, request)
+        dialog.confirmed.connect(self._import)
+        dialog.open()
+
+    def _import(self, request: ImportRequest) -> None:
+        self._banner.hide()
+        self._studio.run(
+            self,
+            f"Importing {request.title}",
+            request.as_work(dry_run=False),
+            partial(self._finish_import, request),
+            partial(self._fail, "Back to the import", partial(self._preview, request)),
+            large=request.large,
+        )
+
+    def _finish_import(self, request: ImportRequest, report: ImportReport) -> None:
+        if report.seq is None:
+            self.imported.emit(Change(0, f"Nothing new in {request.title}"))
+            return
+        left_out = sum(problem.severity == "error" for problem in report.problems)
+        sentence = dotted(
+            f"Imported {plural(report.added, 'new claim')} from {request.title}",
+            f"{number(report.updated)} updated" if report.updated else "",
+            f"{plural(left_out, 'record')} left out" if left_out else "",
+        )
+        self.imported.emit(Change(report.added + report.updated, sentence, report.seq))
+
+    def _has_history(self) -> bool:
+        return self._events > 0
+
+    def _verify(self) -> None:
+        self._studio.run(
+            self,
+            "Verifying the history",
+            work.verify,
+            self._finish_verifying,
+            partial(self._fail, "Try again", self._verify),
+            large=self._claims + self._events > work.LARGE_CLAIMS,
+        )
+
+    def _finish_verifying(self, result: Verification) -> None:
+        if result.ok:
+            self._studio.notice.emit(f"The history is intact: {plural(result.events, 'event')} verified")
+            return
+        rest = len(result.faults) - _FAULTS_SHOWN
+        lines = ["The workspace does not verify.", *result.faults[:_FAULTS_SHOWN]]
+        if rest > 0:
+            lines.append(f"`memstudio audit verify` lists {number(rest)} more.")
+        # A rebuild mends the current state, but cannot mend the history that it is made from.
+        mend = self._rebuild if result.first_bad_event is None else None
+        self._banner.show_error("\n".join(lines), "Rebuild", mend)
+
+    def _rebuild(self) -> None:
+        self._studio.notice.emit("Rebuilding from the history…")
+        self._studio.tasks.write(self, self._studio.workspace.rebuild, self._finish_rebuilding)
+
+    def _finish_rebuilding(self, records: int) -> None:
+        self._studio.changed.emit(True)
+        self._studio.notice.emit(f"Rebuilt {plural(records, 'record')} from the history")
+
+    def _fail(self, way_out: str, handler: Callable[[], object], error: Exception) -> None:
+        if isinstance(error, CancelledError):
+            self._studio.notice.emit(str(error))
+        else:
+            self._banner.show_error(error, way_out, handler)

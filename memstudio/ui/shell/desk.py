@@ -1,0 +1,259 @@
+"""An open workspace: its pages, and the bars and notices around them."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from importlib import import_module
+from typing import TYPE_CHECKING, NamedTuple, cast
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QMouseEvent
+from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QVBoxLayout, QWidget
+
+from memstudio.core.model.actors import short_name
+from memstudio.core.model.results import Change
+from memstudio.core.model.screens import EntityRow, Overview
+from memstudio.ui.actions import Action, Actions
+from memstudio.ui.key_list import KeyList
+from memstudio.ui.pages.page import Page
+from memstudio.ui.palette import Match, Palette
+from memstudio.ui.remembered import Remembered
+from memstudio.ui.shell.bars import StatusLine, TopBar
+from memstudio.ui.shell.chores import Chores
+from memstudio.ui.shell.trail import Place, Trail
+from memstudio.ui.shell.undoing import Undoing
+from memstudio.ui.shell.watch import Watch
+from memstudio.ui.shell.welcome import Welcome
+from memstudio.ui.studio import Studio
+from memstudio.ui.tasks import Tasks
+from memstudio.ui.widgets.buttons import Button
+from memstudio.ui.widgets.notices import Banner, Toast
+from memstudio.ui.widgets.side_bar import SideBar
+from memstudio.ui.work import Offer, Opened
+
+if TYPE_CHECKING:
+    from memstudio.ui.pages.browse import BrowsePage
+    from memstudio.ui.pages.datasets import DatasetsPage
+
+
+class _Entry(NamedTuple):
+    title: str
+    key: str
+    class_name: str
+
+
+PAGES = {
+    "review": _Entry("Review", "Ctrl+1", "ReviewPage"),
+    "browse": _Entry("Browse", "Ctrl+2", "BrowsePage"),
+    "datasets": _Entry("Datasets", "Ctrl+4", "DatasetsPage"),
+}
+_MENUS = ("File", "Edit", "View", "Help")
+_MATCHES = 8
+_MOUSE_STEPS = {Qt.MouseButton.BackButton: "view.back", Qt.MouseButton.ForwardButton: "view.forward"}
+
+
+class Desk(QWidget):
+    """`first` and `last` are the window's own actions, which begin and end the File menu."""
+
+    menus_changed = Signal(list)
+    workspace_chosen = Signal(object)
+    theme_chosen = Signal(str)
+    user_changed = Signal()
+
+    def __init__(self, opened: Opened, tasks: Tasks, first: Sequence[Action], last: Action) -> None:
+        super().__init__()
+        self.studio = studio = Studio(opened.workspace, tasks, Actions(self), Remembered())
+        self.page_id = ""
+        self._pages: dict[str, Page] = {}
+        self._welcome: Welcome | None = None
+        self._is_empty = False
+        self._trail = Trail()
+        self.stack = QStackedWidget()
+        self.banner = Banner()
+        self.toast = Toast(self, bottom_margin=44)
+        self.finder = Palette(self, studio.actions, self._find_entities)
+        self._watch = Watch(self, studio, opened.overview.status.head.seq)
+
+        studio.actions.add(*first)
+        self._chores = Chores(studio, self.banner)
+        self._undoing = Undoing(studio, self._watch, self.toast)
+        studio.actions.add(last, *self._build_actions())
+        self.side_bar = self._build_side_bar()
+        self.top_bar = TopBar(studio.actions)
+        self.status_line = StatusLine(studio)
+        self._lay_out()
+
+        self._watch.overview_read.connect(self._show_overview)
+        self._chores.imported.connect(self._land_on_review)
+        self.finder.entity_chosen.connect(self.show_entity)
+        studio.entity_requested.connect(self.show_entity)
+        studio.page_requested.connect(self.go_to)
+        studio.notice.connect(self.toast.show_message)
+        tasks.failed.connect(self.banner.show_error)
+        self._show_overview(opened.overview)
+
+    def page(self, page_id: str) -> Page:
+        """Imported and built on first use, to keep the launch short."""
+        if page_id not in self._pages:
+            module = import_module(f"memstudio.ui.pages.{page_id}")
+            page = self._pages[page_id] = getattr(module, PAGES[page_id].class_name)(self.studio)
+            self.stack.addWidget(page)
+            if page_id == "browse":
+                page.entity_shown.connect(lambda entity: self._trail.amend(Place("browse", entity)))
+        return self._pages[page_id]
+
+    def go_to(self, page_id: str) -> None:
+        if page_id != self.page_id:
+            self._trail.visit(Place(page_id))
+        self._show(Place(page_id))
+
+    def show_entity(self, entity: str) -> None:
+        self._trail.visit(Place("browse", entity))
+        self._show(Place("browse", entity))
+
+    def receive(self, offers: Sequence[Offer]) -> None:
+        """One dataset goes to be validated; anything else, to be imported."""
+        if [offer.kind for offer in offers] == ["dataset"]:
+            self.go_to("datasets")
+            cast("DatasetsPage", self.page("datasets")).validate(offers[0].path)
+        else:
+            self._chores.offer_import(offers)
+
+    def leave(self) -> None:
+        self._watch.stop()
+        self.studio.tasks.write(self, self.studio.workspace.close)
+        self.hide()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if action := _MOUSE_STEPS.get(event.button()):
+            self.studio.actions.trigger(action)
+
+    def _build_actions(self) -> list[Action]:
+        pages = [
+            Action(
+                f"view.{page}", f"Go to {entry.title}", partial(self.go_to, page), (entry.key,), group="View"
+            )
+            for page, entry in PAGES.items()
+        ]
+        steps = [
+            Action(
+                f"view.{title.lower()}",
+                title,
+                partial(self._retrace, step),
+                (key,),
+                partial(self._trail.can_move, step),
+                group="View",
+                separated=step < 0,
+            )
+            for title, key, step in (("Back", "Alt+Left", -1), ("Forward", "Alt+Right", 1))
+        ]
+        return [
+            Action(
+                "edit.settings", "Settings…", self._open_settings, ("Ctrl+,",), group="Edit", separated=True
+            ),
+            *pages,
+            *steps,
+            Action(
+                "view.palette",
+                "Search or run a command",
+                self.finder.open,
+                ("Ctrl+K",),
+                group="View",
+                separated=True,
+                in_palette=False,
+            ),
+            Action("help.keys", "Keyboard shortcuts", self._list_keys, ("?", "F1"), group="Help"),
+        ]
+
+    def _build_side_bar(self) -> SideBar:
+        side_bar = SideBar()
+        side_bar.set_workspace(self.studio.workspace.path)
+        for page, entry in PAGES.items():
+            side_bar.add_page(page, entry.title, entry.key)
+        side_bar.page_chosen.connect(self.go_to)
+        for button in (
+            Button("Keys", self._list_keys, "quiet", "?"),
+            Button("Settings", self._open_settings, "quiet"),
+        ):
+            side_bar.footer.addWidget(button, alignment=Qt.AlignmentFlag.AlignLeft)
+        return side_bar
+
+    def _lay_out(self) -> None:
+        column = QVBoxLayout()
+        column.setContentsMargins(16, 12, 16, 0)
+        column.setSpacing(0)
+        above = QVBoxLayout()
+        above.setContentsMargins(0, 0, 0, 12)
+        above.setSpacing(12)
+        above.addWidget(self.top_bar)
+        above.addWidget(self.banner)
+        column.addLayout(above)
+        column.addWidget(self.stack, 1)
+        column.addWidget(self.status_line)
+        layout = QHBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(0)
+        layout.addWidget(self.side_bar)
+        layout.addLayout(column, 1)
+
+    def _retrace(self, steps: int) -> None:
+        self._show(self._trail.move(steps))
+
+    def _show(self, place: Place) -> None:
+        self.page_id = place.page
+        welcoming = place.page == "review" and self._is_empty
+        shown = self._build_welcome() if welcoming else self.page(place.page)
+        actions = self.studio.actions
+        actions.set_page(None if welcoming else place.page)
+        self.stack.setCurrentWidget(shown)
+        self.side_bar.set_current(place.page)
+        self.top_bar.refresh()
+        shown.setFocus()
+        if place.entity:
+            cast("BrowsePage", shown).show_entity(place.entity)
+        own = (a.group for a in actions if a.page == actions.page and a.group and a.group not in _MENUS)
+        self.menus_changed.emit([*_MENUS[:-1], *dict.fromkeys(own), _MENUS[-1]])
+
+    def _build_welcome(self) -> Welcome:
+        if self._welcome is None:
+            self._welcome = Welcome(self.studio)
+            self._welcome.recents.chosen.connect(self.workspace_chosen)
+            self.stack.addWidget(self._welcome)
+        return self._welcome
+
+    def _show_overview(self, overview: Overview) -> None:
+        status, path = overview.status, self.studio.workspace.path
+        self.side_bar.set_count("review", status.unreviewed)
+        self.side_bar.set_agents([(short_name(agent.actor), agent.last_wrote) for agent in overview.agents])
+        self.status_line.set_status(status)
+        self._undoing.show_overview(overview)
+        self._chores.show_overview(overview)
+        if status.head.seq and self.studio.remembered.recent_workspaces()[:1] != [path]:
+            self.studio.remembered.add_recent(path)
+        was_empty, self._is_empty = self._is_empty, not (status.entities or status.placeholders)
+        if self.page_id == "review" and was_empty != self._is_empty:
+            self._show(Place("review"))
+
+    def _land_on_review(self, change: Change) -> None:
+        self._watch.catch_up(change.seq)
+        self._undoing.announce(change)
+        self.go_to("review")
+
+    def _find_entities(self, query: str, deliver: Callable[[Sequence[Match]], None]) -> None:
+        def found(rows: list[EntityRow]) -> None:
+            deliver([Match(row.id, row.name, row.type, row.ai_suggested) for row in rows])
+
+        search = partial(self.studio.lookups.entities_named, query, _MATCHES)
+        self.studio.tasks.read(self, search, found, channel="palette")
+
+    def _list_keys(self) -> None:
+        for page in PAGES:
+            self.page(page)  # a page brings its keys with it
+        KeyList(self, self.studio.actions).open()
+
+    def _open_settings(self) -> None:
+        from memstudio.ui.dialogs.settings import SettingsDialog
+
+        dialog = SettingsDialog(self, self.studio)
+        dialog.theme_chosen.connect(self.theme_chosen)
+        dialog.user_changed.connect(self.user_changed)
+        dialog.open()

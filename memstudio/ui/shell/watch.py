@@ -1,0 +1,58 @@
+"""Keeps the window up with the workspace, whoever writes to it."""
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from memstudio.core.model.results import Change
+from memstudio.core.model.screens import Overview
+from memstudio.ui.studio import Studio
+
+_POLL_MS = 300
+_REST_MS = 300
+
+
+class Watch(QObject):
+    """Makes `studio.changed` tell of other processes' writes, and reads the overview after any change."""
+
+    overview_read = Signal(object)
+
+    def __init__(self, parent: QObject, studio: Studio, seq: int) -> None:
+        super().__init__(parent)
+        self._studio, self._seq = studio, seq
+        self._poll = QTimer(self, interval=_POLL_MS)
+        self._poll.timeout.connect(self._ask_for_news)
+        self._poll.start()
+        # Totals are not urgent, and must not queue up behind each key press of a quick reviewer.
+        self._rest = QTimer(self, singleShot=True, interval=_REST_MS)
+        self._rest.timeout.connect(self._read_overview)
+        studio.saved.connect(self._note_own_write)
+        studio.changed.connect(self._note_change)
+
+    def catch_up(self, seq: int | None) -> None:
+        """Tells everyone of an event that was not written through `studio.write`."""
+        if seq is not None and seq != self._seq:
+            self._seq = seq
+            self._studio.changed.emit(True)
+
+    def stop(self) -> None:
+        self._poll.stop()
+        self._rest.stop()
+
+    def _ask_for_news(self) -> None:
+        self._studio.tasks.read(self, self._studio.lookups.last_announced, self.catch_up, channel="news")
+
+    def _note_own_write(self, change: Change) -> None:
+        if change.seq:
+            self.catch_up(change.seq - 1)  # someone else may have written since the last poll
+            self._seq = change.seq
+
+    def _note_change(self, from_elsewhere: bool) -> None:
+        if from_elsewhere:
+            self._read_overview()
+        elif not self._rest.isActive():
+            self._rest.start()
+
+    def _read_overview(self) -> None:
+        self._studio.tasks.read(self, self._studio.lookups.overview, self._deliver, channel="overview")
+
+    def _deliver(self, overview: Overview) -> None:
+        self.overview_read.emit(overview)

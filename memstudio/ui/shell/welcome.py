@@ -1,0 +1,84 @@
+"""What stands in for the review queue while the workspace is empty."""
+
+from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
+
+from memstudio.ui.shell.recents import Recents
+from memstudio.ui.studio import Studio
+from memstudio.ui.widgets.buttons import Button
+from memstudio.ui.widgets.labels import Label, WrappingLabel
+from memstudio.ui.widgets.notices import Icon
+from memstudio.ui.widgets.panels import Panel, scrolling
+
+# action, icon, title, explanation, button
+_STARTS = (
+    (
+        "file.import",
+        "download-simple",
+        "Your agent’s memory",
+        "Bring in the memory.jsonl of an MCP memory server. You see what it holds first, and the file "
+        "stays as it is.",
+        "Import a memory file…",
+    ),
+    (
+        "file.demo",
+        "compass",
+        "A look around",
+        "Try reviewing in a made-up workspace, where nothing that you decide matters.",
+        "Open the demo",
+    ),
+    (
+        "file.open",
+        "folder-open",
+        "Earlier work",
+        "A workspace is one .memdb file, with every claim, decision and change in it.",
+        "Open a workspace…",
+    ),
+)
+
+
+class Welcome(Panel):
+    def __init__(self, studio: Studio) -> None:
+        super().__init__()
+        self.setAccessibleName("Welcome")
+        self.recents = Recents(studio.workspace.path)
+        self.buttons: dict[str, Button] = {}
+        cards = QHBoxLayout()
+        cards.setSpacing(12)
+        for action, icon, title, explanation, caption in _STARTS:
+            button = self.buttons[action] = Button(caption, variant="normal" if self.buttons else "primary")
+            button.clicked.connect(lambda _=False, action=action: studio.actions.trigger(action))
+            cards.addWidget(_build_card(icon, title, explanation, button), 1)
+        self.setFocusProxy(self.buttons["file.import"])
+
+        content = QWidget()
+        content.setMaximumWidth(820)
+        column = QVBoxLayout(content)
+        column.setSpacing(10)
+        column.addStretch(2)
+        column.addWidget(Label("Code review for what AI agents remember", "title"))
+        purpose = (
+            "See what an agent believes, approve or quarantine each claim from the keyboard, and export "
+            "what you trust. Every decision is recorded and can be undone."
+        )
+        column.addWidget(WrappingLabel(purpose, "lead", "muted"))
+        column.addSpacing(14)
+        column.addLayout(cards)
+        hint = "Or drop a memory file, a KG-Lite dataset or a workspace anywhere on this window."
+        column.addWidget(WrappingLabel(hint, "small", "muted"))
+        column.addSpacing(14)
+        column.addWidget(self.recents)
+        column.addStretch(3)
+        centred = QWidget()
+        QHBoxLayout(centred).addWidget(content)
+        self.body.addWidget(scrolling(centred, "Ways to start"))
+
+
+def _build_card(icon: str, title: str, explanation: str, button: Button) -> Panel:
+    card = Panel("card", padding=18)
+    card.body.addWidget(Icon(icon, 28, "accent"))
+    card.body.addWidget(Label(title, "strong"))
+    card.body.addWidget(WrappingLabel(explanation, colour="muted"))
+    card.body.addStretch()
+    card.body.addSpacing(6)
+    card.body.addWidget(button)
+    return card

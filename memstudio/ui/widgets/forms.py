@@ -1,0 +1,84 @@
+"""The pieces of forms and reports."""
+
+from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QVBoxLayout, QWidget
+
+from memstudio.ui.widgets.labels import ElidingLabel, Label, WrappingLabel
+from memstudio.ui.widgets.panels import Panel
+from memstudio.ui.wording import number
+
+_BOX_WIDTH = 24
+
+
+class Field(QWidget):
+    """Inputs in a row under their title, with a hint beneath that gives way to an error."""
+
+    def __init__(self, title: str, *inputs: QWidget, hint: str = "") -> None:
+        super().__init__()
+        self.note = WrappingLabel(role="small")
+        inputs[0].setAccessibleName(title)
+        self.setFocusProxy(inputs[0])
+        row = QHBoxLayout()
+        row.setSpacing(6)
+        for place, widget in enumerate(inputs):
+            row.addWidget(widget, int(place == 0))
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(4)
+        column.addWidget(Label(title))
+        column.addLayout(row)
+        column.addWidget(self.note)
+        self.set_hint(hint)
+
+    def set_hint(self, hint: str) -> None:
+        self._hint = hint
+        self.set_error("")
+
+    def set_error(self, error: str) -> None:
+        self.note.setText(error or self._hint)
+        self.note.set_colour("danger" if error else "muted")
+        self.note.setVisible(bool(error or self._hint))
+
+
+class Option(QWidget):
+    """A check box, `box`, with a line that says what it does."""
+
+    def __init__(self, title: str, hint: str, checked: bool = False) -> None:
+        super().__init__()
+        self.box = QCheckBox(title)
+        self.box.setChecked(checked)
+        self.box.setAccessibleDescription(hint)
+        note = WrappingLabel(hint, "small", "muted")
+        note.setContentsMargins(_BOX_WIDTH, 0, 0, 0)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(0)
+        column.addWidget(self.box)
+        column.addWidget(note)
+
+
+class Tally(Panel):
+    """A large number over what it counts."""
+
+    def __init__(self, caption: str, colour: str = "text") -> None:
+        super().__init__("card", padding=12, spacing=2)
+        self._colour = colour
+        self.figure = Label(role="title")
+        self.caption = ElidingLabel(caption, "small", "muted")
+        self.body.addWidget(self.figure)
+        self.body.addWidget(self.caption)
+        self.set_count(None)
+
+    def set_count(self, count: int | None) -> None:
+        """None while it is not known."""
+        self.count = count
+        self.figure.setText("–" if count is None else number(count))
+        self.figure.set_colour(self._colour if count else "muted")
+
+
+def side_by_side(*widgets: QWidget) -> QHBoxLayout:
+    """In equal shares of the width."""
+    row = QHBoxLayout()
+    row.setSpacing(10)
+    for widget in widgets:
+        row.addWidget(widget, 1)
+    return row
