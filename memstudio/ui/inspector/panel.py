@@ -1,30 +1,119 @@
-"""The inspector's frame."""
+"""The inspector's frame, which keeps what it shows up to date."""
 
+from functools import partial
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QWidget
+
+from memstudio.core.model.errors import NotFoundError
 from memstudio.core.model.results import Dossier
+from memstudio.ui.inspector.article import FIRST_CLAIMS, Article
 from memstudio.ui.inspector.digest import Digest
 from memstudio.ui.studio import Studio
+from memstudio.ui.widgets.labels import WrappingLabel
 from memstudio.ui.widgets.panels import Panel, scrolling
+
+_SETTLING = 250
+# More than is listed at first, so that the picture can fill up when several relations share an end.
+_FEWEST_READ = 3 * FIRST_CLAIMS
+_INVITATION = "Select an entity to see what is known about it."
 
 
 class Inspector(Panel):
+    """The full one edits. The `compact` one is read-only, for a narrow column beside other work."""
+
     def __init__(self, studio: Studio, compact: bool = False) -> None:
         super().__init__(padding=0)
         self._studio = studio
+        self.entity: str | None = None
+        """The id that it follows. `dossier` lags behind it until the read is done."""
         self.dossier: Dossier | None = None
-        self.view = Digest(studio)
-        self.view.setContentsMargins(18, 16, 18, 16)
-        self.body.addWidget(scrolling(self.view, "Inspector"))
-        self.show_dossier(None)
+        self._stale = False
+        self._invitation = "" if compact else _INVITATION
+        self.view = Digest(studio) if compact else Article(studio)
+        self.view.setContentsMargins(18, 16, 18, 18)
+        self.area = scrolling(self.view, "Inspector")
+        self.area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.message = WrappingLabel(colour="muted")
+        self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.message.setContentsMargins(32, 0, 32, 0)
+        self.body.addWidget(self.area)
+        self.body.addWidget(self.message)
+        self._settling = QTimer(self, singleShot=True, interval=_SETTLING)
+        self._settling.timeout.connect(self._read)
+        studio.changed.connect(self._follow_change)
+        if isinstance(self.view, Article):
+            self.view.more_needed.connect(self._read)
+            self.view.observations.focus_moved.connect(self.area.ensureWidgetVisible)
+            self.view.relations.focus_moved.connect(self.area.ensureWidgetVisible)
+        self._show(None)
 
     def show_entity(self, entity: str | None) -> None:
+        """Reads the entity with that id, and again whenever the workspace changes."""
         if entity is None:
             self.show_dossier(None)
-        else:
-            get = self._studio.workspace.entities.get
-            self._studio.tasks.read(self, lambda: get(entity, limit=20), self.show_dossier, channel="dossier")
+        elif entity != self.entity:
+            self.entity = entity
+            self._read()
 
     def show_dossier(self, dossier: Dossier | None) -> None:
-        self.dossier = dossier
+        """Shows what the caller has read, and reads nothing."""
+        self.entity = None
+        self._studio.tasks.drop(self, "dossier")
+        self._show(dossier)
+
+    def focus_claims(self) -> None:
+        """Moves the keyboard to the first observation or relation."""
+        if isinstance(self.view, Article) and self.dossier:
+            cards = [*self.view.observations.cards, *self.view.relations.cards]
+            self._focus(cards[0] if cards else self.view.buttons["edit"])
+
+    def focus_new_observation(self) -> None:
+        if isinstance(self.view, Article) and self.dossier:
+            self._focus(self.view.note)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        if self._stale:
+            self._read()
+
+    def _focus(self, widget: QWidget) -> None:
+        widget.setFocus(Qt.FocusReason.OtherFocusReason)
+        self.area.ensureWidgetVisible(widget)
+
+    def _follow_change(self, from_elsewhere: bool) -> None:
+        if self.entity is None:
+            return
+        if not self.isVisible():
+            self._stale = True
+        elif not from_elsewhere:
+            self._read()
+        elif not self._settling.isActive():
+            self._settling.start()
+
+    def _read(self) -> None:
+        self._stale = False
+        self._settling.stop()
+        if self.entity is None:
+            return
+        limit = _FEWEST_READ
+        if isinstance(self.view, Article) and self.dossier and self.dossier.entity.id == self.entity:
+            limit = max(limit, self.view.limit)
+        read = partial(self._studio.workspace.entities.get, self.entity, limit=limit)
+        self._studio.tasks.read(self, read, self._show, self._show_failure, channel="dossier")
+
+    def _show(self, dossier: Dossier | None) -> None:
         if dossier:
+            if self.dossier is None or self.dossier.entity.id != dossier.entity.id:
+                self.area.verticalScrollBar().setValue(0)
             self.view.set_dossier(dossier)
-        self.view.setVisible(dossier is not None)
+        self.dossier = dossier
+        self.message.setText(self._invitation)
+        self.message.setVisible(dossier is None)
+        self.area.setVisible(dossier is not None)
+
+    def _show_failure(self, error: Exception) -> None:
+        self._show(None)
+        gone = isinstance(error, NotFoundError)
+        self.message.setText("This entity is no longer in the workspace." if gone else str(error))

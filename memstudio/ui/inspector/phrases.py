@@ -1,15 +1,18 @@
 """A claim's fields as words, badges and neighbours."""
 
+import json
+
 from memstudio.core.model.actors import short_name
 from memstudio.core.model.flags import FLAGS
-from memstudio.core.model.records import Claim, Entity, Source, Temporal
+from memstudio.core.model.records import Claim, Entity, Relation, Source, Temporal
 from memstudio.core.model.results import Dossier, HistoryEntry
 from memstudio.ui.widgets.badges import Tag, state_tags
 from memstudio.ui.widgets.neighbourhood import Neighbour
-from memstudio.ui.wording import ago, dotted
+from memstudio.ui.wording import ago, dotted, exact_time
 
 PLACEHOLDER = Tag("Placeholder", "neutral", "Relations name it, but nobody has described it.")
 _NEIGHBOURS_DRAWN = 8
+_LONGEST_JSON = 400
 
 
 def claim_tags(claim: Claim) -> list[Tag]:
@@ -30,6 +33,60 @@ def source_text(source: Source) -> str:
 def period_text(temporal: Temporal | None) -> str:
     ends = {"since": temporal.since, "until": temporal.until} if temporal else {}
     return " ".join(f"{word} {moment}" for word, moment in ends.items() if moment)
+
+
+def credit(claim: Claim) -> str:
+    """Who made it, when, and where it was found."""
+    made = claim.provenance
+    return dotted(short_name(made.author), ago(made.updated_utc), source_text(claim.source))
+
+
+def particulars(claim: Claim) -> str:
+    """The optional fields of an observation or relation that have a value."""
+    parts, lines = [], []
+    if isinstance(claim, Relation):
+        parts = [
+            "" if claim.standard_rel == claim.rel else f"{claim.standard_rel} in the standard",
+            "" if claim.weight is None else f"weight {claim.weight:g}",
+            period_text(claim.temporal),
+        ]
+        lines = [claim.notes]
+    expiry = f"expires {exact_time(claim.expires_utc)}" if claim.expires_utc else ""
+    reason = f"Reason: {claim.reason}" if claim.reason else ""
+    lines = [dotted(*parts, claim.visibility or "", expiry), *lines, _json_text(claim.extra), reason]
+    return "\n".join(line for line in lines if line)
+
+
+def facts(entity: Entity) -> dict[str, str]:
+    """By title, without those that are empty."""
+    made = entity.provenance
+    if entity.placeholder:
+        return {"First named": exact_time(made.created_utc), "Id": entity.id}
+    is_standard = entity.type == entity.standard_type
+    named = {
+        "Type": dotted(
+            entity.type or "None", "" if is_standard else f"{entity.standard_type} in the standard"
+        ),
+        "Labels": ", ".join(entity.labels),
+        "Approval": dotted(entity.approval.capitalize(), "inferred by an agent" if entity.inference else ""),
+        "Tier": dotted(entity.tier, f"trust {entity.trust:g}"),
+        "Visibility": entity.visibility.capitalize(),
+        "Expires": exact_time(entity.expires_utc) if entity.expires_utc else "Never",
+        "Source": source_text(entity.source),
+        "Author": made.author,
+        "Created": exact_time(made.created_utc),
+        "Updated": exact_time(made.updated_utc),
+        "Branch": entity.branch,
+        "Embedding": _json_text(entity.emb),
+        "Extra": _json_text(entity.extra),
+        "Id": entity.id,
+    }
+    return {title: text for title, text in named.items() if text}
+
+
+def _json_text(value: object) -> str:
+    text = json.dumps(value, ensure_ascii=False) if value else ""
+    return text if len(text) <= _LONGEST_JSON else f"{text[:_LONGEST_JSON]}…"
 
 
 def byline(entry: HistoryEntry) -> str:

@@ -1,25 +1,323 @@
-"""The Browse page."""
+"""The Browse page: filters above the table, and the inspector beside it."""
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QHBoxLayout
+from collections.abc import Callable
+from functools import partial
 
-from memstudio.ui.inspector import Inspector
+from PySide6.QtCore import QPoint, Qt, QTimer, Signal
+from PySide6.QtGui import QHideEvent
+from PySide6.QtWidgets import QHBoxLayout, QMenu, QSplitter, QStackedWidget, QVBoxLayout, QWidget
+
+from memstudio.core.model.errors import NotFoundError
+from memstudio.core.model.filters import ENTITY_ORDERS, EntityOrder
+from memstudio.core.model.results import Change
+from memstudio.ui.actions import Action
+from memstudio.ui.inspector import Inspector, NewEntity
+from memstudio.ui.pages.browse.columns import EntityModel
+from memstudio.ui.pages.browse.filter_bar import EVERYTHING, FilterBar
+from memstudio.ui.pages.browse.listing import Listing, Query, read_listing
+from memstudio.ui.pages.browse.selection import Selection
+from memstudio.ui.pages.browse.table import EntityTable
 from memstudio.ui.pages.page import Page
 from memstudio.ui.studio import Studio
+from memstudio.ui.widgets.buttons import Button
+from memstudio.ui.widgets.labels import ElidingLabel
+from memstudio.ui.widgets.notices import Banner, EmptyState
+from memstudio.ui.widgets.panels import Panel
+from memstudio.ui.wording import number
+
+_SETTLING = 200
+_GONE = "That entity is no longer in the workspace. If you retired it, Undo brings it back."
+_CONTEXT_MENU = (
+    "edit", "link", "observe", "approve", "approve_all", "quarantine", "reopen", "copy", "copy_ids", "retire",
+)  # fmt: skip
 
 
 class BrowsePage(Page):
+    """`selection.ids()` gives what is selected, for use in a task."""
+
     id = "browse"
     entity_shown = Signal(str)
 
     def __init__(self, studio: Studio) -> None:
         super().__init__(studio)
+        self._query: Query | None = None
+        self._wanted: str | None = None
+        self.filters = FilterBar(studio, Button("New entity", self._create, key="Ctrl+N"))
+        self.banner = Banner()
+        self.table = EntityTable(EntityModel(studio.tasks, studio.lookups.entity_rows, self))
         self.inspector = Inspector(studio)
-        QHBoxLayout(self).addWidget(self.inspector)
-
-    def refresh(self, from_elsewhere: bool) -> None:
-        self.inspector.update()
+        self.selection = Selection(studio, self.table, self.inspector, self.banner)
+        self._settling = QTimer(self, singleShot=True, interval=_SETTLING)
+        self._lay_out()
+        self._restore()
+        self._add_actions()
+        self.setFocusProxy(self.table)
+        self._settling.timeout.connect(self._read)
+        self.filters.changed.connect(self._read)
+        self.filters.finished.connect(self.table.setFocus)
+        self.table.sort_changed.connect(self._resort)
+        self.table.selection_changed.connect(self._follow_selection)
+        self.table.rows.dataChanged.connect(self._follow_selection)
+        self.table.rows.failed.connect(self._show_failure)
+        self.table.doubleClicked.connect(self.selection.edit)
+        self.table.customContextMenuRequested.connect(self._open_context_menu)
 
     def show_entity(self, entity: str) -> None:
-        self.inspector.show_entity(entity)
-        self.entity_shown.emit(entity)
+        """Selects the entity with that id and scrolls to it, clearing the filters if they hide it."""
+        self._wanted = entity
+        self.banner.hide()
+        self.inspector.show()
+        self._read()
+        self.table.setFocus()
+
+    def refresh(self, from_elsewhere: bool) -> None:
+        if not from_elsewhere or self._query is None:
+            self._read()
+        elif not self._settling.isActive():
+            self._settling.start()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        super().hideEvent(event)
+        self.studio.remembered.save_layout("browse/columns", self.table.horizontalHeader())
+        if not self.inspector.isHidden():
+            self.studio.remembered.save_layout("browse/split", self._splitter)
+
+    def _lay_out(self) -> None:
+        self.no_match = EmptyState(
+            "funnel",
+            "Nothing matches",
+            "No entity meets all of these filters.",
+            Button("Clear filters", self.filters.clear, key="C"),
+        )
+        self.empty = EmptyState(
+            "table",
+            "No entities yet",
+            "Browse lists everything your agents remember, and lets you correct it.",
+            Button("Import a memory file", partial(self.studio.actions.trigger, "file.import"), "primary"),
+            Button("New entity", self._create),
+        )
+        self._views = QStackedWidget()
+        for view in (self.table, self.no_match, self.empty):
+            self._views.addWidget(view)
+        sheet = Panel(padding=6, spacing=4)
+        sheet.body.addWidget(self._views, 1)
+        sheet.body.addWidget(self._make_selection_bar())
+        left = QWidget()
+        left.setMinimumWidth(480)
+        column = QVBoxLayout(left)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(10)
+        column.addWidget(self.filters)
+        column.addWidget(self.banner)
+        column.addWidget(sheet, 1)
+        self.inspector.setMinimumWidth(360)
+        self._splitter = QSplitter(childrenCollapsible=False)
+        self._splitter.addWidget(left)
+        self._splitter.addWidget(self.inspector)
+        self._splitter.setStretchFactor(0, 1)
+        self._splitter.setSizes([640, 400])
+        layout = QHBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(self._splitter)
+
+    def _make_selection_bar(self) -> QWidget:
+        self.selection_bar = Panel("card", padding=6)
+        self.selection_count = ElidingLabel("", "strong")
+        row = QHBoxLayout()
+        row.setContentsMargins(8, 0, 0, 0)
+        row.setSpacing(2)
+        row.addWidget(self.selection_count, 1)
+        self._link_button = Button("Link", self.selection.link, "quiet", "L")
+        for button in (
+            self._link_button,
+            Button("Approve", self.selection.approve, "quiet", "A"),
+            Button("Quarantine", self.selection.quarantine, "quiet", "X"),
+            Button("Reopen", self.selection.reopen, "quiet", "R"),
+            Button("Retire", self.selection.retire, "quiet", "Del"),
+        ):
+            row.addWidget(button)
+        self.selection_bar.body.addLayout(row)
+        self.selection_bar.hide()
+        return self.selection_bar
+
+    def _restore(self) -> None:
+        remembered = self.studio.remembered
+        remembered.restore_layout("browse/columns", self.table.horizontalHeader())
+        remembered.restore_layout("browse/split", self._splitter)
+        stored = remembered.get("browse/order", "name")
+        order: EntityOrder = next((order for order in ENTITY_ORDERS if order == stored), "name")
+        self.table.set_order(order, remembered.get("browse/descending", False))
+
+    def _add_actions(self) -> None:
+        table, chosen, filters = self.table, self.selection, self.filters
+
+        def add(
+            name: str,
+            title: str,
+            handler: Callable[[], object],
+            keys: str,
+            enabled: Callable[[], bool] = lambda: True,
+            *,
+            separated: bool = False,
+            moves: bool = False,
+        ) -> None:
+            action = Action(
+                f"browse.{name}",
+                title,
+                handler,
+                tuple(keys.split()),
+                enabled,
+                page=self.id,
+                group="Browse",
+                separated=separated,
+                repeats=moves,
+                in_palette=not moves,
+            )
+            self.studio.actions.add(action)
+
+        def has_row() -> bool:
+            return table.position >= 0
+
+        def has_selection() -> bool:
+            return bool(chosen)
+
+        add("new", "New entity…", self._create, "Ctrl+N")
+        add("edit", "Edit entity…", chosen.edit, "E F2", has_row)
+        add("link", "Link to another entity…", chosen.link, "L", has_row)
+        add(
+            "observe",
+            "Add an observation",
+            partial(self._enter, self.inspector.focus_new_observation),
+            "O",
+            has_row,
+        )
+        add("approve", "Approve", chosen.approve, "A", partial(chosen.can_become, "approved"), separated=True)
+        add(
+            "approve_all",
+            "Approve with observations and relations",
+            chosen.approve_with_claims,
+            "Shift+A",
+            has_selection,
+        )
+        add("quarantine", "Quarantine…", chosen.quarantine, "X", partial(chosen.can_become, "quarantined"))
+        add("reopen", "Reopen", chosen.reopen, "R", partial(chosen.can_become, "unreviewed"))
+        add("copy", "Copy name", chosen.copy_name, "Ctrl+C", has_row, separated=True)
+        add("copy_ids", "Copy id", chosen.copy_ids, "Ctrl+Shift+C", has_selection)
+        add("retire", "Retire", chosen.retire, "Del Ctrl+Backspace", has_selection, separated=True)
+        add("find", "Filter by text", filters.focus_search, "Ctrl+F /", separated=True)
+        add("filter", "Go to the other filters", filters.chips["type"].setFocus, "F")
+        add("clear", "Clear filters", filters.clear, "C", lambda: filters.where() != EVERYTHING)
+        add("sort", "Sort by…", self._open_sort_menu, "S")
+        add("next", "Next entity", partial(table.step, 1), "J", has_row, separated=True, moves=True)
+        add("previous", "Previous entity", partial(table.step, -1), "K", has_row, moves=True)
+        add("toggle", "Select or deselect", table.toggle_current, "Space", has_row)
+        add("select_all", "Select all", table.selectAll, "Ctrl+A", has_row)
+        add(
+            "inspect",
+            "Go to its claims",
+            partial(self._enter, self.inspector.focus_claims),
+            "Return Enter",
+            has_row,
+        )
+        add("leave", "Back to the table", self._return_to_table, "Esc", has_row)
+        add("inspector", "Show or hide the inspector", self._toggle_inspector, "I")
+
+    def _read(self) -> None:
+        self._settling.stop()
+        query = Query(self.filters.where(), self.table.order, self.table.descending)
+        read = partial(read_listing, self.studio, query, self._wanted)
+        self.studio.tasks.read(self, read, self._show_listing, self._show_failure, channel="listing")
+
+    def _show_listing(self, listing: Listing) -> None:
+        if listing.wanted is not None and listing.query.where != self.filters.where():
+            self.filters.reset()
+        rearranged, self._query = listing.query != self._query, listing.query
+        had_focus = self._views.isAncestorOf(self.focusWidget() or self)
+        self._views.setCurrentWidget(
+            self.table if len(listing.keys) else self.no_match if listing.total else self.empty
+        )
+        if had_focus and len(listing.keys):
+            self.table.setFocus()
+        self.filters.count.setText(listing.count_text)
+        self.table.set_keys(listing.keys, listing.rows, rearranged)
+        self._wanted = None
+        if listing.wanted is not None:
+            self._reveal(listing.wanted)
+        self._follow_selection()
+
+    def _reveal(self, key: int) -> None:
+        position = self.table.rows.position_of(key)
+        if position is None:
+            self.banner.show_error(_GONE, tone="warning")
+            return
+        if not 0 <= self.table.rowViewportPosition(position) < self.table.viewport().height():
+            self.table.scrollTo(self.table.rows.index(position, 0), EntityTable.ScrollHint.PositionAtCenter)
+        self.table.select(position)
+
+    def _show_failure(self, error: Exception) -> None:
+        if self._wanted and isinstance(error, NotFoundError):
+            self._wanted = None
+            self.banner.show_error(_GONE, tone="warning")
+            self._read()
+        else:
+            self.banner.show_error(error, "Try again", self._read)
+
+    def _follow_selection(self) -> None:
+        count = len(self.selection)
+        self.selection_count.setText(f"{number(count)} selected")
+        self.selection_bar.setVisible(count > 1)
+        self._link_button.setVisible(count == 2)
+        if self._wanted:
+            return
+        if not len(self.table.rows.keys):
+            self.inspector.show_entity(None)
+        elif (row := self.table.current_row()) and row.id != self.inspector.entity:
+            self.inspector.show_entity(row.id)
+            self.entity_shown.emit(row.id)
+
+    def _resort(self) -> None:
+        self.studio.remembered.set("browse/order", self.table.order)
+        self.studio.remembered.set("browse/descending", self.table.descending)
+        self._read()
+
+    def _create(self) -> None:
+        sheet = NewEntity(self, self.studio)
+        sheet.saved.connect(self._show_created)
+        sheet.open()
+
+    def _show_created(self, change: Change) -> None:
+        if change.id:
+            self.show_entity(change.id)
+
+    def _enter(self, focus: Callable[[], None]) -> None:
+        self.inspector.show()
+        focus()
+
+    def _return_to_table(self) -> None:
+        if self.table.hasFocus():
+            self.table.step(0)
+        self.table.setFocus()
+
+    def _toggle_inspector(self) -> None:
+        self.table.setFocus()
+        self.inspector.setHidden(not self.inspector.isHidden())
+
+    def _make_menu(self) -> QMenu:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        return menu
+
+    def _open_context_menu(self, place: QPoint) -> None:
+        menu = self._make_menu()
+        self.studio.actions.fill_menu(menu, *(f"browse.{name}" for name in _CONTEXT_MENU))
+        menu.popup(self.table.viewport().mapToGlobal(place))
+
+    def _open_sort_menu(self) -> None:
+        menu = self._make_menu()
+        for order in ENTITY_ORDERS:
+            direction = "descending" if self.table.descending else "ascending"
+            title = order.capitalize() + (f"\t{direction}" if order == self.table.order else "")
+            item = menu.addAction(title, partial(self.table.sort_by, order))
+            if order == self.table.order:
+                menu.setActiveAction(item)
+        menu.popup(self.table.viewport().mapToGlobal(QPoint(8, 0)))

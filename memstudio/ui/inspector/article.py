@@ -1,0 +1,228 @@
+"""The full inspector: an entity set as a page, with everything that is said of it."""
+
+from functools import partial
+from itertools import pairwise
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QLineEdit, QWidget
+
+from memstudio.core.model.records import Entity
+from memstudio.core.model.results import Change, Dossier
+from memstudio.ui.inspector.claim_cards import ClaimCards, MoreButton, open_menu
+from memstudio.ui.inspector.commands import Command, commands_for
+from memstudio.ui.inspector.editors import NewRelation
+from memstudio.ui.inspector.phrases import claim_tags, facts
+from memstudio.ui.inspector.sections import Lines, Section, Surroundings, column, history_lines
+from memstudio.ui.studio import Studio
+from memstudio.ui.widgets.badges import BadgeRow, Tag
+from memstudio.ui.widgets.buttons import Button
+from memstudio.ui.widgets.labels import Label, Link, WrappingLabel
+from memstudio.ui.widgets.notices import Banner
+from memstudio.ui.widgets.panels import Panel
+
+FIRST_CLAIMS = 8
+_MORE_CLAIMS = 25
+_FIRST_EVENTS = 5
+_LABELS_SHOWN = 12
+_PLACEHOLDER = (
+    "Relations name this entity, but nobody has described it, so it is not counted or reviewed. "
+    "Describe it to make it an entity."
+)
+
+
+class Facts(Section):
+    """Names beside values."""
+
+    def __init__(self, title: str, *links: QWidget) -> None:
+        super().__init__(title, *links, spacing=8)
+        self.facts: dict[str, str] = {}
+        self._rows: list[tuple[Label, WrappingLabel]] = []
+        self._grid = QGridLayout()
+        self._grid.setHorizontalSpacing(14)
+        self._grid.setVerticalSpacing(7)
+        self._grid.setColumnStretch(1, 1)
+        self.body.addLayout(self._grid)
+
+    def set_facts(self, named: dict[str, str]) -> None:
+        self.facts = named
+        while len(self._rows) < len(named):
+            name, value = Label(colour="muted"), WrappingLabel()
+            self._grid.addWidget(name, len(self._rows), 0, Qt.AlignmentFlag.AlignTop)
+            self._grid.addWidget(value, len(self._rows), 1)
+            self._rows.append((name, value))
+        for (name, value), (title, text) in zip(self._rows, named.items(), strict=False):
+            name.setText(title)
+            value.setText(text)
+        for place, row in enumerate(self._rows):
+            for label in row:
+                label.setVisible(place < len(named))
+
+
+class Article(QWidget):
+    more_needed = Signal()
+    """It would show more claims than its dossier holds: read again, up to `limit`."""
+
+    def __init__(self, studio: Studio) -> None:
+        super().__init__()
+        self._studio = studio
+        self._dossier: Dossier | None = None
+        self._lengths = {"observations": FIRST_CLAIMS, "relations": FIRST_CLAIMS, "history": _FIRST_EVENTS}
+        self._drafts: dict[str, str] = {}
+        self._link = self._make_link("Link…", self._start_link)
+        self._copy_id = self._make_link("Copy id", partial(self._run, "copy_id"))
+        self._older = self._make_link("Show all", partial(self._lengthen, "history", 1000))
+        self.observations = ClaimCards(studio, "Observations")
+        self.relations = ClaimCards(studio, "Relations", self._link)
+        self.observations.more_requested.connect(partial(self._lengthen, "observations", _MORE_CLAIMS))
+        self.relations.more_requested.connect(partial(self._lengthen, "relations", _MORE_CLAIMS))
+        self.note = QLineEdit(placeholderText="Add an observation", maxLength=2**31 - 1)
+        self.note.setAccessibleName("Add an observation")
+        self.note.returnPressed.connect(self._add_note)
+        self.note_banner = Banner()
+        self.observations.body.addWidget(self.note)
+        self.observations.body.addWidget(self.note_banner)
+        self.surroundings = Surroundings(studio)
+        self.details = Facts("Details", self._copy_id)
+        self.history = Lines("History", self._older)
+        sections = (self.observations, self.relations, self.surroundings, self.details, self.history)
+        column(self, 22, self._make_head(), *sections).addStretch()
+
+    @property
+    def limit(self) -> int:
+        return max(self._lengths["observations"], self._lengths["relations"])
+
+    def set_dossier(self, dossier: Dossier) -> None:
+        entity, lengths = dossier.entity, self._lengths
+        if self._dossier is None or self._dossier.entity.id != entity.id:
+            self._turn_to(entity)
+        self._dossier = dossier
+        self._show_head(entity)
+        observations = dossier.observations[: lengths["observations"]]
+        self.observations.set_claims(observations, dossier.total_observations, entity.id)
+        self.observations.setVisible(not entity.placeholder or bool(observations))
+        self.relations.set_claims(
+            dossier.relations[: lengths["relations"]], dossier.total_relations, entity.id
+        )
+        self.surroundings.set_dossier(dossier)
+        self.surroundings.setVisible(bool(dossier.relations))
+        self.details.set_facts(facts(entity))
+        self.history.set_lines(history_lines(dossier.history[: lengths["history"]]))
+        self._older.setVisible(len(dossier.history) > lengths["history"])
+        for earlier, later in pairwise(self.tab_stops()):
+            self.setTabOrder(earlier, later)
+
+    def tab_stops(self) -> list[QWidget]:
+        return [
+            *self.buttons.values(),
+            self._more,
+            *self.observations.cards,
+            self.observations.more,
+            self.note,
+            self._link,
+            *self.relations.cards,
+            self.relations.more,
+            self.surroundings.graph,
+            self._copy_id,
+            self._older,
+        ]
+
+    def _make_link(self, text: str, handler: object) -> Link:
+        link = Link(text, "small")
+        link.clicked.connect(handler)
+        return link
+
+    def _make_head(self) -> QWidget:
+        self.title = WrappingLabel("", "title")
+        self.badges = BadgeRow()
+        self.summary = WrappingLabel("", "lead")
+        self._remark = Panel("neutral", 10)
+        self.remark = WrappingLabel()
+        self._remark.body.addWidget(self.remark)
+        self.banner = Banner()
+        self.buttons = {
+            "approved": Button("Approve", partial(self._run, "approved"), "good"),
+            "quarantined": Button("Quarantine", partial(self._run, "quarantined")),
+            "unreviewed": Button("Reopen", partial(self._run, "unreviewed")),
+            "edit": Button("Edit", partial(self._run, "edit")),
+        }
+        self._more = MoreButton("More for this entity")
+        self._more.setFixedSize(34, 34)
+        self._more.clicked.connect(lambda: open_menu(self, self._commands(), self._more.menu_corner()))
+        row = QHBoxLayout()
+        row.setSpacing(6)
+        row.setContentsMargins(0, 4, 0, 0)
+        for button in (*self.buttons.values(), self._more):
+            row.addWidget(button)
+        row.addStretch()
+        head = QWidget()
+        layout = column(head, 8, self.title, self.badges, self.summary, self._remark)
+        layout.addLayout(row)
+        layout.addWidget(self.banner)
+        return head
+
+    def _show_head(self, entity: Entity) -> None:
+        self.title.setText(entity.name)
+        tags = (
+            [Tag(entity.type, "neutral", f"In the standard: {entity.standard_type}")] if entity.type else []
+        )
+        tags += [*claim_tags(entity), *(Tag(label, "accent") for label in entity.labels[:_LABELS_SHOWN])]
+        if tags != self.badges.tags:
+            self.badges.set_tags(tags)
+        self.summary.setText(entity.summary)
+        self.summary.setVisible(bool(entity.summary))
+        self.remark.setText(_PLACEHOLDER if entity.placeholder else f"Reason: {entity.reason}")
+        self._remark.set_surface("danger" if entity.approval == "quarantined" else "neutral")
+        self._remark.setVisible(entity.placeholder or bool(entity.reason))
+        commands = self._commands()
+        for name, button in self.buttons.items():
+            button.setVisible(name in commands)
+        if self.buttons["edit"].text() != (verb := "Describe it" if entity.placeholder else "Edit"):
+            self.buttons["edit"].setText(verb)
+            self.buttons["edit"].set_variant("primary" if entity.placeholder else "normal")
+
+    def _turn_to(self, entity: Entity) -> None:
+        """A half-typed observation waits with its own entity."""
+        if self._dossier and self.note.text():
+            self._drafts[self._dossier.entity.id] = self.note.text()
+        self.note.setText(self._drafts.pop(entity.id, ""))
+        self._lengths.update(observations=FIRST_CLAIMS, relations=FIRST_CLAIMS, history=_FIRST_EVENTS)
+        self.banner.hide()
+        self.note_banner.hide()
+
+    def _entity(self) -> Entity:
+        assert self._dossier is not None
+        return self._dossier.entity
+
+    def _commands(self) -> dict[str, Command]:
+        return commands_for(self._entity(), self, self._studio, self.banner.show_error)
+
+    def _run(self, name: str) -> None:
+        self._commands()[name].run()
+
+    def _start_link(self) -> None:
+        NewRelation(self, self._studio, [(self._entity().id, self._entity().name)]).open()
+
+    def _lengthen(self, section: str, step: int) -> None:
+        self._lengths[section] += step
+        if self._dossier:
+            self.set_dossier(self._dossier)
+        if section != "history":
+            self.more_needed.emit()
+
+    def _add_note(self) -> None:
+        entity, typed = self._entity(), self.note.text()
+        if not typed.strip():
+            return
+
+        def done(change: Change) -> None:
+            if self._entity().id != entity.id:
+                self._drafts.pop(entity.id, None)
+            elif not change.seq:
+                self.note_banner.show_error("It already has this observation.", tone="warning")
+            else:
+                self.note.setText(self.note.text().removeprefix(typed))
+                self._lengths["observations"] += 1
+
+        self.note_banner.hide()
+        add = partial(self._studio.workspace.entities.update, entity, observations=[typed.strip()])
+        self._studio.write(self, add, done, self.note_banner.show_error)

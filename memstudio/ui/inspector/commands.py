@@ -1,0 +1,62 @@
+"""What can be done to one claim. Each write is handed the claim as it was shown."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from PySide6.QtWidgets import QApplication, QMenu, QWidget
+
+from memstudio.core.model.records import Claim, Entity
+from memstudio.core.model.results import Change
+from memstudio.ui.actions import native_keys
+from memstudio.ui.inspector.editors import ClaimEditor
+from memstudio.ui.inspector.sheet import ReasonSheet
+from memstudio.ui.studio import Studio
+
+
+@dataclass(frozen=True)
+class Command:
+    title: str
+    key: str
+    run: Callable[[], object]
+
+
+def commands_for(
+    claim: Claim, owner: QWidget, studio: Studio, on_error: Callable[[Exception], None]
+) -> dict[str, Command]:
+    """By name. A decision that the claim already has is left out, and a placeholder has none."""
+    review = studio.workspace.review
+
+    def write(change: Callable[[Claim], Change]) -> Callable[[], None]:
+        return lambda: studio.write(owner, partial(change, claim), on_error=on_error)
+
+    def quarantine() -> None:
+        what = claim.name if isinstance(claim, Entity) else f"this {claim.kind}"
+        ReasonSheet(owner, studio, what, lambda reason: review.quarantine(claim, reason=reason)).open()
+
+    decisions = {
+        "approved": Command("Approve", "A", write(review.approve)),
+        "quarantined": Command("Quarantine…", "X", quarantine),
+        "unreviewed": Command("Reopen", "R", write(review.reopen)),
+    }
+    del decisions[claim.approval]
+    if isinstance(claim, Entity) and claim.placeholder:
+        decisions.clear()
+    return decisions | {
+        "edit": Command("Edit…", "E", lambda: ClaimEditor(owner, studio, claim).open()),
+        "copy": Command("Copy text", "Ctrl+C", partial(copy, studio, claim.text, "the text")),
+        "copy_id": Command("Copy id", "Ctrl+Shift+C", partial(copy, studio, claim.id, "the id")),
+        "retire": Command("Retire", "Del", write(studio.workspace.claims.delete)),
+    }
+
+
+def copy(studio: Studio, text: str, what: str) -> None:
+    QApplication.clipboard().setText(text)
+    studio.notice.emit(f"Copied {what}")
+
+
+def fill_menu(menu: QMenu, commands: dict[str, Command]) -> None:
+    for name, command in commands.items():
+        if name in ("edit", "retire"):
+            menu.addSeparator()
+        menu.addAction(f"{command.title}\t{native_keys(command.key)}", command.run)

@@ -1,0 +1,179 @@
+"""The editable fields of each kind of claim, and how each is written as text and read back."""
+
+import csv
+import io
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Literal
+
+from memstudio.core.model.errors import InputError
+from memstudio.core.model.ontology import TIER_TRUST
+from memstudio.core.model.records import Claim
+from memstudio.core.model.times import format_time, from_datetime, parse_time
+from memstudio.core.model.vocabulary import DEFAULT_VISIBILITY, VISIBILITIES, Kind
+
+Style = Literal["line", "word", "paragraph", "json", "choice", "entity"]
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    """As `claims.update` knows it. A dot leads into a group, as in "source.line"."""
+    title: str
+    style: Style = "line"
+    parse: Callable[[str], Any] = str
+    """Raises `InputError` with what to write instead."""
+    example: str = ""
+    choices: Mapping[str, str] = field(default_factory=dict)
+
+    def text_of(self, claim: Claim) -> str:
+        value: Any = claim
+        for part in self.name.split("."):
+            value = getattr(value, part, None)
+        return _as_text(value)
+
+
+Rows = list[list[Field]]
+
+
+def as_update(claim: Claim | None, values: Mapping[str, Any]) -> dict[str, Any]:
+    """Arguments for `claims.update`. It replaces a group whole, so the group's other keys go along."""
+    update: dict[str, Any] = {}
+    for name, value in values.items():
+        group, _, key = name.partition(".")
+        if key:
+            old = getattr(claim, group, None)
+            members = update.get(group, old.model_dump() if old else {}) | {key: value}
+            update[group] = {member: kept for member, kept in members.items() if kept is not None}
+        else:
+            update[name] = value
+    return update
+
+
+def _as_text(value: object) -> str:
+    match value:
+        case None:
+            return ""
+        case datetime():
+            return format_time(from_datetime(value))
+        case dict():
+            return json.dumps(value, ensure_ascii=False) if value else ""
+        case list():
+            return ", ".join(map(_quote_label, value))
+    return str(value)
+
+
+def _quote_label(label: str) -> str:
+    is_plain = label == label.strip() and not set(label) & set(',"\r\n')
+    return label if is_plain else '"' + label.replace('"', '""') + '"'
+
+
+def _labels(text: str) -> list[str]:
+    try:
+        rows = list(csv.reader(io.StringIO(text.strip(), newline=""), skipinitialspace=True, strict=True))
+    except csv.Error:
+        raise InputError("Put commas between labels, and quotes around a label that holds one.") from None
+    return list(dict.fromkeys(label.strip() for row in rows for label in row if label.strip()))
+
+
+def _required(text: str) -> str:
+    if not text.strip():
+        raise InputError("This cannot be empty.")
+    return text.strip()
+
+
+def _optional(text: str) -> str | None:
+    return text.strip() or None
+
+
+def _share(text: str) -> float:
+    try:
+        if 0 <= (number := float(text.replace(",", "."))) <= 1:
+            return number
+    except ValueError:
+        pass
+    raise InputError("Give a number from 0 to 1.")
+
+
+def _optional_share(text: str) -> float | None:
+    return _share(text) if text.strip() else None
+
+
+def _line(text: str) -> int | None:
+    if not text.strip():
+        return None
+    if not text.strip().isdecimal() or len(text) > 15:
+        raise InputError("Give a whole number.")
+    return int(text)
+
+
+def _time(text: str) -> str | None:
+    if text.strip() and parse_time(text) is None:
+        raise InputError("Write it like 2027-03-01 or 2027-03-01T09:00:00Z.")
+    return _optional(text)
+
+
+def _object(text: str) -> dict[str, Any]:
+    try:
+        value = json.loads(text) if text.strip() else {}
+    except json.JSONDecodeError as error:
+        raise InputError(f"Not JSON at line {error.lineno}, column {error.colno}: {error.msg}.") from None
+    except (RecursionError, ValueError):
+        raise InputError("This JSON is nested too deeply, or holds too long a number.") from None
+    if not isinstance(value, dict):
+        raise InputError('Give an object in braces, such as {"key": "value"}.')
+    return value
+
+
+_VISIBILITIES: dict[str, str] = {name: name.capitalize() for name in VISIBILITIES}
+_OWN_VISIBILITY = {DEFAULT_VISIBILITY: _VISIBILITIES[DEFAULT_VISIBILITY], **_VISIBILITIES}
+_BRANCHES = {name: name for name in ("signals", "axes", "dimensions", "subfactors")}
+_VISIBILITY = Field(
+    "visibility", "Visibility", "choice", _optional, "", {"": "As its entities", **_VISIBILITIES}
+)
+_EXPIRY = Field("expires_utc", "Expires", parse=_time, example="Never")
+_SOURCE: Rows = [
+    [Field("source.uri", "Source URI", parse=_optional), Field("source.commit", "Commit", parse=_optional)],
+    [Field("source.path", "Source path", parse=_optional), Field("source.line", "Line", parse=_line)],
+]
+_EXTRA = Field("extra", "Extra fields, as JSON", "json", _object)
+
+MAIN_FIELDS: dict[Kind, Rows] = {
+    "entity": [
+        [Field("name", "Name", parse=_required), Field("type", "Type", "word", str.strip, "Person, Tool…")],
+        [Field("summary", "Summary", "paragraph")],
+        [Field("labels", "Labels", parse=_labels, example="With commas between them")],
+        [
+            Field("tier", "Tier", "choice", choices={tier: tier for tier in TIER_TRUST}),
+            Field("trust", "Trust", parse=_share, example="As its tier"),
+            Field("visibility", "Visibility", "choice", choices=_OWN_VISIBILITY),
+        ],
+    ],
+    "observation": [[Field("note", "Observation", "paragraph", _required)], [_VISIBILITY, _EXPIRY]],
+    "relation": [
+        [Field("from_", "From", "entity", _required)],
+        [Field("rel", "Verb", "word", _required, "depends_on, owns…")],
+        [Field("to", "To", "entity", _required)],
+    ],
+}
+MORE_FIELDS: dict[Kind, Rows] = {
+    "entity": [
+        [_EXPIRY, Field("branch", "Branch in a dataset", "choice", choices=_BRANCHES)],
+        *_SOURCE,
+        [Field("emb", "Embedding, as JSON", "json", lambda text: _object(text) or None), _EXTRA],
+    ],
+    "observation": [*_SOURCE, [_EXTRA]],
+    "relation": [
+        [
+            Field("weight", "Weight", parse=_optional_share, example="0 to 1"),
+            Field("temporal.since", "Since", parse=_time, example="2027-03-01"),
+            Field("temporal.until", "Until", parse=_time),
+        ],
+        [Field("notes", "Notes", "paragraph")],
+        [_VISIBILITY, _EXPIRY],
+        *_SOURCE,
+        [_EXTRA],
+    ],
+}

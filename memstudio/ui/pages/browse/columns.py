@@ -1,0 +1,98 @@
+"""The table's columns, as a model and as they are painted."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from PySide6.QtCore import QRect, Qt
+from PySide6.QtGui import QPainter
+
+from memstudio.core.model.actors import short_name
+from memstudio.core.model.filters import EntityOrder
+from memstudio.core.model.screens import EntityRow
+from memstudio.ui import theme
+from memstudio.ui.inspector.phrases import PLACEHOLDER
+from memstudio.ui.plain_text import one_line, tooltip
+from memstudio.ui.widgets.badges import Tag, paint_badges, state_tags
+from memstudio.ui.widgets.keyed_model import Index, KeyedModel
+from memstudio.ui.widgets.labels import paint_text
+from memstudio.ui.wording import ago, exact_time, number
+
+_LABELS_DRAWN = 8
+
+
+@dataclass(frozen=True)
+class Column:
+    title: str
+    width: int
+    order: EntityOrder | None
+    text: Callable[[EntityRow], str]
+    tags: Callable[[EntityRow], list[Tag]] | None = None
+    colour: str = "muted"
+    short_title: str = ""
+    for_placeholders: bool = False
+    """A placeholder has only defaults in the other columns, and they would mislead."""
+
+    def text_of(self, row: EntityRow) -> str:
+        return self.text(row) if self.for_placeholders or not row.placeholder else ""
+
+    def paint(self, painter: QPainter, rect: QRect, row: EntityRow) -> None:
+        if self.tags:
+            paint_badges(painter, rect, self.tags(row))
+        else:
+            role: theme.Role = "body" if self.colour == "text" else "small"
+            paint_text(painter, rect, self.text_of(row), role, "muted" if row.placeholder else self.colour)
+
+
+def _state(row: EntityRow) -> list[Tag]:
+    return [PLACEHOLDER] if row.placeholder else state_tags(row.approval, row.ai_suggested)
+
+
+def _state_text(row: EntityRow) -> str:
+    return ", ".join(tag.text for tag in _state(row))
+
+
+def _labels(row: EntityRow) -> list[Tag]:
+    return [Tag(label, "accent") for label in row.labels[:_LABELS_DRAWN]]
+
+
+COLUMNS = (
+    Column("Name", 200, "name", lambda row: row.name, colour="text", for_placeholders=True),
+    Column("Type", 108, "type", lambda row: row.type),
+    Column("Approval", 204, "approval", _state_text, _state, for_placeholders=True),
+    Column("Observations", 62, "observations", lambda row: number(row.observations), short_title="Obs."),
+    Column(
+        "Relations", 62, "relations", lambda r: number(r.relations), short_title="Rel.", for_placeholders=True
+    ),
+    Column("Labels", 150, None, lambda row: ", ".join(row.labels), _labels),
+    Column("Author", 96, "author", lambda row: short_name(row.author)),
+    Column("Tier", 60, "tier", lambda row: row.tier),
+    Column("Trust", 68, "trust", lambda row: f"{row.trust:.2f}"),
+    Column("Visibility", 90, "visibility", lambda row: row.visibility),
+    Column("Updated", 96, "updated", lambda row: ago(row.updated)),
+)
+
+
+class EntityModel(KeyedModel[EntityRow]):
+    def columnCount(self, parent: Index | None = None) -> int:
+        return 0 if parent is not None and parent.isValid() else len(COLUMNS)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> object:
+        if orientation == Qt.Orientation.Vertical:
+            return None
+        column = COLUMNS[section]
+        if role == Qt.ItemDataRole.DisplayRole:
+            return column.short_title or column.title
+        if role == Qt.ItemDataRole.ToolTipRole and column.order:
+            return f"Sort by {column.title.lower()}"
+        return column.title if role == Qt.ItemDataRole.AccessibleTextRole else None
+
+    def data(self, index: Index, role: int = 0) -> object:
+        if role not in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole):
+            return None
+        if (row := self.row_at(index.row())) is None:
+            return None
+        column = COLUMNS[index.column()]
+        if role == Qt.ItemDataRole.DisplayRole:
+            return one_line(column.text_of(row))
+        whole = {"updated": exact_time(row.updated), "author": row.author}.get(column.order or "")
+        return tooltip(whole or column.text_of(row))

@@ -1,0 +1,136 @@
+"""The text field and chips that narrow the table."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
+
+from memstudio.core.model.filters import EntityFilter
+from memstudio.core.model.ontology import TIER_TRUST
+from memstudio.core.model.vocabulary import APPROVALS, VISIBILITIES
+from memstudio.ui.pages.browse.choices import ChoiceChip, Loader
+from memstudio.ui.studio import Studio
+from memstudio.ui.widgets.flow_layout import FlowLayout
+from memstudio.ui.widgets.labels import Label, Link
+
+EVERYTHING = EntityFilter(include_placeholders=True)
+
+_FIXED_VALUES: dict[str, Sequence[str]] = {
+    "approval": APPROVALS,
+    "tier": tuple(TIER_TRUST),
+    "visibility": VISIBILITIES,
+}
+_CHIPS = ("type", "label", "approval", "author", "tier", "visibility")
+_TYPING_PAUSE = 150
+_MEMORY = "browse/filters"
+
+
+class FilterBar(QWidget):
+    """`trailing` goes to the right of the text field."""
+
+    changed = Signal()
+    finished = Signal()
+    """The person is done here, and wants the table."""
+
+    def __init__(self, studio: Studio, trailing: QWidget) -> None:
+        super().__init__()
+        self._studio = studio
+        self.search = QLineEdit(placeholderText="Filter by name, summary or observation     /")
+        self.search.setAccessibleName("Filter entities by text")
+        self.search.setClearButtonEnabled(True)
+        self.search.installEventFilter(self)
+        self.chips = {name: ChoiceChip(name.capitalize(), self._loader(name)) for name in _CHIPS}
+        self.clear_link = Link("Clear filters", "small")
+        self.clear_link.clicked.connect(self.clear)
+        self.count = Label("", "small", "muted")
+        self._pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE)
+        self._pause.timeout.connect(self._announce)
+        self._lay_out(trailing)
+        self._restore()
+        self.search.textChanged.connect(lambda: self._pause.start())
+        for chip in self.chips.values():
+            chip.chosen.connect(self._announce)
+            chip.chosen.connect(self.finished)
+
+    def where(self) -> EntityFilter:
+        return EntityFilter(include_placeholders=True, **self._conditions())
+
+    def clear(self) -> None:
+        self.reset()
+        self.changed.emit()
+
+    def reset(self) -> None:
+        """Clears without announcing it."""
+        self.search.clear()
+        for chip in self.chips.values():
+            chip.set_value(None)
+        self._settle()
+
+    def focus_search(self) -> None:
+        self.search.setFocus()
+        self.search.selectAll()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        leaving = (Qt.Key.Key_Down, Qt.Key.Key_Return, Qt.Key.Key_Enter)
+        if event.type() == QEvent.Type.KeyPress and isinstance(event, QKeyEvent) and event.key() in leaving:
+            if self._pause.isActive():
+                self._announce()
+            self.finished.emit()
+            return True
+        return False
+
+    def _lay_out(self, trailing: QWidget) -> None:
+        top = QHBoxLayout()
+        top.addWidget(self.search, 1)
+        top.addWidget(trailing)
+        chips = QWidget()
+        flow = FlowLayout(chips)
+        for widget in (*self.chips.values(), self.clear_link):
+            flow.addWidget(widget)
+        bottom = QHBoxLayout()
+        bottom.addWidget(chips, 1)
+        bottom.addWidget(self.count)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(10)
+        layout.addLayout(top)
+        layout.addLayout(bottom)
+
+    def _conditions(self) -> dict[str, Any]:
+        given = {"query": self.search.text().strip()} | {
+            name: chip.value for name, chip in self.chips.items()
+        }
+        return {name: value for name, value in given.items() if value}
+
+    def _announce(self) -> None:
+        self._settle()
+        self.changed.emit()
+
+    def _settle(self) -> None:
+        self._pause.stop()
+        self.clear_link.setVisible(bool(self._conditions()))
+        self._studio.remembered.set(_MEMORY, self._conditions())
+
+    def _restore(self) -> None:
+        stored: dict[str, object] = self._studio.remembered.get(_MEMORY, {})
+        for name, value in stored.items():
+            if isinstance(value, str) and value in _FIXED_VALUES.get(name, [value]):
+                if name == "query":
+                    self.search.setText(value)
+                elif name in self.chips:
+                    self.chips[name].set_value(value)
+        self.clear_link.setVisible(bool(self._conditions()))
+
+    def _loader(self, name: str) -> Loader:
+        def load(deliver: Callable[[Sequence[str]], None]) -> None:
+            if name in _FIXED_VALUES:
+                deliver(_FIXED_VALUES[name])
+            else:
+                read = self._studio.lookups.facets
+                self._studio.tasks.read(
+                    self, read, lambda f: deliver(getattr(f, f"{name}s")), channel="facets"
+                )
+
+        return load

@@ -1,0 +1,119 @@
+"""What is done to the selected entities. Each is one event, and so one undo."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from memstudio.core.model.errors import InputError
+from memstudio.core.model.filters import ClaimFilter, EntityFilter
+from memstudio.core.model.records import Entity
+from memstudio.core.model.results import Change
+from memstudio.core.model.screens import EntityRow, Keys
+from memstudio.ui.inspector import ClaimEditor, Inspector, NewRelation, ReasonSheet
+from memstudio.ui.inspector.commands import copy
+from memstudio.ui.pages.browse.table import EntityTable
+from memstudio.ui.studio import Studio
+from memstudio.ui.widgets.notices import Banner
+from memstudio.ui.wording import plural
+
+
+class Selection:
+    def __init__(self, studio: Studio, table: EntityTable, inspector: Inspector, banner: Banner) -> None:
+        self._studio, self._table, self._inspector, self._banner = studio, table, inspector, banner
+        self._review = studio.workspace.review
+
+    def __len__(self) -> int:
+        return self._table.selected_count()
+
+    def ids(self) -> Callable[[], list[str]]:
+        """The selection as it is now, as a function that gives its ids inside a task."""
+        keys, lookups = self._table.selected_keys(), self._studio.lookups
+        return lambda: lookups.ids_of(keys.tolist())
+
+    def can_become(self, approval: str) -> bool:
+        row = self._only_row()
+        return bool(self) if row is None else not row.placeholder and row.approval != approval
+
+    def approve(self) -> None:
+        claims = self._claims()
+        self._write(lambda: self._review.approve(claims()))
+
+    def approve_with_claims(self) -> None:
+        ids = self.ids()
+        self._write(lambda: self._review.approve(ClaimFilter(entities=tuple(ids()))))
+
+    def quarantine(self) -> None:
+        claims, row = self._claims(), self._only_row()
+        what = row.name if row else plural(len(self), "entity")
+        ReasonSheet(
+            self._table, self._studio, what, lambda reason: self._review.quarantine(claims(), reason=reason)
+        ).open()
+
+    def reopen(self) -> None:
+        claims = self._claims()
+        self._write(lambda: self._review.reopen(claims()))
+
+    def retire(self) -> None:
+        shown, ids = self._shown(), self.ids()
+        self._write(lambda: self._studio.workspace.claims.delete(shown or ids()))
+
+    def edit(self) -> None:
+        if row := self._table.current_row():
+            read = partial(self._studio.workspace.claims.get, row.id)
+            self._studio.tasks.read(
+                self._table,
+                read,
+                lambda claim: ClaimEditor(self._table, self._studio, claim).open(),
+                self._banner.show_error,
+                channel="edit",
+            )
+
+    def link(self) -> None:
+        """With two selected, it leads from the one that was selected first."""
+        keys: list[int] = self._table.selected_keys()[:3].tolist()
+        current = self._table.rows.key_at(self._table.position)
+        keys = sorted(keys, key=lambda key: key == current) if len(keys) == 2 else [current]
+
+        def start(rows: dict[int, EntityRow]) -> None:
+            ends = [(rows[key].id, rows[key].name) for key in keys if key in rows]
+            NewRelation(self._table, self._studio, ends).open()
+
+        read = partial(self._studio.lookups.entity_rows, keys)
+        self._studio.tasks.read(self._table, read, start, self._banner.show_error, channel="edit")
+
+    def copy_name(self) -> None:
+        if row := self._table.current_row():
+            copy(self._studio, row.name, "the name")
+
+    def copy_ids(self) -> None:
+        def deliver(ids: list[str]) -> None:
+            copy(self._studio, "\n".join(ids), plural(len(ids), "id"))
+
+        self._studio.tasks.read(self._table, self.ids(), deliver, self._banner.show_error)
+
+    def _only_row(self) -> EntityRow | None:
+        return self._table.rows.row_at(int(self._table.selected.argmax())) if len(self) == 1 else None
+
+    def _shown(self) -> Entity | None:
+        """The one selected entity as the inspector shows it, so that a write notices if it has changed."""
+        row, dossier = self._only_row(), self._inspector.dossier
+        is_shown = row and dossier and dossier.entity.id == row.id and self._inspector.isVisible()
+        return dossier.entity if dossier and is_shown else None
+
+    def _claims(self) -> Callable[[], Entity | list[str]]:
+        shown, keys = self._shown(), self._table.selected_keys()
+        return lambda: shown or self._ids_without_placeholders(keys)
+
+    def _ids_without_placeholders(self, keys: Keys) -> list[str]:
+        lookups = self._studio.lookups
+        described = keys[np.isin(keys, lookups.entity_keys(EntityFilter(), "created", False))]
+        if not len(described):
+            raise InputError(
+                "A placeholder is not a claim, so there is nothing to decide. Describe it first."
+            )
+        return lookups.ids_of(described.tolist())
+
+    def _write(self, change: Callable[[], Change]) -> None:
+        self._banner.hide()
+        self._studio.write(self._table, change, on_error=self._banner.show_error)

@@ -1,0 +1,209 @@
+"""The table of entities, and which of them are selected."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from PySide6.QtCore import QItemSelectionModel, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter
+from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
+
+from memstudio.core.model.filters import EntityOrder
+from memstudio.core.model.screens import EntityRow, Keys
+from memstudio.ui import theme
+from memstudio.ui.pages.browse.columns import COLUMNS, EntityModel
+from memstudio.ui.widgets.keyed_model import Index
+from memstudio.ui.widgets.panels import paint_box
+
+_ROW_HEIGHT = 34
+_SHIFT, _CONTROL = Qt.KeyboardModifier.ShiftModifier, Qt.KeyboardModifier.ControlModifier
+_LARGEST_FIRST = ("observations", "relations", "updated", "trust", "tier")
+
+
+class EntityTable(QTableView):
+    """The selection is an array of flags, not Qt's list of ranges.
+
+    Sorting scatters a large selection into as many ranges as rows, and Qt searches them for each cell.
+    """
+
+    selection_changed = Signal()
+    sort_changed = Signal()
+
+    def __init__(self, rows: EntityModel) -> None:
+        super().__init__()
+        self.rows = rows
+        self.selected = np.zeros(0, bool)
+        self.order: EntityOrder = "created"
+        self.descending = False
+        self._anchor = 0
+        self.setModel(rows)
+        self.setItemDelegate(_Cells(self))
+        self.setAccessibleName("Entities")
+        self.setProperty("variant", "bare")
+        self.setSelectionMode(QTableView.SelectionMode.NoSelection)
+        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.setTabKeyNavigation(False)
+        self.setShowGrid(False)
+        self.verticalHeader().hide()
+        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        self.verticalHeader().setDefaultSectionSize(_ROW_HEIGHT)
+        header = self.horizontalHeader()
+        header.setHighlightSections(False)
+        header.setSectionsMovable(True)
+        header.setStretchLastSection(True)
+        header.setMinimumSectionSize(48)
+        header.sectionClicked.connect(self._sort_by_column)
+        for place, column in enumerate(COLUMNS):
+            header.resizeSection(place, column.width)
+
+    @property
+    def position(self) -> int:
+        """Of the current row, or -1."""
+        return self.currentIndex().row()
+
+    def current_row(self) -> EntityRow | None:
+        return self.rows.row_at(self.position) if self.position >= 0 else None
+
+    def selected_keys(self) -> Keys:
+        return self.rows.keys[self.selected]
+
+    def selected_count(self) -> int:
+        return int(np.count_nonzero(self.selected))
+
+    def set_keys(self, keys: Keys, rows: Mapping[int, EntityRow], rearranged: bool) -> None:
+        """Keeps what is still listed of the selection. If nothing is, it selects the row that took its place.
+
+        `rearranged` means by a new filter or order, which starts from the top instead.
+        """
+        was_selected, place, scroll = self.selected_keys(), self.position, self.verticalScrollBar().value()
+        current = self.rows.key_at(place) if place >= 0 else None
+        was_in_view = 0 <= self.rowViewportPosition(place) < self.viewport().height()
+        self.selected = np.isin(keys, was_selected)
+        self.rows.set_keys(keys, rows)
+        self.updateGeometries()
+        self.verticalScrollBar().setValue(0 if rearranged else scroll)
+        found = None if current is None else self.rows.position_of(current)
+        if found is None and self.selected.any():
+            found = int(self.selected.argmax())
+        if found is not None:
+            self._anchor = found
+            self._make_current(found, reveal=was_in_view and not rearranged)
+            self.selection_changed.emit()
+        elif len(keys):
+            self.select(0 if rearranged else min(max(place, 0), len(keys) - 1))
+        else:
+            self.selection_changed.emit()
+
+    def set_order(self, order: EntityOrder, descending: bool) -> None:
+        self.order, self.descending = order, descending
+        place = next((place for place, column in enumerate(COLUMNS) if column.order == order), -1)
+        direction = Qt.SortOrder.DescendingOrder if descending else Qt.SortOrder.AscendingOrder
+        self.horizontalHeader().setSortIndicatorShown(True)
+        self.horizontalHeader().setSortIndicator(place, direction)
+
+    def sort_by(self, order: EntityOrder) -> None:
+        """The same order again turns it round."""
+        self.set_order(order, not self.descending if order == self.order else order in _LARGEST_FIRST)
+        self.sort_changed.emit()
+
+    def select(self, position: int, modifiers: Qt.KeyboardModifier = Qt.KeyboardModifier.NoModifier) -> None:
+        """As a click on that row does."""
+        if not modifiers & _CONTROL:
+            self.selected[:] = False
+        if modifiers & _SHIFT:
+            self.selected[min(self._anchor, position) : max(self._anchor, position) + 1] = True
+        else:
+            self.selected[position] = not self.selected[position]
+            self._anchor = position
+        self._make_current(position, reveal=True)
+        self.selection_changed.emit()
+
+    def step(self, rows: int) -> None:
+        if len(self.selected):
+            self.select(min(max(self.position + rows, 0), len(self.selected) - 1))
+
+    def toggle_current(self) -> None:
+        if self.position >= 0:
+            self.select(self.position, _CONTROL)
+
+    def selectAll(self) -> None:
+        self.selected[:] = True
+        self.viewport().update()
+        self.selection_changed.emit()
+
+    def keyboardSearch(self, search: str) -> None:
+        """Letters are the page's keys."""
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        before = self.position
+        super().keyPressEvent(event)
+        if self.position == before:
+            if event.key() in (Qt.Key.Key_Home, Qt.Key.Key_End) and len(self.selected):
+                self.select(
+                    0 if event.key() == Qt.Key.Key_Home else len(self.selected) - 1,
+                    event.modifiers() & _SHIFT,
+                )
+        elif event.modifiers() == _CONTROL and event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down):
+            self.viewport().update()
+            self.selection_changed.emit()
+        else:
+            self.select(self.position, event.modifiers() & _SHIFT)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        position = self.rowAt(int(event.position().y()))
+        if position < 0:
+            return
+        if event.button() == Qt.MouseButton.LeftButton:
+            self.select(position, event.modifiers())
+        elif event.button() == Qt.MouseButton.RightButton and not self.selected[position]:
+            self.select(position)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        position = self.rowAt(int(event.position().y()))
+        if event.buttons() & Qt.MouseButton.LeftButton and position not in (-1, self.position):
+            self.select(position, event.modifiers() | _SHIFT)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        index = self.indexAt(event.position().toPoint())
+        if index.row() == self.position >= 0 and event.button() == Qt.MouseButton.LeftButton:
+            self.doubleClicked.emit(index)
+        else:
+            self.mousePressEvent(event)
+
+    def _make_current(self, position: int, reveal: bool) -> None:
+        across, down = self.horizontalScrollBar().value(), self.verticalScrollBar().value()
+        index = self.rows.index(position, max(self.currentIndex().column(), 0))
+        self.selectionModel().setCurrentIndex(index, QItemSelectionModel.SelectionFlag.NoUpdate)
+        self.verticalScrollBar().setValue(down)
+        if reveal:
+            self.scrollTo(index)
+        self.horizontalScrollBar().setValue(across)
+        self.viewport().update()
+
+    def _sort_by_column(self, place: int) -> None:
+        if order := COLUMNS[place].order:
+            self.sort_by(order)
+        else:
+            self.set_order(self.order, self.descending)
+
+
+class _Cells(QStyledItemDelegate):
+    def __init__(self, table: EntityTable) -> None:
+        super().__init__(table)
+        self._table = table
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        table, rect, position = self._table, option.rect, index.row()
+        if table.selected[position]:
+            painter.fillRect(rect, theme.colour("selected"))
+        else:
+            painter.fillRect(rect.x(), rect.bottom(), rect.width(), 1, theme.translucent("border", 0.5))
+        if position == table.position and rect.left() <= 0:
+            painter.fillRect(0, rect.y(), 3, rect.height(), theme.colour("accent"))
+        inside = rect.adjusted(10, 0, -4, 0)
+        if row := table.rows.row_at(position):
+            COLUMNS[index.column()].paint(painter, inside, row)
+        else:
+            paint_box(
+                painter, inside.adjusted(0, 13, -inside.width() // 3, -13), theme.colour("hover"), radius=4
+            )
