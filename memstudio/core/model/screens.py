@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,7 @@ from memstudio.core.model.records import Approval, Claim, Visibility
 from memstudio.core.model.results import Dossier, ExportReport, Status
 
 Keys = NDArray[np.int64]
+EndState = Approval | Literal["missing"]
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,8 @@ class Card:
     claims: list[Claim]
     """The first of the selected claims: the entity itself, its observations, the relations from it."""
     total: int
+    ends: dict[str, EndState]
+    """By id, the entities that the claims are about or lead to."""
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ _NOTHING = Content()
 def fetch_claims(view: View, keys: Sequence[int]) -> dict[int, Claim]:
     """The visible ones of those records, by key, in the order given."""
     session = view.session
-    rows = session.table(f"FROM {flagged_claims(view)} WHERE {session.among('key', keys)}").to_pylist()
+    rows = session.table(f"FROM {flagged_claims(view, session.among('key', keys))}").to_pylist()
     end_keys = {row[end] for row in rows for end in ("subject", "object") if row[end]}
     end_contents = dict(
         session.rows(f"SELECT key, content FROM {view.visible} WHERE {session.among('key', list(end_keys))}")

@@ -9,8 +9,11 @@ _PRIOR_FLAGGED = 0.5
 _PRIOR_WEIGHT = 10
 
 
-def flagged_claims(view: View) -> str:
-    """SQL for the visible records with their words and their `flags`, each followed by a space."""
+def flagged_claims(view: View, among: str = "true") -> str:
+    """SQL for the visible records with their words and their `flags`, each followed by a space.
+
+    Narrow it with `among`, not afterwards: DuckDB would first test the words of every record.
+    """
     placeholders = f"SELECT key FROM {view.records} WHERE role = 'placeholder'"
     tests = {
         "hidden_characters": " OR ".join(
@@ -21,7 +24,7 @@ def flagged_claims(view: View) -> str:
     flags = " || ".join(f"if({test}, '{name} ', '')" for name, test in tests.items())
     return f"""(
         SELECT r.*, c.id, c.text, c.type, c.body, {flags} AS flags
-        FROM {view.visible} r JOIN contents c USING (content)
+        FROM (FROM {view.visible} WHERE {among}) r JOIN contents c USING (content)
     )"""
 
 

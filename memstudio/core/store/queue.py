@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from memstudio.core.model.filters import ANY_FLAG, ClaimFilter, ReviewOrder
 from memstudio.core.model.rows import VERSION
-from memstudio.core.model.screens import Keys, QueueRow
+from memstudio.core.model.screens import EndState, Keys, QueueRow
 from memstudio.core.model.times import to_datetime
 from memstudio.core.store.finding import find_claims
 from memstudio.core.store.flagging import flagged_claims, scored_claims
@@ -61,7 +61,7 @@ def card_keys(view: View, wanted: ClaimFilter, order: ReviewOrder) -> Keys:
 def claims_on_cards(view: View, homes: Sequence[int], wanted: ClaimFilter) -> Keys:
     """Each entity first, then its observations, then its relations."""
     return view.session.keys(
-        f"""SELECT key FROM {_on_cards(view, homes, _source(view, wanted))} WHERE {_where(view, wanted)}
+        f"""SELECT key FROM {_on_cards(view, homes, wanted)} WHERE {_where(view, wanted)}
         ORDER BY {_HOME}, kind, key"""
     )
 
@@ -72,7 +72,7 @@ def queue_rows(view: View, homes: Sequence[int], wanted: ClaimFilter) -> dict[in
     groups = session.rows(
         f"""SELECT {_HOME} AS home, count(*), list(DISTINCT author ORDER BY author), max(created),
             string_agg(DISTINCT flags, ''), bool_or(inference AND approval != 'approved')
-        FROM {flagged_claims(view)} WHERE {claims} GROUP BY home"""
+        FROM {flagged_claims(view, claims)} GROUP BY home"""
     )
     names = session.rows(
         f"""SELECT r.key, id, text, type FROM {view.visible} r JOIN contents USING (content)
@@ -87,18 +87,29 @@ def queue_rows(view: View, homes: Sequence[int], wanted: ClaimFilter) -> dict[in
     }
 
 
+def end_states(view: View, keys: Sequence[int]) -> dict[str, EndState]:
+    """By id, the entities that those claims are about or lead to."""
+    rows = view.rows(keys)
+    ends = view.rows(list({key for end in ("subject", "object") for key in rows[end].to_pylist() if key}))
+    words = view.contents(ends["content"].to_pylist())
+    return {
+        words[end["content"]].id: "missing" if end["role"] == "placeholder" else end["approval"]
+        for end in ends.to_pylist()
+    }
+
+
 def author_is(name: str) -> str:
     return f"author IN ({', '.join(literal(prefix + name) for prefix in ('', 'agent:', 'user:'))})"
 
 
-def _on_cards(view: View, homes: Sequence[int], source: str) -> str:
+def _on_cards(view: View, homes: Sequence[int], wanted: ClaimFilter) -> str:
     # Two scans, because DuckDB is many times slower with an OR across columns.
-    sides = (f"FROM {source} WHERE {view.session.among(column, homes)}" for column in ("key", "subject"))
+    sides = (f"FROM {_source(view, wanted, view.session.among(side, homes))}" for side in ("key", "subject"))
     return f"({' UNION ALL '.join(sides)})"
 
 
-def _source(view: View, wanted: ClaimFilter) -> str:
-    return flagged_claims(view) if wanted.flag else view.visible
+def _source(view: View, wanted: ClaimFilter, among: str = "true") -> str:
+    return flagged_claims(view, among) if wanted.flag else f"(FROM {view.visible} WHERE {among})"
 
 
 def _where(view: View, wanted: ClaimFilter) -> str:
