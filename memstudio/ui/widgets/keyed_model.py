@@ -61,6 +61,12 @@ class KeyedModel(QAbstractTableModel, Generic[Row]):
             self.keys = keys
             self.endResetModel()
 
+    def rearrange(self, keys: Keys) -> None:
+        """Like `set_keys`, for when keys came or went but the rows that were read still hold."""
+        self.beginResetModel()
+        self.keys = keys
+        self.endResetModel()
+
     def reload(self) -> None:
         """Reads the rows on screen again. The old ones show until then."""
         self.set_keys(self.keys)

@@ -1,0 +1,135 @@
+"""The queue's cards, as a list that reads only the rows on screen."""
+
+from collections.abc import Callable, Mapping
+
+from PySide6.QtCore import QItemSelectionModel, QRect, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QAbstractItemView, QFrame, QHeaderView, QTableView
+
+from memstudio.core.model.actors import short_name
+from memstudio.core.model.screens import QueueRow
+from memstudio.ui import theme
+from memstudio.ui.pages.review.phrases import warning_tags
+from memstudio.ui.pages.review.queue import ReviewQueue
+from memstudio.ui.plain_text import one_line, tooltip
+from memstudio.ui.tasks import Tasks
+from memstudio.ui.widgets.badges import Tag, paint_badges
+from memstudio.ui.widgets.keyed_model import Index, KeyedModel
+from memstudio.ui.widgets.labels import paint_text
+from memstudio.ui.widgets.panels import paint_box
+from memstudio.ui.wording import ago, dotted, plural
+
+_HEIGHT = 86
+_GAP = 7
+
+
+class _Rows(KeyedModel[QueueRow]):
+    def data(self, index: Index, role: int = 0) -> object:
+        if role == Qt.ItemDataRole.AccessibleTextRole and (row := self.row_at(index.row())):
+            return one_line(f"{row.name}, {plural(row.claims, 'claim')}")
+        if role == Qt.ItemDataRole.ToolTipRole and (row := self.row_at(index.row())):
+            return tooltip(row.name)
+        return None
+
+
+class CardList(QTableView):
+    """The `ReviewQueue` holds the cursor and the selection; this draws them and reports clicks."""
+
+    chosen = Signal(int, bool)
+    """A position, and whether the selection should extend to it."""
+    toggled = Signal(int)
+
+    def __init__(
+        self, queue: ReviewQueue, tasks: Tasks, fetch: Callable[[list[int]], Mapping[int, QueueRow]]
+    ) -> None:
+        super().__init__()
+        self._queue = queue
+        self._followed: int | None = None
+        self._drawn: object = None
+        self.rows = _Rows(tasks, fetch, self)
+        self.setModel(self.rows)
+        self.setAccessibleName("Cards in the queue")
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setStyleSheet("QTableView { background: transparent; border: none; }")
+        self.setSelectionMode(QAbstractItemView.SelectionMode.NoSelection)
+        self.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
+        self.setTabKeyNavigation(False)
+        self.setAutoScroll(False)
+        self.verticalScrollBar().setSingleStep(_HEIGHT // 3)
+        self.horizontalHeader().hide()
+        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(_HEIGHT)
+
+    def sync(self) -> None:
+        queue, bar = self._queue, self.verticalScrollBar()
+        if queue.keys is not self.rows.keys:
+            # Cards that come and go above must not move those on screen.
+            top, offset = divmod(bar.value(), _HEIGHT)
+            top_key = self.rows.key_at(top) if bar.value() and top < len(self.rows.keys) else None
+            self.rows.rearrange(queue.keys)
+            self.updateGeometries()
+            if (position := queue.position_of(top_key)) is not None:
+                bar.setValue(position * _HEIGHT + offset)
+        if queue.key is not None and queue.key != self._followed:
+            for position in (min(queue.position + 1, len(queue.keys) - 1), queue.position):
+                self.scrollTo(self.rows.index(position, 0))
+            current = self.rows.index(queue.position, 0)
+            self.selectionModel().setCurrentIndex(current, QItemSelectionModel.SelectionFlag.NoUpdate)
+            self.viewport().update()
+        self._followed = queue.key
+        drawn = (id(queue.selected), len(queue.selected), queue.sheet and queue.sheet.remaining)
+        if drawn != self._drawn:
+            self._drawn = drawn
+            self.viewport().update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        scrolled, width = self.verticalScrollBar().value(), self.viewport().width()
+        width -= 4 if self.verticalScrollBar().isVisible() else 0
+        first, last = ((scrolled + y) // _HEIGHT for y in (event.rect().top(), event.rect().bottom()))
+        with QPainter(self.viewport()) as painter:
+            for position in range(first, min(last + 1, len(self.rows.keys))):
+                self._paint_card(
+                    painter, QRect(0, position * _HEIGHT - scrolled, width, _HEIGHT - _GAP), position
+                )
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if (position := self.rowAt(round(event.position().y()))) < 0:
+            return
+        if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            self.toggled.emit(position)
+        else:
+            self.chosen.emit(position, bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        here, last = self._queue.position, len(self._queue.keys) - 1
+        screen = max(1, self.viewport().height() // _HEIGHT)
+        jumps: dict[int, int] = {
+            Qt.Key.Key_Home: 0,
+            Qt.Key.Key_End: last,
+            Qt.Key.Key_PageUp: max(here - screen, 0),
+            Qt.Key.Key_PageDown: min(here + screen, last),
+        }
+        if event.key() in jumps:
+            self.chosen.emit(jumps[event.key()], bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier))
+        else:
+            event.ignore()
+
+    def _paint_card(self, painter: QPainter, rect: QRect, position: int) -> None:
+        queue, key = self._queue, self.rows.key_at(position)
+        current, selected = key == queue.key and not queue.selected, key in queue.selected
+        fill = "selected" if selected else "card" if current and theme.is_dark() else "panel"
+        paint_box(painter, rect, theme.colour(fill), theme.colour("accent") if current or selected else None)
+        line = QRect(rect.left() + 14, rect.top() + 8, rect.width() - 28, 20)
+        if (row := self.rows.row_at(position)) is None:
+            paint_box(painter, QRect(line.left(), line.top() + 5, 120, 10), theme.colour("hover"), radius=5)
+            return
+        paint_text(painter, line.adjusted(0, 0, -18 * selected, 0), row.name, "strong")
+        if selected:
+            paint_text(painter, line, "✓", "strong", "accent", Qt.AlignmentFlag.AlignRight)
+        count = queue.remaining_on(key) or row.claims
+        authors = short_name(row.authors[0]) if len(row.authors) == 1 else plural(len(row.authors), "author")
+        summary = dotted(plural(count, "claim"), authors, ago(row.newest))
+        paint_text(painter, line.translated(0, 20), summary, "small", "muted")
+        kind = [Tag(row.type)] if row.type else []
+        paint_badges(painter, line.translated(0, 43), [*warning_tags(row.flags, row.ai_suggested), *kind])

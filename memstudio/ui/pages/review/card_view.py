@@ -1,0 +1,173 @@
+"""The middle of the page: one entity's claims, with the current one enlarged."""
+
+from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QScrollArea, QVBoxLayout, QWidget
+
+from memstudio.core.model.records import Approval
+from memstudio.ui.pages.review import phrases
+from memstudio.ui.pages.review.claim_panel import Badges, ClaimPanel, say
+from memstudio.ui.pages.review.claim_rows import GAP, ClaimRows, Row, row_of
+from memstudio.ui.pages.review.controls import action_button
+from memstudio.ui.pages.review.queue import ReviewQueue
+from memstudio.ui.pages.review.sheet import Sheet
+from memstudio.ui.studio import Studio
+from memstudio.ui.widgets.badges import APPROVAL_TAGS, Tag
+from memstudio.ui.widgets.labels import ElidingLabel, Link, WrappingLabel
+from memstudio.ui.widgets.panels import Panel
+from memstudio.ui.wording import dotted, number, plural
+
+_CONTEXT = 70
+"""Pixels of the claim before the current one that stay in view."""
+_TOAST_ROOM = 60
+
+
+class _Content(QWidget):
+    reshaped = Signal()
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.LayoutRequest:
+            self.reshaped.emit()
+        return super().event(event)
+
+
+class _Claims(QScrollArea):
+    """Placed by hand and at once, so that the current claim is in view in the very next frame."""
+
+    def __init__(self, panel: ClaimPanel) -> None:
+        super().__init__()
+        self.setAccessibleName("Claims on this card")
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._content, self._panel = _Content(), panel
+        self.before, self.after = ClaimRows(self._content), ClaimRows(self._content)
+        self._rows: tuple[list[Row], list[Row]] = ([], [])
+        self._followed: object = None
+        panel.setParent(self._content)
+        self.setWidget(self._content)
+        self._content.setAutoFillBackground(False)
+        self.viewport().setAutoFillBackground(False)
+        self._content.reshaped.connect(self._arrange)
+
+    def set_rows(self, before: list[Row], after: list[Row]) -> None:
+        self._rows = (before, after)
+        self._arrange()
+
+    def reveal(self) -> None:
+        self._followed = None
+        self._arrange()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self.reveal()
+
+    def _arrange(self) -> None:
+        # Room for the scroll bar is always left, so that text never wraps anew when it appears.
+        width = self.width() - self.verticalScrollBar().sizeHint().width() - 4
+        top = self.before.set_rows(self._rows[0], width)
+        height = 0 if self._panel.isHidden() else self._panel.height_at(width)
+        rest = self.after.set_rows(self._rows[1], width)
+        self.before.setGeometry(0, 0, width, top)
+        self._panel.setGeometry(0, top, width, height)
+        self.after.setGeometry(0, top + height + GAP, width, rest)
+        self._content.resize(width, top + height + GAP + rest + _TOAST_ROOM)
+        followed = (self._panel.claim and self._panel.claim.id, top, height)
+        if followed != self._followed:
+            self._followed = followed
+            room, bar = self.viewport().height(), self.verticalScrollBar()
+            lowest = top + height + min(2 * _CONTEXT, room // 3) - room
+            bar.setValue(min(max(min(bar.value(), top - _CONTEXT), lowest), top))
+
+
+class CardView(QWidget):
+    def __init__(self, studio: Studio, queue: ReviewQueue) -> None:
+        super().__init__()
+        self._queue, self._entity = queue, ""
+        actions = studio.actions
+        self.title = Link(role="title")
+        self.title.clicked.connect(lambda: studio.entity_requested.emit(self._entity))
+        self.badges = Badges()
+        self.summary = ElidingLabel(role="small", colour="muted")
+        self.summary.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.note = WrappingLabel(role="small", colour="muted")
+        self.hidden = Panel("danger", 10)
+        self.hidden.body.addWidget(
+            WrappingLabel("This entity is quarantined, and its claims stay hidden with it.")
+        )
+        self.panel = ClaimPanel(studio)
+        self.claims = _Claims(self.panel)
+        self.card_buttons = {
+            "approved": action_button(actions, "approve_card", "", "Shift+A", "quiet"),
+            "quarantined": action_button(actions, "quarantine_card", "", "Shift+X", "quiet"),
+            "unreviewed": action_button(actions, "reopen_card", "", "Shift+R", "quiet"),
+        }
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(6)
+        moves = [
+            action_button(actions, "select", "Select", "S", "quiet"),
+            action_button(actions, "previous", "↑", "K", "quiet"),
+            action_button(actions, "next", "↓", "J", "quiet"),
+        ]
+        for button, name in zip(moves, ("Select this claim", "Previous claim", "Next claim"), strict=True):
+            button.setAccessibleName(name)
+            button.setToolTip(name)
+        for left, right in (
+            ([self.title], moves),
+            ([self.badges], [self.summary]),
+            (self.card_buttons.values(), []),
+        ):
+            row = QHBoxLayout()
+            row.setContentsMargins(0, 0, 14, 0)
+            row.setSpacing(2)
+            for widget in left:
+                row.addWidget(widget)
+            row.addStretch()
+            for widget in right:
+                row.addWidget(widget)
+            column.addLayout(row)
+        column.addWidget(self.note)
+        column.addWidget(self.hidden)
+        column.addWidget(self.claims, 1)
+
+    def sync(self, sheet: Sheet, state: Approval | None) -> None:
+        queue, claim = self._queue, self._queue.claim
+        self._show_head(sheet, state)
+        rows = [row_of(each, sheet, each.id in queue.marked) for each in sheet.claims]
+        place = next((place for place, row in enumerate(rows) if claim and row.id == claim.id), len(rows))
+        if claim:
+            self.panel.show_claim(claim, sheet, queue)
+            if not queue.ready:
+                self.panel.update()
+        self.panel.setVisible(claim is not None)
+        self.claims.set_rows(rows[:place], rows[place + 1 :])
+
+    def _show_head(self, sheet: Sheet, state: Approval | None) -> None:
+        entity, claims = sheet.entity, sheet.open_claims
+        standing = sheet.state_of(entity.id)
+        self._entity = entity.id
+        if self.title.text() != entity.name:
+            self.title.setText(entity.name)
+        if standing is None or standing == "missing":
+            tags = [Tag("Missing", "warning", "Relations start here, but nobody has described it.")]
+        else:
+            suggested = phrases.warning_tags((), entity.inference and standing != "approved")
+            tags = [*[Tag(entity.type)] * bool(entity.type), APPROVAL_TAGS[standing], *suggested]
+        self.badges.set_tags(tags)
+        left = plural(sheet.remaining, "claim") + (" left" if state == "unreviewed" else "")
+        self.summary.setText(
+            dotted(left, f"card {number(self._queue.position + 1)} of {number(len(self._queue.keys))}")
+        )
+        is_hidden = standing == "quarantined" and state != "quarantined"
+        self.hidden.setVisible(is_hidden)
+        extent = f"these {number(len(claims))}" if sheet.unloaded else f"all {number(len(claims))}"
+        for approval, verb in phrases.VERBS.items():
+            the_rest = is_hidden and approval == "quarantined" and not sheet.unloaded
+            what = "the rest" if the_rest else extent if len(claims) > 1 else "the card"
+            self.card_buttons[approval].setText(f"{verb} {what}")
+            self.card_buttons[approval].setVisible(approval != state)
+        cut = f"Showing {number(len(claims))} of {plural(sheet.remaining, 'claim')}; the rest load as you go."
+        also = phrases.also_approves(sheet.implied_by(claims)) if state != "approved" else ""
+        notes = (cut * bool(sheet.unloaded), also and f"Approving the card {also}.")
+        say(self.note, " ".join(filter(None, notes)))

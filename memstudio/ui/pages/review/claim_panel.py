@@ -1,0 +1,166 @@
+"""The current claim, enlarged, with all that is needed to decide it."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QPaintEvent
+from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
+
+from memstudio.core.model.flags import FLAGS
+from memstudio.core.model.records import Claim, Relation
+from memstudio.ui import theme
+from memstudio.ui.pages.review import phrases
+from memstudio.ui.pages.review.controls import DecisionButtons, action_button
+from memstudio.ui.pages.review.queue import ReviewQueue
+from memstudio.ui.pages.review.sheet import Sheet
+from memstudio.ui.plain_text import one_line, tooltip
+from memstudio.ui.studio import Studio
+from memstudio.ui.widgets.badges import Badge, Tag
+from memstudio.ui.widgets.flow_layout import FlowLayout
+from memstudio.ui.widgets.labels import ElidingLabel, Link, WrappingLabel
+from memstudio.ui.widgets.panels import Panel, scrolling
+from memstudio.ui.wording import exact_time, plural
+
+_SHORT_TEXT = 160
+_TEXT_HEIGHT = 230
+
+
+def say(label: WrappingLabel | ElidingLabel, text: str) -> None:
+    """A label with nothing to say takes no room."""
+    if text != label.original:
+        label.setText(text)
+    label.setVisible(bool(text))
+
+
+class Badges(QWidget):
+    """A row of badges that are reused, because they change with every key press."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._row = QHBoxLayout(self)
+        self._row.setContentsMargins(0, 0, 0, 0)
+        self._row.setSpacing(6)
+        self._badges: list[Badge] = []
+        self.tags: list[Tag] = []
+        self.setFixedHeight(20)
+
+    def set_tags(self, tags: list[Tag]) -> None:
+        if tags == self.tags:
+            return
+        self.tags = tags
+        for tag in tags[len(self._badges) :]:
+            self._badges.append(Badge(tag))
+            self._row.addWidget(self._badges[-1])
+        for place, badge in enumerate(self._badges):
+            if place < len(tags):
+                badge.set_tag(tags[place])
+            badge.setVisible(place < len(tags))
+
+
+class _Ends(QWidget):
+    """A relation, with each end as a link."""
+
+    def __init__(self, studio: Studio) -> None:
+        super().__init__()
+        self._ids = ["", ""]
+        self.links = [Link(role="heading"), Link(role="heading")]
+        self.missing = [Badge(Tag("Missing", "warning", FLAGS["placeholder_end"].reason)) for _ in self.links]
+        self._verb = ElidingLabel(role="heading")
+        flow = FlowLayout(self, 8)
+        for widget in (self.links[0], self.missing[0], self._verb, self.links[1], self.missing[1]):
+            flow.addWidget(widget)
+        for place, link in enumerate(self.links):
+            link.clicked.connect(lambda _=False, place=place: studio.entity_requested.emit(self._ids[place]))
+
+    def show_relation(self, relation: Relation, sheet: Sheet) -> None:
+        self._ids = [relation.from_, relation.to]
+        self._verb.setText(f"→  {relation.rel}  →")
+        for place, name in enumerate((relation.from_name, relation.to_name)):
+            self.links[place].setText(name)
+            self.missing[place].setVisible(sheet.state_of(self._ids[place]) == "missing")
+
+
+class ClaimPanel(Panel):
+    painted = Signal(object)
+    """This claim has reached the screen."""
+
+    def __init__(self, studio: Studio) -> None:
+        super().__init__("card", spacing=8)
+        self.set_highlighted(True)
+        self.claim: Claim | None = None
+        self.kind = ElidingLabel(role="caption", colour="muted")
+        self.badges = Badges()
+        self.text = WrappingLabel(role="heading")
+        self.ends = _Ends(studio)
+        self.details = WrappingLabel()
+        self.origin = ElidingLabel(role="small", colour="muted")
+        self.warnings = WrappingLabel(colour="warning")
+        self.reason = WrappingLabel()
+        self.consequence = WrappingLabel(role="small", colour="muted")
+        self.latest = action_button(studio.actions, "latest", "Show the latest", "L")
+        self.buttons = DecisionButtons(studio.actions)
+        self._alert = Panel("warning", 10)
+        self._alert.body.addWidget(self.warnings)
+        self._alert.body.addWidget(self.latest, alignment=Qt.AlignmentFlag.AlignLeft)
+        self._words = QWidget()
+        words = QVBoxLayout(self._words)
+        words.setContentsMargins(0, 0, 0, 0)
+        for widget in (self.text, self.ends, self.details):
+            words.addWidget(widget)
+        self.reading = scrolling(self._words, "The claim's text")
+        self.reading.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        head = QHBoxLayout()
+        head.addWidget(self.kind, 1)
+        head.addWidget(self.badges)
+        self.body.setContentsMargins(16, 12, 16, 16)
+        self.body.addLayout(head)
+        for part in (self.reading, self.origin, self._alert, self.reason, self.consequence, self.buttons):
+            self.body.addWidget(part)
+
+    def show_claim(self, claim: Claim, sheet: Sheet, queue: ReviewQueue) -> None:
+        if claim is not self.claim:
+            if self.claim is None or claim.id != self.claim.id:
+                self.reading.verticalScrollBar().setValue(0)
+            self.claim = claim
+            self._show_words(claim, sheet)
+        marked = [phrases.SELECTED] if claim.id in queue.marked else []
+        self.badges.set_tags([*marked, *phrases.warning_tags(claim.flags, claim.ai_suggested)])
+        warnings = [
+            "This claim has changed elsewhere. It still shows as it was." * queue.outdated,
+            *(FLAGS[flag].reason for flag in claim.flags),
+            phrases.hidden_with(sheet, claim),
+        ]
+        say(self.warnings, "\n".join(filter(None, warnings)))
+        self._alert.setVisible(any(warnings))
+        self.latest.setVisible(queue.outdated)
+        also = phrases.also_approves(sheet.implied_by(queue.targets)) if claim.approval != "approved" else ""
+        say(self.consequence, also and f"Approving {'these' if queue.marked else 'this'} {also}.")
+        self.buttons.offer(claim.approval, plural(len(queue.marked), "claim") if queue.marked else "")
+
+    def height_at(self, width: int) -> int:
+        """A long text scrolls inside the panel, so that the buttons stay in view."""
+        self.reading.setFixedHeight(min(self._words.heightForWidth(width - 32), _TEXT_HEIGHT))
+        self.body.invalidate()
+        return self.heightForWidth(width) if self.hasHeightForWidth() else self.sizeHint().height()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if self.claim:
+            self.painted.emit(self.claim)
+
+    def _show_words(self, claim: Claim, sheet: Sheet) -> None:
+        self.kind.setText(phrases.kind_of(claim).upper())
+        self.setAccessibleName(one_line(f"Current {claim.kind}: {claim.text}"))
+        is_short = len(claim.text) <= _SHORT_TEXT
+        self.text.setFont(theme.font("heading" if is_short else "lead"))
+        as_links = isinstance(claim, Relation)
+        # Links are cut to one line, so a long or flagged relation is also written out.
+        say(self.text, "" if as_links and is_short and "hidden_characters" not in claim.flags else claim.text)
+        self.ends.setVisible(as_links)
+        if isinstance(claim, Relation):
+            self.ends.show_relation(claim, sheet)
+        say(self.details, phrases.details_of(claim))
+        self.origin.setText(phrases.origin_of(claim))
+        when = exact_time(claim.provenance.created_utc)
+        self.origin.setToolTip(tooltip(f"{claim.provenance.author}, {when}\n{self.origin.original}"))
+        unexplained = "No reason was given." if claim.approval == "quarantined" else ""
+        say(self.reason, f"Reason: {claim.reason}" if claim.reason else unexplained)
+        self.update()

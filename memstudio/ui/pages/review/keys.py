@@ -1,0 +1,77 @@
+"""The page's actions and their keys."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from memstudio.core.model.records import Approval
+from memstudio.ui.actions import Action
+from memstudio.ui.pages.review.filters import ORDERS, VIEWS
+from memstudio.ui.pages.review.phrases import VERBS
+
+if TYPE_CHECKING:
+    from memstudio.ui.pages.review.page import ReviewPage
+
+_KEYS: dict[Approval, str] = {"approved": "A", "quarantined": "X", "unreviewed": "R"}
+
+
+def review_actions(page: "ReviewPage") -> list[Action]:
+    queue, desk, actions = page.queue, page.desk, []
+
+    def add(
+        name: str, title: str, handler: Callable[[], object], enabled: Callable[[], bool], *keys: str,
+        repeats: bool = False, separated: bool = False,
+    ) -> None:  # fmt: skip
+        actions.append(
+            Action(f"review.{name}", title, handler, keys, enabled, page.id, "Review", separated, repeats)
+        )
+
+    def free() -> bool:
+        return desk.form is None
+
+    def can_move() -> bool:
+        return free() and queue.key is not None
+
+    def on_a_claim() -> bool:
+        return free() and queue.claim is not None and not queue.selected
+
+    def move(name: str, title: str, step: Callable[[], object], *keys: str, separated: bool = False) -> None:
+        add(name, title, partial(page.move_cursor, step), can_move, *keys, repeats=True, separated=separated)
+
+    for approval, key in _KEYS.items():
+        verb, possible = VERBS[approval], partial(desk.can_decide, approval)
+        add(verb.lower(), verb, partial(desk.decide, approval), possible, key)
+    add("edit", "Edit, then approve", desk.edit, desk.can_edit, "E")
+    add("skip", "Skip", partial(page.move_cursor, partial(queue.step, 1, wrap=True)), can_move, "Space")
+    for approval, key in _KEYS.items():
+        verb, possible = VERBS[approval], partial(desk.can_decide, approval)
+        decide = partial(desk.decide, approval, whole_card=True)
+        add(
+            f"{verb.lower()}_card", f"{verb} the card", decide, possible, f"Shift+{key}", separated=key == "A"
+        )
+
+    move("next", "Next claim", partial(queue.step, 1), "J", "Down", separated=True)
+    move("previous", "Previous claim", partial(queue.step, -1), "K", "Up")
+    move("next_card", "Next card", partial(queue.step_card, 1), "Shift+J", "Right")
+    move("previous_card", "Previous card", partial(queue.step_card, -1), "Shift+K", "Left")
+    add("read_on", "Read on in a long claim", page.read_on, on_a_claim, "M")
+    add(
+        "latest",
+        "Show the latest version",
+        partial(page.move_cursor, queue.show_latest),
+        lambda: free() and queue.outdated,
+        "L",
+    )
+
+    add("select", "Select or deselect this claim", page.mark_current, on_a_claim, "S", separated=True)
+    move("select_down", "Select the next card too", partial(queue.step_card, 1, extend=True), "Shift+Down")
+    move("select_up", "Select the previous card too", partial(queue.step_card, -1, extend=True), "Shift+Up")
+    add("select_all", "Select all cards", partial(page.move_cursor, queue.select_all), can_move, "Ctrl+A")
+    add("cancel", "Cancel, or clear the selection", page.cancel, lambda: True, "Esc")
+
+    for place, (view, title) in enumerate(VIEWS.items(), 1):
+        show = partial(page.filters.choose_view, view)
+        add(f"show_{view}", f"Show {title.lower()} claims", show, free, str(place), separated=place == 1)
+    for order, title in ORDERS.items():
+        add(f"order_{order}", f"Review {title.lower()}", partial(page.filters.choose_order, order), free)
+    return actions

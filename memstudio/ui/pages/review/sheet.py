@@ -1,0 +1,108 @@
+"""A card as it was read, with the decisions that have been made on it since. Free of Qt."""
+
+from dataclasses import dataclass, field
+
+from memstudio.core.model.records import Approval, Claim, Entity, Observation, Relation
+from memstudio.core.model.screens import Card, EndState
+
+_DECIDED_KEPT = 20
+
+
+@dataclass(eq=False)
+class Decision:
+    """Shown at once, and `saved` when the workspace has it."""
+
+    card: int
+    claims: list[Claim]
+    """Exactly as they were on screen."""
+    approval: Approval
+    reason: str = ""
+    implied: dict[str, str] = field(default_factory=dict)
+    """The names, by id, of the entities that are approved along with the claims."""
+    saved: bool = False
+    finished: set[int] = field(default_factory=set)
+    """The cards that it took out of the queue."""
+
+
+def ends_of(claim: Claim) -> dict[str, str]:
+    """The names, by id, of the entities that a claim rests on."""
+    if isinstance(claim, Observation):
+        return {claim.entity: claim.entity_name}
+    if isinstance(claim, Relation):
+        return {claim.from_: claim.from_name, claim.to: claim.to_name}
+    return {}
+
+
+class Sheet:
+    """Decided claims stay listed, so that nothing jumps and each can be seen to be saved."""
+
+    def __init__(self, card: Card) -> None:
+        self.card = card
+        self.claims = list(card.claims)
+        self.unloaded = card.total - len(card.claims)
+        self.decisions: dict[str, Decision] = {}
+        self.fresh = True
+
+    @property
+    def entity(self) -> Entity:
+        return self.card.dossier.entity
+
+    @property
+    def open_claims(self) -> list[Claim]:
+        return [claim for claim in self.claims if claim.id not in self.decisions]
+
+    @property
+    def remaining(self) -> int:
+        return len(self.open_claims) + self.unloaded
+
+    def find(self, claim_id: str | None) -> Claim | None:
+        return next((claim for claim in self.claims if claim.id == claim_id), None)
+
+    def open_beside(self, claim: Claim, direction: int) -> list[Claim]:
+        """The open claims after it (1) or before it (-1), nearest first."""
+        ordered = self.claims[::direction]
+        place = [each.id for each in ordered].index(claim.id)
+        return [each for each in ordered[place + 1 :] if each.id not in self.decisions]
+
+    def state_of(self, entity: str) -> EndState | None:
+        if decision := self.decisions.get(entity):
+            return decision.approval
+        if entity == self.entity.id:
+            return "missing" if self.entity.placeholder else self.entity.approval
+        return self.card.ends.get(entity)
+
+    def implied_by(self, claims: list[Claim]) -> dict[str, str]:
+        """The entities that approving these claims would approve too."""
+        own = {claim.id for claim in claims}
+        ends = {end: name for claim in claims for end, name in ends_of(claim).items() if end not in own}
+        return {end: name for end, name in ends.items() if self.state_of(end) == "unreviewed"}
+
+    def record(self, decision: Decision) -> None:
+        touched = {*decision.implied, *(claim.id for claim in decision.claims)}
+        known = {self.entity.id, *self.card.ends, *(claim.id for claim in self.claims)}
+        self.decisions |= dict.fromkeys(touched & known, decision)
+
+    def forget(self, decision: Decision) -> None:
+        self.decisions = {claim: made for claim, made in self.decisions.items() if made is not decision}
+
+    def inherit(self, older: "Sheet") -> None:
+        """Goes on listing the latest claims that were decided on the older reading of this card."""
+        read = {claim.id for claim in self.claims}
+        gone = [claim for claim in older.claims if claim.id in older.decisions and claim.id not in read]
+        for claim in gone[-_DECIDED_KEPT:]:
+            self.keep(claim, older)
+            self.decisions[claim.id] = older.decisions[claim.id]
+
+    def keep(self, claim: Claim, older: "Sheet") -> None:
+        """Lists a claim of the older reading, in its old place."""
+        places = {each.id: place for place, each in enumerate(self.claims)}
+        if claim.id in places:
+            self.claims[places[claim.id]] = claim
+            return
+        ids = [each.id for each in older.claims]
+        before = (places[each] for each in reversed(ids[: ids.index(claim.id)]) if each in places)
+        self.claims.insert(next(before, -1) + 1, claim)
+
+    def replace(self, claim_id: str, latest: Claim | None) -> None:
+        listed = (latest if claim.id == claim_id else claim for claim in self.claims)
+        self.claims = [claim for claim in listed if claim]
