@@ -2,6 +2,10 @@
 
 import json
 
+import duckdb
+
+from memstudio import ClaimFilter
+
 
 def write_memory(path, entities, relations=(), entity_type="Service"):
     """A memory file from `{name: observations}` and `(from, verb, to)` triples."""
@@ -12,3 +16,29 @@ def write_memory(path, entities, relations=(), entity_type="Service"):
     records += [{"type": "relation", "from": a, "to": b, "relationType": verb} for a, verb, b in relations]
     path.write_text("".join(json.dumps(record) + "\n" for record in records), "utf-8")
     return path
+
+
+def every_claim(workspace):
+    """All that a curator can read, by id."""
+    found = workspace.review.list(ClaimFilter(state=None), limit=0)
+    return {item.claim.id: item.claim for item in found.items}
+
+
+def claim_saying(workspace, text):
+    (claim,) = [claim for claim in every_claim(workspace).values() if claim.text == text]
+    return claim
+
+
+def read_memory(path):
+    return [json.loads(line) for line in path.read_text("utf-8").split("\n") if line.strip()]
+
+
+def files_in(folder):
+    return {p.relative_to(folder).as_posix(): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+
+
+def tamper(workspace, sql):
+    """Runs SQL on the file behind the workspace's back."""
+    workspace.close()
+    with duckdb.connect(workspace.path) as connection:
+        return connection.execute(sql).fetchall()

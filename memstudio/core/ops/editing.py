@@ -114,7 +114,9 @@ def _rewrite_unchanged(view: View, draft: Draft, row: pa.Table) -> int:
     return draft.write(view.contents([number])[number], row["key"][0].as_py())
 
 
-def _word(name: str, value: str) -> str:
+def _word(name: str, value: object) -> str:
+    if not isinstance(value, str):
+        raise InputError(f"The {name} must be text, not {value!r}.")
     return require_unicode(value) if name == "type" else require_words(value, f"The {name}")
 
 
@@ -142,8 +144,10 @@ def _moment(value: datetime | str | None) -> int | None:
         return from_datetime(value)
     if not value:
         return None
-    if (micros := parse_time(value)) is None:
-        raise InputError(f"{quoted(value)} is not a time. Write it like 2027-03-01 or 2027-03-01T09:00:00Z.")
+    if (micros := parse_time(str(value))) is None:
+        raise InputError(
+            f"{quoted(str(value))} is not a time. Write it like 2027-03-01 or 2027-03-01T09:00:00Z."
+        )
     return micros
 
 

@@ -65,6 +65,7 @@ class ImportPlan:
         self._draft = Draft(actor, known.seq)
         self._index = KnownRecords(known)
         self._seen: dict[Hashable, int] = {}
+        self._first_entities: dict[int, Entry] = {}
         self._matched: set[int] = set()
         self._counts: Counter[object] = Counter()
         self._problems = [problem for file in files for problem in file.graph.problems]
@@ -128,6 +129,12 @@ class ImportPlan:
             self._progress("Comparing with the workspace", self._done, self._total)
         key = self._seen.get(identity)
         if key is not None:
+            if (
+                batch.kind == "entity"
+                and entry.role == "claim"
+                and _differs(entry, self._first_entities[key])
+            ):
+                self._warn(batch, entry, "is also in an earlier file, whose type and fields stand")
             return key
         wordings = self._index.find(batch.kind, entry, identity) if self._index else None
         if entry.id and self._id_is_taken(batch.kind, entry.id, wordings):
@@ -146,6 +153,8 @@ class ImportPlan:
         elif entry.role == "placeholder" and (not wordings or wordings[0].role == "placeholder"):
             self._counts["placeholder"] += 1
         self._seen[identity] = key
+        if batch.kind == "entity":
+            self._first_entities.setdefault(key, entry)
         if entry.id:
             self._seen[entry.id.lower()] = key
         return key
@@ -234,10 +243,19 @@ def _describe_file(file: SourceFile, tool: str) -> Content:
     return Content(text=file.source["path"], type=graph.format, body=encode_body(facts))
 
 
+def _differs(entry: Entry, first: Entry) -> bool:
+    if entry.text != first.text or entry.type not in ("", first.type):
+        return True
+    return any(
+        name != "source" and (first.body or {}).get(name) != v for name, v in (entry.body or {}).items()
+    )
+
+
 def _following_its_entities(entry: Entry, graph: Graph) -> Entry:
     """A file spells out every visibility; one that only repeats its entities' goes on following them."""
-    ends = (graph.entities[end].visibility for end in (entry.subject, entry.object) if end is not None)
-    inherited = entry.visibility == most_guarded(*ends) and entry.visibility != "restricted"
+    ends = (graph.entities[end] for end in (entry.subject, entry.object) if end is not None)
+    levels = (end.visibility for end in ends if end.role != "placeholder")
+    inherited = entry.visibility == most_guarded(*levels) and entry.visibility != "restricted"
     return entry._replace(visibility=None) if inherited else entry
 
 

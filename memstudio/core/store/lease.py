@@ -81,6 +81,9 @@ class Lease:
         return self._session
 
     def _take(self) -> Session:
+        if "?" in str(self.path.relative_to(self.path.anchor)):
+            # DuckDB takes what follows as options, and would keep its log under another name.
+            raise StorageError(f"A workspace's path cannot hold a question mark: {self.path}. Rename it.")
         self._read_only = database.exists(self.path) and not (
             os.access(self.path, os.W_OK) and os.access(self.path.parent, os.W_OK)
         )

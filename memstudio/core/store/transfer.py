@@ -73,9 +73,8 @@ class _Builder:
         entities = self.graph.entities
         if kind == "entity":
             self._places[key] = len(entities)
-            visibility = visibility or DEFAULT_VISIBILITY
-            if role == "placeholder":
-                visibility = "public"  # it is as visible as the relation that names it
+            # A placeholder has no level: it is as visible as the relation that names it.
+            visibility = None if role == "placeholder" else visibility or DEFAULT_VISIBILITY
         else:
             subject, target = self._places[subject], self._places.get(target)
             ends = (entities[subject], entities[subject if target is None else target])

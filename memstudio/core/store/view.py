@@ -8,6 +8,7 @@ from memstudio.core.model import times
 from memstudio.core.model.audience import Audience
 from memstudio.core.model.results import Head
 from memstudio.core.model.rows import LIVE, Content
+from memstudio.core.model.vocabulary import DEFAULT_VISIBILITY
 from memstudio.core.store.edit import Draft
 from memstudio.core.store.schema import newest_versions
 from memstudio.core.store.session import Session
@@ -71,11 +72,17 @@ class View:
 
 def _judged(live: str, audience: Audience) -> str:
     allowed = ", ".join(f"'{level}'" for level in audience.visibilities)
+    level = "visibility"
+    if DEFAULT_VISIBILITY not in audience.visibilities:
+        # Without a level of its own a claim follows its entities; one with none to follow has the default.
+        missing = f"SELECT key FROM {live} WHERE role = 'placeholder'"
+        alone = f"kind = 'entity' OR (subject IN ({missing}) AND object IN ({missing}))"
+        level = f"coalesce(visibility, if({alone}, '{DEFAULT_VISIBILITY}', NULL))"
     own_reason = f"""CASE
         WHEN role = 'placeholder' THEN NULL
         WHEN approval = 'quarantined' THEN 'quarantined'
         WHEN approval = 'unreviewed' AND NOT {audience.include_unreviewed} THEN 'unreviewed'
-        WHEN visibility NOT IN ({allowed}) THEN visibility
+        WHEN {level} NOT IN ({allowed}) THEN {level}
         WHEN expires <= {times.now()} THEN 'expired'
     END"""
     hidden = f"SELECT key FROM {live} WHERE kind = 'entity' AND {own_reason} IS NOT NULL"

@@ -99,6 +99,8 @@ class _Job:
         require_one_of("visibility", visibility, VISIBILITIES)
         if out.resolve() == store.path:
             raise InputError(f"{out} is the workspace itself. Export to another place.")
+        if not store.path.exists():
+            raise InputError(f"There is no workspace at {store.path}, so there is nothing to export.")
         self.out = out
         self._store, self._progress = store, progress
         self._audience = Audience(visibility, include_unreviewed)

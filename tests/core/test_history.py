@@ -1,0 +1,131 @@
+import pytest
+
+from memstudio import ConflictError, RefusedError, StorageError
+from memstudio.core.model.chain import root_of
+from memstudio.core.model.rows import Content
+from memstudio.core.ops import review
+from memstudio.core.store.store import Store
+from tests.samples import every_claim, tamper
+
+
+@pytest.fixture
+def busy(imported):
+    imported.review.quarantine("Dredger", reason="Canary reason")
+    imported.entities.update("Pilot App", summary="Canary summary")
+    imported.review.approve("Tide Gauge")
+    return imported
+
+
+@pytest.mark.parametrize(
+    ("sql", "first_bad"),
+    [
+        ("UPDATE events SET actor = 'user:eve' WHERE seq = 2", 2),
+        ("UPDATE events SET detail = 'not json' WHERE seq = 3", 3),
+        ("DELETE FROM events WHERE seq = 2", 2),
+        ("UPDATE events SET seq = 5 - seq WHERE seq IN (2, 3)", 2),
+        ("UPDATE contents SET text = 'Sold' WHERE text = 'Canary reason'", 2),
+        ("UPDATE contents SET text = text || type, type = '' WHERE text = 'Dredger'", 1),
+        ("UPDATE contents SET digest = 'x'::BLOB WHERE seq = 3", 3),
+        ("UPDATE contents SET key = 1 WHERE seq = 3", 3),
+        ("UPDATE contents SET id_code = 1 WHERE seq = 3", 3),
+        ("DELETE FROM contents WHERE text = 'Works on Tuesdays'", 1),
+        ("UPDATE versions SET approval = 'approved' WHERE seq = 2", 2),
+        ("DELETE FROM versions WHERE seq = 4", 4),
+        ("INSERT INTO versions FROM versions WHERE seq = 3", 3),
+        ("INSERT INTO versions SELECT * REPLACE (0 AS seq) FROM versions WHERE seq = 3", None),
+        ("UPDATE records SET approval = 'approved'", None),
+        ("DELETE FROM records WHERE key = 2", None),
+    ],
+)
+def test_tampering_is_caught_and_located(busy, sql, first_bad):
+    assert busy.audit.verify().ok
+    tamper(busy, sql)
+    result = busy.audit.verify()
+    assert (result.ok, result.first_bad_event) == (False, first_bad)
+
+
+def test_truncation_shows_only_against_a_head_kept_elsewhere(busy):
+    kept = busy.status().head.hash
+    busy.review.approve("Pilot App")
+    assert busy.audit.verify(head=kept).ok
+    tamper(busy, "DELETE FROM events WHERE seq > 3; DELETE FROM versions WHERE seq > 3")
+    busy.rebuild()
+    assert busy.audit.verify().ok
+    assert not busy.audit.verify(head=kept).ok
+
+
+def test_rebuild_mends_a_lost_current_state(busy):
+    before = every_claim(busy)
+    tamper(busy, "DROP TABLE records")
+    with pytest.raises(StorageError, match="rebuild"):
+        busy.status()
+    busy.rebuild()
+    assert every_claim(busy) == before
+
+
+def test_events_and_versions_hold_no_text_and_equal_texts_differ_in_digest(busy):
+    dumped = str(tamper(busy, "FROM events") + tamper(busy, "FROM versions"))
+    assert not any(text in dumped for text in ("Canary", "Dredger", "memory.jsonl"))
+    assert tamper(busy, "SELECT count(*) = count(DISTINCT salt) FROM contents") == [(True,)]
+
+
+def test_the_tree_of_digests_depends_on_every_leaf_and_their_order():
+    leaves = [bytes([n % 256, n // 256]) * 16 for n in range(600)]
+    variants = [leaves, leaves[:-1], leaves[::-1], [*leaves[:300], b"x" * 32, *leaves[301:]], leaves[:1], []]
+    assert len({root_of(variant) for variant in variants}) == len(variants)
+
+
+class TestGates:
+    @pytest.fixture
+    def agent(self, imported):
+        store = Store(imported.path, "agent:default")
+        yield store
+        store.close()
+
+    @staticmethod
+    def adding(kind="entity", **state):
+        def plan(view):
+            draft = view.draft()
+            usual = {"role": "claim", "approval": "unreviewed", "inference": True}
+            draft.create(kind, Content(draft.mint_id(), "Canary"), **usual | state)
+            return draft.finish("add", claims=1)
+
+        return plan
+
+    def test_an_agents_own_unreviewed_inference_passes(self, agent):
+        assert agent.write(self.adding()).actor == "agent:default"
+
+    @pytest.mark.parametrize(
+        ("state", "gate"),
+        [
+            ({"visibility": "secret"}, "schema"),
+            ({"author": "user:ada"}, "permission"),
+            ({"kind": "setting"}, "permission"),
+            ({"created": None}, "provenance"),
+            ({"approval": "approved"}, "approval"),
+            ({"inference": False}, "approval"),
+        ],
+    )
+    def test_a_refusal_is_logged_without_its_content(self, imported, agent, state, gate):
+        with pytest.raises(RefusedError) as refusal:
+            agent.write(self.adding(**state))
+        agent.close()
+        assert refusal.value.code == gate
+        assert tamper(imported, "SELECT kind, detail->>'gate' FROM events WHERE seq = 2") == [
+            ("refusal", gate)
+        ]
+        assert tamper(imported, "FROM contents WHERE text = 'Canary'") == []
+        assert imported.audit.verify().ok
+
+    def test_only_a_person_decides(self, agent):
+        with pytest.raises(RefusedError, match="Only a person decides"):
+            agent.write(lambda view: review.decide(view, "Dredger", "approved", ""))
+
+    def test_an_edit_prepared_earlier_is_compared_with_the_present(self, imported):
+        store = Store(imported.path, "user:bo")
+        with store.read() as view:
+            edit = review.decide(view, "Dredger", "approved", "")
+        imported.review.quarantine("Dredger")
+        with pytest.raises(ConflictError, match="user:ada"):
+            store.write(lambda view: edit)
+        store.close()

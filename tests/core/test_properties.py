@@ -1,0 +1,88 @@
+"""Random runs of every operation, against the promises that the history makes."""
+
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from memstudio import ClaimFilter, InputError, RefusedError, Workspace
+from tests.samples import every_claim, tamper, write_memory
+
+names = st.sampled_from(["A", "B", "C", "it's"])
+notes = st.lists(st.sampled_from(["one", "two", "日本\0"]), max_size=2)
+verbs = st.sampled_from(["owns", "is near"])
+picks = st.integers(0, 50)
+decisions = st.sampled_from(["approve", "quarantine", "reopen"])
+graphs = st.tuples(
+    st.dictionaries(names, notes, min_size=1), st.lists(st.tuples(names, verbs, names), max_size=3)
+)
+
+operations = st.one_of(
+    st.tuples(st.just("import"), graphs, st.sampled_from(["Tool", "Thing"]), st.booleans()),
+    st.tuples(st.just("decide"), decisions, picks, st.sampled_from(["", "because"])),
+    st.tuples(st.just("decide all"), decisions, st.sampled_from(["unreviewed", "approved"])),
+    st.tuples(st.just("add"), names, notes),
+    st.tuples(st.just("link"), names, verbs, names),
+    st.tuples(st.just("rename"), names, names),
+    st.tuples(st.just("revise"), picks, st.sampled_from(["public", "restricted"])),
+    st.tuples(st.just("retire"), picks),
+    st.tuples(st.just("set"), st.sampled_from([None, "Tool", "Task"])),
+    st.tuples(st.just("undo")),
+)
+
+
+def perform(workspace, operation):
+    ids = list(every_claim(workspace)) or ["nothing"]
+    match operation:
+        case "import", (entities, relations), entity_type, approve:
+            file = write_memory(workspace.path.with_name("m.jsonl"), entities, relations, entity_type)
+            workspace.import_files(file, approve=approve)
+            assert workspace.import_files(file, approve=approve).seq is None
+        case "decide", decision, pick, reason:
+            getattr(workspace.review, decision)(ids[pick % len(ids)], reason=reason)
+        case "decide all", decision, state:
+            getattr(workspace.review, decision)(ClaimFilter(state=state))
+        case "add", name, observations:
+            workspace.entities.add(name, "Person", observations=observations, upsert=True)
+        case "link", start, verb, end:
+            workspace.relations.add(start, verb, end)
+        case "rename", old, new:
+            workspace.entities.update(old, name=new)
+        case "revise", pick, visibility:
+            workspace.review.revise(ids[pick % len(ids)], visibility=visibility)
+        case "retire", pick:
+            workspace.claims.delete(ids[pick % len(ids)])
+        case "set", value:
+            workspace.settings.set("alias.type.Thing", value)
+        case ("undo",):
+            workspace.undo()
+
+
+def state_of(workspace):
+    return every_claim(workspace), workspace.settings.all(), workspace.status().placeholders
+
+
+@settings(max_examples=20)
+@given(graphs, st.lists(operations, min_size=4, max_size=8))
+def test_undo_restores_redo_repeats_and_rebuild_equals(start, run):
+    with tempfile.TemporaryDirectory() as folder, Workspace(Path(folder) / "w.memdb") as workspace:
+        after = state_of(workspace)
+        for operation in [("import", start, "Thing", False), *run]:
+            before, head = after, workspace.status().head
+            with suppress(InputError, RefusedError):
+                perform(workspace, operation)
+            after = state_of(workspace)
+            if workspace.status().head == head:
+                assert after == before
+            elif operation != ("undo",):
+                workspace.undo()
+                assert state_of(workspace) == before
+                workspace.redo()
+                assert state_of(workspace) == after
+        assert workspace.audit.verify().faults == []
+        current = tamper(workspace, "FROM records ORDER BY key")
+        tamper(workspace, "DROP TABLE records")
+        workspace.rebuild()
+        assert tamper(workspace, "FROM records ORDER BY key") == current
