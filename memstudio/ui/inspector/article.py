@@ -21,7 +21,7 @@ from memstudio.ui.widgets.notices import Banner
 from memstudio.ui.widgets.panels import Panel
 
 FIRST_CLAIMS = 8
-_MORE_CLAIMS = 25
+_MORE_CLAIMS = 16
 _FIRST_EVENTS = 5
 _LABELS_SHOWN = 12
 _PLACEHOLDER = (
@@ -84,7 +84,7 @@ class Article(QWidget):
         self.surroundings = Surroundings(studio)
         self.details = Facts("Details", self._copy_id)
         self.history = Lines("History", self._older)
-        sections = (self.observations, self.relations, self.surroundings, self.details, self.history)
+        sections = (self.observations, self.surroundings, self.relations, self.details, self.history)
         column(self, 22, self._make_head(), *sections).addStretch()
 
     @property
@@ -99,7 +99,6 @@ class Article(QWidget):
         self._show_head(entity)
         observations = dossier.observations[: lengths["observations"]]
         self.observations.set_claims(observations, dossier.total_observations, entity.id)
-        self.observations.setVisible(not entity.placeholder or bool(observations))
         self.relations.set_claims(
             dossier.relations[: lengths["relations"]], dossier.total_relations, entity.id
         )
@@ -118,10 +117,10 @@ class Article(QWidget):
             *self.observations.cards,
             self.observations.more,
             self.note,
+            self.surroundings.graph,
             self._link,
             *self.relations.cards,
             self.relations.more,
-            self.surroundings.graph,
             self._copy_id,
             self._older,
         ]

@@ -18,11 +18,11 @@ from PySide6.QtWidgets import QHBoxLayout, QMenu, QWidget
 from memstudio.core.model.records import Claim, Relation
 from memstudio.ui import theme
 from memstudio.ui.inspector.commands import Command, commands_for, fill_menu
-from memstudio.ui.inspector.phrases import claim_tags, credit, particulars
+from memstudio.ui.inspector.phrases import brief_tags, credit, full_credit, particulars
 from memstudio.ui.inspector.sections import Section, column
-from memstudio.ui.plain_text import one_line
+from memstudio.ui.plain_text import one_line, tooltip
 from memstudio.ui.studio import Studio
-from memstudio.ui.widgets.badges import BadgeRow
+from memstudio.ui.widgets.badges import Badge, Tag
 from memstudio.ui.widgets.labels import ElidingLabel, Link, PaintedButton, WrappingLabel
 from memstudio.ui.widgets.notices import Banner
 from memstudio.ui.widgets.panels import Panel, paint_box
@@ -70,7 +70,7 @@ class ClaimCard(Panel):
     stepped = Signal(int)
 
     def __init__(self, studio: Studio) -> None:
-        super().__init__("card", padding=10, spacing=6)
+        super().__init__("card", padding=10, spacing=4)
         self._studio = studio
         self.claim: Claim | None = None
         self._other_end = ""
@@ -83,7 +83,7 @@ class ClaimCard(Panel):
         self.other.clicked.connect(self._follow)
         self.details = WrappingLabel("", "small", "muted")
         self.credit = ElidingLabel("", "small", "muted")
-        self.badges = BadgeRow()
+        self.badges: list[Badge] = []
         self.more = MoreButton("Decide, edit or retire")
         self.more.clicked.connect(lambda: open_menu(self, self._commands(), self.more.menu_corner()))
         for button in (self.other, self.more):
@@ -96,8 +96,11 @@ class ClaimCard(Panel):
         self._sentence.addStretch()
         self._sentence.addWidget(self.more, alignment=Qt.AlignmentFlag.AlignTop)
         self.body.addLayout(self._sentence)
-        for widget in (self.details, self.badges, self.credit):
-            self.body.addWidget(widget)
+        self.body.addWidget(self.details)
+        self._footer = QHBoxLayout()
+        self._footer.setSpacing(6)
+        self._footer.addWidget(self.credit, 1)
+        self.body.addLayout(self._footer)
 
     def set_claim(self, claim: Claim, entity: str) -> None:
         """`entity` is the id of the one being inspected."""
@@ -111,11 +114,12 @@ class ClaimCard(Panel):
             self._show_relation(claim, outgoing=claim.from_ == entity)
         else:
             self.words.setText(claim.text)
-        if (tags := claim_tags(claim)) != self.badges.tags:
-            self.badges.set_tags(tags)
+        tags = brief_tags(claim)
+        self._show_tags(tags)
         self.details.setText(particulars(claim))
         self.details.setVisible(bool(self.details.original))
         self.credit.setText(credit(claim))
+        self.credit.setToolTip(tooltip(full_credit(claim)))
         self.setAccessibleName(one_line(dotted(claim.text, *(tag.text for tag in tags))))
 
     def event(self, event: QEvent) -> bool:
@@ -149,6 +153,15 @@ class ClaimCard(Panel):
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
         self.set_highlighted(event.reason() == Qt.FocusReason.PopupFocusReason)
+
+    def _show_tags(self, tags: list[Tag]) -> None:
+        for tag in tags[len(self.badges) :]:
+            self.badges.append(Badge(tag))
+            self._footer.insertWidget(len(self.badges) - 1, self.badges[-1])
+        for place, badge in enumerate(self.badges):
+            badge.setVisible(place < len(tags))
+            if place < len(tags) and badge.tag != tags[place]:
+                badge.set_tag(tags[place])
 
     def _show_relation(self, relation: Relation, outgoing: bool) -> None:
         self._other_end = relation.to if outgoing else relation.from_

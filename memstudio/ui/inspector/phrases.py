@@ -22,6 +22,12 @@ def claim_tags(claim: Claim) -> list[Tag]:
     return [*state_tags(claim.approval, claim.ai_suggested), *flags]
 
 
+def brief_tags(claim: Claim) -> list[Tag]:
+    """Where room is short, "AI-suggested" stands for unreviewed as well."""
+    tags = claim_tags(claim)
+    return tags[1:] if claim.ai_suggested and claim.approval == "unreviewed" else tags
+
+
 def source_text(source: Source) -> str:
     """Such as "notes/memory.jsonl, line 14, commit 3f2a9c1d"."""
     line = "" if source.line is None else f"line {source.line}"
@@ -36,9 +42,15 @@ def period_text(temporal: Temporal | None) -> str:
 
 
 def credit(claim: Claim) -> str:
-    """Who made it, when, and where it was found."""
+    """Who made it, and where it was found or else when."""
     made = claim.provenance
-    return dotted(short_name(made.author), ago(made.updated_utc), source_text(claim.source))
+    return dotted(short_name(made.author), source_text(claim.source) or ago(made.updated_utc))
+
+
+def full_credit(claim: Claim) -> str:
+    made = claim.provenance
+    times = (f"Created {exact_time(made.created_utc)}", f"Updated {exact_time(made.updated_utc)}")
+    return "\n".join(line for line in (made.author, source_text(claim.source), *times) if line)
 
 
 def particulars(claim: Claim) -> str:

@@ -28,6 +28,7 @@ class Sheet(QDialog):
     def __init__(self, parent: QWidget, studio: Studio, title: str, verb: str, variant: Variant) -> None:
         super().__init__(parent.window())
         self.studio = studio
+        self._host = parent.window()
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle(one_line(title, 80))
         self.content = QWidget()
@@ -91,8 +92,8 @@ class Sheet(QDialog):
         self.saved.emit(change)
 
     def _fit(self) -> None:
-        """Grows with its content, as far as the screen allows."""
-        room = self.screen().availableGeometry()
+        """Grows with its content, as far as the window behind it allows."""
+        room = self._host.geometry()
         self.resize(self.width(), max(self.height(), self._fitting_height(self.width())))
         if (overhang := self.frameGeometry().bottom() - room.bottom()) > 0:
             self.move(self.x(), max(room.top(), self.y() - overhang))
@@ -103,7 +104,7 @@ class Sheet(QDialog):
         around = around if around > 0 else self._frame.totalSizeHint().height()
         inside = max(self.form.totalHeightForWidth(width), self.form.totalMinimumSize().height())
         wanted = around - self.area.sizeHint().height() + inside + 4
-        return min(wanted, self.screen().availableGeometry().height() - 60)
+        return min(wanted, max(self._host.height() - 40, 400))
 
 
 class ReasonSheet(Sheet):

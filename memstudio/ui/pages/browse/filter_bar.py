@@ -37,7 +37,7 @@ class FilterBar(QWidget):
     def __init__(self, studio: Studio, trailing: QWidget) -> None:
         super().__init__()
         self._studio = studio
-        self.search = QLineEdit(placeholderText="Filter by name, summary or observation     /")
+        self.search = QLineEdit(placeholderText="Filter by name, summary or observation (press /)")
         self.search.setAccessibleName("Filter entities by text")
         self.search.setClearButtonEnabled(True)
         self.search.installEventFilter(self)

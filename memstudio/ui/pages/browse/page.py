@@ -54,7 +54,7 @@ class BrowsePage(Page):
         self.setFocusProxy(self.table)
         self._settling.timeout.connect(self._read)
         self.filters.changed.connect(self._read)
-        self.filters.finished.connect(self.table.setFocus)
+        self.filters.finished.connect(self.setFocus)
         self.table.sort_changed.connect(self._resort)
         self.table.selection_changed.connect(self._follow_selection)
         self.table.rows.dataChanged.connect(self._follow_selection)
@@ -68,7 +68,7 @@ class BrowsePage(Page):
         self.banner.hide()
         self.inspector.show()
         self._read()
-        self.table.setFocus()
+        self.setFocus()
 
     def refresh(self, from_elsewhere: bool) -> None:
         if not from_elsewhere or self._query is None:
@@ -219,7 +219,7 @@ class BrowsePage(Page):
             "Return Enter",
             has_row,
         )
-        add("leave", "Back to the table", self._return_to_table, "Esc", has_row)
+        add("leave", "Back to the table", self._return_to_table, "Esc")
         add("inspector", "Show or hide the inspector", self._toggle_inspector, "I")
 
     def _read(self) -> None:
@@ -232,18 +232,20 @@ class BrowsePage(Page):
         if listing.wanted is not None and listing.query.where != self.filters.where():
             self.filters.reset()
         rearranged, self._query = listing.query != self._query, listing.query
-        had_focus = self._views.isAncestorOf(self.focusWidget() or self)
-        self._views.setCurrentWidget(
-            self.table if len(listing.keys) else self.no_match if listing.total else self.empty
-        )
-        if had_focus and len(listing.keys):
-            self.table.setFocus()
+        self._show_view(self.table if len(listing.keys) else self.no_match if listing.total else self.empty)
         self.filters.count.setText(listing.count_text)
         self.table.set_keys(listing.keys, listing.rows, rearranged)
         self._wanted = None
         if listing.wanted is not None:
             self._reveal(listing.wanted)
         self._follow_selection()
+
+    def _show_view(self, view: QWidget) -> None:
+        had_focus = self.hasFocus()
+        self._views.setCurrentWidget(view)
+        self.setFocusProxy(view)
+        if had_focus:
+            self.setFocus()
 
     def _reveal(self, key: int) -> None:
         position = self.table.rows.position_of(key)
@@ -296,10 +298,10 @@ class BrowsePage(Page):
     def _return_to_table(self) -> None:
         if self.table.hasFocus():
             self.table.step(0)
-        self.table.setFocus()
+        self.setFocus()
 
     def _toggle_inspector(self) -> None:
-        self.table.setFocus()
+        self.setFocus()
         self.inspector.setHidden(not self.inspector.isHidden())
 
     def _make_menu(self) -> QMenu:

@@ -7,7 +7,7 @@ import numpy as np
 
 from memstudio.core.model.errors import InputError
 from memstudio.core.model.filters import ClaimFilter, EntityFilter
-from memstudio.core.model.records import Entity
+from memstudio.core.model.records import Claim, Entity
 from memstudio.core.model.results import Change
 from memstudio.core.model.screens import EntityRow, Keys
 from memstudio.ui.inspector import ClaimEditor, Inspector, NewRelation, ReasonSheet
@@ -59,28 +59,22 @@ class Selection:
         self._write(lambda: self._studio.workspace.claims.delete(shown or ids()))
 
     def edit(self) -> None:
-        if row := self._table.current_row():
+        def start(claim: Claim) -> None:
+            ClaimEditor(self._table, self._studio, claim).open()
+
+        row = self._table.current_row()
+        if shown := self._shown():
+            start(shown)
+        elif row:
             read = partial(self._studio.workspace.claims.get, row.id)
-            self._studio.tasks.read(
-                self._table,
-                read,
-                lambda claim: ClaimEditor(self._table, self._studio, claim).open(),
-                self._banner.show_error,
-                channel="edit",
-            )
+            self._studio.tasks.read(self._table, read, start, self._banner.show_error, channel="edit")
 
     def link(self) -> None:
         """With two selected, it leads from the one that was selected first."""
-        keys: list[int] = self._table.selected_keys()[:3].tolist()
-        current = self._table.rows.key_at(self._table.position)
-        keys = sorted(keys, key=lambda key: key == current) if len(keys) == 2 else [current]
-
-        def start(rows: dict[int, EntityRow]) -> None:
-            ends = [(rows[key].id, rows[key].name) for key in keys if key in rows]
-            NewRelation(self._table, self._studio, ends).open()
-
-        read = partial(self._studio.lookups.entity_rows, keys)
-        self._studio.tasks.read(self._table, read, start, self._banner.show_error, channel="edit")
+        table = self._table
+        places = np.flatnonzero(table.selected).tolist() if len(self) == 2 else [table.position]
+        rows = map(table.rows.row_at, sorted(places, key=lambda place: place == table.position))
+        NewRelation(table, self._studio, [(row.id, row.name) for row in rows if row]).open()
 
     def copy_name(self) -> None:
         if row := self._table.current_row():

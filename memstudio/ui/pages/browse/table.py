@@ -52,6 +52,9 @@ class EntityTable(QTableView):
         header.setSectionsMovable(True)
         header.setStretchLastSection(True)
         header.setMinimumSectionSize(48)
+        # Qt would select the column, and move the current row to its top.
+        header.sectionPressed.disconnect()
+        header.sectionEntered.disconnect()
         header.sectionClicked.connect(self._sort_by_column)
         for place, column in enumerate(COLUMNS):
             header.resizeSection(place, column.width)

@@ -1,0 +1,253 @@
+import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QApplication, QMenu
+
+from memstudio.ui.inspector.sheet import Sheet
+from memstudio.ui.pages.browse import BrowsePage
+from memstudio.ui.pages.browse.filter_bar import FilterBar
+from memstudio.ui.widgets.labels import Label
+
+Key, Modifier = Qt.Key, Qt.KeyboardModifier
+ALL = ["Dredger", "Harbour Office", "Pilot App", "Tide Gauge"]
+
+
+class Browser:
+    """Drives the page with keys and clicks, and waits for what they start."""
+
+    def __init__(self, qtbot, host, studio):
+        self.qtbot, self.host, self.studio = qtbot, host, studio
+        self.page = BrowsePage(studio)
+        self.table = self.page.table
+        studio.entity_requested.connect(self.page.show_entity)
+        studio.actions.set_page("browse")
+        host.setCentralWidget(self.page)
+        host.resize(1100, 700)
+        with qtbot.waitActive(host):
+            host.show()
+        self.page.setFocus()
+        self.settle()
+
+    def settle(self):
+        for _ in range(2):
+            QApplication.processEvents()
+            self.qtbot.waitUntil(lambda: self.studio.tasks.idle)
+        if not self.sheet and not QApplication.activePopupWidget():
+            self.host.activateWindow()
+            QApplication.processEvents()
+
+    def press(self, key, modifier=Modifier.NoModifier):
+        self.qtbot.keyClick(self.focus(), key, modifier)
+        self.settle()
+
+    def type(self, text):
+        self.qtbot.keyClicks(self.focus(), text)
+
+    def focus(self):
+        return (QApplication.activePopupWidget() or self.sheet or self.host).focusWidget()
+
+    def click(self, name, modifier=Modifier.NoModifier):
+        place = self.table.visualRect(self.table.rows.index(self.names.index(name), 0)).center()
+        self.qtbot.mouseClick(self.table.viewport(), Qt.MouseButton.LeftButton, modifier, place)
+        self.settle()
+
+    def click_heading(self, column):
+        header = self.table.horizontalHeader()
+        place = QPoint(header.sectionViewportPosition(column) + 20, 10)
+        self.qtbot.mouseClick(header.viewport(), Qt.MouseButton.LeftButton, pos=place)
+        self.settle()
+
+    @property
+    def sheet(self):
+        return next((sheet for sheet in self.host.findChildren(Sheet) if sheet.isVisible()), None)
+
+    @property
+    def names(self):
+        return [self.table.rows.index(row, 0).data() for row in range(self.table.rows.rowCount())]
+
+    @property
+    def selected(self):
+        return [name for name, chosen in zip(self.names, self.table.selected, strict=True) if chosen]
+
+    @property
+    def inspected(self):
+        return self.page.inspector.dossier.entity.name
+
+
+@pytest.fixture
+def browser(qtbot, host, studio, imported):
+    return Browser(qtbot, host, studio)
+
+
+def approvals(workspace):
+    return {entity.name: entity.approval for entity in workspace.entities.list()}
+
+
+def test_an_empty_workspace_offers_to_create_the_first_entity(qtbot, host, studio):
+    browser = Browser(qtbot, host, studio)
+    assert browser.page.empty.isVisible()
+    qtbot.keyClick(host, Key.Key_N, Modifier.ControlModifier)
+    browser.press(Key.Key_Return)
+    assert browser.sheet.inputs["name"].remark.text() == "This cannot be empty."
+    browser.type("<b>Lock</b>")
+    browser.press(Key.Key_Return)
+    assert browser.selected == ["<b>Lock</b>"]
+    assert browser.inspected == "<b>Lock</b>"
+
+
+def test_it_lists_entities_and_marks_placeholders(browser):
+    assert browser.names == ALL
+    states = [browser.table.rows.index(row, 2).data() for row in range(2)]
+    assert states == ["Unreviewed, AI-suggested", "Placeholder"]
+    assert browser.page.filters.count.text() == "3 entities  ·  1 placeholder"
+    browser.press(Key.Key_End)
+    browser.press(Key.Key_K)
+    assert browser.inspected == "Pilot App"
+
+
+def test_the_selection_survives_sorting_and_changes_from_elsewhere(qtbot, browser, imported):
+    browser.click("Pilot App", Modifier.ControlModifier)
+    browser.click_heading(0)
+    assert browser.names == ALL[::-1]
+    browser.click_heading(3)
+    assert browser.names[0] == "Tide Gauge"
+    imported.entities.add("Buoy", "Instrument")
+    browser.studio.changed.emit(True)
+    qtbot.waitUntil(lambda: "Buoy" in browser.names)
+    assert set(browser.selected) == {"Dredger", "Pilot App"}
+    assert browser.inspected == "Pilot App"
+    assert {imported.claims.get(each).name for each in browser.page.selection.ids()()} == set(
+        browser.selected
+    )
+
+
+def test_typing_filters_and_presses_none_of_the_pages_keys(qtbot, browser, imported):
+    browser.press(Key.Key_Slash)
+    browser.type("north pier")
+    qtbot.waitUntil(lambda: browser.names == ["Tide Gauge"])
+    assert browser.page.filters.count.text() == "1 of 4"
+    browser.type("ax")
+    qtbot.waitUntil(browser.page.no_match.isVisible)
+    assert imported.status().head.seq == 1
+    browser.press(Key.Key_Return)
+    browser.press(Key.Key_C)
+    assert browser.names == ALL
+
+
+def test_a_chip_filters_and_is_remembered(browser, imported):
+    imported.entities.update("Dredger", labels=["vessel", "leased"])
+    browser.page.filters.chips["label"].click()
+    browser.settle()
+    browser.type("ves")
+    browser.press(Key.Key_Return)
+    assert browser.names == ["Dredger"]
+    assert FilterBar(browser.studio, Label()).where().label == "vessel"
+
+
+def test_damaged_remembered_filters_are_ignored(studio):
+    studio.remembered.set("browse/filters", {"tier": "T99", "type": 3, "colour": "red", "query": "pier"})
+    where = FilterBar(studio, Label()).where()
+    assert (where.tier, where.type, where.query) == (None, None, "pier")
+
+
+def test_showing_an_entity_clears_only_filters_that_hide_it(qtbot, browser, imported):
+    browser.page.filters.search.setText("high water")
+    qtbot.waitUntil(lambda: browser.names == ["Pilot App"])
+    browser.page.show_entity(imported.claims.get("Pilot App").id)
+    browser.settle()
+    assert browser.names == ["Pilot App"]
+    gauge = imported.claims.get("Tide Gauge").id
+    with qtbot.waitSignal(browser.page.entity_shown, check_params_cb=lambda shown: shown == gauge):
+        browser.page.show_entity(gauge)
+    assert (browser.names, browser.selected) == (ALL, ["Tide Gauge"])
+    assert browser.page.filters.search.text() == ""
+
+
+def test_showing_a_retired_entity_says_so(browser, imported):
+    dredger = imported.claims.get("Dredger").id
+    imported.claims.delete(dredger)
+    browser.page.show_entity(dredger)
+    browser.settle()
+    assert "no longer" in browser.page.banner.label.text()
+    assert browser.names == ALL[1:]
+
+
+def test_deciding_a_selection_passes_over_placeholders(browser, imported):
+    browser.press(Key.Key_A, Modifier.ControlModifier)
+    browser.press(Key.Key_A)
+    assert set(approvals(imported).values()) == {"approved"}
+    browser.press(Key.Key_X)
+    browser.type("Out of date")
+    browser.press(Key.Key_Return)
+    assert {entity.reason for entity in imported.entities.list()} == {"Out of date"}
+    browser.press(Key.Key_R)
+    assert set(approvals(imported).values()) == {"unreviewed"}
+    browser.press(Key.Key_A, Modifier.ShiftModifier)
+    assert imported.status().unreviewed == 0
+
+
+def test_an_entity_that_changed_after_it_was_shown_is_not_approved(browser, imported):
+    imported.entities.update("Dredger", summary="Sold")
+    browser.press(Key.Key_A)
+    assert "edited after it was shown" in browser.page.banner.label.text()
+    assert approvals(imported)["Dredger"] == "unreviewed"
+
+
+def test_retiring_a_selection_is_one_event_and_selects_what_takes_its_place(browser, imported):
+    browser.click("Pilot App", Modifier.ShiftModifier)
+    browser.press(Key.Key_Delete)
+    assert browser.names == browser.selected == ["Tide Gauge"]
+    assert browser.inspected == "Tide Gauge"
+    imported.undo()
+    assert len(approvals(imported)) == 3
+
+
+def test_two_selected_rows_fill_in_a_link_that_can_be_turned_round(browser, imported):
+    browser.click("Pilot App")
+    browser.click("Dredger", Modifier.ControlModifier)
+    browser.press(Key.Key_L)
+    assert browser.sheet.inputs["from_"].text() == "Pilot App"
+    browser.sheet.inputs["rel"].set_text("warns")
+    browser.sheet.swap_button.click()
+    browser.press(Key.Key_Return)
+    assert [link.text for link in imported.relations.list(rel="warns")] == ["Dredger → warns → Pilot App"]
+
+
+def test_linking_completes_the_target_and_refuses_a_link_that_exists(qtbot, browser, imported):
+    browser.press(Key.Key_L)
+    sheet = browser.sheet
+    assert {"reads from", "supersedes"} <= {
+        sheet.inputs["rel"].suggestions.item(row).text()
+        for row in range(sheet.inputs["rel"].suggestions.rowCount())
+    }
+    sheet.inputs["rel"].set_text("depends_on")
+    target = sheet.inputs["to"]
+    target.setFocus()
+    browser.type("gau")
+    qtbot.waitUntil(target.completer.popup().isVisible)
+    qtbot.keyClick(target.completer.popup(), Key.Key_Down)
+    qtbot.keyClick(target.completer.popup(), Key.Key_Return)
+    assert target.entity() == (imported.claims.get("Tide Gauge").id, "Tide Gauge")
+    browser.press(Key.Key_Return)
+    assert "already linked" in sheet.banner.label.text()
+
+
+def test_keys_on_a_card_mean_that_claim_and_not_the_selection(browser, imported):
+    browser.press(Key.Key_Return)
+    browser.press(Key.Key_Delete)
+    assert imported.entities.get("Dredger").observations == []
+    browser.press(Key.Key_Escape)
+    browser.press(Key.Key_Return)
+    browser.press(Key.Key_Return)
+    assert browser.selected == ["Tide Gauge"]
+    assert browser.table.hasFocus()
+
+
+def test_the_context_menu_acts_on_the_selection(browser, imported):
+    browser.table.customContextMenuRequested.emit(QPoint(20, 10))
+    menu = browser.page.findChild(QMenu)
+    items = {action.text().partition("\t")[0]: action for action in menu.actions()}
+    assert not items["Reopen"].isEnabled()
+    items["Copy id"].trigger()
+    menu.close()
+    browser.settle()
+    assert QApplication.clipboard().text() == imported.claims.get("Dredger").id
