@@ -1,10 +1,12 @@
 """The middle of the page: one entity's claims, with the current one enlarged."""
 
+from collections.abc import Iterable
+
 from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QScrollArea, QVBoxLayout, QWidget
 
-from memstudio.core.model.records import Approval
+from memstudio.core.model.vocabulary import Approval
 from memstudio.ui.pages.review import phrases
 from memstudio.ui.pages.review.claim_panel import Badges, ClaimPanel, say
 from memstudio.ui.pages.review.claim_rows import GAP, ClaimRows, Row, row_of
@@ -113,20 +115,9 @@ class CardView(QWidget):
         for button, name in zip(moves, ("Select this claim", "Previous claim", "Next claim"), strict=True):
             button.setAccessibleName(name)
             button.setToolTip(name)
-        for left, right in (
-            ([self.title], moves),
-            ([self.badges], [self.summary]),
-            (self.card_buttons.values(), []),
-        ):
-            row = QHBoxLayout()
-            row.setContentsMargins(0, 0, 14, 0)
-            row.setSpacing(2)
-            for widget in left:
-                row.addWidget(widget)
-            row.addStretch()
-            for widget in right:
-                row.addWidget(widget)
-            column.addLayout(row)
+        column.addLayout(_spread([self.title], moves))
+        column.addLayout(_spread([self.badges], [self.summary]))
+        column.addLayout(_spread(self.card_buttons.values(), []))
         column.addWidget(self.note)
         column.addWidget(self.hidden)
         column.addWidget(self.claims, 1)
@@ -171,3 +162,15 @@ class CardView(QWidget):
         also = phrases.also_approves(sheet.implied_by(claims)) if state != "approved" else ""
         notes = (cut * bool(sheet.unloaded), also and f"Approving the card {also}.")
         say(self.note, " ".join(filter(None, notes)))
+
+
+def _spread(left: Iterable[QWidget], right: Iterable[QWidget]) -> QHBoxLayout:
+    row = QHBoxLayout()
+    row.setContentsMargins(0, 0, 14, 0)
+    row.setSpacing(8)
+    for widget in left:
+        row.addWidget(widget)
+    row.addStretch()
+    for widget in right:
+        row.addWidget(widget)
+    return row

@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
-from memstudio.core.model.records import Approval
+from memstudio.core.model.vocabulary import Approval
 from memstudio.ui.actions import Actions
 from memstudio.ui.pages.review.phrases import VERBS
 from memstudio.ui.widgets.buttons import Button, Variant

@@ -6,7 +6,8 @@ from functools import partial
 from PySide6.QtCore import QObject, Signal
 
 from memstudio.core.model.errors import ConflictError
-from memstudio.core.model.records import Approval, Claim
+from memstudio.core.model.records import Claim
+from memstudio.core.model.vocabulary import Approval
 from memstudio.ui.pages.review.claim_panel import ClaimPanel
 from memstudio.ui.pages.review.feed import Feed
 from memstudio.ui.pages.review.forms import EditForm, Form, ReasonForm
@@ -85,7 +86,13 @@ class Desk(QObject):
     def _drop_orphaned_form(self) -> None:
         """A refusal or an undo has taken the cursor to another claim."""
         if self.form and self._subject != self._current_subject():
+            typed = self.edit_form.changes() if self.form is self.edit_form else {}
             self.close_form()
+            if typed:
+                words = "\n".join(typed.values())
+                self._feed.failed.emit(
+                    ConflictError(f"The claim you were editing has moved. You had typed: {words}")
+                )
 
     def _confirm(self) -> None:
         if self.form and not self._feed.busy:

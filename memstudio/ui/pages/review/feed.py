@@ -6,13 +6,15 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from memstudio.core.model.errors import ConflictError, NotFoundError
 from memstudio.core.model.filters import ANY_FLAG, ClaimFilter, ReviewOrder
-from memstudio.core.model.records import APPROVALS, Approval, Claim
+from memstudio.core.model.records import Claim
 from memstudio.core.model.results import Change
 from memstudio.core.model.screens import Card, Keys
+from memstudio.core.model.vocabulary import APPROVALS, Approval
 from memstudio.ui.pages.review.queue import GLANCE, PAGE, ReviewQueue, count_changes
 from memstudio.ui.pages.review.sheet import Decision
 from memstudio.ui.studio import Studio
@@ -75,6 +77,7 @@ class Feed(QObject):
         self.where, self.order, self.tally = where, order, None
         self._places.clear()
         self.queue.clear()
+        self._studio.tasks.drop(self, "emptied")
         self._stop_reading()
         self._read_queue()
         self.changed.emit()
@@ -144,6 +147,7 @@ class Feed(QObject):
         self._studio.tasks.read(self, read, arrive, self._fail, channel=channel)
 
     def _fail(self, error: Exception) -> None:
+        self._stop_reading()
         self._broken, self.busy = True, False
         self.failed.emit(error)
 
@@ -203,7 +207,13 @@ class Feed(QObject):
 
     def _catch_up(self) -> None:
         """Makes exact what decisions only estimated, and gives the inspector the newest approvals."""
-        self.rows_expired.emit()
+
+        def drop_emptied(keys: Keys) -> None:
+            self.queue.set_keys(self.queue.keys[np.isin(self.queue.keys, keys)])
+            self.rows_expired.emit()
+            self._move_on()
+
+        self._read("emptied", partial(self._lookups.card_keys, self.where, "oldest"), drop_emptied)
         sheet = self.queue.sheet
         if sheet and sheet.decisions and not self._reading:
             self._read_card(sheet.card.key, max(PAGE, len(sheet.open_claims)))
@@ -254,15 +264,17 @@ class Feed(QObject):
             on_end(None)
             if where is self.where:
                 self.queue.revised(decision, claim.model_copy(update=fields))
+                self._stop_reading()
+                if self.queue.key == decision.card:
+                    self._read_card(decision.card, max(PAGE, len(sheet.open_claims)))
             self._note(decision, change)
-            self._catch_up()
 
         def refused(error: Exception) -> None:
             self.busy = False
             on_end(error)
 
         self.busy = True
-        self._studio.write(self, lambda: self._studio.workspace.review.revise(claim, **fields), done, refused)  # type: ignore[arg-type]
+        self._studio.write(self, lambda: self._studio.workspace.review.revise(claim, **fields), done, refused)
 
     def decide_selection(self, tally: Tally, approval: Approval, reason: str = "") -> None:
         workspace, verb, (first,) = self._studio.workspace, self._verb(approval), self.queue.first_selected(1)

@@ -1,11 +1,11 @@
 """The chips and menus above the queue. What they are set to is remembered."""
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QComboBox, QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QWidget
 
 from memstudio.core.model.actors import short_name
 from memstudio.core.model.filters import ANY_FLAG, ClaimFilter, ReviewOrder
-from memstudio.core.model.records import Approval
+from memstudio.core.model.vocabulary import Approval
 from memstudio.ui.plain_text import one_line
 from memstudio.ui.remembered import Remembered
 from memstudio.ui.widgets.buttons import FilterChips
@@ -34,17 +34,13 @@ class FilterBar(QWidget):
         if author and isinstance(author, str):
             self.set_authors([author])
             self.authors.setCurrentIndex(1)
-        row = QHBoxLayout()
+        row = QHBoxLayout(self)
+        row.setContentsMargins(0, 0, 0, 0)
         row.setSpacing(6)
-        row.addWidget(self.authors)
-        row.addWidget(self.kinds)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(6)
-        column.addWidget(self.chips)
-        column.addSpacing(2)
-        column.addLayout(row)
-        column.addWidget(self.orders)
+        row.addWidget(self.chips, 1, Qt.AlignmentFlag.AlignVCenter)
+        for menu, width in ((self.authors, 130), (self.kinds, 130), (self.orders, 180)):
+            menu.setFixedWidth(width)
+            row.addWidget(menu)
 
     @property
     def view(self) -> str:
@@ -91,9 +87,8 @@ class FilterBar(QWidget):
     def _menu(self, name: str, titles: dict[str, str], current: object) -> QComboBox:
         menu = QComboBox()
         menu.setAccessibleName(name)
-        # A click or the wheel must not take the keys away from the queue.
+        # A click must not take the keys away from the queue.
         menu.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        menu.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         for key, title in titles.items():
             menu.addItem(title, key)
         menu.setCurrentIndex(max(menu.findData(str(current)), 0))

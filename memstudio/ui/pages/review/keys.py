@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from memstudio.core.model.records import Approval
+from memstudio.core.model.vocabulary import Approval
 from memstudio.ui.actions import Action
 from memstudio.ui.pages.review.filters import ORDERS, VIEWS
 from memstudio.ui.pages.review.phrases import VERBS

@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QProgressBar, QVBoxLayout, QWidget
 
-from memstudio.core.model.records import Approval
+from memstudio.core.model.vocabulary import Approval
 from memstudio.ui.pages.review.claim_panel import say
 from memstudio.ui.pages.review.controls import DecisionButtons, action_button
 from memstudio.ui.pages.review.feed import Tally

@@ -24,6 +24,8 @@ from memstudio.ui.widgets.notices import Banner
 from memstudio.ui.widgets.panels import Panel
 
 _WIDTH_FOR_INSPECTOR = 1060
+_LOADING_DELAY = 150
+"""Milliseconds for which the last view stays while a card is read, so that a short wait does not flicker."""
 _INSPECTOR_DELAY = 60
 """Milliseconds by which the inspector follows the card, so that it never delays the next claim."""
 
@@ -54,6 +56,7 @@ class ReviewPage(Page):
         self._counts: dict[str, int] | None = None
         self._dossier: Dossier | None = None
         self._inspector_timer = QTimer(self, singleShot=True, interval=_INSPECTOR_DELAY)
+        self._loading_timer = QTimer(self, singleShot=True, interval=_LOADING_DELAY)
         self._lay_out()
         self._connect()
         self.setFocusProxy(self.cards)
@@ -106,7 +109,6 @@ class ReviewPage(Page):
         left = QVBoxLayout(self._left)
         left.setContentsMargins(0, 0, 0, 0)
         left.setSpacing(8)
-        left.addWidget(self.filters)
         left.addWidget(self.cards, 1)
         left.addWidget(self.progress)
         for view in (self._loading, self.card, self.selection, self.empty):
@@ -116,12 +118,16 @@ class ReviewPage(Page):
         middle.body.setContentsMargins(20, 14, 6, 8)
         middle.body.addWidget(self.banner)
         middle.body.addWidget(self._middle, 1)
-        row = QHBoxLayout(self)
-        row.setContentsMargins(0, 0, 0, 0)
+        row = QHBoxLayout()
         row.setSpacing(12)
         row.addWidget(self._left)
         row.addWidget(middle, 1)
         row.addWidget(self.inspector)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(8)
+        column.addWidget(self.filters)
+        column.addLayout(row, 1)
 
     def _connect(self) -> None:
         feed, queue = self.feed, self.queue
@@ -139,6 +145,7 @@ class ReviewPage(Page):
         self.desk.form_closed.connect(self.cards.setFocus)
         self.desk.decided.connect(self.banner.hide)
         self.studio.actions.triggered.connect(self._follow_action)
+        self._loading_timer.timeout.connect(partial(self._middle.setCurrentWidget, self._loading))
         self._inspector_timer.timeout.connect(self._sync_inspector)
 
     def _apply_filters(self) -> None:
@@ -183,7 +190,11 @@ class ReviewPage(Page):
         elif queue.loaded and queue.key is None:
             view = self.empty
             self.empty.sync(counts)
-        self._middle.setCurrentWidget(view)
+        if view is not self._loading:
+            self._loading_timer.stop()
+            self._middle.setCurrentWidget(view)
+        elif not self._loading_timer.isActive():
+            self._loading_timer.start()
         self._fold_inspector()
         if (queue.sheet and queue.sheet.card.dossier) is not self._dossier:
             self._inspector_timer.start()

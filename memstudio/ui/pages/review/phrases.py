@@ -4,8 +4,9 @@ from collections.abc import Iterable
 
 from memstudio.core.model.actors import short_name
 from memstudio.core.model.flags import FLAGS
-from memstudio.core.model.records import Approval, Claim, Entity, Relation
+from memstudio.core.model.records import Claim, Entity, Relation
 from memstudio.core.model.texts import quoted
+from memstudio.core.model.vocabulary import Approval
 from memstudio.ui.pages.review.sheet import Decision, Sheet, ends_of
 from memstudio.ui.widgets.badges import AI_SUGGESTED, APPROVAL_TAGS, Tag
 from memstudio.ui.wording import ago, dotted, plural

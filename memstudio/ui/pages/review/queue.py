@@ -11,8 +11,9 @@ from typing import Literal
 
 import numpy as np
 
-from memstudio.core.model.records import Approval, Claim
+from memstudio.core.model.records import Claim
 from memstudio.core.model.screens import Card, Keys
+from memstudio.core.model.vocabulary import Approval
 from memstudio.ui.pages.review.sheet import Decision, Sheet
 
 PAGE = 50
@@ -76,7 +77,7 @@ class ReviewQueue:
 
     @property
     def card_targets(self) -> list[Claim]:
-        """The open claims that the card lists. None for a moment after it gained some that nobody has seen."""
+        """The open claims that the card lists. Empty for a moment after it gained unseen ones."""
         return self.sheet.open_claims if self.sheet and self._clock() >= self._grew_at + GLANCE else []
 
     def remaining_on(self, key: int) -> int | None:
@@ -85,7 +86,7 @@ class ReviewQueue:
         return sheet.remaining if sheet and sheet.fresh else None
 
     def position_of(self, key: int | None) -> int | None:
-        found = np.flatnonzero(self.keys == key) if key is not None else ()
+        found = np.flatnonzero(self.keys == key)
         return int(found[0]) if len(found) else None
 
     def first_selected(self, count: int) -> list[int]:
@@ -194,8 +195,10 @@ class ReviewQueue:
     def step(self, direction: Literal[1, -1], wrap: bool = False) -> None:
         """To the next or previous open claim, on this card or the one beside it."""
         sheet = self.sheet
-        if self.selected or not sheet or not self.claim:
+        if self.selected:
             self.step_card(direction)
+        elif not sheet or not self.claim:
+            return  # A held key must not run past cards that are still being read.
         elif beside := sheet.open_beside(self.claim, direction):
             self._leave()
             self.claim = beside[0]

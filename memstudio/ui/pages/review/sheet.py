@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from memstudio.core.model.records import Approval, Claim, Entity, Observation, Relation
+from memstudio.core.model.records import Claim, Entity, Observation, Relation
 from memstudio.core.model.screens import Card, EndState
+from memstudio.core.model.vocabulary import Approval
 
 _DECIDED_KEPT = 20
 
