@@ -23,6 +23,7 @@ from memstudio.ui.actions import Actions
 from memstudio.ui.widgets.badges import AI_SUGGESTED, badge_size, paint_badge
 from memstudio.ui.widgets.labels import Label, paint_text
 
+_CORNER = (80, 4)  # over the search field that opens it
 _ROW_HEIGHT = 34
 _VISIBLE_ROWS = 10
 _MOVES = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
@@ -92,7 +93,7 @@ class Palette(QFrame):
 
     def open(self) -> None:
         self.setFixedWidth(min(620, self._window.width() - 40))
-        self.move(self._window.mapToGlobal(QPoint((self._window.width() - self.width()) // 2, 64)))
+        self.move(self._window.mapToGlobal(QPoint(*_CORNER)))
         self.field.clear()
         self._find()
         self.show()

@@ -117,7 +117,7 @@ class Window(QMainWindow):
         def load(progress: Progress) -> "Opened":
             from memstudio.core.demo import demo_workspace
 
-            return _load(visit, demo_workspace(progress), user, True)
+            return _load(visit, demo_workspace(progress=progress), user, True)
 
         show = partial(self._show_desk, lobby, (), "review")
         lobby.jobs.watch(self.tasks.run_job(lobby, "Building the demo", load, show, lobby.show_error))

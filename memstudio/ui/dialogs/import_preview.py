@@ -5,7 +5,15 @@ from dataclasses import dataclass
 from functools import partial
 
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtWidgets import QDialog, QGridLayout, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QDialog,
+    QGridLayout,
+    QHBoxLayout,
+    QLineEdit,
+    QStackedWidget,
+    QVBoxLayout,
+    QWidget,
+)
 
 from memstudio.core.model.actors import DEFAULT_AGENT
 from memstudio.core.model.graph import Problem
@@ -69,11 +77,18 @@ class ImportPreview(QDialog):
         self._attempt = 0
         self.contents = ElidingLabel("Reading…", colour="muted")
         self.found, self.added = Tally("claims found"), Tally("new", "good")
-        self.updated, self.decided = Tally("updated", "accent"), Tally("already decided, left as they are")
+        self.updated, self.decided = Tally("updated", "accent"), Tally("already decided")
         self.verdict = WrappingLabel()
         self._verdict_box = Panel("card", padding=12)
         self._verdict_box.body.addWidget(self.verdict)
         self.problems = TextTable("Problems", {"": 86, "Where": 120, "Cause": 0, "Text": 190})
+        self._reassurance = WrappingLabel(
+            "The file stays as it is, and the whole import can be undone in one step.", colour="muted"
+        )
+        self._reassurance.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._details = QStackedWidget()
+        self._details.addWidget(self._reassurance)
+        self._details.addWidget(self.problems)
         self._jobs = JobBar(delay_ms=300)
         self.author = QLineEdit(request.author, placeholderText=DEFAULT_AGENT)
         self.approve = Option("Approve on import", "You vouch for all of it: no review.", request.approve)
@@ -115,13 +130,12 @@ class ImportPreview(QDialog):
         layout.addWidget(self.contents)
         layout.addLayout(side_by_side(self.found, self.added, self.updated, self.decided))
         layout.addWidget(self._verdict_box)
-        layout.addWidget(self.problems, 1)
+        layout.addWidget(self._details, 1)
         layout.addWidget(self._jobs)
-        layout.addStretch()
         layout.addLayout(options)
+        layout.addSpacing(4)
         layout.addLayout(buttons)
-        self.problems.hide()
-        self.setMinimumWidth(860)
+        self.resize(860, 620)
 
     def _read_request(self) -> ImportRequest:
         choices = (option.box.isChecked() for option in (self.approve, self.keep_approvals, self.strict))
@@ -176,20 +190,12 @@ class ImportPreview(QDialog):
         one_file = len(self._offers) == 1
         errors_first = sorted(problems, key=lambda problem: problem.severity != "error")
         self.problems.set_rows([_build_row(problem, one_file) for problem in errors_first])
-        self.problems.setVisible(bool(problems))
-        if problems and self.height() < 620:
-            self.resize(self.width(), 620)
-            self.move(self.x(), max(self.y() - 90, self.screen().availableGeometry().top()))
+        self.problems.view.selectRow(0)
+        self._details.setCurrentWidget(self.problems if problems else self._reassurance)
 
     def _say(self, surface: str, text: str) -> None:
         self._verdict_box.set_surface(surface)
         self.verdict.setText(text)
-        if self.isVisible():
-            self.resize(self.width(), max(self.height(), self.heightForWidth(self.width()) - self._slack()))
-
-    def _slack(self) -> int:
-        """The table asks for more height than it needs."""
-        return 90 if self.problems.isVisible() else 0
 
     def _confirm(self) -> None:
         self.accept()
@@ -202,7 +208,7 @@ def _describe_contents(report: ImportReport) -> str:
         plural(report.entities, "entity"),
         plural(report.observations, "observation"),
         plural(report.relations, "relation"),
-        f"{plural(report.placeholders, 'missing end')}, kept as placeholders" if report.placeholders else "",
+        f"{plural(report.placeholders, 'placeholder')} for what is missing" if report.placeholders else "",
     )
 
 

@@ -112,7 +112,7 @@ class SettingsDialog(QDialog):
         layout.addWidget(self.tabs, 1)
         layout.addWidget(self.banner)
         layout.addLayout(buttons)
-        self.resize(680, 640)
+        self.resize(680, 580)
 
         themes = self.fields["theme"].input
         assert isinstance(themes, QComboBox)

@@ -69,8 +69,9 @@ class Desk(QWidget):
         self._trail = Trail()
         self.stack = QStackedWidget()
         self.banner = Banner()
-        self.toast = Toast(self, bottom_margin=44)
-        self.finder = Palette(self, studio.actions, self._find_entities)
+        self._stage = QWidget()
+        self.toast = Toast(self._stage, bottom_margin=44)
+        self.finder = Palette(self._stage, studio.actions, self._find_entities)
         self._watch = Watch(self, studio, opened.overview.status.head.seq)
 
         studio.actions.add(*first)
@@ -178,7 +179,7 @@ class Desk(QWidget):
         return side_bar
 
     def _lay_out(self) -> None:
-        column = QVBoxLayout()
+        column = QVBoxLayout(self._stage)
         column.setContentsMargins(16, 12, 16, 0)
         column.setSpacing(0)
         above = QVBoxLayout()
@@ -193,7 +194,7 @@ class Desk(QWidget):
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
         layout.addWidget(self.side_bar)
-        layout.addLayout(column, 1)
+        layout.addWidget(self._stage, 1)
 
     def _retrace(self, steps: int) -> None:
         self._show(self._trail.move(steps))

@@ -3,7 +3,6 @@
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from memstudio.core.model.results import Change
-from memstudio.core.model.screens import Overview
 from memstudio.ui.studio import Studio
 
 _POLL_MS = 300
@@ -52,7 +51,6 @@ class Watch(QObject):
             self._rest.start()
 
     def _read_overview(self) -> None:
-        self._studio.tasks.read(self, self._studio.lookups.overview, self._deliver, channel="overview")
-
-    def _deliver(self, overview: Overview) -> None:
-        self.overview_read.emit(overview)
+        self._studio.tasks.read(
+            self, self._studio.lookups.overview, self.overview_read.emit, channel="overview"
+        )

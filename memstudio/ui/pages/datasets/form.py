@@ -6,8 +6,8 @@ from typing import Any
 from PySide6.QtCore import QStandardPaths, Signal
 from PySide6.QtWidgets import QComboBox, QLineEdit, QVBoxLayout, QWidget
 
-from memstudio.core.model.records import DEFAULT_VISIBILITY, Visibility
 from memstudio.core.model.settings import Value
+from memstudio.core.model.vocabulary import DEFAULT_VISIBILITY, Visibility
 from memstudio.ui.dialogs import files
 from memstudio.ui.studio import Studio
 from memstudio.ui.widgets.buttons import Button
@@ -40,7 +40,7 @@ class ExportForm(QWidget):
         for level, (title, _) in _AUDIENCES.items():
             self.visibility.addItem(title, level)
         self.visibility.setCurrentIndex(self.visibility.findData(DEFAULT_VISIBILITY))
-        self.unreviewed = Option("Include unreviewed claims", "They leave marked as nobody’s decision.")
+        self.unreviewed = Option("Include unreviewed claims", "They leave although nobody has approved them.")
         self._destination = Field("Destination", self.destination, Button("Choose…", self._choose))
         self._names = (Field("Dataset id", self.set_id), Field("Version", self.set_version))
         self._audience = Field("Visibility", self.visibility)

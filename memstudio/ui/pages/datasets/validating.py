@@ -113,6 +113,7 @@ class ValidateView(Panel):
         groups = ((_FAULT, validation.errors), (_WARNING, validation.warnings))
         rows = [(tag, fault.file, fault.code, fault.message) for tag, faults in groups for fault in faults]
         self.findings.set_rows(rows)
+        self.findings.view.selectRow(0)
         self._stack.setCurrentWidget(self.findings if rows else self._invitation)
 
     def _show_error(self, attempt: int, error: Exception) -> None:
