@@ -21,6 +21,11 @@ _SCALE: dict[Role, tuple[int, QFont.Weight]] = {
 
 def font(role: Role = "body") -> QFont:
     """Pixel sizes: title 22, heading 17, lead and strong 14, body 13, small and mono 12, caption 11."""
+    return QFont(_build_font(role))
+
+
+@cache
+def _build_font(role: Role) -> QFont:
     size, weight = _SCALE[role]
     result = QFont(_family(fixed=role == "mono"))
     result.setPixelSize(size)

@@ -1,6 +1,7 @@
 """Pills that state something in a word and a colour, as widgets and for delegates."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 from PySide6.QtCore import QPoint, QRect, QSize, Qt
@@ -40,8 +41,12 @@ def state_tags(approval: str, ai_suggested: bool = False) -> list[Tag]:
 
 
 def badge_size(text: str) -> QSize:
-    width = QFontMetrics(theme.font("caption")).horizontalAdvance(one_line(text))
-    return QSize(min(width + 2 * _PADDING, _MAX_WIDTH), BADGE_HEIGHT)
+    return QSize(min(_text_width(text) + 2 * _PADDING, _MAX_WIDTH), BADGE_HEIGHT)
+
+
+@lru_cache(maxsize=1024)
+def _text_width(text: str) -> int:
+    return QFontMetrics(theme.font("caption")).horizontalAdvance(one_line(text))
 
 
 def paint_badge(painter: QPainter, corner: QPoint, tag: Tag, max_width: int = _MAX_WIDTH) -> QRect:
