@@ -251,3 +251,13 @@ def test_the_context_menu_acts_on_the_selection(browser, imported):
     menu.close()
     browser.settle()
     assert QApplication.clipboard().text() == imported.claims.get("Dredger").id
+
+
+def test_a_new_entity_cannot_take_a_name_that_is_in_use(browser, imported):
+    browser.press(Key.Key_N, Modifier.ControlModifier)
+    browser.type("Dredger")
+    browser.press(Key.Key_Return)
+    assert "choose another" in browser.sheet.inputs["name"].remark.text()
+    browser.type(" II")
+    browser.press(Key.Key_Return)
+    assert browser.selected == ["Dredger II"]

@@ -1,5 +1,6 @@
 """The full inspector: an entity set as a page, with everything that is said of it."""
 
+from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
 
@@ -125,9 +126,9 @@ class Article(QWidget):
             self._older,
         ]
 
-    def _make_link(self, text: str, handler: object) -> Link:
+    def _make_link(self, text: str, handler: Callable[[], None]) -> Link:
         link = Link(text, "small")
-        link.clicked.connect(handler)
+        link.clicked.connect(lambda: handler())
         return link
 
     def _make_head(self) -> QWidget:
@@ -210,8 +211,9 @@ class Article(QWidget):
 
     def _add_note(self) -> None:
         entity, typed = self._entity(), self.note.text()
-        if not typed.strip():
+        if not typed.strip() or self._dossier is None:
             return
+        total = self._dossier.total_observations
 
         def done(change: Change) -> None:
             if self._entity().id != entity.id:
@@ -220,7 +222,11 @@ class Article(QWidget):
                 self.note_banner.show_error("It already has this observation.", tone="warning")
             else:
                 self.note.setText(self.note.text().removeprefix(typed))
-                self._lengths["observations"] += 1
+                # The new one comes last, so list them all unless that is too many.
+                shown = self._lengths["observations"]
+                self._lengths["observations"] = (
+                    max(shown, total + 1) if total < shown + 2 * _MORE_CLAIMS else shown
+                )
 
         self.note_banner.hide()
         add = partial(self._studio.workspace.entities.update, entity, observations=[typed.strip()])

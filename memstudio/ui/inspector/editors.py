@@ -7,7 +7,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
-from memstudio.core.model.errors import ConflictError, InputError
+from memstudio.core.model.errors import ConflictError, InputError, RefusedError
 from memstudio.core.model.ontology import ENTITY_TYPES, VERBS, Ontology
 from memstudio.core.model.records import Claim, Entity, Relation
 from memstudio.core.model.results import Change
@@ -175,6 +175,14 @@ class ClaimEditor(_ClaimSheet):
 class NewEntity(_ClaimSheet):
     def __init__(self, parent: QWidget, studio: Studio) -> None:
         super().__init__(parent, studio, "entity", "New entity", "Create")
+
+    def show_refusal(self, error: Exception) -> None:
+        if isinstance(error, RefusedError) and error.code == "exists":
+            self.save_button.setEnabled(True)
+            self.inputs["name"].show_fault("An entity has this name. Edit that one, or choose another.")
+            self.inputs["name"].setFocus()
+        else:
+            super().show_refusal(error)
 
     def _must_give(self, name: str) -> bool:
         return name in ("name", "type")

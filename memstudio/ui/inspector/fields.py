@@ -168,7 +168,7 @@ MORE_FIELDS: dict[Kind, Rows] = {
     "relation": [
         [
             Field("weight", "Weight", parse=_optional_share, example="0 to 1"),
-            Field("temporal.since", "Since", parse=_time, example="2027-03-01"),
+            Field("temporal.since", "Since", parse=_time, example="YYYY-MM-DD"),
             Field("temporal.until", "Until", parse=_time),
         ],
         [Field("notes", "Notes", "paragraph")],

@@ -63,9 +63,9 @@ COLUMNS = (
     Column(
         "Relations", 62, "relations", lambda r: number(r.relations), short_title="Rel.", for_placeholders=True
     ),
-    Column("Labels", 150, None, lambda row: ", ".join(row.labels), _labels),
     Column("Author", 96, "author", lambda row: short_name(row.author)),
     Column("Tier", 60, "tier", lambda row: row.tier),
+    Column("Labels", 150, None, lambda row: ", ".join(row.labels), _labels),
     Column("Trust", 68, "trust", lambda row: f"{row.trust:.2f}"),
     Column("Visibility", 90, "visibility", lambda row: row.visibility),
     Column("Updated", 96, "updated", lambda row: ago(row.updated)),

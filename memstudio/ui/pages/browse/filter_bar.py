@@ -39,7 +39,6 @@ class FilterBar(QWidget):
         self._studio = studio
         self.search = QLineEdit(placeholderText="Filter by name, summary or observation (press /)")
         self.search.setAccessibleName("Filter entities by text")
-        self.search.setClearButtonEnabled(True)
         self.search.installEventFilter(self)
         self.chips = {name: ChoiceChip(name.capitalize(), self._loader(name)) for name in _CHIPS}
         self.clear_link = Link("Clear filters", "small")

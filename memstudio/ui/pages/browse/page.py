@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 from PySide6.QtCore import QPoint, Qt, QTimer, Signal
-from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QHBoxLayout, QMenu, QSplitter, QStackedWidget, QVBoxLayout, QWidget
 
 from memstudio.core.model.errors import NotFoundError
@@ -27,9 +27,19 @@ from memstudio.ui.wording import number
 
 _SETTLING = 200
 _GONE = "That entity is no longer in the workspace. If you retired it, Undo brings it back."
+# Those whose first letter is another order's key in the menu.
+_ORDER_TITLES = {"author": "Aut&hor", "tier": "T&ier", "trust": "Tru&st"}
 _CONTEXT_MENU = (
     "edit", "link", "observe", "approve", "approve_all", "quarantine", "reopen", "copy", "copy_ids", "retire",
 )  # fmt: skip
+
+
+class _Entry(NamedTuple):
+    name: str
+    title: str
+    handler: Callable[[], object]
+    keys: str
+    enabled: Callable[[], bool] = lambda: True
 
 
 class BrowsePage(Page):
@@ -75,12 +85,6 @@ class BrowsePage(Page):
             self._read()
         elif not self._settling.isActive():
             self._settling.start()
-
-    def hideEvent(self, event: QHideEvent) -> None:
-        super().hideEvent(event)
-        self.studio.remembered.save_layout("browse/columns", self.table.horizontalHeader())
-        if not self.inspector.isHidden():
-            self.studio.remembered.save_layout("browse/split", self._splitter)
 
     def _lay_out(self) -> None:
         self.no_match = EmptyState(
@@ -142,38 +146,22 @@ class BrowsePage(Page):
 
     def _restore(self) -> None:
         remembered = self.studio.remembered
-        remembered.restore_layout("browse/columns", self.table.horizontalHeader())
+        header = self.table.horizontalHeader()
+        remembered.restore_layout("browse/columns", header)
         remembered.restore_layout("browse/split", self._splitter)
+        for signal in (header.sectionResized, header.sectionMoved, self._splitter.splitterMoved):
+            signal.connect(self._remember_layout)
         stored = remembered.get("browse/order", "name")
         order: EntityOrder = next((order for order in ENTITY_ORDERS if order == stored), "name")
         self.table.set_order(order, remembered.get("browse/descending", False))
 
+    def _remember_layout(self) -> None:
+        self.studio.remembered.save_layout("browse/columns", self.table.horizontalHeader())
+        if not self.inspector.isHidden():
+            self.studio.remembered.save_layout("browse/split", self._splitter)
+
     def _add_actions(self) -> None:
         table, chosen, filters = self.table, self.selection, self.filters
-
-        def add(
-            name: str,
-            title: str,
-            handler: Callable[[], object],
-            keys: str,
-            enabled: Callable[[], bool] = lambda: True,
-            *,
-            separated: bool = False,
-            moves: bool = False,
-        ) -> None:
-            action = Action(
-                f"browse.{name}",
-                title,
-                handler,
-                tuple(keys.split()),
-                enabled,
-                page=self.id,
-                group="Browse",
-                separated=separated,
-                repeats=moves,
-                in_palette=not moves,
-            )
-            self.studio.actions.add(action)
 
         def has_row() -> bool:
             return table.position >= 0
@@ -181,46 +169,61 @@ class BrowsePage(Page):
         def has_selection() -> bool:
             return bool(chosen)
 
-        add("new", "New entity…", self._create, "Ctrl+N")
-        add("edit", "Edit entity…", chosen.edit, "E F2", has_row)
-        add("link", "Link to another entity…", chosen.link, "L", has_row)
+        def add(*entries: _Entry) -> None:
+            """One part of the menu."""
+            for entry in entries:
+                moves = entry.name in ("next", "previous")
+                action = Action(
+                    f"browse.{entry.name}",
+                    entry.title,
+                    entry.handler,
+                    tuple(entry.keys.split()),
+                    entry.enabled,
+                    page=self.id,
+                    group="Browse",
+                    separated=entry is entries[0],
+                    repeats=moves,
+                    in_palette=not moves,
+                )
+                self.studio.actions.add(action)
+
+        observe = partial(self._enter, self.inspector.focus_new_observation)
+        inspect = partial(self._enter, self.inspector.focus_claims)
+        can = chosen.can_become
         add(
-            "observe",
-            "Add an observation",
-            partial(self._enter, self.inspector.focus_new_observation),
-            "O",
-            has_row,
+            _Entry("new", "New entity…", self._create, "Ctrl+N"),
+            _Entry("edit", "Edit entity…", chosen.edit, "E F2", has_row),
+            _Entry("link", "Link to another entity…", chosen.link, "L", has_row),
+            _Entry("observe", "Add an observation", observe, "O", has_row),
         )
-        add("approve", "Approve", chosen.approve, "A", partial(chosen.can_become, "approved"), separated=True)
         add(
-            "approve_all",
-            "Approve with observations and relations",
-            chosen.approve_with_claims,
-            "Shift+A",
-            has_selection,
+            _Entry("approve", "Approve", chosen.approve, "A", lambda: can("approved")),
+            _Entry(
+                "approve_all", "Approve with its claims", chosen.approve_with_claims, "Shift+A", has_selection
+            ),
+            _Entry("quarantine", "Quarantine…", chosen.quarantine, "X", lambda: can("quarantined")),
+            _Entry("reopen", "Reopen", chosen.reopen, "R", lambda: can("unreviewed")),
         )
-        add("quarantine", "Quarantine…", chosen.quarantine, "X", partial(chosen.can_become, "quarantined"))
-        add("reopen", "Reopen", chosen.reopen, "R", partial(chosen.can_become, "unreviewed"))
-        add("copy", "Copy name", chosen.copy_name, "Ctrl+C", has_row, separated=True)
-        add("copy_ids", "Copy id", chosen.copy_ids, "Ctrl+Shift+C", has_selection)
-        add("retire", "Retire", chosen.retire, "Del Ctrl+Backspace", has_selection, separated=True)
-        add("find", "Filter by text", filters.focus_search, "Ctrl+F /", separated=True)
-        add("filter", "Go to the other filters", filters.chips["type"].setFocus, "F")
-        add("clear", "Clear filters", filters.clear, "C", lambda: filters.where() != EVERYTHING)
-        add("sort", "Sort by…", self._open_sort_menu, "S")
-        add("next", "Next entity", partial(table.step, 1), "J", has_row, separated=True, moves=True)
-        add("previous", "Previous entity", partial(table.step, -1), "K", has_row, moves=True)
-        add("toggle", "Select or deselect", table.toggle_current, "Space", has_row)
-        add("select_all", "Select all", table.selectAll, "Ctrl+A", has_row)
         add(
-            "inspect",
-            "Go to its claims",
-            partial(self._enter, self.inspector.focus_claims),
-            "Return Enter",
-            has_row,
+            _Entry("copy", "Copy name", chosen.copy_name, "Ctrl+C", has_row),
+            _Entry("copy_ids", "Copy id", chosen.copy_ids, "Ctrl+Shift+C", has_selection),
         )
-        add("leave", "Back to the table", self._return_to_table, "Esc")
-        add("inspector", "Show or hide the inspector", self._toggle_inspector, "I")
+        add(_Entry("retire", "Retire", chosen.retire, "Del Ctrl+Backspace", has_selection))
+        add(
+            _Entry("find", "Filter by text", filters.focus_search, "Ctrl+F /"),
+            _Entry("filter", "Go to the other filters", filters.chips["type"].setFocus, "F"),
+            _Entry("clear", "Clear filters", filters.clear, "C", lambda: filters.where() != EVERYTHING),
+            _Entry("sort", "Sort by…", self._open_sort_menu, "S"),
+        )
+        add(
+            _Entry("next", "Next entity", partial(table.step, 1), "J", has_row),
+            _Entry("previous", "Previous entity", partial(table.step, -1), "K", has_row),
+            _Entry("toggle", "Select or deselect", table.toggle_current, "Space", has_row),
+            _Entry("select_all", "Select all", table.selectAll, "Ctrl+A", has_row),
+            _Entry("inspect", "Go to its claims", inspect, "Return Enter", has_row),
+            _Entry("leave", "Back to the table", self._return_to_table, "Esc"),
+            _Entry("inspector", "Show or hide the inspector", self._toggle_inspector, "I"),
+        )
 
     def _read(self) -> None:
         self._settling.stop()
@@ -316,9 +319,11 @@ class BrowsePage(Page):
 
     def _open_sort_menu(self) -> None:
         menu = self._make_menu()
+        direction = "descending" if self.table.descending else "ascending"
         for order in ENTITY_ORDERS:
-            direction = "descending" if self.table.descending else "ascending"
-            title = order.capitalize() + (f"\t{direction}" if order == self.table.order else "")
+            title = _ORDER_TITLES.get(order, f"&{order.capitalize()}") + (
+                f"\t{direction}" if order == self.table.order else ""
+            )
             item = menu.addAction(title, partial(self.table.sort_by, order))
             if order == self.table.order:
                 menu.setActiveAction(item)
