@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence, QShortcut
@@ -151,7 +151,12 @@ class Actions(QObject):
 
 
 def _keys_of(action: Action) -> set[str]:
-    return {QKeySequence(key).toString() for key in action.keys}
+    return {_normalise(key) for key in action.keys}
+
+
+@cache
+def _normalise(key: str) -> str:
+    return QKeySequence(key).toString()
 
 
 def _needs_key(widget: QWidget, event: QKeyEvent) -> bool:

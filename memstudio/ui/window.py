@@ -180,7 +180,7 @@ class Window(QMainWindow):
         recents = [
             Action(
                 f"file.recent.{place}",
-                f"Open {path.name} in {path.parent.name or path.parent}",
+                f"Recent: {path.name} ({path.parent.name or path.parent})",
                 partial(self._open_existing, path),
                 group="File",
                 separated=place == 0,

@@ -33,7 +33,7 @@ def test_an_export_is_written_and_validated(qtbot, approved, window, tmp_path):
     view = open_export(qtbot, window)
     type_into(view.form.destination, str(tmp_path / "out"))
     type_into(view.form.set_id, "harbour")
-    press(qtbot, window, "Ctrl+E")
+    press(qtbot, window, "Ctrl+Return")
     assert "Valid: no faults" in view.outcome.detail.text()
     assert approved.validate(tmp_path / "out").datasets == ["harbour@1.0"]
 

@@ -39,7 +39,7 @@ class ExportView(QWidget):
         self._redacting: Job | None = None
         self._attempt = 0
         self.form = ExportForm(studio)
-        self.export_button = Button("Export", self._submit, "primary", "Ctrl+E")
+        self.export_button = Button("Export", self._submit, "primary", "Ctrl+Return")
         self.export_button.setEnabled(False)
         self.preview = Preview(studio)
         self.outcome = Verdict()

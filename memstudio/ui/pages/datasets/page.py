@@ -36,7 +36,7 @@ class DatasetsPage(Page):
         self.exporting.details_requested.connect(self.validate)
         self._add_action("show_export", "Show Export", partial(self.show_tab, "export"), "E")
         self._add_action("show_validate", "Show Validate", partial(self.show_tab, "validate"), "V")
-        self._add_action("export", "Export now", self._export, "Ctrl+E")
+        self._add_action("export", "Export now", self._export, "Ctrl+Return")
         self._add_action("folder", "Validate a folder…", self._choose_folder, "Shift+V")
 
     def refresh(self, from_elsewhere: bool) -> None:

@@ -100,10 +100,9 @@ class ValidateView(Panel):
     def _show_validation(self, attempt: int, path: Path, validation: Validation) -> None:
         if attempt != self._attempt:
             return
-        rest = len(validation.datasets) - _NAMES_SHOWN
-        names = ", ".join(validation.datasets[:_NAMES_SHOWN]) + (
-            f" and {number(rest)} more" if rest > 0 else ""
-        )
+        datasets = list(dict.fromkeys(validation.datasets))
+        rest = len(datasets) - _NAMES_SHOWN
+        names = ", ".join(datasets[:_NAMES_SHOWN]) + (f" and {number(rest)} more" if rest > 0 else "")
         title, detail = describe_validation(validation), f"{names} in {path}" if names else str(path)
         if validation.ok:
             button = Button("Import…", lambda: self._studio.import_requested.emit([path]), "primary")
