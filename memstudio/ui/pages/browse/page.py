@@ -234,6 +234,7 @@ class BrowsePage(Page):
     def _show_listing(self, listing: Listing) -> None:
         if listing.wanted is not None and listing.query.where != self.filters.where():
             self.filters.reset()
+        cleared = self._query is not None and self._query.where != listing.query.where == EVERYTHING
         rearranged, self._query = listing.query != self._query, listing.query
         self._show_view(self.table if len(listing.keys) else self.no_match if listing.total else self.empty)
         self.filters.count.setText(listing.count_text)
@@ -241,6 +242,8 @@ class BrowsePage(Page):
         self._wanted = None
         if listing.wanted is not None:
             self._reveal(listing.wanted)
+        elif cleared and self.table.position >= 0:
+            self.table.centre_on(self.table.position)
         self._follow_selection()
 
     def _show_view(self, view: QWidget) -> None:
@@ -255,8 +258,7 @@ class BrowsePage(Page):
         if position is None:
             self.banner.show_error(_GONE, tone="warning")
             return
-        if not 0 <= self.table.rowViewportPosition(position) < self.table.viewport().height():
-            self.table.scrollTo(self.table.rows.index(position, 0), EntityTable.ScrollHint.PositionAtCenter)
+        self.table.centre_on(position)
         self.table.select(position)
 
     def _show_failure(self, error: Exception) -> None:

@@ -80,7 +80,7 @@ class EntityTable(QTableView):
         """
         was_selected, place, scroll = self.selected_keys(), self.position, self.verticalScrollBar().value()
         current = self.rows.key_at(place) if place >= 0 else None
-        was_in_view = 0 <= self.rowViewportPosition(place) < self.viewport().height()
+        was_in_view = self.is_in_view(place)
         self.selected = np.isin(keys, was_selected)
         self.rows.set_keys(keys, rows)
         self.updateGeometries()
@@ -120,6 +120,14 @@ class EntityTable(QTableView):
             self._anchor = position
         self._make_current(position, reveal=True)
         self.selection_changed.emit()
+
+    def is_in_view(self, position: int) -> bool:
+        return 0 <= self.rowViewportPosition(position) < self.viewport().height()
+
+    def centre_on(self, position: int) -> None:
+        """Does nothing if that row is in view already."""
+        if not self.is_in_view(position):
+            self.scrollTo(self.rows.index(position, 0), QTableView.ScrollHint.PositionAtCenter)
 
     def step(self, rows: int) -> None:
         if len(self.selected):
