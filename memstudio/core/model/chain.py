@@ -15,6 +15,7 @@ from memstudio.core.model.rows import VERSION, Content
 GENESIS = "0" * 64
 _SALT_BYTES = 16
 _SEPARATOR = "\x1f"
+_JOINT = pa.scalar(_SEPARATOR, pa.string())
 _FAN_OUT = 256
 _ROWS_AT_ONCE = 20_000
 
@@ -58,7 +59,7 @@ def version_digests(versions: pa.Table) -> list[bytes]:
     digests: list[bytes] = []
     for batch in versions.to_batches(_ROWS_AT_ONCE):
         texts = [batch[name].cast(pa.string()) for name in VERSION.names]
-        lines = pc.binary_join_element_wise(*texts, _SEPARATOR, null_handling="replace")
+        lines = pc.binary_join_element_wise(*texts, _JOINT, null_handling="replace")
         digests += _digests(pc.ascii_rtrim(lines, _SEPARATOR).cast(pa.binary()))
     return digests
 

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from pydantic import BaseModel, ValidationError
 
 from memstudio.core.model.bodies import decode_body, encode_body, with_defaults
+from memstudio.core.model.columns import equals
 from memstudio.core.model.errors import InputError, RefusedError
 from memstudio.core.model.filters import require_one_of
 from memstudio.core.model.records import BODIES, DEFAULT_VISIBILITY, VISIBILITIES, describe_faults
@@ -61,7 +62,7 @@ def observe(view: View, draft: Draft, entity: int, notes: Sequence[str]) -> int:
 def retire(view: View, targets: Targets) -> Edit:
     """An entity takes its observations and relations with it."""
     rows = target_rows(view, targets)
-    entities = rows.filter(pc.equal(rows["kind"], "entity"))
+    entities = rows.filter(equals(rows["kind"], "entity"))
     dependents = claims_touching(view, entities["key"].to_pylist())
     dependents = dependents.filter(pc.invert(pc.is_in(dependents["key"], rows["key"])))
     draft = view.draft()

@@ -6,6 +6,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from memstudio.core.model.columns import equals, is_among
 from memstudio.core.model.errors import InputError
 from memstudio.core.model.records import Approval
 from memstudio.core.model.rows import Content
@@ -51,12 +52,12 @@ def _claims_only(rows: pa.Table) -> pa.Table:
 
 def _differs(view: View, rows: pa.Table, approval: str, reason: str) -> pa.Array:
     """Which rows the decision would change: those in another state, and those given a new reason."""
-    other_state = pc.not_equal(rows["approval"], approval)
+    other_state = pc.invert(equals(rows["approval"], approval))
     if not reason:
         return other_state
     reasons = view.contents(rows["reason"].drop_null().unique().to_pylist())
-    same = pa.array([number for number, given in reasons.items() if given.text == reason], pa.int64())
-    return pc.or_(other_state, pc.invert(pc.is_in(rows["reason"], same)))
+    same = [number for number, given in reasons.items() if given.text == reason]
+    return pc.or_(other_state, pc.invert(is_among(rows["reason"], same)))
 
 
 def _write_reason(draft: Draft, reason: str) -> int | None:
@@ -71,7 +72,7 @@ def _ends_of(view: View, rows: pa.Table) -> pa.Table:
 
 def _approve_entities(draft: Draft, entities: pa.Table) -> int:
     """An approved claim about an unreviewed entity would stay hidden, so the entity is approved with it."""
-    waiting = pc.and_(pc.equal(entities["approval"], "unreviewed"), pc.equal(entities["role"], "claim"))
+    waiting = pc.and_(equals(entities["approval"], "unreviewed"), equals(entities["role"], "claim"))
     implied = entities.filter(waiting)
     draft.change(implied, approval="approved", reason=None)
     return len(implied)

@@ -21,9 +21,10 @@ def fetch_claims(view: View, keys: Sequence[int]) -> dict[int, Claim]:
     session = view.session
     rows = session.table(f"FROM {flagged_claims(view, session.among('key', keys))}").to_pylist()
     end_keys = {row[end] for row in rows for end in ("subject", "object") if row[end]}
-    end_contents = dict(
-        session.rows(f"SELECT key, content FROM {view.visible} WHERE {session.among('key', list(end_keys))}")
-    )
+    end_rows = view.rows(list(end_keys)).to_pylist()
+    end_contents = {row["key"]: row["content"] for row in end_rows}
+    if view.is_whole:
+        session.recent.note_claims(rows, end_rows)
     notes = {row[column] for row in rows for column in ("origin", "reason") if row[column]}
     words = view.contents([*notes, *end_contents.values()])
     ends = {key: words[content] for key, content in end_contents.items()}

@@ -49,6 +49,7 @@ class Commit:
 
     def apply(self) -> None:
         session = self._session
+        session.recent.forget(self._after["key"])
         with session.transaction():
             event = vars(self.event) | {"detail": canonical_json(self.event.detail), "hash": self.tip.hash}
             session.execute(f"INSERT INTO events VALUES ({', '.join(map(literal, event.values()))})")

@@ -9,7 +9,7 @@ from memstudio.core.model.bodies import decode_body, source_of
 from memstudio.core.model.errors import InputError, NotFoundError
 from memstudio.core.model.ids import ALIAS_PREFIX, alias_id
 from memstudio.core.model.texts import quoted
-from memstudio.core.store.schema import id_code
+from memstudio.core.store.schema import ascii_id_code, id_code
 from memstudio.core.store.session import literal
 from memstudio.core.store.view import View
 
@@ -18,15 +18,19 @@ _LIKENESS_FOR_A_HINT = 80
 
 def keys_by_id(view: View, ids: Sequence[str]) -> dict[str, int]:
     """The record that bears each id, whatever its status. Pass the keys to the view before use."""
-    if len(ids) == 1:
-        wanted = literal(ids[0])
-        same = f"id_code = {id_code(wanted)} AND lower(id) = lower({wanted})"
-        key = view.session.value(f"SELECT key FROM contents WHERE {same}")
-        return {} if key is None else {ids[0]: key}
+    recent = view.session.recent.keys
+    if all(record_id in recent for record_id in ids):
+        return {record_id: recent[record_id] for record_id in ids}
+    if len(ids) == 1 and ids[0].isascii():
+        wanted = ids[0].lower()
+        found = view.session.rows(f"SELECT key, id FROM contents WHERE id_code = {ascii_id_code(wanted)}")
+        return dict(
+            zip(ids, (key for key, found_id in found if found_id.lower() == wanted and key), strict=False)
+        )
     return dict(
         view.session.rows(
             f"""SELECT value, key FROM contents JOIN {view.session.texts(ids)} ON id_code = {id_code("value")}
-            WHERE lower(id) = lower(value)"""
+            WHERE lower(id) = lower(value) AND key NOTNULL"""
         )
     )
 
@@ -42,8 +46,8 @@ def find_claims(view: View, references: Sequence[str]) -> tuple[list[int], pa.Ta
 
 def find_entity(view: View, reference: str) -> pa.Table:
     """The one row of the entity with that id or name."""
-    rows = view.rows(list(keys_by_id(view, [reference]).values()), "kind = 'entity'")
-    return rows if rows.num_rows else view.rows([_entity_by_name(view, reference)])
+    rows = view.rows(list(keys_by_id(view, [reference]).values()))
+    return rows if rows["kind"].to_pylist() == ["entity"] else view.rows([_entity_by_name(view, reference)])
 
 
 def entities_named(view: View, name: str) -> pa.Table:

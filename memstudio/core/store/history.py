@@ -24,6 +24,8 @@ _IS_A_CHANGE = "kind NOT IN ('undo', 'redo', 'export', 'refusal')"
 
 
 def read_events(view: View, seqs: Sequence[int]) -> dict[int, Event]:
+    if not seqs:
+        return {}
     found = view.session.rows(f"SELECT {EVENT_COLUMNS} FROM events WHERE {view.session.among('seq', seqs)}")
     return {row[0]: event_from(row) for row in found}
 

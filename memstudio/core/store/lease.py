@@ -17,6 +17,7 @@ from memstudio.core.store.session import Session
 
 _IDLE = 1.0
 _SHORTEST_TURN = 0.05
+_BETWEEN_LOOKS = 0.02
 _WATCH = 0.01
 
 
@@ -36,7 +37,7 @@ class Lease:
         self._read_only = False
         self._seen = False
         self._depth = 0
-        self._taken = self._used = 0.0
+        self._next_look = self._used = 0.0
 
     @contextmanager
     def hold(self, *, write: bool = False) -> Iterator[Session]:
@@ -99,7 +100,8 @@ class Lease:
             self._turn.release()
             raise
         self._seen = True
-        self._taken = self._used = time.monotonic()
+        self._used = time.monotonic()
+        self._next_look = self._used + _SHORTEST_TURN
         self._released = threading.Event()
         self._watcher = threading.Thread(target=self._watch, args=[self._released], name="lease", daemon=True)
         self._watcher.start()
@@ -115,8 +117,11 @@ class Lease:
             atexit.unregister(self.close)
 
     def _should_yield(self) -> bool:
-        had_its_turn = time.monotonic() - self._taken > _SHORTEST_TURN
-        return had_its_turn and not self._read_only and self._turn.is_wanted()
+        now = time.monotonic()
+        if self._read_only or now < self._next_look:
+            return False
+        self._next_look = now + _BETWEEN_LOOKS
+        return self._turn.is_wanted()
 
     def _watch(self, released: threading.Event) -> None:
         while not released.wait(_WATCH):

@@ -5,6 +5,8 @@ newest version of each record, and can be dropped and rebuilt. There are no keys
 DuckDB slow loading and block migrations; rows lie in order of their numbers, which serves as one.
 """
 
+from hashlib import md5
+
 import pyarrow as pa
 
 from memstudio.core.model.rows import CONTENT, VERSION
@@ -24,6 +26,13 @@ def _columns(schema: pa.Schema) -> str:
 def id_code(expression: str) -> str:
     """SQL for a number that stands for an id without its case: numbers are scanned ten times faster."""
     return f"md5_number_lower(lower({expression}))"
+
+
+def ascii_id_code(record_id: str) -> int:
+    """The same number, for a constant: DuckDB would not skip rows by a call to its own function."""
+    return int.from_bytes(
+        md5(record_id.lower().encode("ascii"), usedforsecurity=False).digest()[8:], "little"
+    )
 
 
 def newest_versions(last_seq: int) -> str:

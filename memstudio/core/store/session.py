@@ -12,6 +12,7 @@ import pyarrow as pa
 from memstudio.core.model.chain import GENESIS
 from memstudio.core.model.screens import Keys
 from memstudio.core.model.texts import require_unicode
+from memstudio.core.store.recent import Recent
 
 _LONGEST_INLINE_LIST = 200
 
@@ -32,6 +33,7 @@ class Session:
         self._connection = connection
         self._bound: list[str] = []
         self._tip: Tip | None = None
+        self.recent = Recent()
 
     @property
     def tip(self) -> Tip:
@@ -114,9 +116,10 @@ class Session:
 
 
 def literal(value: str | int | None) -> str:
-    """`value` as SQL. Unlike a parameter it composes into fragments, and the statement is planned once."""
+    """`value` as SQL. Unlike a parameter, it composes into fragments."""
     if value is None:
         return "NULL"
     if isinstance(value, str):
-        return "('" + require_unicode(value).replace("'", "''").replace("\0", "' || chr(0) || '") + "')"
+        text = "'" + require_unicode(value).replace("'", "''") + "'"
+        return "(" + text.replace("\0", "' || chr(0) || '") + ")" if "\0" in text else text
     return str(value)

@@ -66,6 +66,7 @@ class Store:
     def rebuild(self) -> int:
         """Makes the current state anew from the history, and counts its records."""
         with self._lease.hold(write=database.exists(self.path)) as session:
+            session.recent.forget()
             newest = newest_versions(session.tip.seq)
             session.execute(f"CREATE OR REPLACE TABLE records AS FROM {newest} ORDER BY key")
             return int(session.value("SELECT count(*) FROM records"))

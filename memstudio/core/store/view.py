@@ -7,11 +7,16 @@ import pyarrow as pa
 from memstudio.core.model import times
 from memstudio.core.model.audience import Audience
 from memstudio.core.model.results import Head
-from memstudio.core.model.rows import LIVE, Content
+from memstudio.core.model.rows import LIVE, VERSION, Content
 from memstudio.core.model.vocabulary import DEFAULT_VISIBILITY
 from memstudio.core.store.edit import Draft
+from memstudio.core.store.recent import Row
 from memstudio.core.store.schema import newest_versions
 from memstudio.core.store.session import Session
+
+_ROLES = ("claim", "placeholder")
+_FEW = 4
+_VERSION_STRUCT = pa.struct(VERSION)
 
 
 class View:
@@ -23,9 +28,11 @@ class View:
         self.session = session
         self.actor = actor
         self.seq = session.tip.seq if as_of is None else as_of
+        self.is_whole = audience is None and self.seq == session.tip.seq
+        """It is the present, as a curator sees it."""
         self.records = "records" if self.seq == session.tip.seq else newest_versions(self.seq)
         """SQL for every record, whatever its status and whoever reads. For the store's own use."""
-        live = f"(SELECT * FROM {self.records} WHERE status = '{LIVE}' AND role IN ('claim', 'placeholder'))"
+        live = f"(SELECT * FROM {self.records} WHERE status = '{LIVE}' AND role IN {_ROLES})"
         self.judged = _judged(live, audience) if audience else f"(SELECT *, NULL AS withheld FROM {live})"
         """SQL for the live claims and placeholders, with the reason that each is `withheld`, if it is."""
         self.visible = (
@@ -57,17 +64,29 @@ class View:
     def draft(self) -> Draft:
         return Draft(self.actor, self.seq)
 
-    def rows(self, keys: Sequence[int], condition: str = "true") -> pa.Table:
+    def rows(self, keys: Sequence[int]) -> pa.Table:
         """The versions of those records that are visible, in no given order."""
-        return self.session.table(
-            f"FROM {self.visible} WHERE {self.session.among('key', keys)} AND {condition}"
-        )
+        session = self.session
+        if not self.is_whole or len(keys) > _FEW:
+            return session.table(f"FROM {self.visible} WHERE {session.among('key', keys)}")
+        rows = {key: session.recent.rows.get(key) or self._row(key) for key in map(int, keys)}
+        visible = [row for row in rows.values() if row.get("status") == LIVE and row["role"] in _ROLES]
+        return pa.Table.from_struct_array(pa.array(visible, _VERSION_STRUCT))
 
     def contents(self, numbers: Sequence[int]) -> dict[int, Content]:
         """The words of records that were read through this view."""
-        among = self.session.among("content", numbers)
-        found = self.session.rows(f"SELECT content, id, text, type, body FROM contents WHERE {among}")
-        return {row[0]: Content._make(row[1:]) for row in found}
+        recent = self.session.recent
+        known = {number: recent.contents[number] for number in numbers if number in recent.contents}
+        if missing := [number for number in numbers if number not in known]:
+            among = self.session.among("content", missing)
+            found = self.session.rows(f"SELECT content, id, text, type, body FROM contents WHERE {among}")
+            known |= {row[0]: Content._make(row[1:]) for row in found}
+            recent.note_contents(known)
+        return known
+
+    def _row(self, key: int) -> Row:
+        found = self.session.rows(f"FROM records WHERE key = {key}")
+        return dict(zip(VERSION.names, found[0], strict=True)) if found else {}
 
 
 def _judged(live: str, audience: Audience) -> str:

@@ -1,0 +1,94 @@
+"""Runs the benchmarks on a generated graph: `python -m benchmarks [GROUP]... [--entities N]`."""
+
+import argparse
+import os
+import platform
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks import main_job
+from benchmarks.comparison import Comparison
+from benchmarks.usual_graph import write_memory_file
+from memstudio import Workspace
+
+_FRAME = 0.016
+
+
+class Bench:
+    """Each group gets its own folder, and its own copy of the imported graph."""
+
+    def __init__(self, folder: Path, entities: int) -> None:
+        self._folder = folder
+        self._memory_file = folder / "memory.jsonl"
+        write_memory_file(self._memory_file, entities)
+        with Workspace(folder / "usual.memdb") as workspace:
+            workspace.import_files(self._memory_file)
+
+    def run(self, group: str) -> Iterator[Comparison]:
+        with tempfile.TemporaryDirectory(dir=self._folder) as scratch:
+            folder = Path(scratch)
+            with Workspace(shutil.copy(self._folder / "usual.memdb", folder)) as workspace:
+                yield from getattr(self, f"_{group}")(workspace, folder)
+
+    def _import(self, workspace: Workspace, folder: Path) -> Iterator[Comparison]:
+        return main_job.measure_import(self._memory_file, folder)
+
+    def _approve(self, workspace: Workspace, folder: Path) -> Iterator[Comparison]:
+        return main_job.measure_approve(workspace, folder)
+
+    def _datasets(self, workspace: Workspace, folder: Path) -> Iterator[Comparison]:
+        return main_job.measure_datasets(workspace, folder)
+
+    def _window(self, workspace: Workspace, folder: Path) -> Iterator[Comparison]:
+        from benchmarks import review_window
+
+        for name, milliseconds in review_window.measure(workspace.path).items():
+            frames = 6 if "stall" in name else 2
+            yield Comparison(
+                f"Review: {name.replace('_', ' ')}", milliseconds / 1000, "one frame", _FRAME, frames
+            )
+
+
+GROUPS = ["import", "approve", "datasets", "window"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument(
+        "groups", nargs="*", metavar="GROUP", help=f"any of {', '.join(GROUPS)} (default: all)"
+    )
+    parser.add_argument("--entities", type=int, default=100_000)
+    arguments = parser.parse_args()
+    if unknown := set(arguments.groups) - set(GROUPS):
+        parser.error(f"there is no group {unknown.pop()}")
+    print(f"{arguments.entities:,} entities; Python {platform.python_version()}; {os.cpu_count()} cores\n")
+    print("| Work | Time | Baseline | Its time | Ratio | Target | Met |\n|---|---|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["MEMSTUDIO_HOME"] = folder
+        bench = Bench(Path(folder), arguments.entities)
+        for group in arguments.groups or GROUPS:
+            for row in bench.run(group):
+                cells = (
+                    row.work,
+                    _time(row.seconds),
+                    row.baseline,
+                    _time(row.baseline_seconds),
+                    *_ratios(row),
+                )
+                print(f"| {' | '.join(cells)} | {'yes' if row.met else 'no'} |", flush=True)
+
+
+def _time(seconds: float) -> str:
+    return f"{seconds:.1f} s" if seconds >= 1 else f"{seconds * 1000:.1f} ms"
+
+
+def _ratios(row: Comparison) -> tuple[str, str]:
+    if row.at_most < 1:
+        return f"{1 / row.ratio:.0f}× faster", f"{1 / row.at_most:.0f}× faster"
+    return f"{row.ratio:.1f}×", f"at most {row.at_most:g}×"
+
+
+if __name__ == "__main__":
+    main()

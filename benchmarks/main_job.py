@@ -1,0 +1,78 @@
+"""Import, approve, export and validate, through the public API."""
+
+import hashlib
+import json
+import random
+from collections.abc import Iterator
+from pathlib import Path
+
+import duckdb
+
+from benchmarks.comparison import Comparison, medians
+from memstudio import ClaimFilter, Workspace
+
+_ROUNDS = 3
+_DECISIONS = 200
+_BARE_COMMIT = "a bare DuckDB commit of three inserts"
+_HASHING = "load, canonicalise and hash each file"
+
+
+def measure_import(memory_file: Path, folder: Path) -> Iterator[Comparison]:
+    def load(_: int) -> None:
+        with memory_file.open(encoding="utf-8") as lines:
+            for line in lines:
+                json.loads(line)
+
+    def import_anew(n: int) -> None:
+        with Workspace(folder / f"imported-{n}.memdb") as workspace:
+            workspace.import_files(memory_file)
+
+    ours, baseline = medians(_ROUNDS, import_anew, load)
+    yield Comparison("Import a memory file", ours, "json.loads of every line", baseline, 15)
+
+
+def measure_approve(workspace: Workspace, folder: Path) -> Iterator[Comparison]:
+    """Claims of every kind, one at a time, most of them taking an unreviewed entity along."""
+    chance = random.Random(1)
+    cards = [
+        workspace.entities.get(e.id, limit=1)
+        for e in chance.sample(workspace.entities.list(), 2 * _DECISIONS)
+    ]
+    ids = [chance.choice([card.entity, *card.observations, *card.relations]).id for card in cards]
+    workspace.close()
+    with duckdb.connect(folder / "bare.duckdb") as bare:
+        bare.execute("CREATE TABLE rows (number BIGINT, text VARCHAR)")
+
+        def commit(n: int) -> None:
+            bare.begin()
+            for _ in range(3):
+                bare.execute("INSERT INTO rows VALUES (?, ?)", [n, "approved"])
+            bare.commit()
+
+        unread, baseline = medians(_DECISIONS, lambda n: workspace.review.approve(ids[-n - 1]), commit)
+        yield Comparison("Approve one claim unread, by id", unread, _BARE_COMMIT, baseline, 4)
+        shown = [workspace.claims.get(claim_id) for claim_id in ids[:_DECISIONS]]
+        ours, baseline = medians(_DECISIONS, lambda n: workspace.review.approve(shown[n]), commit)
+        yield Comparison("Approve one claim that was shown", ours, _BARE_COMMIT, baseline, 4)
+
+
+def measure_datasets(workspace: Workspace, folder: Path) -> Iterator[Comparison]:
+    workspace.review.approve(ClaimFilter())
+
+    def hash_files(n: int) -> None:
+        for path in (folder / f"set-{n}").rglob("*.json"):
+            payload = json.loads(path.read_bytes())["payload"]
+            canonical = json.dumps(payload, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+            hashlib.sha256(canonical.encode()).hexdigest()
+
+    def validate(n: int) -> None:
+        if not workspace.validate(folder / f"set-{n}", strict=True).ok:
+            raise AssertionError("the exported dataset is not valid")
+
+    def export(n: int) -> None:
+        workspace.export.kglite(folder / f"set-{n}")
+
+    first, again, checking, baseline = medians(_ROUNDS, export, export, validate, hash_files)
+    yield Comparison("Export a dataset", first, _HASHING, baseline, 4)
+    yield Comparison("Export over an earlier one", again, _HASHING, baseline, 4)
+    yield Comparison("Validate a dataset", checking, _HASHING, baseline, 2)

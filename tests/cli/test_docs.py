@@ -1,0 +1,61 @@
+"""The manual and the help stay true: every command is documented, and its example runs."""
+
+import re
+from pathlib import Path
+
+import click
+import pytest
+
+import memstudio
+from memstudio.cli import root
+from memstudio.core.model.settings import SETTINGS
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def leaves(group, words=()):
+    for name, command in group.commands.items():
+        if isinstance(command, click.Group):
+            yield from leaves(command, (*words, name))
+        else:
+            yield " ".join((*words, name)), command
+
+
+COMMANDS = dict(leaves(root))
+# What an example takes for granted, beyond an imported memory file.
+PREPARATIONS = {"validate": ["export kglite dataset"], "redo": ["undo"]}
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_a_command_is_in_the_manual_with_its_options(name):
+    manual = (DOCS / "cli.md").read_text("utf-8")
+    options = {
+        option for parameter in COMMANDS[name].params for option in parameter.opts if option[:2] == "--"
+    }
+    assert f"`{name}" in manual
+    assert {option for option in options if not re.search(rf"{option}\b", manual)} == set()
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_the_example_in_a_commands_help_runs(shell, name):
+    examples = re.findall(r"^\s+memstudio (.+)$", COMMANDS[name].help, re.MULTILINE)
+    assert examples and all(example.startswith(name) for example in examples)
+    for line in ["import memory.jsonl", *PREPARATIONS.get(name, []), *examples]:
+        shell.run(line)
+
+
+def test_every_setting_is_in_the_manual():
+    manual = (DOCS / "cli.md").read_text("utf-8")
+    assert [key for key in SETTINGS if f"`{key}`" not in manual] == []
+
+
+def test_every_public_name_loads_and_is_in_the_manual():
+    manual = (DOCS / "python.md").read_text("utf-8")
+    assert [
+        name for name in memstudio.__all__ if not getattr(memstudio, name) or f"`{name}" not in manual
+    ] == []
+
+
+def test_the_python_example_runs(shell, capsys):
+    exec(re.search(r"```python\n(.*?)```", (DOCS / "python.md").read_text("utf-8"), re.DOTALL)[1])
+    assert capsys.readouterr().out == "3 entities exported; valid: True\n"
