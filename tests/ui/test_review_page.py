@@ -203,3 +203,13 @@ def test_a_cut_card_says_so_and_only_what_it_lists_is_approved(me, tmp_path):
     assert "Showing 50 of 70 claims" in me.page.card.note.text()
     me.press("Shift+A")
     assert (len(me.texts("approved")), me.shown) == (50, "49")
+
+
+def test_a_long_claim_scrolls_and_leaves_its_buttons_in_view(me, tmp_path):
+    me.workspace.import_files(write_memory(tmp_path / "long.jsonl", {"Log": ["High water. " * 340]}))
+    me.hear_of_changes()
+    me.press("End", "J", "M")
+    panel = me.page.card.panel
+    assert panel.read_on.isVisible()
+    assert panel.reading.verticalScrollBar().value() > 0
+    assert panel.buttons.visibleRegion().boundingRect() == panel.buttons.rect()

@@ -52,8 +52,8 @@ class Bench:
         return self.look()
 
     def look(self):
-        self.now += GLANCE
         self.queue.mark_seen(self.queue.claim)
+        self.now += GLANCE
         return self
 
     def press(self, approval="approved"):
@@ -94,6 +94,8 @@ def test_a_claim_must_be_painted_before_it_is_decided(bench):
     assert bench.press()
     assert bench.at == "o1.1"
     assert bench.press() is None
+    bench.queue.mark_seen(bench.queue.claim)
+    assert bench.press() is None
     assert bench.look().press()
 
 
@@ -104,6 +106,7 @@ def test_a_card_that_arrives_late_gets_a_glance_first():
     assert bench.look().press() is None
     bench.read(2)
     bench.queue.mark_seen(bench.queue.claim)
+    bench.now += GLANCE / 2
     assert bench.press() is None
     assert bench.look().press()
     assert bench.queue.key is None

@@ -1,10 +1,12 @@
 """Labels that show exactly the text they are given. `role` is of the type scale, `colour` of the table."""
 
 import math
+from collections.abc import Sequence
 
 from PySide6.QtCore import QEvent, QPointF, QRect, QSize, Qt
 from PySide6.QtGui import (
     QContextMenuEvent,
+    QFont,
     QHelpEvent,
     QKeyEvent,
     QPainter,
@@ -99,13 +101,24 @@ class WrappingLabel(Label):
     """A paragraph. It breaks long words too, never widens its layout, and offers Copy on a right click."""
 
     def __init__(self, text: str = "", role: theme.Role = "body", colour: str = "text") -> None:
+        self._heights: dict[int, int] = {}
         super().__init__(text, role, colour)
         self.setWordWrap(True)
 
+    def setText(self, text: str) -> None:
+        self._heights.clear()
+        super().setText(text)
+
+    def setFont(self, font: QFont | str | Sequence[str]) -> None:
+        self._heights.clear()
+        super().setFont(font)
+
     def heightForWidth(self, width: int) -> int:
         margins = self.contentsMargins()
-        layout = self._lay_out(width - margins.left() - margins.right())
-        return math.ceil(layout.boundingRect().height()) + margins.top() + margins.bottom()
+        inside = width - margins.left() - margins.right()
+        if inside not in self._heights:  # layouts ask again and again
+            self._heights[inside] = math.ceil(self._lay_out(inside).boundingRect().height())
+        return self._heights[inside] + margins.top() + margins.bottom()
 
     def sizeHint(self) -> QSize:
         width = min(self.fontMetrics().horizontalAdvance(self.text()[:200]) + 2, 420)

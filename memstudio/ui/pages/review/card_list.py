@@ -45,7 +45,8 @@ class CardList(QTableView):
         super().__init__()
         self._queue = queue
         self._followed: int | None = None
-        self._drawn: object = None
+        self._drawn_selection: object = None
+        self._drawn_remaining: object = None
         self.rows = _Rows(tasks, fetch, self)
         self.setModel(self.rows)
         self.setAccessibleName("Cards in the queue")
@@ -78,10 +79,13 @@ class CardList(QTableView):
             self.selectionModel().setCurrentIndex(current, QItemSelectionModel.SelectionFlag.NoUpdate)
             self.viewport().update()
         self._followed = queue.key
-        drawn = (id(queue.selected), len(queue.selected), queue.sheet and queue.sheet.remaining)
-        if drawn != self._drawn:
-            self._drawn = drawn
+        selection = (id(queue.selected), len(queue.selected))
+        if selection != self._drawn_selection:
             self.viewport().update()
+        remaining = queue.sheet and queue.sheet.remaining
+        if remaining != self._drawn_remaining:
+            self.update(self.rows.index(queue.position, 0))
+        self._drawn_selection, self._drawn_remaining = selection, remaining
 
     def paintEvent(self, event: QPaintEvent) -> None:
         scrolled, width = self.verticalScrollBar().value(), self.viewport().width()

@@ -68,7 +68,7 @@ class _Claims(QScrollArea):
         # Room for the scroll bar is always left, so that text never wraps anew when it appears.
         width = self.width() - self.verticalScrollBar().sizeHint().width() - 4
         top = self.before.set_rows(self._rows[0], width)
-        height = 0 if self._panel.isHidden() else self._panel.height_at(width)
+        height = 0 if self._panel.isHidden() else self._panel.height_at(width, self.height() - _TOAST_ROOM)
         rest = self.after.set_rows(self._rows[1], width)
         self.before.setGeometry(0, 0, width, top)
         self._panel.setGeometry(0, top, width, height)
@@ -79,7 +79,8 @@ class _Claims(QScrollArea):
             self._followed = followed
             room, bar = self.viewport().height(), self.verticalScrollBar()
             lowest = top + height + min(2 * _CONTEXT, room // 3) - room
-            bar.setValue(min(max(min(bar.value(), top - _CONTEXT), lowest), top))
+            highest = max(top, top + height - room)  # of a panel taller than the room, show the buttons
+            bar.setValue(min(max(min(bar.value(), top - _CONTEXT), lowest), highest))
 
 
 class CardView(QWidget):

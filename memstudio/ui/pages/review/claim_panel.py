@@ -20,7 +20,7 @@ from memstudio.ui.widgets.panels import Panel, scrolling
 from memstudio.ui.wording import exact_time, plural
 
 _SHORT_TEXT = 160
-_TEXT_HEIGHT = 230
+_LEAST_TEXT_HEIGHT = 60
 
 
 def say(label: WrappingLabel | ElidingLabel, text: str) -> None:
@@ -107,8 +107,13 @@ class ClaimPanel(Panel):
             words.addWidget(widget)
         self.reading = scrolling(self._words, "The claim's text")
         self.reading.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.reading.setFixedHeight(_LEAST_TEXT_HEIGHT)
+        self.read_on = action_button(studio.actions, "read_on", "Read on", "M", "quiet")
+        self.read_on.setStyleSheet("padding: 0 6px; min-height: 0")
+        self.read_on.setFixedHeight(20)
         head = QHBoxLayout()
         head.addWidget(self.kind, 1)
+        head.addWidget(self.read_on)
         head.addWidget(self.badges)
         self.body.setContentsMargins(16, 12, 16, 16)
         self.body.addLayout(head)
@@ -135,11 +140,17 @@ class ClaimPanel(Panel):
         say(self.consequence, also and f"Approving {'these' if queue.marked else 'this'} {also}.")
         self.buttons.offer(claim.approval, plural(len(queue.marked), "claim") if queue.marked else "")
 
-    def height_at(self, width: int) -> int:
-        """A long text scrolls inside the panel, so that the buttons stay in view."""
-        self.reading.setFixedHeight(min(self._words.heightForWidth(width - 32), _TEXT_HEIGHT))
-        self.body.invalidate()
-        return self.heightForWidth(width) if self.hasHeightForWidth() else self.sizeHint().height()
+    def height_at(self, width: int, room: int) -> int:
+        """A text too long for the `room` scrolls inside the panel, so that the buttons stay in view."""
+        self._alert.body.activate()
+        self.body.activate()
+        rest = self.body.totalHeightForWidth(width) if self.hasHeightForWidth() else self.sizeHint().height()
+        rest -= self.reading.maximumHeight()
+        needed = self._words.heightForWidth(width - 32)
+        shown = min(needed, max(room - rest, _LEAST_TEXT_HEIGHT))
+        self.reading.setFixedHeight(shown)
+        self.read_on.setVisible(shown < needed)
+        return rest + shown
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)

@@ -215,7 +215,7 @@ class Feed(QObject):
 
         self._read("emptied", partial(self._lookups.card_keys, self.where, "oldest"), drop_emptied)
         sheet = self.queue.sheet
-        if sheet and sheet.decisions and not self._reading:
+        if sheet and not self._reading:
             self._read_card(sheet.card.key, max(PAGE, len(sheet.open_claims)))
         self._read_counts()
 
@@ -246,8 +246,9 @@ class Feed(QObject):
             self.failed.emit(error)
             self.changed.emit()
 
+        self.changed.emit()  # before the database thread wakes and competes for the interpreter
         self._studio.write(self, partial(self._verb(approval), claims, reason=reason), done, refused)
-        self._move_on()
+        self.prefetch()
         return True
 
     def revise(

@@ -165,6 +165,6 @@ def _field(name: str, text: str) -> QLineEdit | QPlainTextEdit:
         return line
     box = QPlainTextEdit(tabChangesFocus=True)
     box.setPlainText(text)
-    box.setFixedHeight(min(72 + len(text) // 4, 220))
+    box.setFixedHeight(min(72 + len(text) // 4, 170))
     box.moveCursor(QTextCursor.MoveOperation.End)
     return box

@@ -30,6 +30,12 @@ _INSPECTOR_DELAY = 60
 """Milliseconds by which the inspector follows the card, so that it never delays the next claim."""
 
 
+class _Stack(QStackedWidget):
+    def hasHeightForWidth(self) -> bool:
+        """It gets the page's height anyway, and asking each view would cost every key press time."""
+        return False
+
+
 class ReviewPage(Page):
     id = "review"
 
@@ -51,7 +57,7 @@ class ReviewPage(Page):
         self.desk = Desk(self.feed, self.card.panel, self.selection, studio.remembered)
         self._loading = Label("Loading…", colour="muted")
         self._loading.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self._middle = QStackedWidget()
+        self._middle = _Stack()
         self._left = QWidget()
         self._counts: dict[str, int] | None = None
         self._dossier: Dossier | None = None
@@ -65,6 +71,9 @@ class ReviewPage(Page):
     def refresh(self, from_elsewhere: bool) -> None:
         if from_elsewhere:
             self.feed.refresh()
+
+    def hasHeightForWidth(self) -> bool:
+        return False
 
     def showEvent(self, event: QShowEvent) -> None:
         if self.queue.claim:
@@ -101,9 +110,7 @@ class ReviewPage(Page):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        self._left.setFixedWidth(min(max(self.width() * 27 // 100, 250), 380))
-        self.inspector.setFixedWidth(min(max(self.width() * 23 // 100, 240), 360))
-        self._fold_inspector()
+        self._fit_columns()
 
     def _lay_out(self) -> None:
         left = QVBoxLayout(self._left)
@@ -145,7 +152,7 @@ class ReviewPage(Page):
         self.desk.form_closed.connect(self.cards.setFocus)
         self.desk.decided.connect(self.banner.hide)
         self.studio.actions.triggered.connect(self._follow_action)
-        self._loading_timer.timeout.connect(partial(self._middle.setCurrentWidget, self._loading))
+        self._loading_timer.timeout.connect(self._show_loading)
         self._inspector_timer.timeout.connect(self._sync_inspector)
 
     def _apply_filters(self) -> None:
@@ -195,15 +202,23 @@ class ReviewPage(Page):
             self._middle.setCurrentWidget(view)
         elif not self._loading_timer.isActive():
             self._loading_timer.start()
-        self._fold_inspector()
+        self._fit_columns()
         if (queue.sheet and queue.sheet.card.dossier) is not self._dossier:
             self._inspector_timer.start()
+
+    def _show_loading(self) -> None:
+        self._middle.setCurrentWidget(self._loading)
+        self._fit_columns()
 
     def _sync_inspector(self) -> None:
         sheet = self.queue.sheet
         self._dossier = sheet.card.dossier if sheet else None
         self.inspector.show_dossier(self._dossier)
 
-    def _fold_inspector(self) -> None:
+    def _fit_columns(self) -> None:
+        # Narrowed rather than hidden, because the list holds the keyboard's focus.
         is_empty = self._middle.currentWidget() is self.empty
-        self.inspector.setVisible(self.width() >= _WIDTH_FOR_INSPECTOR and not is_empty)
+        self._left.setFixedWidth(0 if is_empty else min(max(self.width() * 27 // 100, 250), 380))
+        self.inspector.setFixedWidth(min(max(self.width() * 23 // 100, 240), 360))
+        has_card = self._middle.currentWidget() not in (self.empty, self.selection)
+        self.inspector.setVisible(self.width() >= _WIDTH_FOR_INSPECTOR and has_card)

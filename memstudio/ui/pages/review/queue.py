@@ -21,6 +21,8 @@ PAGE = 50
 GLANCE = 0.25
 """Seconds for which a claim that appeared by itself cannot be decided: a key was already on its way."""
 AFTER_REFUSAL = 1.0
+FRAME = 0.016
+"""A key that comes this soon after a claim was painted was pressed before it."""
 
 _NEARBY = (0, 1, 2, -1, 3, 4)
 _MARGIN = 15
@@ -185,7 +187,9 @@ class ReviewQueue:
             self._land()
 
     def mark_seen(self, claim: Claim) -> None:
-        self._seen = claim
+        if claim is not self._seen:
+            self._seen = claim
+            self.hold(FRAME)
 
     def hold(self, seconds: float) -> None:
         self._held_until = max(self._held_until, self._clock() + seconds)
