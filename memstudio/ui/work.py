@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
-from memstudio.core.model.errors import InputError
+from memstudio.core.model.errors import CancelledError, InputError
 from memstudio.core.model.progress import Progress
 from memstudio.core.model.results import ExportReport, Verification
 from memstudio.core.model.screens import Overview
@@ -40,9 +40,10 @@ class Offer:
 @dataclass(frozen=True)
 class Exported:
     path: Path
+    folder: Path
     report: ExportReport
     validation: Validation | None
-    """None for a memory file."""
+    """None for a memory file, or if the check was cancelled."""
 
 
 def open_workspace(path: Path, user: str | None, must_exist: bool) -> Opened:
@@ -72,12 +73,15 @@ def verify(workspace: Workspace, *, progress: Progress) -> Verification:
 
 def export_dataset(workspace: Workspace, *, out: Path, progress: Progress, **options: Any) -> Exported:
     report = workspace.export.kglite(out, progress=progress, **options)
-    # Not cancellable: the files are in place by now, and "nothing was changed" would be untrue.
-    return Exported(out, report, workspace.validate(out))
+    try:
+        validation = workspace.validate(out, progress=progress)
+    except CancelledError:
+        validation = None  # the files are in place by now, so only their check is called off
+    return Exported(out, out, report, validation)
 
 
 def export_memory_file(workspace: Workspace, *, out: Path, progress: Progress, **options: Any) -> Exported:
-    return Exported(out, workspace.export.mcp(out, progress=progress, **options), None)
+    return Exported(out, out.parent, workspace.export.mcp(out, progress=progress, **options), None)
 
 
 def count_redactions(workspace: Workspace, *, include_unreviewed: bool, progress: Progress) -> dict[str, int]:

@@ -128,6 +128,15 @@ def test_a_workspace_that_cannot_be_opened_leaves_a_way_out(qtbot, imported, win
     assert foreign.read_text() == "not a database"
 
 
+def test_a_newer_workspace_asks_for_an_upgrade(qtbot, window, memory_file, tmp_path):
+    with Workspace(tmp_path / "newer.memdb") as newer:
+        newer.import_files(memory_file)
+    with duckdb.connect(newer.path) as database:
+        database.execute("UPDATE memstudio SET format = format + 1")
+    drop(qtbot, window, newer.path)
+    assert "Upgrade memstudio" in window.lobby.cause.text()
+
+
 def test_a_recent_workspace_that_is_gone_is_not_made_anew(qtbot, window, tmp_path):
     window.open_workspace(tmp_path / "gone.memdb", must_exist=True)
     settle(qtbot, window)

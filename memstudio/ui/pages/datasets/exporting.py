@@ -135,15 +135,14 @@ class ExportView(QWidget):
         title = f"Exported {plural(report.entities + report.observations + report.relations, 'claim')}"
         rest = len(report.problems) - _PROBLEMS_SHOWN
         lines = [
-            f"{plural(report.files, 'file')} in {exported.path}" if validation else str(exported.path),
+            f"{plural(report.files, 'file')} in {exported.path}" if report.files > 1 else str(exported.path),
             describe_validation(validation) if validation else "",
             describe_redactions(report.redacted) if report.redacted else "",
             f"What was there before is kept in {report.backup}" if report.backup else "",
             *map(str, report.problems[:_PROBLEMS_SHOWN]),
             f"And {plural(rest, 'more note')}." if rest > 0 else "",
         ]
-        folder = exported.path if validation else exported.path.parent
-        buttons = [Button("Open the folder", partial(self._open_folder, folder))]
+        buttons = [Button("Open the folder", partial(self._open_folder, exported.folder))]
         if validation and (validation.errors or validation.warnings):
             buttons.append(Button("See the findings", lambda: self.details_requested.emit(exported.path)))
         failed = validation is not None and not validation.ok
