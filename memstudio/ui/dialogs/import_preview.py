@@ -34,6 +34,7 @@ from memstudio.ui.work import Offer
 _SEVERITIES = {"error": [Tag("Left out", "danger")], "warning": [Tag("Note", "warning")]}
 _FORMATS = {"mcp": "Memory file", "kglite": "KG-Lite dataset"}
 _TYPING_MS = 300
+_REASSURANCE = "The file stays as it is, and the whole import can be undone in one step."
 
 
 @dataclass(frozen=True)
@@ -82,9 +83,7 @@ class ImportPreview(QDialog):
         self._verdict_box = Panel("card", padding=12)
         self._verdict_box.body.addWidget(self.verdict)
         self.problems = TextTable("Problems", {"": 86, "Where": 120, "Cause": 0, "Text": 190})
-        self._reassurance = WrappingLabel(
-            "The file stays as it is, and the whole import can be undone in one step.", colour="muted"
-        )
+        self._reassurance = WrappingLabel(colour="muted")
         self._reassurance.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._details = QStackedWidget()
         self._details.addWidget(self._reassurance)
@@ -196,6 +195,7 @@ class ImportPreview(QDialog):
     def _say(self, surface: str, text: str) -> None:
         self._verdict_box.set_surface(surface)
         self.verdict.setText(text)
+        self._reassurance.setText("" if surface == "danger" else _REASSURANCE)
 
     def _confirm(self) -> None:
         self.accept()
