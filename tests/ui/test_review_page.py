@@ -72,7 +72,7 @@ def test_approving_everything_ends_with_the_next_step(me):
     me.press("Shift+A", "Shift+A", "Shift+A")
     assert me.workspace.status().unreviewed == 0
     assert me.page.empty.title.text() == "Everything is reviewed"
-    assert me.page.progress.label.text() == "10 of 10 claims reviewed"
+    me.qtbot.waitUntil(lambda: me.page.progress.label.text() == "10 of 10 claims reviewed")
     me.page.empty.steps["export"].click()
     assert me.window.desk.page_id == "datasets"
 
@@ -152,7 +152,7 @@ def test_an_import_leaves_the_cursor_alone(me, tmp_path):
     me.workspace.import_files(write_memory(tmp_path / "more.jsonl", {"Buoy": ["Is red"]}))
     me.hear_of_changes()
     assert (me.shown, len(me.page.queue.keys)) == ("Shows the next high water", 4)
-    assert me.page.filters.chips.chips["unreviewed"].text() == "Pending 12"
+    me.qtbot.waitUntil(lambda: me.page.filters.chips.chips["unreviewed"].text() == "Pending 12")
 
 
 def test_a_relation_says_what_it_implies_and_marks_a_missing_end(me):

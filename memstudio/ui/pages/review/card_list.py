@@ -1,9 +1,11 @@
 """The queue's cards, as a list that reads only the rows on screen."""
 
 from collections.abc import Callable, Mapping
+from functools import lru_cache
+from typing import NamedTuple
 
 from PySide6.QtCore import QItemSelectionModel, QRect, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractItemView, QFrame, QHeaderView, QTableView
 
 from memstudio.core.model.actors import short_name
@@ -122,18 +124,41 @@ class CardList(QTableView):
     def _paint_card(self, painter: QPainter, rect: QRect, position: int) -> None:
         queue, key = self._queue, self.rows.key_at(position)
         current, selected = key == queue.key and not queue.selected, key in queue.selected
-        fill = "selected" if selected else "card" if current and theme.is_dark() else "panel"
+        face = None
+        if row := self.rows.row_at(position):
+            count, several = queue.remaining_on(key) or row.claims, len(row.authors) > 1
+            authors = plural(len(row.authors), "author") if several else short_name(row.authors[0])
+            tags = (*warning_tags(row.flags, row.ai_suggested), *[Tag(row.type)] * bool(row.type))
+            face = _Face(row.name, dotted(plural(count, "claim"), authors, ago(row.newest)), tags)
+        picture = _draw_card(face, current, selected, rect.width(), self.devicePixelRatioF(), theme.is_dark())
+        painter.drawImage(rect.topLeft(), picture)
+
+
+class _Face(NamedTuple):
+    name: str
+    summary: str
+    tags: tuple[Tag, ...]
+
+
+@lru_cache(maxsize=48)
+def _draw_card(
+    face: _Face | None, current: bool, selected: bool, width: int, scale: float, dark: bool
+) -> QImage:
+    """Kept, because every card on screen moves up when one is finished."""
+    rect = QRect(0, 0, max(width, 1), _HEIGHT - _GAP)
+    picture = QImage(rect.size() * scale, QImage.Format.Format_RGB32)
+    picture.setDevicePixelRatio(scale)
+    picture.fill(theme.colour("window"))
+    fill = "selected" if selected else "card" if current and dark else "panel"
+    line = QRect(14, 8, width - 28, 20)
+    with QPainter(picture) as painter:
         paint_box(painter, rect, theme.colour(fill), theme.colour("accent") if current or selected else None)
-        line = QRect(rect.left() + 14, rect.top() + 8, rect.width() - 28, 20)
-        if (row := self.rows.row_at(position)) is None:
+        if face is None:
             paint_box(painter, QRect(line.left(), line.top() + 5, 120, 10), theme.colour("hover"), radius=5)
-            return
-        paint_text(painter, line.adjusted(0, 0, -18 * selected, 0), row.name, "strong")
+            return picture
+        paint_text(painter, line.adjusted(0, 0, -18 * selected, 0), face.name, "strong")
         if selected:
             paint_text(painter, line, "✓", "strong", "accent", Qt.AlignmentFlag.AlignRight)
-        count = queue.remaining_on(key) or row.claims
-        authors = short_name(row.authors[0]) if len(row.authors) == 1 else plural(len(row.authors), "author")
-        summary = dotted(plural(count, "claim"), authors, ago(row.newest))
-        paint_text(painter, line.translated(0, 20), summary, "small", "muted")
-        kind = [Tag(row.type)] if row.type else []
-        paint_badges(painter, line.translated(0, 43), [*warning_tags(row.flags, row.ai_suggested), *kind])
+        paint_text(painter, line.translated(0, 20), face.summary, "small", "muted")
+        paint_badges(painter, line.translated(0, 43), face.tags)
+    return picture

@@ -109,11 +109,10 @@ class CardView(QWidget):
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(6)
         moves = [
-            action_button(actions, "select", "Select", "S", "quiet"),
             action_button(actions, "previous", "↑", "K", "quiet"),
             action_button(actions, "next", "↓", "J", "quiet"),
         ]
-        for button, name in zip(moves, ("Select this claim", "Previous claim", "Next claim"), strict=True):
+        for button, name in zip(moves, ("Previous claim", "Next claim"), strict=True):
             button.setAccessibleName(name)
             button.setToolTip(name)
         column.addLayout(_spread([self.title], moves))

@@ -109,15 +109,20 @@ class ClaimPanel(Panel):
         self.reading.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.reading.setFixedHeight(_LEAST_TEXT_HEIGHT)
         self.read_on = action_button(studio.actions, "read_on", "Read on", "M", "quiet")
-        self.read_on.setStyleSheet("padding: 0 6px; min-height: 0")
-        self.read_on.setFixedHeight(20)
+        foot = QHBoxLayout()
+        foot.addWidget(self.origin, 1)
+        for button in (self.read_on, action_button(studio.actions, "select", "Select", "S", "quiet")):
+            button.setStyleSheet("padding: 0 4px; min-height: 0")
+            button.setFixedHeight(20)
+            foot.addWidget(button)
         head = QHBoxLayout()
         head.addWidget(self.kind, 1)
-        head.addWidget(self.read_on)
         head.addWidget(self.badges)
         self.body.setContentsMargins(16, 12, 16, 16)
         self.body.addLayout(head)
-        for part in (self.reading, self.origin, self._alert, self.reason, self.consequence, self.buttons):
+        self.body.addWidget(self.reading)
+        self.body.addLayout(foot)
+        for part in (self._alert, self.reason, self.consequence, self.buttons):
             self.body.addWidget(part)
 
     def show_claim(self, claim: Claim, sheet: Sheet, queue: ReviewQueue) -> None:

@@ -26,8 +26,8 @@ from memstudio.ui.widgets.panels import Panel
 _WIDTH_FOR_INSPECTOR = 1060
 _LOADING_DELAY = 150
 """Milliseconds for which the last view stays while a card is read, so that a short wait does not flicker."""
-_INSPECTOR_DELAY = 60
-"""Milliseconds by which the inspector follows the card, so that it never delays the next claim."""
+_MARGINS_DELAY = 60
+"""Milliseconds by which the counts and the inspector follow, so that they never delay the next claim."""
 
 
 class _Stack(QStackedWidget):
@@ -61,7 +61,8 @@ class ReviewPage(Page):
         self._left = QWidget()
         self._counts: dict[str, int] | None = None
         self._dossier: Dossier | None = None
-        self._inspector_timer = QTimer(self, singleShot=True, interval=_INSPECTOR_DELAY)
+        self._inspector_timer = QTimer(self, singleShot=True, interval=_MARGINS_DELAY)
+        self._counts_timer = QTimer(self, singleShot=True, interval=_MARGINS_DELAY)
         self._loading_timer = QTimer(self, singleShot=True, interval=_LOADING_DELAY)
         self._lay_out()
         self._connect()
@@ -153,6 +154,7 @@ class ReviewPage(Page):
         self.desk.decided.connect(self.banner.hide)
         self.studio.actions.triggered.connect(self._follow_action)
         self._loading_timer.timeout.connect(self._show_loading)
+        self._counts_timer.timeout.connect(self._sync_counts)
         self._inspector_timer.timeout.connect(self._sync_inspector)
 
     def _apply_filters(self) -> None:
@@ -183,10 +185,8 @@ class ReviewPage(Page):
     def _sync(self) -> None:
         feed, queue, counts = self.feed, self.queue, self.feed.counts
         self.cards.sync()
-        if counts != self._counts:
-            self._counts = counts
-            self.filters.chips.set_counts(counts)
-            self.progress.sync(counts)
+        if counts != self._counts and not self._counts_timer.isActive():
+            self._counts_timer.start()
         view: QWidget = self._loading
         if queue.selected:
             view = self.selection
@@ -205,6 +205,11 @@ class ReviewPage(Page):
         self._fit_columns()
         if (queue.sheet and queue.sheet.card.dossier) is not self._dossier:
             self._inspector_timer.start()
+
+    def _sync_counts(self) -> None:
+        self._counts = self.feed.counts
+        self.filters.chips.set_counts(self._counts)
+        self.progress.sync(self._counts)
 
     def _show_loading(self) -> None:
         self._middle.setCurrentWidget(self._loading)

@@ -88,6 +88,8 @@ class ReviewQueue:
         return sheet.remaining if sheet and sheet.fresh else None
 
     def position_of(self, key: int | None) -> int | None:
+        if key is None:
+            return None
         found = np.flatnonzero(self.keys == key)
         return int(found[0]) if len(found) else None
 
