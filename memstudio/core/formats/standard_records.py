@@ -13,8 +13,8 @@ from memstudio.core.formats.standard_schema import FIELDS, LONGEST, NESTED_FIELD
 from memstudio.core.model.canonical import canonical_json
 from memstudio.core.model.graph import Entry
 from memstudio.core.model.ontology import DEFAULT_TIER, TIER_TRUST, Ontology
-from memstudio.core.model.records import DEFAULT_VISIBILITY, Kind
 from memstudio.core.model.times import format_time, parse_time
+from memstudio.core.model.vocabulary import DEFAULT_VISIBILITY, Kind
 
 _PROVENANCE = NESTED_FIELDS["provenance"]
 

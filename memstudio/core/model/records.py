@@ -6,14 +6,11 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError
 
 from memstudio.core.model.vocabulary import (
-    APPROVALS,
     DEFAULT_VISIBILITY,
-    KINDS,
-    VISIBILITIES,
     Approval,
     Kind,
     Visibility,
-)  # noqa
+)
 
 Tier = Literal["T0", "T1", "T2", "T3", "T4", "T5", "T6", "T7", "T8", "T9"]
 Share = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]

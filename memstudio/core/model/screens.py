@@ -7,8 +7,9 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from memstudio.core.model.records import Approval, Claim, Visibility
+from memstudio.core.model.records import Claim
 from memstudio.core.model.results import Dossier, ExportReport, Status
+from memstudio.core.model.vocabulary import Approval, Visibility
 
 Keys = NDArray[np.int64]
 EndState = Approval | Literal["missing"]

@@ -12,10 +12,11 @@ from memstudio.core.model.bodies import decode_body, encode_body, with_defaults
 from memstudio.core.model.columns import equals
 from memstudio.core.model.errors import InputError, RefusedError
 from memstudio.core.model.filters import require_one_of
-from memstudio.core.model.records import BODIES, DEFAULT_VISIBILITY, VISIBILITIES, describe_faults
+from memstudio.core.model.records import BODIES, describe_faults
 from memstudio.core.model.rows import RETIRED, Content
 from memstudio.core.model.texts import quoted, require_unicode, require_words
 from memstudio.core.model.times import from_datetime, parse_time
+from memstudio.core.model.vocabulary import DEFAULT_VISIBILITY, VISIBILITIES
 from memstudio.core.ops.targets import Target, Targets, summarise, target_rows
 from memstudio.core.store.edit import Draft, Edit
 from memstudio.core.store.finding import claims_saying, claims_touching, entities_named, find_entity

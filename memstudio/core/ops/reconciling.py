@@ -5,8 +5,8 @@ from typing import Any
 
 from memstudio.core.model.bodies import EMPTY, decode_body, with_defaults
 from memstudio.core.model.graph import Entry
-from memstudio.core.model.records import DEFAULT_VISIBILITY
 from memstudio.core.model.rows import RETIRED, VOID
+from memstudio.core.model.vocabulary import DEFAULT_VISIBILITY
 from memstudio.core.store.matching import Wording
 
 

@@ -8,9 +8,9 @@ import pyarrow.compute as pc
 
 from memstudio.core.model.columns import equals, is_among
 from memstudio.core.model.errors import InputError
-from memstudio.core.model.records import Approval
 from memstudio.core.model.rows import Content
 from memstudio.core.model.texts import require_unicode
+from memstudio.core.model.vocabulary import Approval
 from memstudio.core.ops.editing import rewritten
 from memstudio.core.ops.targets import Target, Targets, summarise, target_rows
 from memstudio.core.store.edit import Draft, Edit

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from memstudio.core.model.bodies import decode_body, with_defaults
 from memstudio.core.model.filters import EntityFilter, EntityOrder
 from memstudio.core.model.ontology import DEFAULT_TIER, TIER_TRUST
-from memstudio.core.model.records import DEFAULT_VISIBILITY
 from memstudio.core.model.screens import EntityRow, Facets, Keys
 from memstudio.core.model.times import to_datetime
+from memstudio.core.model.vocabulary import DEFAULT_VISIBILITY
 from memstudio.core.store.queue import author_is
 from memstudio.core.store.session import literal
 from memstudio.core.store.view import View

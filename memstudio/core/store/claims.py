@@ -5,10 +5,11 @@ from typing import Any
 
 from memstudio.core.model.bodies import decode_body, source_of, with_defaults
 from memstudio.core.model.ontology import Ontology
-from memstudio.core.model.records import DEFAULT_VISIBILITY, Claim, Entity, Observation, Relation
+from memstudio.core.model.records import Claim, Entity, Observation, Relation
 from memstudio.core.model.rows import Content
 from memstudio.core.model.settings import ontology_from
 from memstudio.core.model.times import to_datetime
+from memstudio.core.model.vocabulary import DEFAULT_VISIBILITY
 from memstudio.core.store.flagging import flagged_claims
 from memstudio.core.store.keeping import stored_settings
 from memstudio.core.store.view import View

@@ -7,8 +7,8 @@ import pyarrow.compute as pc
 
 from memstudio.core.model.actors import is_person
 from memstudio.core.model.errors import RefusedError
-from memstudio.core.model.records import APPROVALS, KINDS, VISIBILITIES
 from memstudio.core.model.rows import LIVE
+from memstudio.core.model.vocabulary import APPROVALS, KINDS, VISIBILITIES
 from memstudio.core.store.edit import Edit
 from memstudio.core.store.session import Session
 

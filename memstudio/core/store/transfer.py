@@ -8,8 +8,8 @@ from memstudio.core.model.audience import most_guarded
 from memstudio.core.model.bodies import decode_body, source_of
 from memstudio.core.model.graph import Entry, Graph
 from memstudio.core.model.progress import Progress
-from memstudio.core.model.records import DEFAULT_VISIBILITY
 from memstudio.core.model.screens import Keys
+from memstudio.core.model.vocabulary import DEFAULT_VISIBILITY
 from memstudio.core.store.store import Store
 from memstudio.core.store.view import View
 

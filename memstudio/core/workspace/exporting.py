@@ -18,10 +18,10 @@ from memstudio.core.model.errors import InputError
 from memstudio.core.model.filters import require_one_of
 from memstudio.core.model.graph import Graph
 from memstudio.core.model.progress import Progress, silent
-from memstudio.core.model.records import VISIBILITIES, Visibility
 from memstudio.core.model.results import ExportReport
 from memstudio.core.model.settings import SETTINGS, ontology_from
 from memstudio.core.model.version import TOOL
+from memstudio.core.model.vocabulary import VISIBILITIES, Visibility
 from memstudio.core.ops.keeping import record_export
 from memstudio.core.store.counting import withheld_counts
 from memstudio.core.store.keeping import exported_digests, stored_settings

@@ -9,9 +9,9 @@ from pathlib import Path
 from memstudio.core.formats.kglite import is_dataset
 from memstudio.core.model.audience import Audience
 from memstudio.core.model.filters import ClaimFilter, EntityFilter, EntityOrder, ReviewOrder
-from memstudio.core.model.records import Visibility
 from memstudio.core.model.results import ExportReport
 from memstudio.core.model.screens import Card, EntityRow, ExportPreview, Facets, Keys, Overview, QueueRow
+from memstudio.core.model.vocabulary import Visibility
 from memstudio.core.store import browsing, counting, database, history, queue, transfer
 from memstudio.core.store.claims import fetch_claims
 from memstudio.core.store.finding import find_entity

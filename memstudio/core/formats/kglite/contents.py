@@ -9,7 +9,7 @@ from memstudio.core.formats.kglite.layout import ARRAYS
 from memstudio.core.formats.kglite.sharding import Payload
 from memstudio.core.formats.standard_schema import REQUIRED_OF_ENTITY, Record, find_breaches
 from memstudio.core.model.ontology import ENTITY_TYPES, VERBS
-from memstudio.core.model.records import Kind
+from memstudio.core.model.vocabulary import Kind
 
 _EDGE_FIELDS = ("from", "rel", "to")
 
