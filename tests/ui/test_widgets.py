@@ -92,7 +92,7 @@ def test_the_side_bar(show, qtbot):
     with qtbot.waitSignal(bar.page_chosen, check_params_cb=lambda page: page == "review"):
         bar.entries["review"].click()
     assert bar.entries["review"].accessibleName() == "Review, 1,412 waiting"
-    assert {"writing now", "+3 more"} < {label.text() for label in bar.findChildren(QLabel)}
+    assert {"last claim just now", "+3 more"} < {label.text() for label in bar.findChildren(QLabel)}
 
 
 @pytest.mark.parametrize("width", [180, 260, 500])

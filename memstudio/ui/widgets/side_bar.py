@@ -1,7 +1,7 @@
 """The strip down the left: the workspace, the pages and the agents."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from pathlib import Path
 
 from PySide6.QtCore import QPoint, Qt, QTimer, Signal
@@ -17,7 +17,6 @@ from memstudio.ui.widgets.panels import clear_layout, paint_box
 from memstudio.ui.wording import ago, number
 
 _AGENTS_SHOWN = 6
-_ACTIVE = timedelta(seconds=30)
 
 
 class SideBar(QWidget):
@@ -67,7 +66,7 @@ class SideBar(QWidget):
         self.entries[page].set_count(count)
 
     def set_agents(self, agents: Sequence[tuple[str, datetime]]) -> None:
-        """Each agent's name and last activity. The most recent are listed."""
+        """Each agent's name and the time of its newest claim. The most recent are listed."""
         self._agents = sorted(agents, key=lambda agent: agent[1], reverse=True)
         self._show_agents()
 
@@ -84,11 +83,9 @@ class SideBar(QWidget):
         if self._agents:
             self._agent_list.addWidget(Heading("Agents"))
         for name, moment in self._agents[:_AGENTS_SHOWN]:
-            active = abs(datetime.now(UTC) - moment) < _ACTIVE
-            status, colour = ("writing now", "good") if active else (ago(moment), "muted")
             self._agent_list.addSpacing(8)
             self._agent_list.addWidget(ElidingLabel(name))
-            self._agent_list.addWidget(Label(status, "small", colour))
+            self._agent_list.addWidget(ElidingLabel(f"last claim {ago(moment)}", "small", "muted"))
         if (rest := len(self._agents) - _AGENTS_SHOWN) > 0:
             self._agent_list.addSpacing(8)
             self._agent_list.addWidget(Label(f"+{number(rest)} more", "small", "muted"))
