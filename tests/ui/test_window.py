@@ -3,7 +3,7 @@ import sys
 from threading import Event
 
 import duckdb
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, QRect, Qt
 
 from memstudio import ClaimFilter, StorageError, Workspace
 from memstudio.ui.key_list import KeyList
@@ -155,3 +155,31 @@ def test_verifying_finds_damage_and_rebuilding_mends_it(qtbot, imported, window)
     desk.studio.actions.trigger("file.verify")
     settle(qtbot, window)
     assert "intact" in desk.toast.label.text()
+
+
+def test_the_toast_makes_way_for_the_selection_bar(qtbot, imported, window):
+    def on_screen(widget):
+        return QRect(widget.mapToGlobal(QPoint()), widget.size())
+
+    toast = window.desk.toast
+    press(qtbot, window, "Ctrl+2")
+    bar = window.desk.page("browse").selection_bar
+    toast.show_message("A sentence that is long enough to reach over the table. " * 3)
+    usual = on_screen(toast)
+    press(qtbot, window, "Ctrl+A")
+    qtbot.waitUntil(lambda: usual.intersects(on_screen(bar)))
+    assert not on_screen(toast).intersects(on_screen(bar))
+    press(qtbot, window, "Ctrl+1")
+    assert on_screen(toast) == usual
+
+
+def test_a_key_cancels_the_running_job(qtbot, window):
+    studio, released = window.desk.studio, Event()
+    assert not studio.actions["edit.cancel"].enabled()
+    job = studio.run(window, "Waiting", lambda *_, **__: released.wait(5), print, print, large=False)
+    window.activateWindow()
+    qtbot.waitUntil(window.isActiveWindow)
+    qtbot.keySequence(window, "Ctrl+.")
+    assert job.cancelling.is_set()
+    released.set()
+    settle(qtbot, window)

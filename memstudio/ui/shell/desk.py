@@ -77,10 +77,10 @@ class Desk(QWidget):
         studio.actions.add(*first)
         self._chores = Chores(studio, self.banner)
         self._undoing = Undoing(studio, self._watch, self.toast)
+        self.status_line = StatusLine(studio)
         studio.actions.add(last, *self._build_actions())
         self.side_bar = self._build_side_bar()
         self.top_bar = TopBar(studio.actions)
-        self.status_line = StatusLine(studio)
         self._lay_out()
 
         self._watch.overview_read.connect(self._show_overview)
@@ -98,6 +98,7 @@ class Desk(QWidget):
             module = import_module(f"memstudio.ui.pages.{page_id}")
             page = self._pages[page_id] = getattr(module, PAGES[page_id].class_name)(self.studio)
             self.stack.addWidget(page)
+            self.toast.keep_clear_of(*page.controls_at_foot())
             if page_id == "browse":
                 page.entity_shown.connect(lambda entity: self._trail.amend(Place("browse", entity)))
         return self._pages[page_id]
@@ -147,7 +148,11 @@ class Desk(QWidget):
             )
             for title, key, step in (("Back", "Alt+Left", -1), ("Forward", "Alt+Right", 1))
         ]
+        jobs = self.status_line.jobs
         return [
+            Action(
+                "edit.cancel", "Cancel the running job", jobs.cancel, ("Ctrl+.",), jobs.is_busy, group="Edit"
+            ),
             Action(
                 "edit.settings", "Settings…", self._open_settings, ("Ctrl+,",), group="Edit", separated=True
             ),

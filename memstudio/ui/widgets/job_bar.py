@@ -27,6 +27,17 @@ class JobBar(QWidget):
             row = _JobRow(job, self._delay_ms)
             self._rows.addWidget(row)
 
+    def is_busy(self) -> bool:
+        return bool(self._cancellable())
+
+    def cancel(self) -> None:
+        """Cancels the newest job."""
+        for row in self._cancellable()[-1:]:
+            row.request_cancel()
+
+    def _cancellable(self) -> list["_JobRow"]:
+        return [row for row in self.findChildren(_JobRow) if row.can_cancel()]
+
 
 class _JobRow(QWidget):
     def __init__(self, job: Job, delay_ms: int) -> None:
@@ -36,7 +47,7 @@ class _JobRow(QWidget):
         self._bar = QProgressBar(maximum=0, textVisible=False)
         self._bar.setAccessibleName(self._label.text())
         self._bar.setFixedWidth(160)
-        self._cancel = Button("Cancel", self._request_cancel, "quiet")
+        self._cancel = Button("Cancel", self.request_cancel, "quiet")
         row = QHBoxLayout(self)
         row.setContentsMargins(0, 0, 0, 0)
         row.setSpacing(12)
@@ -50,17 +61,20 @@ class _JobRow(QWidget):
         job.progressed.connect(self._show_progress)
         job.ended.connect(self._end)
 
+    def can_cancel(self) -> bool:
+        return self._job.running and not self._job.cancelling.is_set()
+
+    def request_cancel(self) -> None:
+        self._job.cancel()
+        self._cancel.setEnabled(False)
+        self._label.setText(dotted(self._job.title, "Cancelling…"))
+
     def _show_progress(self, stage: str, done: int, total: int) -> None:
         if not self._job.cancelling.is_set():
             share = min(done / total, 1) if total else 0
             self._label.setText(dotted(self._job.title, stage, f"{share:.0%}" if total else ""))
             self._bar.setMaximum(_STEPS if total else 0)
             self._bar.setValue(int(share * _STEPS))
-
-    def _request_cancel(self) -> None:
-        self._job.cancel()
-        self._cancel.setEnabled(False)
-        self._label.setText(dotted(self._job.title, "Cancelling…"))
 
     def _end(self) -> None:
         self._timer.stop()

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer
+from PySide6.QtCore import QEvent, QObject, QPoint, QRect, QSize, Qt, QTimer
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
@@ -10,6 +10,8 @@ from memstudio.ui import theme
 from memstudio.ui.widgets.buttons import Button
 from memstudio.ui.widgets.labels import ElidingLabel, WrappingLabel
 from memstudio.ui.widgets.panels import Panel, paint_box
+
+_REARRANGING = (QEvent.Type.Resize, QEvent.Type.Move, QEvent.Type.Show, QEvent.Type.Hide)
 
 
 class _Offer(Button):
@@ -38,6 +40,7 @@ class Toast(QWidget):
     def __init__(self, parent: QWidget, bottom_margin: int = 18) -> None:
         super().__init__(parent)
         self._host, self._bottom_margin = parent, bottom_margin
+        self._kept_clear: list[QWidget] = []
         self.label = ElidingLabel()
         self.button = _Offer(self)
         self._row = QHBoxLayout(self)
@@ -62,8 +65,14 @@ class Toast(QWidget):
         self.raise_()
         self._timer.start()
 
+    def keep_clear_of(self, *controls: QWidget) -> None:
+        """It floats above these descendants of its parent whenever it would cover one."""
+        for control in controls:
+            self._kept_clear.append(control)
+            control.installEventFilter(self)
+
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.Resize:
+        if event.type() in _REARRANGING and not self.isHidden():
             self._place()
         return False
 
@@ -74,7 +83,12 @@ class Toast(QWidget):
     def _place(self) -> None:
         width = min(self.sizeHint().width(), self._host.width() - 32, 720)
         top = self._host.height() - 40 - self._bottom_margin
-        self.setGeometry((self._host.width() - width) // 2, top, width, 40)
+        place = QRect((self._host.width() - width) // 2, top, width, 40)
+        for control in filter(QWidget.isVisible, self._kept_clear):
+            taken = QRect(control.mapTo(self._host, QPoint()), control.size())
+            if place.intersects(taken):
+                place.moveBottom(taken.top() - 10)
+        self.setGeometry(place)
 
     def _expire(self) -> None:
         if not (self.underMouse() or self.button.hasFocus()):

@@ -86,6 +86,9 @@ class BrowsePage(Page):
         elif not self._settling.isActive():
             self._settling.start()
 
+    def controls_at_foot(self) -> list[QWidget]:
+        return [self.selection_bar]
+
     def _lay_out(self) -> None:
         self.no_match = EmptyState(
             "funnel",

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QStackedWidget, QVBoxLayout
+from PySide6.QtWidgets import QStackedWidget, QVBoxLayout, QWidget
 
 from memstudio.ui.actions import Action
 from memstudio.ui.pages.datasets.exporting import ExportView
@@ -41,6 +41,9 @@ class DatasetsPage(Page):
 
     def refresh(self, from_elsewhere: bool) -> None:
         self.exporting.refresh()
+
+    def controls_at_foot(self) -> list[QWidget]:
+        return [self.exporting.export_button]
 
     def show_tab(self, tab: str) -> None:
         self.tabs.set_current(tab)
