@@ -135,6 +135,10 @@ class Palette(QFrame):
             return
         self._waiting = False
         row, place = max(0, self.results.currentRow()), self._close_matches
+        query = self.field.text().strip().casefold()
+        if matches and matches[0].title.casefold() == query:
+            # Whoever types "Card" in full means that entity, not "Approve the card".
+            place = sum(match_rank(query, action.title) == 0 for action, _ in self._rows)
         self._rows[place:place] = [(match, partial(self.entity_chosen.emit, match.id)) for match in matches]
         self._show_rows(row + len(matches) if row and row >= place else row)
         if self._choose_on_arrival and self.isVisible():

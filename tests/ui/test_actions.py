@@ -106,3 +106,13 @@ def test_enter_waits_for_the_latest_entities(window, qtbot):
     answers["le"]([Match("stale", "Lemon")])
     answers["ledger"]([Match("fresh", "Ledger")])
     assert window.ran == ["fresh"]
+
+
+def test_an_entity_named_in_full_comes_before_an_action_that_contains_its_name(window, qtbot):
+    palette = Palette(window, window.table, lambda _, deliver: deliver([Match("entity", "Port")]))
+    palette.entity_chosen.connect(window.ran.append)
+    for query in ("port", "por"):
+        palette.open()
+        qtbot.keyClicks(palette.field, query)
+        qtbot.keyClick(palette.field, Qt.Key.Key_Return)
+    assert window.ran == ["entity", "import"]
