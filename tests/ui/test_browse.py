@@ -261,3 +261,10 @@ def test_a_new_entity_cannot_take_a_name_that_is_in_use(browser, imported):
     browser.type(" II")
     browser.press(Key.Key_Return)
     assert browser.selected == ["Dredger II"]
+
+
+def test_end_goes_to_the_last_row_and_keeps_the_names_in_sight(browser):
+    across = browser.table.horizontalScrollBar()
+    assert across.maximum() > 0
+    browser.press(Key.Key_End)
+    assert (browser.selected, across.value()) == (ALL[-1:], 0)

@@ -146,15 +146,16 @@ class EntityTable(QTableView):
         """Letters are the page's keys."""
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Home, Qt.Key.Key_End) and len(self.selected):
+            # Qt would go along the row, and scroll the names out of sight.
+            end = 0 if event.key() == Qt.Key.Key_Home else len(self.selected) - 1
+            self.select(end, event.modifiers() & _SHIFT)
+            return
         before = self.position
         super().keyPressEvent(event)
         if self.position == before:
-            if event.key() in (Qt.Key.Key_Home, Qt.Key.Key_End) and len(self.selected):
-                self.select(
-                    0 if event.key() == Qt.Key.Key_Home else len(self.selected) - 1,
-                    event.modifiers() & _SHIFT,
-                )
-        elif event.modifiers() == _CONTROL and event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down):
+            return
+        if event.modifiers() == _CONTROL and event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down):
             self.viewport().update()
             self.selection_changed.emit()
         else:
