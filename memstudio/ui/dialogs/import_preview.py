@@ -33,6 +33,7 @@ from memstudio.ui.work import Offer
 
 _SEVERITIES = {"error": [Tag("Left out", "danger")], "warning": [Tag("Note", "warning")]}
 _FORMATS = {"mcp": "Memory file", "kglite": "KG-Lite dataset"}
+_TEXT_COLUMN = 3
 _TYPING_MS = 300
 _REASSURANCE = "The file stays as it is, and the whole import can be undone in one step."
 
@@ -189,6 +190,7 @@ class ImportPreview(QDialog):
         one_file = len(self._offers) == 1
         errors_first = sorted(problems, key=lambda problem: problem.severity != "error")
         self.problems.set_rows([_build_row(problem, one_file) for problem in errors_first])
+        self.problems.view.setColumnHidden(_TEXT_COLUMN, not any(problem.text for problem in problems))
         self.problems.view.selectRow(0)
         self._details.setCurrentWidget(self.problems if problems else self._reassurance)
 

@@ -1,6 +1,7 @@
 """A claim's fields as words, badges and neighbours."""
 
 import json
+from collections.abc import Mapping
 
 from memstudio.core.model.actors import short_name
 from memstudio.core.model.flags import FLAGS
@@ -65,7 +66,7 @@ def particulars(claim: Claim) -> str:
         lines = [claim.notes]
     expiry = f"expires {exact_time(claim.expires_utc)}" if claim.expires_utc else ""
     reason = f"Reason: {claim.reason}" if claim.reason else ""
-    lines = [dotted(*parts, claim.visibility or "", expiry), *lines, _json_text(claim.extra), reason]
+    lines = [dotted(*parts, claim.visibility or "", expiry), *lines, _extra_text(claim.extra), reason]
     return "\n".join(line for line in lines if line)
 
 
@@ -90,14 +91,25 @@ def facts(entity: Entity) -> dict[str, str]:
         "Updated": exact_time(made.updated_utc),
         "Branch": entity.branch,
         "Embedding": _json_text(entity.emb),
-        "Extra": _json_text(entity.extra),
+        "Extra": _extra_text(entity.extra),
         "Id": entity.id,
     }
     return {title: text for title, text in named.items() if text}
 
 
 def _json_text(value: object) -> str:
-    text = json.dumps(value, ensure_ascii=False) if value else ""
+    return _shorten(json.dumps(value, ensure_ascii=False) if value else "")
+
+
+def _extra_text(extra: Mapping[str, object]) -> str:
+    fields = (
+        f"{name}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
+        for name, value in extra.items()
+    )
+    return _shorten(dotted(*fields))
+
+
+def _shorten(text: str) -> str:
     return text if len(text) <= _LONGEST_JSON else f"{text[:_LONGEST_JSON]}…"
 
 

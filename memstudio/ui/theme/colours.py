@@ -16,7 +16,7 @@ COLOURS = {
     "hover": ("#e7eaf0", "#282e3a"),
     "selected": ("#e0eafc", "#263246"),
     # Lines
-    "border": ("#d9dde5", "#2c323d"),
+    "border": ("#d9dde5", "#353c49"),
     "outline": ("#858e9f", "#687285"),
     # Text
     "text": ("#1a1f29", "#e6e9ef"),

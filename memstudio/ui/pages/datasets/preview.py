@@ -17,6 +17,7 @@ from memstudio.ui.widgets.panels import Panel, clear_layout
 from memstudio.ui.widgets.text_table import Cell, LinkText, TextTable
 from memstudio.ui.wording import number, plural
 
+_STATE_COLUMN = 2
 _LEAVING = ""
 _GROUPS = {
     _LEAVING: ("Leaving", "These claims go into the export."),
@@ -103,6 +104,8 @@ class Preview(Panel):
         sample = f" Here are the first {number(len(claims))}." if count > len(claims) else ""
         self.explanation.setText(_describe(group)[1] + sample if count else "")
         self.table.set_rows([_build_row(claim) for claim in claims])
+        two_badges = any(claim.ai_suggested for claim in claims)
+        self.table.view.setColumnWidth(_STATE_COLUMN, 200 if two_badges else 112)
         self._stack.setCurrentWidget(self.table if count else self._empty)
 
     def _follow(self, row: int) -> None:

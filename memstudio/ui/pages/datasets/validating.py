@@ -72,6 +72,7 @@ class ValidateView(Panel):
         if self._job:
             self._job.cancel()
         self._again.setEnabled(True)
+        self._invitation.title.setText("Drop another dataset here")
         self._stack.setCurrentWidget(self._invitation)
         self.findings.set_rows([])
         self.verdict.say("neutral", "Checking…", str(path))

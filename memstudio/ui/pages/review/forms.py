@@ -93,7 +93,7 @@ class ReasonForm(Form):
 
     def open(self, verb: str) -> None:
         last = self._remembered.get(_LAST_REASON, "")
-        reasons = [*dict.fromkeys(filter(None, (last, *QUICK_REASONS)))]
+        reasons = [*{reason.casefold(): reason for reason in (last, *QUICK_REASONS) if reason}.values()]
         if reasons != [*self._chips]:
             clear_layout(self._flow)
             self._chips = {reason: Chip(one_line(reason, 30)) for reason in reasons}
