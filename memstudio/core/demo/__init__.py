@@ -4,11 +4,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from memstudio.core import folders
-from memstudio.core.demo.placing import put_in_place
 from memstudio.core.demo.steps import build
 from memstudio.core.model.errors import InputError, StorageError
 from memstudio.core.model.progress import Progress, silent
 from memstudio.core.store import database
+from memstudio.core.store.placing import put_in_place
 
 __all__ = ["create_demo", "demo_workspace"]
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from memstudio.core.store import database
 from memstudio.core.store.locks import TurnLock
 
-_HOLDER = "the demo builder"
+_HOLDER = "a program that replaces the file"
 
 
 def put_in_place(draft: Path, path: Path, *, replace: bool) -> bool:

@@ -1,0 +1,59 @@
+"""Draws the manual's pictures from the demo: `python docs/screenshots.py [FOLDER]`."""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+os.environ["QT_QPA_PLATFORM"] = "offscreen"
+
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from memstudio.core.demo import demo_workspace
+from memstudio.ui import theme
+from memstudio.ui.window import Window
+
+_SETTLING_MS = 700
+
+
+def settle(window: Window) -> None:
+    """Lets delayed reads start, and waits for them to end."""
+    QTest.qWait(_SETTLING_MS)
+    while window.desk is None or not window.tasks.idle:
+        QTest.qWait(20)
+    QTest.qWait(_SETTLING_MS)
+
+
+def draw(folder: Path) -> None:
+    window = Window("reviewer")
+    window.resize(1440, 860)
+    window.open_workspace(demo_workspace())
+    window.show()
+    settle(window)
+    desk = window.desk
+    scenes = {
+        "review": lambda: desk.go_to("review"),
+        "browse": lambda: desk.show_entity(desk.studio.workspace.claims.get("Billing API").id),
+        "datasets": lambda: desk.go_to("datasets"),
+    }
+    for name, show in scenes.items():
+        show()
+        for mode in ("dark", "light"):
+            theme.apply(mode)
+            settle(window)
+            if len(sys.argv) > 1 or f"{name}-{mode}.png" in _pictures_in_use():
+                window.grab().save(str(folder / f"{name}-{mode}.png"))
+    window.shut_down()
+
+
+def _pictures_in_use() -> str:
+    docs = Path(__file__).parent
+    return "".join(page.read_text("utf-8") for page in (docs.parent / "README.md", *docs.glob("*.md")))
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["MEMSTUDIO_HOME"] = home
+        app = QApplication([])
+        draw(Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).with_name("images"))
