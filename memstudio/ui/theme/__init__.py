@@ -1,6 +1,6 @@
 """How the window looks. Call `apply` once; custom painters ask `colour` and `font` each time they paint."""
 
-from memstudio.ui.theme.colours import TONES, Tone
+from memstudio.ui.theme.colours import TONES, Tone, category
 from memstudio.ui.theme.current import Mode, apply, colour, is_dark, signals, soft, translucent
 from memstudio.ui.theme.fonts import Role, font
 from memstudio.ui.theme.icons import app_icon, icon
@@ -12,6 +12,7 @@ __all__ = [
     "Tone",
     "app_icon",
     "apply",
+    "category",
     "colour",
     "font",
     "icon",

@@ -37,7 +37,25 @@ COLOURS = {
     "warning_soft": ("#fdecc4", "#3b352a"),
     "danger_soft": ("#fde2e0", "#3e2c32"),
     "ai_soft": ("#ece2fd", "#332f49"),
+    # Categories on the map. None is red, which there means blocked.
+    "blue": ("#2563d4", "#6ea8fe"),
+    "green": ("#12804f", "#4cc38a"),
+    "violet": ("#7a45d1", "#b794f6"),
+    "amber": ("#a36200", "#f0b44c"),
+    "cyan": ("#0a7a94", "#4fd0e6"),
+    "pink": ("#bd2f86", "#f28ccb"),
+    "lime": ("#5f7a08", "#b5d45a"),
+    "orange": ("#b84f12", "#f5975c"),
+    "indigo": ("#4a47b8", "#8f93ff"),
+    "sand": ("#7d6446", "#cdb594"),
+    "grey": ("#717b8d", "#8d97a9"),
 }
+_CATEGORIES = ("blue", "green", "violet", "amber", "cyan", "pink", "lime", "orange", "indigo", "sand")
+
+
+def category(number: int) -> str:
+    """The name of a colour that tells a group from others. They repeat after ten; "grey" is for no group."""
+    return _CATEGORIES[number % len(_CATEGORIES)]
 
 
 def colour_table(dark: bool) -> dict[str, str]:

@@ -1,0 +1,80 @@
+"""Everything that is drawn, as one value that can be handed to another thread."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+from PySide6.QtGui import QColor
+
+from memstudio.ui.canvas.data import Colouring, Floats, Flow, Graph, Indices, Mask, Selection, Wall, no_indices
+from memstudio.ui.theme.colours import COLOURS
+
+
+def _empty_graph() -> Graph:
+    return Graph(np.empty((0, 2)), no_indices(), no_indices(), ())
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    graph: Graph = field(default_factory=_empty_graph)
+    colouring: Colouring | None = None
+    walls: tuple[Wall, ...] = ()
+    flow: Flow | None = None
+    selection: Selection = field(default_factory=Selection)
+    emphasis: Mask | None = None
+    visible: Mask | None = None
+    dark: bool = False
+
+    @property
+    def count(self) -> int:
+        return len(self.graph.positions)
+
+    def ink(self, name: str, opacity: float = 1.0) -> QColor:
+        colour = QColor(COLOURS[name][self.dark])
+        colour.setAlphaF(min(opacity, 1.0))
+        return colour
+
+    @cached_property
+    def shown(self) -> Mask:
+        return np.ones(self.count, bool) if self.visible is None else self.visible
+
+    @cached_property
+    def bright(self) -> Mask:
+        return np.ones(self.count, bool) if self.emphasis is None else self.emphasis
+
+    @cached_property
+    def colours(self) -> Colouring:
+        return self.colouring or Colouring(np.zeros(self.count, np.intp), ["grey"])
+
+    @cached_property
+    def degree(self) -> Indices:
+        return np.bincount(np.concatenate([self.graph.source, self.graph.target]), minlength=self.count)
+
+    @cached_property
+    def crossing(self) -> Mask:
+        """The edges whose ends are not behind the same walls."""
+        # Sums of random keys tell sets of walls apart in one pass over the edges, however many walls there are.
+        keys = np.random.default_rng(0).integers(1, 2**62, len(self.walls))
+        sums = np.zeros(self.count, np.int64)
+        for wall, key in zip(self.walls, keys, strict=True):
+            sums[wall.members] += key
+        differs: Mask = sums[self.graph.source] != sums[self.graph.target]
+        return differs
+
+    def radii(self, nodes: Indices, scale: float) -> Floats:
+        """In pixels. From afar hubs stand out more, since there is room for it."""
+        usual = min(max(scale * 0.15, 0.55), 2.2 + scale * 0.05, 7.0)
+        mean_degree = max(2 * len(self.graph.source) / max(self.count, 1), 1)
+        radii = usual * (0.55 + 0.45 * np.sqrt(self.degree[nodes] / mean_degree))
+        steps: Floats = np.round(radii.clip(0.5, max(usual * 2.2, 3.5)) * 4) / 4
+        return steps
+
+    def lines(self, edges: Indices) -> Floats:
+        """Rows of x1, y1, x2, y2 on the map."""
+        graph = self.graph
+        return np.hstack([graph.positions[graph.source[edges]], graph.positions[graph.target[edges]]])
+
+
+def lottery(indices: Indices) -> Floats:
+    """A number from 0 to 1 that is fixed for each index, so that a thinned picture does not flicker."""
+    return indices * 0.6180339887498949 % 1.0
