@@ -1,0 +1,85 @@
+"""Cuts the graph into pieces and gives each a shape of its own.
+
+A piece is a compartment together with all that overlap it, or a connected part of what is left.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from memstudio.core.analysis.layout import islands, springs
+from memstudio.core.analysis.layout.links import Links, among, ends, join, keep, label_components, split_by
+from memstudio.core.analysis.layout.overlaps import Diagram
+from memstudio.core.analysis.layout.pivots import sketch
+from memstudio.core.analysis.layout.plane import Indices, Points, lay_flat
+from memstudio.core.analysis.layout.spacing import open_out
+from memstudio.core.analysis.layout.work import Work
+
+_PAIRS_AT_ONCE = 250_000
+_PAIR_BUDGET = 4e8
+"""For all rounds of all small pieces: many of them get fewer rounds each."""
+
+
+class Pieces:
+    def __init__(self, links: Links, groups: Sequence[Indices]) -> None:
+        count = links.shape[0]
+        grouped = np.zeros(count, bool)
+        source, target = ends(links)
+        for members in groups:
+            grouped[members] = True
+        free = ~grouped[source] & ~grouped[target]
+        leaders = [np.full(len(members), members[0]) for members in groups]
+        ties = join(count, np.concatenate([source[free], *leaders]), np.concatenate([target[free], *groups]))
+        self.labels = label_components(ties)
+        self.nodes = split_by(self.labels)
+        self.sizes = np.bincount(self.labels)
+        self.walled = np.bincount(self.labels, grouped) > 0
+        inside = self.labels[source] == self.labels[target]
+        self.inner_links, self.outer_links = keep(links, inside), keep(links, ~inside)
+        self._groups: dict[int, list[Indices]] = defaultdict(list)
+        for members in groups:
+            piece = int(self.labels[members[0]])
+            self._groups[piece].append(np.searchsorted(self.nodes[piece], members))
+
+    def shape(self, work: Work) -> Points:
+        """Every node's place within its piece."""
+        points = np.zeros(len(self.labels), complex)
+        small = self.sizes <= springs.LARGEST
+        spring_rounds = int(np.clip(_PAIR_BUDGET / (1 + (self.sizes[small] ** 2 + 300).sum()), 30, 200))
+        island_rounds = int(np.clip(3000 / (1 + (~small).sum()), 90, 260))
+        work.tick(int((self.sizes == 1).sum()))
+        for size, walled in np.unique(np.c_[self.sizes, self.walled][small & (self.sizes > 1)], axis=0):
+            alike = np.flatnonzero((self.sizes == size) & (self.walled == walled))
+            for batch in np.array_split(alike, 1 + len(alike) * size**2 // _PAIRS_AT_ONCE):
+                nodes = np.concatenate([self.nodes[piece] for piece in batch])
+                points[nodes] = self._shape_small(nodes, size, walled, spring_rounds, work).ravel()
+        for piece in np.flatnonzero(~small):
+            nodes = self.nodes[piece]
+            points[nodes] = self._shape_large(nodes, self.walled[piece], island_rounds, work)
+        for piece, groups in self._groups.items():
+            if any(len(members) < self.sizes[piece] for members in groups):
+                nodes = self.nodes[piece]
+                points[nodes] = self._shape_overlaps(nodes, points[nodes], groups, spring_rounds, work)
+        return points
+
+    def _shape_small(self, nodes: Indices, size: int, walled: bool, rounds: int, work: Work) -> Points:
+        links = among(self.inner_links, nodes)
+        rough = sketch(links, size, work) * size**0.5
+        shapes = springs.relax(rough, links, rounds, work, gravity=0.08)
+        if walled:
+            shapes = springs.relax(shapes, links, rounds // 2, work.aside(), gravity=0.6, stiffness=0.5)
+        return lay_flat(shapes)
+
+    def _shape_large(self, nodes: Indices, walled: bool, rounds: int, work: Work) -> Points:
+        links = among(self.inner_links, nodes)
+        rough = sketch(links, len(nodes), work)[0]
+        shape = islands.gather(rough, links, rounds, work, gravity=0.15 if walled else 0.02)
+        return lay_flat(open_out(shape, work))
+
+    def _shape_overlaps(
+        self, nodes: Indices, shape: Points, groups: Sequence[Indices], rounds: int, work: Work
+    ) -> Points:
+        diagram = Diagram(len(nodes), groups, work)
+        shape = diagram.fill(shape, work)
+        return diagram.even_out(shape, among(self.inner_links, nodes), rounds // 3, work)
