@@ -2,13 +2,20 @@
 
 import numpy as np
 
+from memstudio.core.analysis.layout.communities import label_communities
 from memstudio.core.analysis.layout.grid import Grid
 from memstudio.core.analysis.layout.links import Links, ends, weaken_hubs
-from memstudio.core.analysis.layout.plane import Points, scatter
+from memstudio.core.analysis.layout.plane import Points, scatter, sum_at
 from memstudio.core.analysis.layout.work import Work
 
-_EARLY_PULL, _LATE_PULL = 6.0, 1.5
+_EARLY_PULL, _LATE_PULL = 6.0, 2.5
 """Links first pull hard, so that a cluster gathers in one place before it opens out."""
+
+_BRIDGE = 0.25
+"""The pull of a link between two communities, beside that of a link within one."""
+
+_COHESION = 0.02
+"""The pull toward the middle of a node's community, which rounds the islands."""
 
 
 def gather(points: Points, links: Links, rounds: int, work: Work, *, gravity: float) -> Points:
@@ -16,7 +23,10 @@ def gather(points: Points, links: Links, rounds: int, work: Work, *, gravity: fl
     count = len(points)
     weights = weaken_hubs(links)
     source, target = ends(weights)
-    strength = weights.data.astype(np.float32)
+    communities = label_communities(weights, work)
+    sizes = np.bincount(communities)
+    strength = weights.data * np.where(communities[source] == communities[target], 1, _BRIDGE)
+    strength = strength.astype(np.float32)
     inertia = (np.bincount(source, strength, count) + 0.2).astype(np.float32)
     linked = np.flatnonzero(np.diff(weights.indptr))
     firsts = weights.indptr[linked]
@@ -30,10 +40,16 @@ def gather(points: Points, links: Links, rounds: int, work: Work, *, gravity: fl
         reach = points[target] - points[source]
         reach *= pull * strength / (1 + reach.real**2 + reach.imag**2)
         force[linked] += np.add.reduceat(reach, firsts)
-        force -= gravity / count**0.5 * (points - points.mean())
+        middles = sum_at(communities, points, len(sizes)) / sizes
+        inward = middles[communities] - points
+        force += _COHESION * pull * inward / (1 + np.abs(inward))
+        force -= gravity / count**0.5 * points
         speed = 0.88 * speed + force * (1.3 / pull / inertia)
         speed *= 2 / np.maximum(np.abs(speed), 2)
         points += speed
+        # A graph without clusters would shrink to a point.
+        points -= points.mean()
+        points /= min(points.std(), 1)
         work.tick(count / rounds)
     return points.astype(np.complex128)
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
-from memstudio.core.analysis.layout.plane import Indices, Mask
+from memstudio.core.analysis.layout.plane import Indices, Mask, Numbers
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -26,6 +26,10 @@ def join(count: int, source: Indices, target: Indices) -> Links:
 
 def degrees(links: Links) -> Indices:
     return np.diff(links.indptr)
+
+
+def strengths(links: Links) -> Numbers:
+    return np.asarray(links.sum(axis=1), np.float64)
 
 
 def ends(links: Links) -> tuple[Indices, Indices]:
@@ -50,7 +54,8 @@ def weaken_hubs(links: Links) -> Links:
     appeal = degrees(links)[target] ** -0.6
     shares = links.copy()
     shares.data = appeal / np.bincount(source, appeal)[source]
-    return ((shares + shares.T) / 2).tocsr()
+    shares.data /= 2
+    return (shares + shares.T).tocsr()
 
 
 def label_components(links: Links) -> Indices:

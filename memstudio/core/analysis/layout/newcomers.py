@@ -86,4 +86,5 @@ def _choose_rim_spots(placed: Points, count: int, work: Work) -> Points:
     directions = np.exp(2j * np.pi * np.arange(25) / 24)
     corners = np.array([placed[(placed / way).real.argmax()] + 2 * way for way in directions])
     along = np.r_[0, np.cumsum(np.abs(np.diff(corners)))]
-    return np.interp(work.chance.random(count) * along[-1], along, corners)
+    spots: Points = np.interp(work.chance.random(count) * along[-1], along, corners)
+    return spots

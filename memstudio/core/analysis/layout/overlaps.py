@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from memstudio.core.analysis.layout.links import Links, split_by, weaken_hubs
+from memstudio.core.analysis.layout.links import Links, split_by, strengths, weaken_hubs
 from memstudio.core.analysis.layout.plane import (
     Indices,
     Numbers,
@@ -21,6 +21,9 @@ from memstudio.core.analysis.layout.walls import label_memberships
 from memstudio.core.analysis.layout.work import Work
 
 _AREA_PER_NODE = 2.4
+_AREA_PER_NODE_IN_CROWDS = 5.0
+"""Leaves room for the clusters inside large compartments to show."""
+
 _RIM = 0.7
 """Members stay this far inside their discs, and others as far outside."""
 
@@ -38,7 +41,8 @@ class Diagram:
         for number, members in enumerate(groups):
             self._holds[self._labels[members], number] = True
         shared = (self._holds.T * np.bincount(self._labels).astype(float)) @ self._holds
-        self._radii = np.sqrt(shared.diagonal() * _AREA_PER_NODE / np.pi) + _RIM
+        area = np.interp(count, [300, 3000], [_AREA_PER_NODE, _AREA_PER_NODE_IN_CROWDS])
+        self._radii = np.sqrt(shared.diagonal() * area / np.pi) + _RIM
         # A disc needs room for the walls of those nested in it.
         nested = (shared == shared.diagonal()) & (shared.diagonal() < shared.diagonal()[:, None])
         self._radii = np.sqrt(self._radii**2 + nested @ (4 * _RIM * self._radii))
@@ -64,7 +68,7 @@ class Diagram:
     def even_out(self, points: Points, links: Links, rounds: int, work: Work) -> Points:
         """Linked nodes draw together while close ones push apart, each within its part of the diagram."""
         weights = weaken_hubs(links)
-        strength = weights.sum(axis=1)
+        strength = strengths(weights)
         for pull in np.linspace(0.5, 0, rounds) ** 2:
             work.tick()
             step = pull * (weights @ points - strength * points) / (strength + 0.5)
@@ -92,7 +96,7 @@ def _place_discs(radii: Numbers, shared: Numbers, work: Work) -> Points:
     small, large = np.minimum.outer(radii, radii), np.maximum.outer(radii, radii)
     share = shared / np.minimum.outer(shared.diagonal(), shared.diagonal())
     # The power approximates the depth of a lens from its area.
-    depth = np.minimum(2 * _RIM + 2 * (small - _RIM) * (0.95 * share**0.75 + 0.05 * share), 2 * small)
+    depth = np.minimum(2 * _RIM + 0.5 + 2 * (small - _RIM) * share**0.62, 2 * small)
     wanted = np.where(shared > 0, small + large - depth, small + large + _GAP)
     paths = shortest_path(np.where(shared > 0, wanted + 1e-3, 0)) ** 2
     paths -= paths.mean(axis=0)

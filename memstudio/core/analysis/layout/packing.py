@@ -7,22 +7,25 @@ from memstudio.core.analysis.layout.pieces import Pieces
 from memstudio.core.analysis.layout.plane import Indices, Mask, Numbers, Points, align, box_centre
 from memstudio.core.analysis.layout.work import Work
 
-_ASPECT = 1.5
+_ASPECT = 1.35
 """Of the picture, width to height."""
 
 _AROUND = np.exp(2j * np.pi * np.arange(36) / 36)
 _SHELF_GAP = 1.6
 
 
-def pack_discs(shapes: Points, pieces: Pieces, chosen: Indices, pins: Points, work: Work) -> Points:
+def pack_discs(
+    shapes: Points, pieces: Pieces, chosen: Indices, before: Points, pins: Points, work: Work
+) -> Points:
     """Positions for the chosen pieces' nodes, and NaN for the others. `pins` is NaN for unpinned nodes."""
     points = np.full(len(shapes), np.nan, complex)
     anchored = np.bincount(pieces.labels, np.isfinite(pins)) > 0
     # Pinned pieces go first, then whichever is large and well linked to those that are placed.
     urge = np.sqrt(pieces.sizes) + anchored * float(len(shapes))
-    centres, radii = np.empty(len(chosen), complex), np.empty(len(chosen))
+    strays = pins[np.isfinite(pins) & ~np.isin(pieces.labels, chosen)]
+    centres, radii = np.r_[strays, np.zeros(len(chosen))], np.ones(len(strays) + len(chosen))
     waiting = chosen
-    for number in range(len(chosen)):
+    for number in range(len(strays), len(centres)):
         work.tick()
         piece = waiting[urge[waiting].argmax()]
         waiting = waiting[waiting != piece]
@@ -32,8 +35,9 @@ def pack_discs(shapes: Points, pieces: Pieces, chosen: Indices, pins: Points, wo
         urge += np.sqrt(np.bincount(pieces.labels[other], minlength=len(urge)))
         own, partners = own[np.isfinite(points[other])], points[other][np.isfinite(points[other])]
         if anchored[piece]:
-            held = np.flatnonzero(np.isfinite(pins[nodes]))
-            shape = align(shape, held, pins[nodes][held])
+            known = np.flatnonzero(np.isfinite(before[nodes]))
+            shape = align(shape, known, before[nodes][known])
+            shape += np.nanmean(pins[nodes] - shape)
             wish = box_centre(shape)
             shape = shape - wish
         else:
@@ -41,7 +45,9 @@ def pack_discs(shapes: Points, pieces: Pieces, chosen: Indices, pins: Points, wo
             wish = (partners.mean() + middle) / 2 if len(partners) else middle
         radius = np.abs(shape).max()
         radii[number] = radius + (2.0 + 0.15 * radius if pieces.walled[piece] else 1.0 + 0.05 * radius)
-        centre = centres[number] = _find_spot(wish, radii[number], centres[:number], radii[:number])
+        # A lone pin is no reason to move a piece away from its own pins.
+        rivals = slice(len(strays) if anchored[piece] else 0, number)
+        centre = centres[number] = _find_spot(wish, radii[number], centres[rivals], radii[rivals])
         if len(partners) and not anchored[piece]:
             shape = _face(shape, own, partners - centre)
         points[nodes] = centre + shape
@@ -49,7 +55,7 @@ def pack_discs(shapes: Points, pieces: Pieces, chosen: Indices, pins: Points, wo
 
 
 def _find_spot(wish: complex, radius: float, centres: Points, radii: Numbers) -> complex:
-    """The free spot closest to the wish, among those that touch a near or a recent disc."""
+    """A free spot that is close to the wish and keeps the picture small. It touches another disc."""
     clearance = np.abs(centres - wish) - radii - radius
     if (clearance >= 0).all():
         return wish
@@ -59,7 +65,18 @@ def _find_spot(wish: complex, radius: float, centres: Points, radii: Numbers) ->
     spots = (centres[hosts, None] + (radii[hosts, None] + radius + 1e-6) * _AROUND).ravel()
     near = (np.abs(centres[hosts, None] - centres) < radii[hosts, None] + radii + 2 * radius + 1).any(axis=0)
     spots = spots[(np.abs(spots[:, None] - centres[near]) >= radii[near] + radius).all(axis=1)]
-    return complex(spots[np.hypot((spots - wish).real, (spots - wish).imag * _ASPECT).argmin()])
+    width = _extent(spots.real, radius, centres.real, radii)
+    height = _extent(spots.imag, radius, centres.imag, radii) * _ASPECT
+    return complex(
+        spots[(np.abs(spots - wish) + np.maximum(width, height) + 0.2 * (width + height)).argmin()]
+    )
+
+
+def _extent(spots: Numbers, radius: float, centres: Numbers, radii: Numbers) -> Numbers:
+    """Of the picture along one axis, with a disc added at each spot in turn."""
+    low, high = (centres - radii).min(), (centres + radii).max()
+    extent: Numbers = np.maximum(spots + radius, high) - np.minimum(spots - radius, low)
+    return extent
 
 
 def _face(shape: Points, own: Indices, partners: Points) -> Points:

@@ -54,7 +54,7 @@ class Pieces:
             for batch in np.array_split(alike, 1 + len(alike) * size**2 // _PAIRS_AT_ONCE):
                 nodes = np.concatenate([self.nodes[piece] for piece in batch])
                 points[nodes] = self._shape_small(nodes, size, walled, spring_rounds, work).ravel()
-        for piece in np.flatnonzero(~small):
+        for piece in np.flatnonzero(~small).tolist():
             nodes = self.nodes[piece]
             points[nodes] = self._shape_large(nodes, self.walled[piece], island_rounds, work)
         for piece, groups in self._groups.items():
@@ -67,8 +67,10 @@ class Pieces:
         links = among(self.inner_links, nodes)
         rough = sketch(links, size, work) * size**0.5
         shapes = springs.relax(rough, links, rounds, work, gravity=0.08)
-        if walled:
-            shapes = springs.relax(shapes, links, rounds // 2, work.aside(), gravity=0.6, stiffness=0.5)
+        if self._groups:
+            # Compartments are drawn in tight, and what lies between them nearly so, to match.
+            gravity = 0.5 if walled else 0.3
+            shapes = springs.relax(shapes, links, rounds // 2, work.aside(), gravity=gravity, stiffness=0.5)
         return lay_flat(shapes)
 
     def _shape_large(self, nodes: Indices, walled: bool, rounds: int, work: Work) -> Points:

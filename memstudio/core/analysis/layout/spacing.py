@@ -14,18 +14,27 @@ CLOSEST = 0.8
 _DENSEST = 0.75
 """Nodes per unit of area."""
 
+_ROOMIEST = 7.0
+"""Area per node over a whole shape, gaps included."""
+
 
 def open_out(points: Points, work: Work) -> Points:
     """Scales a shape to the map's units, then lets its crowded parts swell."""
     sample = points[:: max(1, len(points) // 3000)]
     reach = index_points(points).query(to_rows(sample), k=[20])[0]
-    points = (points - points.mean()) * (20 / np.pi / _DENSEST) ** 0.5 / max(np.quantile(reach, 0.4), 1e-6)
-    for _ in range(24):
+    points = points.copy()
+    points -= points.mean()
+    natural = (20 / np.pi / _DENSEST) ** 0.5 / max(np.quantile(reach, 0.4), 1e-6)
+    # Tight clusters far apart would be specks when the whole map is in view.
+    points *= min(natural, (len(points) * _ROOMIEST / 2 / np.pi) ** 0.5 / points.std())
+    # Nodes with the same neighbours can coincide, and would then swell as one.
+    points += 0.3 * scatter(len(points), work.chance)
+    for _ in range(40):
         work.tick()
-        grid = Grid(points, 320, finest=2.0)
+        grid = Grid(points, 480, finest=1.5)
         excess = np.maximum(grid.count() - np.float32(1.1 * _DENSEST * grid.cell**2), 0)
         push = grid.force(grid.transform(excess), _displacement)
-        points = points + 0.6 * push
+        points += 0.6 * push
     return points
 
 

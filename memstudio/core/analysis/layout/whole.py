@@ -10,6 +10,7 @@ from memstudio.core.analysis.layout.links import Links, degrees, join
 from memstudio.core.analysis.layout.newcomers import add_nodes
 from memstudio.core.analysis.layout.packing import pack_discs, shelve
 from memstudio.core.analysis.layout.pieces import Pieces
+from memstudio.core.analysis.layout.pins import honour_pins
 from memstudio.core.analysis.layout.plane import Indices, Mask, Points, align, from_rows, to_rows
 from memstudio.core.analysis.layout.spacing import nudge_apart
 from memstudio.core.analysis.layout.work import Work
@@ -45,7 +46,7 @@ def lay_out(
     pins = np.where(False if pinned is None else pinned, before, np.nan)
     fixed = np.isfinite(pins)
     work = Work(count, seed, progress)
-    points = _arrange(links, members, pins, work)
+    points = _arrange(links, members, before, pins, work)
     if not fixed.any() and len(known := np.flatnonzero(np.isfinite(before))):
         points = align(points, known, before[known])
     return to_rows(nudge_apart(np.where(fixed, pins, points), fixed, work)).astype(np.float32)
@@ -74,15 +75,15 @@ def place_new(
     return to_rows(add_nodes(points, links, members, Work(0, seed, progress))).astype(np.float32)
 
 
-def _arrange(links: Links, groups: Sequence[Indices], pins: Points, work: Work) -> Points:
+def _arrange(links: Links, groups: Sequence[Indices], before: Points, pins: Points, work: Work) -> Points:
     pieces = Pieces(links, groups)
     shapes = pieces.shape(work)
     linked = np.bincount(pieces.labels, degrees(pieces.outer_links)) > 0
     unpinned = np.bincount(pieces.labels, np.isnan(pins))
     discs = pieces.walled | (pieces.sizes >= np.where(linked, _SMALLEST_LINKED_DISC, _SMALLEST_LONE_DISC))
     discs |= (unpinned > 0) & (unpinned < pieces.sizes)
-    points = pack_discs(shapes, pieces, np.flatnonzero(discs), pins, work)
-    points = np.where(np.isfinite(pins), pins, points)
+    points = pack_discs(shapes, pieces, np.flatnonzero(discs), before, pins, work)
+    points = honour_pins(points, pins, pieces, groups, work)
     if (scraps := ~discs & ~linked & (unpinned > 0)).any():
         points[scraps[pieces.labels]] = shelve(shapes, pieces, scraps, points[np.isfinite(points)])
     return add_nodes(points, links, groups, work)
