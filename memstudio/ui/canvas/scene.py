@@ -6,7 +6,17 @@ from functools import cached_property
 import numpy as np
 from PySide6.QtGui import QColor
 
-from memstudio.ui.canvas.data import Colouring, Floats, Flow, Graph, Indices, Mask, Selection, Wall, no_indices
+from memstudio.ui.canvas.data import (
+    Colouring,
+    Floats,
+    Flow,
+    Graph,
+    Indices,
+    Mask,
+    Selection,
+    Wall,
+    no_indices,
+)
 from memstudio.ui.theme.colours import COLOURS
 
 

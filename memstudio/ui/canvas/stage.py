@@ -211,7 +211,7 @@ class Stage(QWidget):
         self._renderer.cancel()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        self._renderer.cancel(wait=True)
+        self._renderer.cancel(join=True)
 
     def _move_nodes(self, positions: Floats) -> None:
         _check_length("node", self.scene.count, positions)
@@ -235,13 +235,12 @@ class Stage(QWidget):
         (left, right), (top, _) = self._box.viewRange()
         width, height = max(self.width(), 1), max(self.height(), 1)
         view = Viewport(left, top, width / (right - left), width, height, self.devicePixelRatioF())
-        self._item.look(view)
+        self._item.view = view
+        self._item.update()
         # While the cached picture still fills the view, wait for the movement to end.
-        if self.frame and view.rect_of(self.frame.view.grown(MARGIN * 3 // 4)).contains(view.rect):
-            if self.frame.scene is self.scene:
-                self._redraw.start(70)
-                return
-        self._redraw.start(0)
+        frame = self.frame if self.frame and self.frame.scene is self.scene else None
+        covered = frame and view.rect_of(frame.view.grown(MARGIN // 2)).contains(view.rect)
+        self._redraw.start(70 if covered else 0)
 
     def _request_frame(self) -> None:
         if self.isVisible():
@@ -272,7 +271,9 @@ def _check_length(kind: str, count: int, *parts: Sized | None) -> None:
 def _check_range(kind: str, count: int, *parts: Indices) -> None:
     for part in parts:
         if len(part) and not 0 <= np.min(part) <= np.max(part) < count:
-            raise ValueError(f"There are {count} {kind}s, but indices run from {np.min(part)} to {np.max(part)}.")
+            raise ValueError(
+                f"There are {count} {kind}s, but indices run from {np.min(part)} to {np.max(part)}."
+            )
 
 
 def _check_positions(positions: Floats) -> None:

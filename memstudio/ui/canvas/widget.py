@@ -68,7 +68,9 @@ class MapCanvas(Stage):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setMinimumSize(240, 200)
         self.setAccessibleName("Map")
-        self.setAccessibleDescription("Arrows pan, plus and minus zoom, and Ctrl with an arrow selects a node.")
+        self.setAccessibleDescription(
+            "Arrows pan, plus and minus zoom, and Ctrl with an arrow selects a node."
+        )
 
     def set_tool(self, tool: Tool) -> None:
         """Choose what dragging does: pan and move nodes, or lasso."""
@@ -88,7 +90,9 @@ class MapCanvas(Stage):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self._press is None and event.button() in (_Button.LeftButton, _Button.MiddleButton):
             point, positions = event.position(), self.scene.graph.positions
-            self._press = _Press(event.button(), event.modifiers(), point, point, self._node_at(point), positions)
+            self._press = _Press(
+                event.button(), event.modifiers(), point, point, self._node_at(point), positions
+            )
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         point, press = event.position(), self._live_press()
