@@ -25,13 +25,15 @@ def measure_layout(nodes: int = 10_000) -> Iterator[Comparison]:
     if (found := separation(pictures[0], np.arange(nodes) // CLUSTER_SIZE)) < _LEAST_SEPARATION:
         raise RuntimeError(f"The layout mixed the clusters: only {found:.0%} of nodes lie among their own.")
     graph = networkx.Graph(zip(source.tolist(), target.tolist(), strict=True))
-    # The difference between two short runs keeps the cost of setting up from being multiplied.
-    one, three = (timed(lambda n=n: networkx.forceatlas2_layout(graph, max_iter=n, seed=0)) for n in (1, 3))
+    # The first run warms up. The difference between the others keeps set-up from being multiplied.
+    _, one, six = (
+        timed(lambda n=n: networkx.forceatlas2_layout(graph, max_iter=n, seed=0)) for n in (1, 1, 6)
+    )
     yield Comparison(
         f"Layout, {nodes:,} nodes, clusters kept apart",
         seconds,
-        f"networkx `forceatlas2_layout`, 3 iterations scaled to its default {_DEFAULT_ITERATIONS}",
-        one + (three - one) / 2 * (_DEFAULT_ITERATIONS - 1),
+        f"networkx `forceatlas2_layout`, 6 iterations scaled to its default {_DEFAULT_ITERATIONS}",
+        one + (six - one) / 5 * (_DEFAULT_ITERATIONS - 1),
         1 / 20,
     )
 

@@ -59,7 +59,7 @@ def test_a_hub_linked_to_everything_does_not_merge_the_clusters():
     assert separation(positions, np.arange(1000) // CLUSTER_SIZE) > 0.9
 
 
-@pytest.mark.parametrize(("count", "links"), [(200, 0), (200, 300), (1600, 0), (1600, 2400)])
+@pytest.mark.parametrize(("count", "links"), [(200, 0), (200, 300), (2600, 0), (2600, 3900)])
 def test_compartments_are_compact_and_apart_however_they_are_linked(count, links):
     groups = [np.arange(first, count, 4) for first in range(3)]
     positions = lay_out(count, *random_links(count, links), groups)
@@ -106,8 +106,8 @@ def test_scraps_are_packed_tidily():
         (1, [0], [0]),
         (2, [0, 0, 1], [1, 1, 0]),
         (1500, np.zeros(1500, int), np.arange(1500)),
-        (400, np.arange(399), np.arange(1, 400)),
-        (310, *np.triu_indices(310)),
+        (700, np.arange(699), np.arange(1, 700)),
+        (610, *np.triu_indices(610)),
     ],
     ids=["empty", "loop", "duplicates", "star", "path", "clique"],
 )
@@ -133,7 +133,7 @@ def test_any_small_graph_is_laid_out_and_can_grow(data):
 
 
 def test_the_seed_decides_the_picture():
-    first, again, other = (lay_out(500, *random_links(500, 700), [np.arange(40)], seed=n) for n in (0, 0, 1))
+    first, again, other = (lay_out(800, *random_links(800, 1500), [np.arange(40)], seed=n) for n in (0, 0, 1))
     assert np.array_equal(first, again)
     assert not np.array_equal(first, other)
 
@@ -162,18 +162,18 @@ def test_the_picture_is_turned_to_resemble_the_start():
 
 
 def test_progress_rises_to_the_total_and_can_cancel():
-    links, calls = random_links(600, 900), []
-    lay_out(600, *links, [np.arange(50)], progress=lambda stage, done, total: calls.append((done, total)))
+    links, calls = random_links(900, 1800), []
+    lay_out(900, *links, [np.arange(50)], progress=lambda stage, done, total: calls.append((done, total)))
     assert len(calls) > 100
     assert calls == sorted(calls)
-    assert calls[-1] == (600, 600)
+    assert calls[-1] == (900, 900)
 
     def cancel(stage, done, total):
         if done > 100:
             raise CancelledError
 
     with pytest.raises(CancelledError):
-        lay_out(600, *links, progress=cancel)
+        lay_out(900, *links, progress=cancel)
 
 
 @pytest.mark.parametrize(

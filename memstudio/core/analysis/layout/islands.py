@@ -47,8 +47,9 @@ def gather(points: Points, links: Links, rounds: int, work: Work, *, gravity: fl
         speed = 0.88 * speed + force * (1.3 / pull / inertia)
         speed *= 2 / np.maximum(np.abs(speed), 2)
         points += speed
-        # A graph without clusters would shrink to a point.
+        # A graph without clusters would shrink to a point, and leave its stragglers far behind.
         points -= points.mean()
+        points /= np.maximum(np.abs(points) / (3 * points.std()), 1)
         points /= min(points.std(), 1)
         work.tick(count / rounds)
     return points.astype(np.complex128)

@@ -51,7 +51,8 @@ class Pieces:
         work.tick(int((self.sizes == 1).sum()))
         for size, walled in np.unique(np.c_[self.sizes, self.walled][small & (self.sizes > 1)], axis=0):
             alike = np.flatnonzero((self.sizes == size) & (self.walled == walled))
-            for batch in np.array_split(alike, 1 + len(alike) * size**2 // _PAIRS_AT_ONCE):
+            at_once = max(1, _PAIRS_AT_ONCE // size**2)
+            for batch in np.split(alike, range(at_once, len(alike), at_once)):
                 nodes = np.concatenate([self.nodes[piece] for piece in batch])
                 points[nodes] = self._shape_small(nodes, size, walled, spring_rounds, work).ravel()
         for piece in np.flatnonzero(~small).tolist():

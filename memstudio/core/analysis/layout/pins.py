@@ -31,7 +31,7 @@ def honour_pins(
     moves: Points = np.where(pinned & np.isfinite(points), pins - points, 0)
     for _ in range(20):
         work.tick()
-        moves = np.where(loose, share * (weights @ moves), moves)
+        moves = np.where(loose, share * np.asarray(weights @ moves), moves)
     points = np.where(pinned, pins, points + moves)
     outsiders = np.flatnonzero(loose & np.isfinite(points))
     points[outsiders[~Walls(points, groups).admit(outsiders, points[outsiders])]] = np.nan

@@ -6,7 +6,7 @@ from memstudio.core.analysis.layout.links import Links, degrees, ends
 from memstudio.core.analysis.layout.plane import Points, sum_at
 from memstudio.core.analysis.layout.work import Work
 
-LARGEST = 300
+LARGEST = 600
 """Nodes in a piece. Past this, taking every pair is too slow."""
 
 _CHARGE = 0.55
