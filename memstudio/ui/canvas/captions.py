@@ -19,7 +19,7 @@ from memstudio.ui.plain_text import one_line
 _NAME_HEIGHT, _TITLE_HEIGHT = 18, 22
 _NAME_WIDTH, _FULL_WIDTH = 150, 360
 _MAX_SELECTED = 40
-_MAX_TRIED = 500
+_MAX_RANKED = 400
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,12 +85,12 @@ def place_captions(
 
     inside &= scene.bright
     inside[[caption.node for caption in captions if caption.node is not None]] = False
-    ranked = _by_degree(scene, np.flatnonzero(inside))
+    ranked = _by_degree(scene, np.flatnonzero(inside))[:_MAX_RANKED]
     # The more room each node has, the closer together names may stand.
-    tile = 1.0 if len(ranked) <= 30 else float(np.clip(3600 / view.scale, 30, 130))
+    tile = 1.0 if len(ranked) <= 30 else float(np.clip(2000 / view.scale, 30, 130))
     tiles = centres[ranked] // np.array([tile * 1.3, tile * 0.8])
     _, firsts = np.unique(tiles[:, 0] * 4096 + tiles[:, 1], return_index=True)
-    for node in ranked[np.sort(firsts)[:_MAX_TRIED]].tolist():
+    for node in ranked[np.sort(firsts)].tolist():
         name(node, False, max(2, tile * tile / 600))
     return captions
 
@@ -110,7 +110,7 @@ def name_options(scene: Scene, view: Viewport, node: int, strong: bool) -> Itera
 def _title_options(
     scene: Scene, view: Viewport, bounds: QRectF, wall: int, outline: Outline | None
 ) -> Iterator[Caption]:
-    """Above and below the wall's largest blob in view, and failing that inside the edge of the view."""
+    """Places around the wall's largest blob in view, best first. Deep inside it, the top of the view."""
     if outline is None:
         return
     members = scene.walls[wall].members
@@ -133,6 +133,10 @@ def _title_options(
             x = max(min(anchor.x() - width / 2 + shift, bounds.right() - width - 5), bounds.left() + 5)
             rect = QRectF(round(x), round(y), width, _TITLE_HEIGHT)
             yield Caption(text, rect, anchor, wall=wall, strong=scene.selection.wall == wall)
+    for edge, x in ((left, left - 9 - width), (right, right + 9)):
+        anchor = QPointF(edge, (top + bottom) / 2)
+        rect = QRectF(round(x), round(anchor.y() - _TITLE_HEIGHT / 2), width, _TITLE_HEIGHT)
+        yield Caption(text, rect, anchor, wall=wall, strong=scene.selection.wall == wall)
 
 
 def _clutter(rect: QRectF, view: Viewport, nodes: Floats, outlines: list[Outline | None]) -> int:
@@ -156,9 +160,10 @@ def paint_caption(painter: QPainter, scene: Scene, caption: Caption) -> None:
     else:
         colour = scene.walls[caption.wall].colour
         for fill in (
-            scene.ink("window" if scene.dark else "panel"),
-            scene.ink(colour, 0.18 if scene.dark else 0.1),
+            scene.ink("window" if scene.dark else "popup"),
+            scene.ink(colour, 0.18 if scene.dark else 0.14),
         ):
+            painter.setPen(pen(scene.ink(colour, 0.2)))
             painter.setBrush(scene.ink(colour) if caption.strong else fill)
             painter.drawRoundedRect(rect, rect.height() / 2, rect.height() / 2)
         painter.setFont(theme.font("caption"))

@@ -14,7 +14,7 @@ from memstudio.ui.canvas.viewport import Viewport, lengths
 
 # Budgets of line, as multiples of the view's area. Beyond them more lines would only add fog.
 _PLAIN_INK = 1.2
-_CROSSING_INK = 0.35
+_CROSSING_INK = 0.2
 _MAX_STOPS = 600
 _FEW_STOPS = 30
 _DASHES = (4.0, 3.5)
@@ -138,7 +138,7 @@ def paint_stops(painter: QPainter, scene: Scene, view: Viewport, stops: list[Sto
         senders = np.where(scene.flow.forward[edges], scene.graph.target[edges], scene.graph.source[edges])
         marks = np.array([stop.point.toTuple() for stop in one_way])
         lines, _ = view.clip(np.hstack([marks, view.to_pixels(scene.graph.positions[senders])]))
-        opacity = 0.85 if len(stops) <= _FEW_STOPS else 0.35
+        opacity = 0.85 if len(stops) <= _FEW_STOPS and view.scale > 6 else 0.3
         draw_lines(painter, lines, pen(scene.ink("danger", opacity), 1.1, _DASHES))
 
 

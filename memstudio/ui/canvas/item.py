@@ -32,9 +32,6 @@ class MapItem(QGraphicsObject):
         self.seconds = 0.0
         self._sprites: dict[tuple[bool, float], QPixmap] = {}
 
-    def forget_pointer(self) -> None:
-        self.hover = None
-
     def boundingRect(self) -> QRectF:
         return _EVERYWHERE
 

@@ -74,5 +74,8 @@ def _paint_sample(painter: QPainter, scene: Scene, colour: str, mark: str = "") 
     hollow, placeholder, pinned = (np.array([mark == name]) for name in ("hollow", "placeholder", "pinned"))
     graph = Graph(np.zeros((1, 2)), no_indices(), no_indices(), [""], hollow, placeholder, pinned)
     node = np.zeros(1, np.intp)
-    painter.scale(1.25, 1.25)
+    if mark == "pinned":
+        painter.translate(0, 3)
+    else:
+        painter.scale(1.25, 1.25)
     paint_nodes(painter, Scene(graph, Colouring(node, [colour]), dark=scene.dark), _SAMPLE_VIEW, node)

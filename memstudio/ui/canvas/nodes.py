@@ -45,7 +45,7 @@ def _paint_group(painter: QPainter, scene: Scene, view: Viewport, nodes: Indices
     indices = colours.index[nodes]
     for index in np.unique(indices):
         group, name = indices == index, colours.palette[index]
-        for size, strength in ((~detailed, 0.8), (detailed & ~dotted, 1.0)):
+        for size, strength in ((~detailed, min(0.3 + view.scale / 6, 0.85)), (detailed & ~dotted, 1.0)):
             draw_discs(
                 painter, centres[group & size], radii[group & size], scene.ink(name, opacity * strength)
             )

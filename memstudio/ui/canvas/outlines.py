@@ -17,10 +17,10 @@ from memstudio.ui.canvas.viewport import Viewport
 
 _FINEST_CELL = 0.14
 _CELL_PIXELS = 2.5
-_PADDING = 1.0
-_BRIDGE = 3.5
+_PADDING = 1.15
+_BRIDGE = 6.0
 """The radius of the ball that is rolled around the members; it bridges the gaps that it cannot enter."""
-_SMOOTHING = 0.4
+_SMOOTHING = 0.6
 _CORE = 0.36
 """The ground that each node keeps, whatever smoothing would do."""
 
@@ -88,7 +88,7 @@ def _in_cells(length: float, cell: float, at_least: float) -> float:
 
 
 def _find_window(cells: Indices, cell: float, view: Viewport) -> _Window | None:
-    margin = math.ceil(_in_cells(_BRIDGE, cell, 6)) + 3
+    margin = math.ceil(_in_cells(_BRIDGE, cell, 14)) + 3
     low, high = view.to_map(np.array([[0.0, 0.0], [view.width, view.height]])) / cell
     near = cells[((cells >= low - 2 * margin) & (cells <= high + 2 * margin)).all(axis=1)]
     if not len(near):
@@ -116,13 +116,15 @@ def _count(cells: Indices, window: _Window, among: Mask | bool = True) -> Indice
 
 
 def _build_field(ours: Mask, theirs: Mask, cell: float) -> Floats:
-    bridge, padding = _in_cells(_BRIDGE, cell, 6), _in_cells(_PADDING, cell, 2.5)
+    bridge, padding = _in_cells(_BRIDGE, cell, 14), _in_cells(_PADDING, cell, 3.6)
     to_ours, to_theirs = _distance_to(ours), _distance_to(theirs)
     covered = _fill_empty_holes(to_ours <= bridge, theirs)
     hull = _distance_to(~covered) - (bridge - padding)
     # An outsider takes the ground that is nearer to it, up to a distance: it makes a bay, not a wedge.
     fair = np.maximum((to_theirs - to_ours) / 2, to_theirs - 1.5 * padding)
-    field: Floats = ndimage.gaussian_filter(np.minimum(hull, fair), _in_cells(_SMOOTHING, cell, 1.1))
+    smoothing = _in_cells(_SMOOTHING, cell, 2.2)
+    hull = ndimage.gaussian_filter(hull, smoothing)
+    field: Floats = ndimage.gaussian_filter(np.minimum(hull, fair), smoothing / 2)
     if cell < 0.6:
         core = max(_CORE / cell, 1.0)
         field = np.maximum(field, np.minimum(core - to_ours, fair))

@@ -12,7 +12,7 @@ from memstudio.ui.canvas.scene import Scene, lottery
 from memstudio.ui.canvas.strokes import as_primitives
 from memstudio.ui.canvas.viewport import Viewport, lengths
 
-_MAX_CROSSING, _MAX_PLAIN = 700, 1300
+_MAX_CROSSING, _MAX_PLAIN = 320, 1500
 _PLAIN_OPACITY = 0.5
 _SPEED = 42.0
 _SPACING = 190.0
@@ -69,11 +69,11 @@ def plan_streams(scene: Scene, view: Viewport, connections: Connections) -> Stre
     lines = np.where(forward[:, None], connections.lines[rows], connections.lines[rows][:, [2, 3, 0, 1]])
     senders = np.where(forward, scene.graph.source[edges], scene.graph.target[edges])
     whole = lengths(scene.lines(edges)) * view.scale
-    period = np.where(notable, whole + 30, whole * 3 + 160)
+    period = np.where(notable, np.maximum(whole + 30, 120), whole * 3 + 160)
     # Counted from the sender and not from the edge of the view, so that particles do not jump after a pan.
     cut = np.hypot(*(lines[:, :2] - view.to_pixels(scene.graph.positions[senders])).T)
     phase = (chance[chosen] * 997 + share) * period - cut
-    size = np.where(notable, max(calm**0.25, 0.55), 0.5)
+    size = np.where(notable, (np.minimum(whole / 90, calm**0.3)).clip(0.55), 0.5)
     opacity = np.where(notable, 1.0 if calm > 0.2 else 0.8, _PLAIN_OPACITY)
     return Streams(edges, forward, lines, period, phase, size, opacity)
 

@@ -63,7 +63,7 @@ class Scene:
     @cached_property
     def crossing(self) -> Mask:
         """The edges whose ends are not behind the same walls."""
-        # Sums of random keys tell sets of walls apart in one pass over the edges, however many walls there are.
+        # Sums of random keys tell sets of walls apart in one pass over the edges.
         keys = np.random.default_rng(0).integers(1, 2**62, len(self.walls))
         sums = np.zeros(self.count, np.int64)
         for wall, key in zip(self.walls, keys, strict=True):
@@ -73,7 +73,7 @@ class Scene:
 
     def radii(self, nodes: Indices, scale: float) -> Floats:
         """In pixels. From afar hubs stand out more, since there is room for it."""
-        usual = min(max(scale * 0.15, 0.55), 2.2 + scale * 0.05, 7.0)
+        usual = min(max(scale * 0.24, 0.55), 2.4 + scale * 0.06, 7.0)
         mean_degree = max(2 * len(self.graph.source) / max(self.count, 1), 1)
         radii = usual * (0.55 + 0.45 * np.sqrt(self.degree[nodes] / mean_degree))
         steps: Floats = np.round(radii.clip(0.5, max(usual * 2.2, 3.5)) * 4) / 4

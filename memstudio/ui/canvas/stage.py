@@ -87,7 +87,7 @@ class Stage(QWidget):
         _check_length("node", count, graph.names, graph.hollow, graph.placeholder, graph.pinned)
         _check_length("edge", len(graph.source), graph.target)
         _check_range("node", count, graph.source, graph.target)
-        self._item.forget_pointer()
+        self._item.hover = None
         self._change(Scene(graph, dark=theme.is_dark()))
         if self._fitted and self._fitted_to is None:
             self.fit()
@@ -140,7 +140,7 @@ class Stage(QWidget):
     def set_visible_nodes(self, visible: Mask | None) -> None:
         """Hide the nodes outside the mask, and their connections. None hides nothing."""
         _check_length("node", self.scene.count, visible)
-        self._item.forget_pointer()
+        self._item.hover = None
         self._change(replace(self.scene, visible=visible))
 
     def set_paused(self, paused: bool) -> None:

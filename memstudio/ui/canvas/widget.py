@@ -36,6 +36,8 @@ class _Press:
     last: QPointF
     node: int | None
     positions: Floats
+    """As this drag last left them."""
+    original: Floats
     drag: Literal["pan", "lasso", "nodes"] | None = None
 
 
@@ -91,7 +93,7 @@ class MapCanvas(Stage):
         if self._press is None and event.button() in (_Button.LeftButton, _Button.MiddleButton):
             point, positions = event.position(), self.scene.graph.positions
             self._press = _Press(
-                event.button(), event.modifiers(), point, point, self._node_at(point), positions
+                event.button(), event.modifiers(), point, point, self._node_at(point), positions, positions
             )
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
@@ -153,8 +155,8 @@ class MapCanvas(Stage):
 
     def event(self, event: QEvent) -> bool:
         # During a drag Escape is ours, whatever shortcut the window has for it.
-        is_override = isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride
-        if is_override and isinstance(event, QKeyEvent) and event.key() == _Key.Key_Escape and self._press:
+        is_escape = isinstance(event, QKeyEvent) and event.key() == _Key.Key_Escape
+        if is_escape and event.type() == QEvent.Type.ShortcutOverride and self._press:
             event.accept()
             return True
         return super().event(event)
@@ -173,7 +175,7 @@ class MapCanvas(Stage):
             self.activated.emit(self.selection)
         elif key == _Key.Key_Escape and (press := self._live_press()):
             if press.drag == "nodes":
-                self._move_nodes(self._before_drag)
+                self._move_nodes(press.original)
             self._end_drag()
         else:
             super().keyPressEvent(event)
@@ -193,7 +195,7 @@ class MapCanvas(Stage):
             press.drag = "lasso"
             self._item.lasso = QPolygonF([press.start])
         elif is_left and press.node is not None:
-            press.drag, self._before_drag, self._fitted = "nodes", press.positions, False
+            press.drag, self._fitted = "nodes", False
             if press.node not in self.selection.nodes:
                 self._select(Selection(np.array([press.node])))
         else:
