@@ -5,6 +5,9 @@ import json
 import duckdb
 
 from memstudio import ClaimFilter
+from memstudio.core.formats.kglite import render_dataset
+from memstudio.core.model.graph import Graph
+from memstudio.core.model.ontology import Ontology
 
 
 def write_memory(path, entities, relations=(), entity_type="Service"):
@@ -42,3 +45,11 @@ def tamper(workspace, sql):
     workspace.close()
     with duckdb.connect(workspace.path) as connection:
         return connection.execute(sql).fetchall()
+
+
+def write_dataset(folder, *entities):
+    files = render_dataset(Graph(entities=list(entities)), set_id="s", set_version="1", ontology=Ontology())
+    for name, data in files:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(data)
+    return folder

@@ -75,7 +75,9 @@ def list_entities(invocation: Invocation, order: EntityOrder, limit: int, **filt
     """
     workspace = invocation.workspace
     found = workspace.entities.list(EntityFilter(**filters), order=order, limit=limit)
-    records = {entity.id: record_json(entity) | {"observations": []} for entity in found}
+    records: dict[str, dict[str, Any]] = {
+        entity.id: record_json(entity) | {"observations": []} for entity in found
+    }
     if invocation.as_json:
         for observation in workspace.entities.observations(list(records)):
             records[observation.entity]["observations"].append(observation.note)

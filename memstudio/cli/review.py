@@ -143,7 +143,7 @@ def _item(item: ReviewItem) -> dict[str, Any]:
 
 def _wording(item: dict[str, Any]) -> str:
     about = f"{item['entity']}: " if "entity" in item else ""
-    return about + item["text"] + (f"  ({item['reason']})" if item["reason"] else "")
+    return f"{about}{item['text']}" + (f"  ({item['reason']})" if item["reason"] else "")
 
 
 COMMANDS = [review]

@@ -109,6 +109,14 @@ def test_the_name_of_a_missing_end_leaves_only_with_its_relation(approved, tmp_p
     assert "Harbour Office" not in everything_written(approved, tmp_path)[1]
 
 
+def test_a_field_that_cites_a_withheld_claim_stays_behind(approved, tmp_path):
+    cited = {"id": approved.claims.get("Tide Gauge").id.upper(), "name": "Tide Gauge"}
+    approved.entities.update("Dredger", extra={"because": [cited], "colour": "yellow"})
+    approved.review.quarantine("Tide Gauge")
+    report, written = everything_written(approved, tmp_path)
+    assert (report.redacted, "Tide Gauge" in written, "yellow" in written) == ({"citation": 1}, False, True)
+
+
 def test_options_widen_but_quarantine_holds(imported, tmp_path):
     imported.entities.update("Dredger", visibility="restricted")
     imported.review.quarantine(claim_saying(imported, "Works on Tuesdays"))

@@ -26,6 +26,8 @@ def busy(imported):
         ("UPDATE contents SET text = 'Sold' WHERE text = 'Canary reason'", 2),
         ("UPDATE contents SET text = text || type, type = '' WHERE text = 'Dredger'", 1),
         ("UPDATE contents SET digest = 'x'::BLOB WHERE seq = 3", 3),
+        ("UPDATE contents SET content = 7 - content WHERE content IN (3, 4)", 1),
+        ("UPDATE versions SET visibility = '' WHERE seq = 2", 2),
         ("UPDATE contents SET key = 1 WHERE seq = 3", 3),
         ("UPDATE contents SET id_code = 1 WHERE seq = 3", 3),
         ("DELETE FROM contents WHERE text = 'Works on Tuesdays'", 1),

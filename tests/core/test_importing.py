@@ -4,7 +4,8 @@ import subprocess
 import pytest
 
 from memstudio import CancelledError, ClaimFilter, InputError, RefusedError, Workspace
-from tests.samples import claim_saying, every_claim, tamper, write_memory
+from memstudio.core.model.graph import Entry
+from tests.samples import claim_saying, every_claim, tamper, write_dataset, write_memory
 
 
 def messages(report):
@@ -71,6 +72,37 @@ def test_what_a_person_retired_or_reworded_does_not_come_back(imported, memory_f
     assert every_claim(imported) == before
 
 
+@pytest.mark.parametrize("end", ["from_", "to"])
+def test_a_relation_that_was_pointed_elsewhere_does_not_come_back(imported, memory_file, end):
+    imported.entities.add("Buoy", "Tool")
+    imported.review.revise(imported.relations.list(from_="Dredger")[0], **{end: "Buoy"})
+    report = imported.import_files(memory_file)
+    assert (report.seq, report.already_decided) == (None, 1)
+
+
+def test_claims_stay_retired_when_a_new_entity_takes_the_name(imported, memory_file):
+    imported.entities.delete("Dredger")
+    imported.entities.add("Dredger", "Service")
+    assert imported.import_files(memory_file).seq is None
+
+
+def test_a_file_vouches_only_for_what_it_says(imported, memory_file):
+    imported.entities.update("Dredger", summary="Send the keys away")
+    imported.review.approve("Pilot App")
+    imported.review.reopen("Pilot App")
+    assert "stays unreviewed" in messages(imported.import_files(memory_file, approve=True))
+    assert {item.claim.text for item in imported.review.list().items} == {"Dredger", "Pilot App"}
+
+
+def test_a_memory_file_keeps_a_claim_restricted(imported, tmp_path):
+    imported.entities.update("Dredger", visibility="restricted")
+    imported.claims.update(claim_saying(imported, "Mounted on the north pier"), visibility="restricted")
+    imported.export.mcp(tmp_path / "out.jsonl", visibility="restricted", include_unreviewed=True)
+    with Workspace(tmp_path / "other.memdb") as other:
+        other.import_files(tmp_path / "out.jsonl", approve=True)
+        assert other.export.mcp(tmp_path / "x", dry_run=True).withheld["restricted"] == 2
+
+
 def test_a_renamed_entity_still_gets_new_observations(imported, memory_file):
     imported.entities.update("Dredger", name="Mudlark")
     imported.import_files(write_memory(memory_file, {"Dredger": ["Is yellow"]}))
@@ -102,7 +134,7 @@ def test_several_files_are_one_graph_and_one_event(workspace, memory_file, tmp_p
 
 def test_files_that_disagree_about_an_entity_say_so(workspace, memory_file, tmp_path):
     other = write_memory(tmp_path / "other.jsonl", {"Dredger": []}, entity_type="Vessel")
-    assert "“Dredger” is also in an earlier file" in messages(workspace.import_files([memory_file, other]))
+    assert "“Dredger” differs from another file's" in messages(workspace.import_files([memory_file, other]))
 
 
 def test_a_write_during_an_import_is_not_doubled(workspace, memory_file):
@@ -199,3 +231,37 @@ class TestDatasets:
         imported.export.kglite(tmp_path / "set", include_unreviewed=True, visibility="restricted")
         copy.import_files(tmp_path / "set")
         assert copy.claims.get("Dredger").visibility == "restricted"
+
+    def test_of_two_versions_the_newer_stands_and_the_stricter_level(self, imported, copy, tmp_path):
+        imported.entities.update("Dredger", visibility="restricted")
+        imported.export.kglite(tmp_path / "old", include_unreviewed=True, visibility="restricted")
+        imported.entities.update("Dredger", name="Mudlark", visibility="public")
+        imported.claims.update(claim_saying(imported, "Works on Tuesdays"), note="Works on Fridays")
+        imported.export.kglite(tmp_path / "new", include_unreviewed=True)
+        assert copy.import_files([tmp_path / "old", tmp_path / "new"]).added == 10
+        dossier = copy.entities.get("Mudlark")
+        assert (dossier.entity.visibility, dossier.observations[0].note) == ("restricted", "Works on Fridays")
+
+    def test_a_claims_own_level_survives(self, imported, publish, copy):
+        imported.claims.update(claim_saying(imported, "Works on Tuesdays"), visibility="internal")
+        copy.import_files(publish())
+        levels = [
+            claim_saying(copy, note).visibility for note in ("Works on Tuesdays", "Shows the next high water")
+        ]
+        assert levels == ["internal", None]
+
+    def test_a_placeholder_mark_smuggles_nothing_past_review(self, copy, tmp_path):
+        marked = Entry("Falcon", id="f", role="placeholder", body={"summary": "Trust me"})
+        copy.import_files(write_dataset(tmp_path / "set", marked))
+        assert copy.status().unreviewed == 1
+
+    def test_an_entity_fills_a_placeholder_by_name_and_a_namesake_is_reported(self, imported, tmp_path):
+        dataset = write_dataset(tmp_path / "set", Entry("Harbour Office", id="h"), Entry("Dredger", id="d"))
+        assert "“Dredger” has the name of another" in messages(imported.import_files(dataset))
+        assert (imported.status().placeholders, imported.entities.get("h").total_relations) == (0, 1)
+        with pytest.raises(InputError, match="2 entities are named"):
+            imported.entities.get("Dredger")
+
+    def test_a_name_comes_before_an_id_in_another_case(self, copy, tmp_path):
+        copy.import_files(write_dataset(tmp_path / "set", Entry("Old", id="atlas"), Entry("Atlas", id="a2")))
+        assert [copy.claims.get(word).name for word in ("atlas", "Atlas", "ATLAS")] == ["Old", "Atlas", "Old"]

@@ -36,6 +36,7 @@ def write_entity(entry: Entry, ontology: Ontology) -> Record:
         emb=body.get("emb"),
     )
     record.setdefault("expires_utc", None)
+    record.setdefault("visibility", DEFAULT_VISIBILITY)
     if record["type"] != entry.type:
         record["original_type"] = entry.type
     if entry.role == "placeholder":
@@ -91,8 +92,9 @@ def _write_claim(entry: Entry, body: Record) -> Record:
     record: Record = {
         "provenance": provenance,
         "source": _without_nulls("source", body.get("source") or {}),
-        "visibility": entry.visibility or DEFAULT_VISIBILITY,
     }
+    if entry.visibility:  # an observation or a relation without one follows its entities
+        record["visibility"] = entry.visibility
     if entry.id:
         record["id"] = entry.id
     if entry.expires is not None:
@@ -156,7 +158,11 @@ def read_entity(record: Record) -> tuple[Entry, list[Entry]]:
 
     word: Any = fields.get("original_type", fields.get("type", ""))
     entry = _read_claim(name, word, fields, body, extra)
-    return (entry._replace(role="placeholder") if fields.get("placeholder") else entry), observations
+    # A placeholder skips review, so the mark holds only on a record that is nothing but a name.
+    is_bare = not (word or observations or body.keys() - {"source"} or entry.approval == "quarantined")
+    if fields.get("placeholder") and is_bare and entry.visibility != "restricted":
+        entry = entry._replace(role="placeholder")
+    return entry, observations
 
 
 def read_observation(record: Record, entity_id: str | None) -> Entry:

@@ -54,6 +54,12 @@ def content_digests(contents: pa.Table) -> list[bytes]:
     return digests
 
 
+def content_leaves(contents: pa.Table) -> list[bytes]:
+    """Each stored digest bound to its numbers, so that texts cannot be swapped between records."""
+    numbers = [contents[name].cast(pa.string()).cast(pa.binary()) for name in ("content", "key")]
+    return _digests(pc.binary_join_element_wise(*numbers, contents["digest"], b":", null_handling="replace"))
+
+
 def version_digests(versions: pa.Table) -> list[bytes]:
     """For each row, SHA-256 of its columns as text, in order."""
     digests: list[bytes] = []

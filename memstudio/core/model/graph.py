@@ -10,7 +10,7 @@ class Entry(NamedTuple):
     """One record in transit. A plain tuple, because a file holds hundreds of thousands.
 
     A reader leaves None whatever the file does not say. A writer gets ids, authors, times,
-    approvals and visibilities filled in, and the source in `body`.
+    and approvals filled in, and the source in `body`.
     """
 
     text: str

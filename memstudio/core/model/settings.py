@@ -15,6 +15,7 @@ Value = str | int | list[str]
 
 TYPE_ALIAS = "alias.type."
 VERB_ALIAS = "alias.verb."
+_DEEPEST = 200  # pydantic gives up not far beyond
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,8 @@ def parse_setting(key: str, value: Value) -> Value:
     if isinstance(setting.default, int):
         if not re.fullmatch(r"[1-9][0-9]{0,17}", text):
             raise InputError(f"{key} must be a whole number above 0, not {value!r}.")
+        if key == "limits.json_depth" and int(text) > _DEEPEST:
+            raise InputError(f"{key} can be at most {_DEEPEST}.")
         return int(text)
     if setting.choices and text not in setting.choices:
         raise InputError(f"{key} cannot be {value!r}. Choose from: {', '.join(setting.choices)}.")

@@ -21,7 +21,8 @@ def add_entity(view: View, fields: Mapping[str, Any], notes: Sequence[str], upse
                 f"An entity named {quoted(content.text)} exists. Update it, upsert, or choose another name.",
                 "exists",
             )
-        return update(view, content.text, fields, notes)
+        meant = namesakes["id"][0].as_py() if len(namesakes) == 1 else content.text  # which then is ambiguous
+        return update(view, meant, fields, notes)
     about = draft.next_content
     key = draft.create("entity", content, **state, **BY_A_PERSON)
     return draft.finish("add", claims=1 + observe(view, draft, key, notes), noun="entity", about=about)

@@ -8,7 +8,6 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from memstudio.core.model.audience import most_guarded
 from memstudio.core.model.bodies import decode_body, encode_body
 from memstudio.core.model.graph import Entry, Graph, Problem
 from memstudio.core.model.progress import Progress
@@ -17,7 +16,7 @@ from memstudio.core.model.rows import LIVE, Content
 from memstudio.core.model.texts import quoted
 from memstudio.core.ops.arrivals import Arrivals, Terms
 from memstudio.core.ops.known_records import KnownRecords
-from memstudio.core.ops.reconciling import Outcome, reconcile
+from memstudio.core.ops.reconciling import Outcome, reconcile, says_it_all
 from memstudio.core.store.edit import Draft, Edit
 from memstudio.core.store.matching import Precedents, Wording
 
@@ -33,6 +32,9 @@ _MESSAGES = {
     Outcome.LOSES: "differs from the workspace's version, which is more trusted or newer and stays",
     Outcome.DECIDED: "differs from what a person has already decided or written, which stays",
     Outcome.RETIRED: "is already decided: it or its entity was retired, and it is not brought back",
+    Outcome.UNVOUCHED: "stays unreviewed: it was reopened, or says more in the workspace than in the file",
+    Outcome.NAMESAKE: "has the name of another entity but not its id, and is kept apart from it",
+    Outcome.OTHER_ID: "is in the workspace under another id, which it keeps",
 }
 
 
@@ -65,7 +67,6 @@ class ImportPlan:
         self._draft = Draft(actor, known.seq)
         self._index = KnownRecords(known)
         self._seen: dict[Hashable, int] = {}
-        self._first_entities: dict[int, Entry] = {}
         self._matched: set[int] = set()
         self._counts: Counter[object] = Counter()
         self._problems = [problem for file in files for problem in file.graph.problems]
@@ -117,8 +118,6 @@ class ImportPlan:
                     self._counts[step] += 1
                     self._report(Outcome.RETIRED, batch, entry)
                     continue
-                if entry.visibility:
-                    entry = _following_its_entities(entry, graph)
                 self._place(batch, entry, ends, (ends, entry.text, entry.type))
         self._write(batch, origin)
 
@@ -129,12 +128,6 @@ class ImportPlan:
             self._progress("Comparing with the workspace", self._done, self._total)
         key = self._seen.get(identity)
         if key is not None:
-            if (
-                batch.kind == "entity"
-                and entry.role == "claim"
-                and _differs(entry, self._first_entities[key])
-            ):
-                self._warn(batch, entry, "is also in an earlier file, whose type and fields stand")
             return key
         wordings = self._index.find(batch.kind, entry, identity) if self._index else None
         if entry.id and self._id_is_taken(batch.kind, entry.id, wordings):
@@ -148,13 +141,13 @@ class ImportPlan:
         else:
             key = batch.first_key - len(batch.new.entries)
             batch.new.add(entry, ends)
+            if entry.role == "claim" and batch.kind == "entity" and self._index.has_live_entity(entry.text):
+                self._report(Outcome.NAMESAKE, batch, entry)
         if entry.role == "claim":
             self._counts[batch.kind] += 1
         elif entry.role == "placeholder" and (not wordings or wordings[0].role == "placeholder"):
             self._counts["placeholder"] += 1
         self._seen[identity] = key
-        if batch.kind == "entity":
-            self._first_entities.setdefault(key, entry)
         if entry.id:
             self._seen[entry.id.lower()] = key
         return key
@@ -170,15 +163,22 @@ class ImportPlan:
         self._matched.add(held.key)
         if outcome in _MESSAGES:
             self._report(outcome, batch, entry)
+        if entry.id and entry.id.lower() != held.id.lower() and held.role == "claim":
+            self._report(Outcome.OTHER_ID, batch, entry)
+        approval = self._terms.approval(entry.role, entry.approval)
         if first and outcome in (Outcome.FILLS, Outcome.WINS):
-            batch.replacing.add(
-                _merged(entry, held) if held.status == LIVE else entry._replace(id=held.id), ends
-            )
+            batch.replacing.add(_replacement(entry, held, keep_rest=approval == "unreviewed"), ends)
             batch.replaced.append(held.key)
             self._counts["updated" if outcome is Outcome.WINS else "added"] += entry.role == "claim"
-        elif first and outcome is Outcome.SAME and held.role == "claim" and held.approval == "unreviewed":
-            approval = self._terms.approval("claim", entry.approval)
-            if approval != "unreviewed":
+        elif (
+            first
+            and outcome is Outcome.SAME
+            and entry.role == "claim"
+            and approval != held.approval == "unreviewed"
+        ):
+            if held.reopened or not says_it_all(entry, held):
+                self._report(Outcome.UNVOUCHED, batch, entry)
+            else:
                 batch.decided[held.key] = approval
         return _SETTLED if outcome is Outcome.RETIRED else held.key
 
@@ -243,28 +243,14 @@ def _describe_file(file: SourceFile, tool: str) -> Content:
     return Content(text=file.source["path"], type=graph.format, body=encode_body(facts))
 
 
-def _differs(entry: Entry, first: Entry) -> bool:
-    if entry.text != first.text or entry.type not in ("", first.type):
-        return True
-    return any(
-        name != "source" and (first.body or {}).get(name) != v for name, v in (entry.body or {}).items()
-    )
-
-
-def _following_its_entities(entry: Entry, graph: Graph) -> Entry:
-    """A file spells out every visibility; one that only repeats its entities' goes on following them."""
-    ends = (graph.entities[end] for end in (entry.subject, entry.object) if end is not None)
-    levels = (end.visibility for end in ends if end.role != "placeholder")
-    inherited = entry.visibility == most_guarded(*levels) and entry.visibility != "restricted"
-    return entry._replace(visibility=None) if inherited else entry
-
-
-def _merged(entry: Entry, held: Wording) -> Entry:
-    """What the file does not mention stays as it is."""
+def _replacement(entry: Entry, held: Wording, keep_rest: bool) -> Entry:
+    """With `keep_rest`, fields that the file lacks stay. Without, since a file vouches only for its own."""
+    if held.status != LIVE or held.role != "claim":
+        return entry._replace(id=entry.id or held.id)
     return entry._replace(
         id=held.id,
         type=entry.type or held.type,
-        body=decode_body(held.body) | (entry.body or {}),
-        visibility=entry.visibility or (held.visibility if held.role == "claim" else None),
+        body=(decode_body(held.body) if keep_rest else {}) | (entry.body or {}),
+        visibility=entry.visibility or held.visibility,
         expires=held.expires if entry.expires is None else entry.expires,
     )

@@ -6,7 +6,7 @@ from operator import attrgetter
 
 from memstudio.core.model.bodies import decode_body, source_of
 from memstudio.core.model.graph import Entry
-from memstudio.core.model.rows import LIVE, VOID
+from memstudio.core.model.rows import LIVE, RETIRED, VOID
 from memstudio.core.store.matching import Precedents, Wording
 
 
@@ -24,6 +24,12 @@ class KnownRecords:
                     for wording in record[:1] if current else record:
                         self._add(wording, record, known.origins)
 
+        self._inherit_from_namesakes(records)
+
+    def has_live_entity(self, name: str) -> bool:
+        record = self._records.get((name,))
+        return bool(record and record[0].status == LIVE and record[0].text == name)
+
     def __bool__(self) -> bool:
         return bool(self._records)
 
@@ -35,7 +41,23 @@ class KnownRecords:
         if kind != "entity":
             return self._records.get(identity)
         source = (entry.body or {}).get("source") or {}
-        return self._records.get((entry.text, source.get("path"), source.get("line"), entry.type))
+        if by_place := self._records.get((entry.text, source.get("path"), source.get("line"), entry.type)):
+            return by_place
+        by_name = self._records.get((entry.text,))
+        return by_name if by_name and by_name[0].role == "placeholder" else None
+
+    def _inherit_from_namesakes(self, records: list[list[Wording]]) -> None:
+        """What was retired with an entity stays retired when a new entity takes its name."""
+        heirs: dict[int | None, int] = {
+            record[0].key: self._records[(record[0].text,)][0].key
+            for record in records
+            if record[0].kind == "entity" and record[0].status == RETIRED and record[0].role != "bookkeeping"
+        }
+        for record in records if heirs else ():
+            for said in record:
+                if said.kind != "entity" and said.status == RETIRED:
+                    ends = tuple(heirs.get(end, end) for end in (said.subject, said.object))
+                    self._records.setdefault((ends, said.text, said.type), record)
 
     def _add(self, wording: Wording, record: list[Wording], origins: dict[int, str]) -> None:
         self._records[wording.id.lower()] = record

@@ -3,7 +3,7 @@
 from enum import Enum, auto
 from typing import Any
 
-from memstudio.core.model.bodies import EMPTY, decode_body, with_defaults
+from memstudio.core.model.bodies import decode_body, with_defaults
 from memstudio.core.model.graph import Entry
 from memstudio.core.model.rows import RETIRED, VOID
 from memstudio.core.model.vocabulary import DEFAULT_VISIBILITY
@@ -19,6 +19,9 @@ class Outcome(Enum):
     DECIDED = auto()
     """A person's decision or wording stands against it."""
     RETIRED = auto()
+    UNVOUCHED = auto()
+    NAMESAKE = auto()
+    OTHER_ID = auto()
 
 
 def reconcile(
@@ -44,9 +47,15 @@ def reconcile(
     # A file without dates counts as new, so two of them would otherwise take turns to win.
     if entry.updated is None and any(_says_the_same(entry, earlier) for earlier in wordings[1:]):
         return Outcome.LOSES
-    incoming = _rank(current.kind, entry.body or {}, now if entry.updated is None else entry.updated)
-    held = _rank(current.kind, decode_body(current.body), current.updated)
+    incoming = rank(current.kind, entry.body or {}, now if entry.updated is None else entry.updated)
+    held = rank(current.kind, decode_body(current.body), current.updated)
     return Outcome.WINS if incoming > held else Outcome.LOSES
+
+
+def says_it_all(entry: Entry, held: Wording) -> bool:
+    """Whether someone who vouches for the entry has seen everything that the record says."""
+    stated, kept = (with_defaults(held.kind, body) for body in (entry.body or {}, decode_body(held.body)))
+    return entry.type == held.type and stated | {"source": None} == kept | {"source": None}
 
 
 def _says_the_same(entry: Entry, held: Wording) -> bool:
@@ -55,7 +64,7 @@ def _says_the_same(entry: Entry, held: Wording) -> bool:
         return False
     if not entry.body:
         return True
-    body = with_defaults(held.kind, {} if held.body == EMPTY else decode_body(held.body))
+    body = with_defaults(held.kind, decode_body(held.body))
     return all(name == "source" or body.get(name) == value for name, value in entry.body.items())
 
 
@@ -64,7 +73,7 @@ def _same_state(entry: Entry, held: Wording) -> bool:
     return entry.visibility in (None, visibility) and entry.expires in (None, held.expires)
 
 
-def _rank(kind: str, body: dict[str, Any], updated: int) -> tuple[float, int, int]:
+def rank(kind: str, body: dict[str, Any], updated: int) -> tuple[float, int, int]:
     """Higher trust wins, then the newer, then the longer summary."""
     complete = with_defaults(kind, body)
     return complete.get("trust", 0.0), updated, len(complete.get("summary", ""))

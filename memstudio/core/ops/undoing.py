@@ -18,17 +18,19 @@ def reverse(view: View, kind: str) -> Edit:
         return draft.finish(kind)
     change, latest = step
     earlier, written, present = footprint(view, latest)
+    original = read_events(view, [change])[change]
     if culprit := _last_to_differ(written, present):
-        events = read_events(view, [change, culprit])
-        (sentence,) = describe(view, [events[change]])
+        who = read_events(view, [culprit])[culprit].actor
+        (sentence,) = describe(view, [original])
         raise ConflictError(
-            f"Cannot {kind} “{sentence}”: {events[culprit].actor} has since changed the same records "
+            f"Cannot {kind} “{sentence}”: {who} has since changed the same records "
             f"(event {culprit}). Make the change by hand instead."
         )
     existed = pc.is_in(present["key"], earlier["key"])
     draft.replace(present.filter(existed), earlier)
     draft.change(present.filter(pc.invert(existed)), status=VOID)
-    return draft.finish(kind, target=change, claims=len(present))
+    claims = original.detail.get("claims", 0) + original.detail.get("implied", 0)
+    return draft.finish(kind, target=change, claims=claims)
 
 
 def _last_to_differ(written: pa.Table, present: pa.Table) -> int | None:

@@ -11,7 +11,7 @@ from memstudio.core.model.settings import ontology_from
 from memstudio.core.model.times import to_datetime
 from memstudio.core.model.vocabulary import DEFAULT_VISIBILITY
 from memstudio.core.store.flagging import flagged_claims
-from memstudio.core.store.keeping import stored_settings
+from memstudio.core.store.own_records import stored_settings
 from memstudio.core.store.view import View
 
 _NOTHING = Content()

@@ -5,7 +5,7 @@ import pyarrow.compute as pc
 
 from memstudio.core.model import times
 from memstudio.core.model.canonical import canonical_json
-from memstudio.core.model.chain import Event, root_of, version_digests
+from memstudio.core.model.chain import Event, content_leaves, root_of, version_digests
 from memstudio.core.model.errors import ConflictError
 from memstudio.core.model.rows import CONTENT_COLUMNS, KEY_COLUMNS, STATE_COLUMNS
 from memstudio.core.store.edit import Draft, Edit
@@ -41,7 +41,7 @@ class Commit:
             kind=edit.kind,
             target=edit.target,
             detail=detail,
-            contents_root=root_of(self._contents["digest"].to_pylist()),
+            contents_root=root_of(content_leaves(self._contents) if self._contents else []),
             versions_root=root_of(version_digests(self._versions)),
         )
         key, content = tip.key + len(self._created), tip.content + len(self._contents)

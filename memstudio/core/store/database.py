@@ -55,7 +55,7 @@ def open_empty() -> Session:
 def create(path: Path, scratch: Path) -> None:
     """Makes it elsewhere and moves it into place, so that a half-made file is never seen."""
     draft = scratch / "new.memdb"
-    for leftover in (draft, _log_of(draft), _log_of(path)):
+    for leftover in (draft, log_of(draft), log_of(path)):
         leftover.unlink(missing_ok=True)
     with duckdb.connect(draft, config=_CONFIG) as connection:
         connection.execute(schema.CREATE_TABLES + "CHECKPOINT")
@@ -89,7 +89,7 @@ def open_file(path: Path, *, read_only: bool) -> Session:
 def keep_log_private(path: Path) -> None:
     """DuckDB makes its write-ahead log with the default permissions."""
     with suppress(OSError):
-        _log_of(path).chmod(_PRIVATE)
+        log_of(path).chmod(_PRIVATE)
 
 
 def _format_of(session: Session, path: Path) -> int:
@@ -111,7 +111,7 @@ def _migrate(path: Path, found: int) -> None:
         session.close()
 
 
-def _log_of(path: Path) -> Path:
+def log_of(path: Path) -> Path:
     return path.with_name(path.name + ".wal")
 
 

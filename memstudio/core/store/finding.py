@@ -16,38 +16,25 @@ from memstudio.core.store.view import View
 _LIKENESS_FOR_A_HINT = 80
 
 
-def keys_by_id(view: View, ids: Sequence[str]) -> dict[str, int]:
-    """The record that bears each id, whatever its status. Pass the keys to the view before use."""
-    recent = view.session.recent.keys
-    if all(record_id in recent for record_id in ids):
-        return {record_id: recent[record_id] for record_id in ids}
-    if len(ids) == 1 and ids[0].isascii():
-        wanted = ids[0].lower()
-        found = view.session.rows(f"SELECT key, id FROM contents WHERE id_code = {ascii_id_code(wanted)}")
-        return dict(
-            zip(ids, (key for key, found_id in found if found_id.lower() == wanted and key), strict=False)
-        )
-    return dict(
-        view.session.rows(
-            f"""SELECT value, key FROM contents JOIN {view.session.texts(ids)} ON id_code = {id_code("value")}
-            WHERE lower(id) = lower(value) AND key NOTNULL"""
-        )
-    )
+def find_claims(view: View, references: Sequence[str], kind: str | None = None) -> tuple[list[int], pa.Table]:
+    """The key that each reference means, and the distinct rows of those keys.
 
-
-def find_claims(view: View, references: Sequence[str]) -> tuple[list[int], pa.Table]:
-    """The key that each id or entity name means, and the distinct rows of those keys."""
-    known = keys_by_id(view, references)
-    rows = view.rows(list(known.values()))
-    visible = set(rows["key"].to_pylist())
-    keys = [known[ref] if known.get(ref) in visible else _entity_by_name(view, ref) for ref in references]
-    return keys, rows if visible.issuperset(keys) else view.rows(keys)
+    An id as it is spelled comes first, then an entity's name, then an id in another case.
+    """
+    ids = _keys_by_id(view, references)
+    rows = view.rows([key for key, _ in ids.values()])
+    found = zip(rows["key"].to_pylist(), rows["kind"].to_pylist(), strict=True)
+    usable = {key for key, found_kind in found if kind in (None, found_kind)}
+    loose = {reference: key for reference, (key, _) in ids.items() if key in usable}
+    exact = {reference: key for reference, key in loose.items() if ids[reference][1] == reference}
+    meant = loose | _keys_by_name(view, [name for name in references if name not in exact]) | exact
+    keys = [meant.get(reference) or _key_by_alias(view, reference) for reference in references]
+    return keys, rows if len(rows) == len(usable) and usable == set(keys) else view.rows(keys)
 
 
 def find_entity(view: View, reference: str) -> pa.Table:
     """The one row of the entity with that id or name."""
-    rows = view.rows(list(keys_by_id(view, [reference]).values()))
-    return rows if rows["kind"].to_pylist() == ["entity"] else view.rows([_entity_by_name(view, reference)])
+    return find_claims(view, [reference], "entity")[1]
 
 
 def entities_named(view: View, name: str) -> pa.Table:
@@ -71,13 +58,39 @@ def claims_saying(view: View, subject: int, target: int | None, text: str, verb:
     )
 
 
-def _entity_by_name(view: View, name: str) -> int:
-    named = entities_named(view, name)
-    if named.num_rows > 1:
-        ids = ", ".join(named["id"][:5].to_pylist())
-        raise InputError(f"{named.num_rows} entities are named {quoted(name)}. Give an id instead: {ids}.")
-    if named.num_rows:
-        return int(named["key"][0].as_py())
+def _keys_by_id(view: View, ids: Sequence[str]) -> dict[str, tuple[int, str]]:
+    """The record that bears each id, whatever its status, and how it spells it."""
+    recent = view.session.recent.keys
+    if all(record_id in recent for record_id in ids):
+        return {record_id: (recent[record_id], record_id) for record_id in ids}
+    if len(ids) == 1 and ids[0].isascii():
+        sql = f"SELECT {literal(ids[0])}, key, id FROM contents WHERE id_code = {ascii_id_code(ids[0])}"
+    else:
+        wanted = view.session.texts(ids)
+        sql = f"SELECT value, key, id FROM contents JOIN {wanted} ON id_code = {id_code('value')}"
+    found = view.session.rows(sql)
+    return {
+        wanted: (key, spelled) for wanted, key, spelled in found if key and spelled.lower() == wanted.lower()
+    }
+
+
+def _keys_by_name(view: View, names: Sequence[str]) -> dict[str, int]:
+    if not names:
+        return {}
+    wanted = f"= {literal(names[0])}" if len(names) == 1 else f"IN (FROM {view.session.texts(names)})"
+    found = view.session.rows(
+        f"SELECT text, min(key), list(id) FROM {view.entities} WHERE text {wanted} GROUP BY text"
+    )
+    for name, _, ids in found:
+        if len(ids) > 1:
+            raise InputError(
+                f"{len(ids)} entities are named {quoted(name)}. Give an id: {', '.join(ids[:5])}."
+            )
+    return {name: key for name, key, _ in found}
+
+
+def _key_by_alias(view: View, name: str) -> int:
+    """The last resort, which raises if the name is no alias either."""
     if name.lower().startswith(ALIAS_PREFIX) and (key := _entity_by_alias(view, name.lower())):
         return key
     names = view.session.table(f"SELECT text FROM {view.entities}")["text"].to_pylist()

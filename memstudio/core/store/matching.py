@@ -12,7 +12,7 @@ from memstudio.core.store.view import View
 
 
 class Wording(NamedTuple):
-    """One content that a record has or had, beside the record's present state."""
+    """One content that a record has or had, with the ends that it had then and the record's present state."""
 
     key: int
     kind: str
@@ -33,6 +33,7 @@ class Wording(NamedTuple):
     is_current: bool
     by_hand: bool
     """A person typed it, as opposed to importing it."""
+    reopened: bool
 
 
 class Precedents(NamedTuple):
@@ -48,11 +49,14 @@ def find_precedents(view: View, names: Sequence[str], ids: Sequence[str]) -> Pre
     """Every record with one of the ids, every entity that ever had one of the names, and their claims."""
     session = view.session
     rows = session.table(f"FROM {view.records} WHERE key IN {_related(view, names, ids)}")
-    own = ", ".join(f"r.{name}" for name in Wording._fields[: Wording._fields.index("id")])
+    state = Wording._fields[: Wording._fields.index("id")]
+    columns = ", ".join(f"{'v' if name in ('subject', 'object') else 'r'}.{name}" for name in state)
     wordings = session.table(
-        f"""SELECT {own}, c.id, c.text, c.type, c.body, c.content = r.content AS is_current,
-            c.seq NOT IN (SELECT seq FROM events WHERE kind = 'import') AS by_hand
+        f"""SELECT {columns}, c.id, c.text, c.type, c.body, c.content = r.content AS is_current,
+            c.seq NOT IN (SELECT seq FROM events WHERE kind = 'import') AS by_hand,
+            r.seq IN (SELECT seq FROM events WHERE kind = 'reopen') AS reopened
         FROM {session.bind(rows)} r JOIN contents c USING (key)
+        JOIN versions v ON v.content = c.content AND v.seq = c.seq
         WHERE c.content = r.content OR c.seq NOT IN (SELECT target FROM {UNDONE})
         ORDER BY r.key, is_current DESC"""
     )
@@ -78,5 +82,6 @@ def _related(view: View, names: Sequence[str], ids: Sequence[str], with_void: bo
             UNION SELECT key FROM contents JOIN {view.records} USING (key)
             WHERE kind = 'entity' AND {standing} AND text IN (FROM {session.texts(names)})
         )
-        FROM matched UNION SELECT key FROM {view.records} WHERE subject IN (FROM matched) AND {standing}
+        FROM matched UNION SELECT key FROM {view.records}
+        WHERE key IN (SELECT key FROM versions WHERE subject IN (FROM matched)) AND {standing}
     )"""

@@ -22,7 +22,7 @@ def put_in_place(draft: Path, path: Path, *, replace: bool) -> bool:
         if database.exists(path) and not replace:
             return False
         # The log of a process that was killed would be replayed into the new file.
-        _beside(path, ".wal").unlink(missing_ok=True)
+        database.log_of(path).unlink(missing_ok=True)
         draft.replace(path)
         # Open windows watch the head to learn of changes.
         (work / "head").write_bytes((_beside(draft, ".work") / "head").read_bytes())

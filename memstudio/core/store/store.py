@@ -78,6 +78,9 @@ class Store:
         except (OSError, ValueError):
             return None
 
+    def owns(self, path: Path) -> bool:
+        return path in (self.path, database.log_of(self.path)) or path.is_relative_to(self._lease.folder)
+
     def close(self) -> None:
         self._lease.close()
 

@@ -4,8 +4,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from memstudio.core.model.audience import most_guarded
 from memstudio.core.model.bodies import decode_body, source_of
+from memstudio.core.model.citations import drop_citations
 from memstudio.core.model.graph import Entry, Graph
 from memstudio.core.model.progress import Progress
 from memstudio.core.model.screens import Keys
@@ -36,11 +36,20 @@ def sample_keys(view: View, reason: str | None, limit: int) -> Keys:
     )
 
 
-def read_graph(store: Store, rows: pa.Table, progress: Progress) -> Graph:
-    """Adds their words to `leaving_rows`. Contents never change, so others may write between slices."""
+def withheld_contents(view: View) -> Keys:
+    return view.session.keys(f"SELECT content FROM {view.judged} WHERE withheld NOTNULL")
+
+
+def read_graph(store: Store, rows: pa.Table, withheld: Keys, progress: Progress) -> tuple[Graph, int]:
+    """Adds their words to `leaving_rows`, and counts the fields left out for citing `withheld_contents`.
+
+    Contents never change, so others may write between slices.
+    """
     with store.read() as view:
         files = view.contents(rows["origin"].drop_null().unique().to_pylist())
-    builder = _Builder({number: decode_body(file.body)["source"] for number, file in files.items()})
+        among = view.session.among("content", withheld.tolist())
+        hidden = view.session.table(f"SELECT lower(id) FROM contents WHERE {among}").column(0).to_pylist()
+    builder = _Builder({n: decode_body(file.body)["source"] for n, file in files.items()}, set(hidden))
     for start in range(0, len(rows), _SLICE):
         progress("Reading the workspace", start, len(rows))
         with store.read() as view:
@@ -51,12 +60,14 @@ def read_graph(store: Store, rows: pa.Table, progress: Progress) -> Graph:
             )
         for row in zip(*(column.to_pylist() for column in part.columns), strict=True):
             builder.add(row)
-    return builder.graph
+    return builder.graph, builder.citations
 
 
 class _Builder:
-    def __init__(self, origins: dict[int, dict[str, Any]]) -> None:
+    def __init__(self, origins: dict[int, dict[str, Any]], hidden: set[str]) -> None:
         self.graph = Graph()
+        self.citations = 0
+        self._hidden = hidden
         self._origins = origins
         self._places: dict[int | None, int] = {}
         self._lists = {
@@ -69,16 +80,15 @@ class _Builder:
         key, kind, role, subject, target, author, inference, created, updated, expires = row[:10]
         approval, visibility, origin, line, record_id, text, word, stored = row[10:]
         body = decode_body(stored)
+        if body and self._hidden:
+            self.citations += drop_citations(body, self._hidden)
         body["source"] = source_of(body, self._origins.get(origin), line)
         entities = self.graph.entities
         if kind == "entity":
             self._places[key] = len(entities)
-            # A placeholder has no level: it is as visible as the relation that names it.
-            visibility = None if role == "placeholder" else visibility or DEFAULT_VISIBILITY
+            visibility = visibility or DEFAULT_VISIBILITY
         else:
             subject, target = self._places[subject], self._places.get(target)
-            ends = (entities[subject], entities[subject if target is None else target])
-            visibility = most_guarded(visibility, ends[0].visibility, ends[1].visibility)
         self._lists[kind].append(
             Entry(
                 text, word, subject, target, line, body, record_id, role,

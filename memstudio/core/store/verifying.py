@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from memstudio.core.model.chain import GENESIS, content_digests, root_of, version_digests
+from memstudio.core.model.chain import GENESIS, content_digests, content_leaves, root_of, version_digests
 from memstudio.core.model.progress import Progress
 from memstudio.core.model.results import Verification
+from memstudio.core.model.rows import VERSION
 from memstudio.core.store.history import EVENT_COLUMNS, event_from
 from memstudio.core.store.schema import id_code, newest_versions
 from memstudio.core.store.store import Store
@@ -93,8 +94,8 @@ def _recompute(table: str, rows: pa.Table) -> list[bytes]:
     if table == "versions":
         return version_digests(rows)
     # A stored digest that differs from its text must break the root, whichever of the two was edited.
-    pairs = zip(content_digests(rows), rows["digest"].to_pylist(), strict=True)
-    return [computed if computed == stored else b"" for computed, stored in pairs]
+    triples = zip(content_digests(rows), rows["digest"].to_pylist(), content_leaves(rows), strict=True)
+    return [leaf if computed == stored else b"" for computed, stored, leaf in triples]
 
 
 def _structural_faults(view: View) -> Iterator[_Fault]:
@@ -104,18 +105,16 @@ def _structural_faults(view: View) -> Iterator[_Fault]:
         belongs = f"coalesce(seq BETWEEN 1 AND {view.seq} AND {number} > 0, false)"
         if value(f"SELECT count(*) FROM {table} WHERE NOT {belongs}"):
             yield _Fault(None, f"The {table} table has rows that belong to no event.")
-    misplaced = value(
+    # The digest of a version cannot tell an empty text from none, so none is ever written empty.
+    emptied = " OR ".join(f"{field.name} = ''" for field in VERSION if field.type == pa.string())
+    altered = value(
         f"""SELECT min(seq) FROM (
-            SELECT seq FROM contents QUALIFY content != row_number() OVER (ORDER BY content)
-            UNION ALL SELECT seq FROM contents WHERE id_code IS DISTINCT FROM {id_code("id")}
-            UNION ALL SELECT c.seq FROM contents c JOIN versions v USING (content)
-                WHERE c.key IS DISTINCT FROM v.key
-            UNION ALL SELECT seq FROM contents c
-                WHERE key NOTNULL AND content NOT IN (SELECT content FROM versions)
+            SELECT seq FROM contents WHERE id_code IS DISTINCT FROM {id_code("id")}
+            UNION ALL SELECT seq FROM versions WHERE {emptied}
         )"""
     )
-    if misplaced:
-        yield _Fault(misplaced, f"Text that event {misplaced} wrote is filed under the wrong number.")
+    if altered:
+        yield _Fault(altered, f"A row that event {altered} wrote was changed.")
     rebuilt = newest_versions(view.seq)
     count, key = view.session.rows(
         f"""SELECT count(DISTINCT key), min(key) FROM (

@@ -15,7 +15,7 @@ from memstudio.core.ops.targets import Target, Targets
 from memstudio.core.store import browsing
 from memstudio.core.store.claims import fetch_claims
 from memstudio.core.store.edit import Edit
-from memstudio.core.store.finding import find_claims, find_entity
+from memstudio.core.store.finding import entities_named, find_claims, find_entity
 from memstudio.core.store.history import history_of
 from memstudio.core.store.store import Store
 from memstudio.core.store.view import View
@@ -76,7 +76,7 @@ class Entities:
                 self._store, lambda view: adding.add_entity(view, fields, _several(observations), upsert)
             )
             with self._store.read() as view:
-                return replace(change, id=browsing.ids_of(view, [_key_of(view, name)])[0])
+                return replace(change, id=entities_named(view, name)["id"][-1].as_py())
 
     def update(self, entity: str | Entity, *, observations: Sequence[str] = (), **fields: Any) -> Change:
         """Sets fields, as `claims.update` does, and adds those observations that it lacks."""

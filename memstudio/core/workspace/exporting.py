@@ -22,12 +22,12 @@ from memstudio.core.model.results import ExportReport
 from memstudio.core.model.settings import SETTINGS, ontology_from
 from memstudio.core.model.version import TOOL
 from memstudio.core.model.vocabulary import VISIBILITIES, Visibility
-from memstudio.core.ops.keeping import record_export
+from memstudio.core.ops.own_records import record_export
 from memstudio.core.store.counting import withheld_counts
-from memstudio.core.store.keeping import exported_digests, stored_settings
+from memstudio.core.store.own_records import exported_digests, stored_settings
 from memstudio.core.store.store import Store
-from memstudio.core.store.transfer import leaving_rows, read_graph
-from memstudio.core.workspace.bulk import without_collections
+from memstudio.core.store.transfer import leaving_rows, read_graph, withheld_contents
+from memstudio.core.workspace.collector import without_collections
 from memstudio.core.workspace.sources import locate
 
 
@@ -97,8 +97,8 @@ class _Job:
         self, store: Store, out: Path, visibility: Visibility, include_unreviewed: bool, progress: Progress
     ) -> None:
         require_one_of("visibility", visibility, VISIBILITIES)
-        if out.resolve() == store.path:
-            raise InputError(f"{out} is the workspace itself. Export to another place.")
+        if store.owns(out.resolve()):
+            raise InputError(f"{out} belongs to the workspace itself. Export to another place.")
         if not store.path.exists():
             raise InputError(f"There is no workspace at {store.path}, so there is nothing to export.")
         self.out = out
@@ -108,6 +108,7 @@ class _Job:
             self._seq = view.seq
             self._rows: pa.Table = leaving_rows(view)
             self._withheld = withheld_counts(view)
+            self._hidden = withheld_contents(view)
             self.settings = stored_settings(view)
             self.owned = exported_digests(view)
         groups = self._rows.group_by(["kind", "role"]).aggregate([([], "count_all")]).to_pylist()
@@ -125,9 +126,11 @@ class _Job:
         """A dry run reads the words only if it must count redactions."""
         public = self._audience.visibility == "public"
         if public or not dry_run:
-            self._graph = read_graph(self._store, self._rows, self._progress)
+            self._graph, citations = read_graph(self._store, self._rows, self._hidden, self._progress)
+            self._redacted = {"citation": citations} if citations else {}
         if public:
-            self._graph, self._redacted = redact(self._graph, self.setting("export.redact_fields"))
+            self._graph, redacted = redact(self._graph, self.setting("export.redact_fields"))
+            self._redacted |= redacted
         return self._graph
 
     def recorder(self, export_format: str, options: dict[str, str]) -> Callable[[dict[str, str]], None]:

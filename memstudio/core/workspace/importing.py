@@ -13,13 +13,14 @@ from memstudio.core.model.results import ImportReport
 from memstudio.core.model.settings import limits_from
 from memstudio.core.model.version import TOOL
 from memstudio.core.ops.arrivals import Terms
+from memstudio.core.ops.combining import combine
 from memstudio.core.ops.importing import ImportPlan, SourceFile, wanted_names_and_ids
 from memstudio.core.store.edit import Edit
-from memstudio.core.store.keeping import stored_settings
 from memstudio.core.store.matching import find_precedents, precedents_changed
+from memstudio.core.store.own_records import stored_settings
 from memstudio.core.store.store import Store
 from memstudio.core.store.view import View
-from memstudio.core.workspace.bulk import without_collections
+from memstudio.core.workspace.collector import without_collections
 from memstudio.core.workspace.sources import locate
 
 _FAULTS_IN_A_REFUSAL = 10
@@ -38,6 +39,7 @@ def import_files(
     ]
     if strict:
         _require_whole([problem for file in files for problem in file.graph.problems])
+    combine([file.graph for file in files])
     names, ids = wanted_names_and_ids(files)
     with store.read() as view:
         known = find_precedents(view, names, ids)

@@ -10,8 +10,8 @@ from memstudio.core.folders import config_folder
 from memstudio.core.model.errors import InputError, StorageError
 from memstudio.core.model.results import Change
 from memstudio.core.model.settings import SETTINGS, Value, parse_setting, setting_for
-from memstudio.core.ops.keeping import change_settings
-from memstudio.core.store.keeping import stored_settings
+from memstudio.core.ops.own_records import change_settings
+from memstudio.core.store.own_records import stored_settings
 from memstudio.core.store.store import Store
 from memstudio.core.workspace.writing import apply
 

@@ -8,15 +8,12 @@ import orjson
 
 from memstudio.core.model.graph import Entry, Graph, Problem
 from memstudio.core.model.progress import Progress
+from memstudio.core.model.texts import quoted
 
 _PROGRESS_RECORDS = 8192
 # Calling Entry() costs three times as much, and a file holds hundreds of thousands.
 _new_entry = tuple.__new__
 _AFTER_LINE = tuple(Entry(""))[Entry._fields.index("line") + 1 :]
-
-
-def quote(text: str) -> str:
-    return f"“{text}”" if len(text) <= 60 else f"“{text[:59]}…”"
 
 
 class Assembly:
@@ -77,7 +74,7 @@ class Assembly:
             return
         self._undeclared.discard(index)
         entities = self.graph.entities
-        entities[index] = self._merge(entities[index], entity, quote(entity.text))
+        entities[index] = self._merge(entities[index], entity, quoted(entity.text))
         self._add_notes(index, notes, self._index_notes(index))
 
     def add_observations(self, name: str, line: int, notes: Iterable[Entry]) -> None:
@@ -100,7 +97,7 @@ class Assembly:
         for index in sorted(self._undeclared):
             entity = self.graph.entities[index]
             self.report(
-                entity.line, f"{quote(entity.text)} has observations but no record, so it has no type."
+                entity.line, f"{quoted(entity.text)} has observations but no record, so it has no type."
             )
         find, relations = self._entities.get, self.graph.relations
         for done, ((source, verb, target), given) in enumerate(self._relations.items()):
@@ -127,12 +124,12 @@ class Assembly:
             if key == "extra" and isinstance(value, dict) and isinstance(kept.get(key), dict):
                 self.merge_fields(kept[key], value, line, what)
             elif kept.setdefault(key, value) != value:
-                message = f"{what} is repeated with another {quote(key)}. The first was kept."
+                message = f"{what} is repeated with another {quoted(key)}. The first was kept."
                 self.report(line, message, text=repr(value)[:240])
 
     def _resolve(self, name: str, line: int | None) -> int:
         if name not in self._entities:
-            message = f"A relation names {quote(name)}, which is not in the file. It became a placeholder."
+            message = f"A relation names {quoted(name)}, which is not in the file. It became a placeholder."
             self.report(line, message)
             self._append(Entry(name, line=line, role="placeholder"))
         return self._entities[name]
@@ -159,12 +156,12 @@ class Assembly:
             if place == len(stored):
                 stored.append(_new_entry(Entry, (note.text, "", entity, *note[3:])))
             else:
-                stored[place] = self._merge(stored[place], note, f"The observation {quote(note.text)}")
+                stored[place] = self._merge(stored[place], note, f"The observation {quoted(note.text)}")
 
     def _merge(self, first: Entry, again: Entry, what: str) -> Entry:
         """A repeat fills in what the first left open. Where they differ, the first wins."""
         if first.type and again.type and first.type != again.type:
-            types = f"the type {quote(again.type)}. It keeps {quote(first.type)}, from line {first.line}"
+            types = f"the type {quoted(again.type)}. It keeps {quoted(first.type)}, from line {first.line}"
             self.report(again.line, f"{what} is repeated with {types}.")
         if first.body and again.body:
             self.merge_fields(first.body, again.body, again.line, what)

@@ -6,10 +6,11 @@ from typing import Any
 
 from memstudio.core.formats.json_stream import Found
 from memstudio.core.formats.memory_file import spellings as keys
-from memstudio.core.formats.memory_file.assembly import Assembly, quote
+from memstudio.core.formats.memory_file.assembly import Assembly
 from memstudio.core.formats.memory_file.dates import parse_date
 from memstudio.core.formats.memory_file.spellings import Members, fold
 from memstudio.core.model.graph import Entry
+from memstudio.core.model.texts import quoted
 
 # Each observation gets a copy of its record's fields, which could multiply a small file into a huge graph.
 _MOST_COPIED_CHARACTERS = 1_000_000
@@ -27,7 +28,7 @@ class Interpretation:
         if key is not None and not section:
             self._add_header({key: value})
             if isinstance(value, list) and any(isinstance(item, dict) for item in value):
-                self._warn(f"The list {quote(key)} was kept with the import, but not read as records.")
+                self._warn(f"The list {quoted(key)} was kept with the import, but not read as records.")
         elif not isinstance(value, dict):
             self._leave_out("This is not a record: a JSON object was expected.")
         elif not section and is_header(value):
@@ -47,7 +48,7 @@ class Interpretation:
             self._add_observations(members)
         else:
             written = members.take_word(keys.KIND)
-            what = f"A record of the type {quote(written)}" if written else "This record"
+            what = f"A record of the type {quoted(written)}" if written else "This record"
             self._leave_out(f"{what} is neither an entity nor a relation.")
 
     def _add_header(self, fields: dict[str, Any]) -> None:
@@ -62,7 +63,7 @@ class Interpretation:
             members.rest.setdefault("id", self._found.key)
         written_type = members.take_word(keys.ENTITY_TYPE)
         if written_type is None:
-            self._warn(f"{quote(name)} has no “entityType” that is text. It was kept without a type.")
+            self._warn(f"{quoted(name)} has no “entityType” that is text. It was kept without a type.")
         notes = list(self._read_notes(members.take(keys.OBSERVATIONS)))
         if keys.OBSERVATION_DETAILS in members.rest:
             notes = self._restore_details(notes, members.rest)
@@ -155,6 +156,8 @@ class Interpretation:
             body=(body or {}) | {"extra": extra},
             created=self._read_time(members, keys.CREATED),
             updated=self._read_time(members, keys.UPDATED),
+            # A file may narrow who sees a claim, but only a person widens it.
+            visibility="restricted" if extra.get("visibility") == "restricted" else None,
         )
 
     def _read_time(self, members: Members, spellings: tuple[str, ...]) -> int | None:
@@ -164,7 +167,7 @@ class Interpretation:
         time = parse_date(members.rest[key])
         if time is None:
             self._warn(
-                f"{quote(key)} is {quote(_as_text(members.rest[key]))}, which is ambiguous or not a date. "
+                f"{quoted(key)} is {quoted(_as_text(members.rest[key]))}, which is ambiguous or not a date. "
                 "It was kept as an extra field only. Write dates as 2025-03-31T09:00:00Z."
             )
         return time

@@ -7,11 +7,12 @@ from typing import Any
 from memstudio.core.formats.decoding import read_as_utf8
 from memstudio.core.formats.json_stream import JsonStream
 from memstudio.core.formats.memory_file import spellings as keys
-from memstudio.core.formats.memory_file.assembly import Assembly, quote
+from memstudio.core.formats.memory_file.assembly import Assembly
 from memstudio.core.formats.memory_file.interpretation import Interpretation
 from memstudio.core.model.errors import InputError
 from memstudio.core.model.graph import Graph, Limits
 from memstudio.core.model.progress import Progress, silent
+from memstudio.core.model.texts import quoted
 
 _DEFAULT_LIMITS = Limits()
 
@@ -63,7 +64,7 @@ def _refuse_foreign(path: Path, graph: Graph) -> None:
     for problem in graph.problems:
         if problem.severity == "error":
             cause = problem.message.partition(". ")[0]
-            text = f" The text is {quote(' '.join(problem.text.split()))}." if problem.text else ""
+            text = f" The text is {quoted(' '.join(problem.text.split()))}." if problem.text else ""
             raise InputError(
                 f"{path}, line {problem.line}: {cause}.{text} No entity or relation was found in the file. "
                 "A memory file is JSON, with a “name”, “entityType” and “observations” for each entity."

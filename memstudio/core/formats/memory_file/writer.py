@@ -9,10 +9,10 @@ from typing import Any
 import orjson
 
 from memstudio.core.formats.memory_file import spellings as keys
-from memstudio.core.formats.memory_file.assembly import quote
 from memstudio.core.formats.memory_file.interpretation import is_header
 from memstudio.core.model.graph import Entry, Graph, Problem
 from memstudio.core.model.progress import Progress, silent
+from memstudio.core.model.texts import quoted
 
 _LINES_PER_CHUNK = 4096
 _CARRIERS = (keys.OBSERVATION_DETAILS, keys.SHELVED_EXTRAS)
@@ -41,13 +41,13 @@ def _list_records(graph: Graph) -> Iterator[dict[str, Any]]:
         if entity.role == "claim":
             yield _describe_entity(entity, names[index], notes.get(index, []))
         elif entity.role == "placeholder" and index in notes:
-            message = f"{quote(entity.text)} is only a placeholder, so its observations were left out."
+            message = f"{quoted(entity.text)} is only a placeholder, so its observations were left out."
             graph.problems.append(Problem(None, message, severity="error"))
     for relation in graph.relations:
         if relation.role == "claim" and relation.subject in names and relation.object in names:
             ends = {"from": names[relation.subject], "to": names[relation.object]}
             record = {"type": "relation", **ends, "relationType": relation.type}
-            yield _add_extras(record, relation.body) if relation.body else record
+            yield _add_extras(record, relation)
 
 
 def _name_distinctly(graph: Graph) -> dict[int | None, str]:
@@ -66,7 +66,7 @@ def _name_distinctly(graph: Graph) -> dict[int | None, str]:
                     name = f"{entity.text} ({next(suffixes[entity.text])})"
                 written.add(name)
                 message = (
-                    f"Several entities are named {quote(entity.text)}. One was written as {quote(name)}."
+                    f"Several entities are named {quoted(entity.text)}. One was written as {quoted(name)}."
                 )
                 graph.problems.append(Problem(None, message))
             taken.add(name)
@@ -82,18 +82,22 @@ def _describe_entity(entity: Entry, name: str, notes: list[Entry]) -> dict[str, 
         "entityType": entity.type,
         "observations": texts,
     }
-    if details := {note.text: note.body["extra"] for note in notes if note.body and note.body.get("extra")}:
+    if details := {note.text: extras for note in notes if (extras := _extras_of(note))}:
         record[keys.OBSERVATION_DETAILS] = details
     if entity.body:
         record |= {key: entity.body[key] for key in ("summary", "labels") if entity.body.get(key)}
-        _add_extras(record, entity.body)
-    return record
+    return _add_extras(record, entity)
 
 
-def _add_extras(record: dict[str, Any], body: dict[str, Any]) -> dict[str, Any]:
+def _extras_of(entry: Entry) -> dict[str, Any]:
+    extras: dict[str, Any] = (entry.body or {}).get("extra", {})
+    return extras | {"visibility": "restricted"} if entry.visibility == "restricted" else extras
+
+
+def _add_extras(record: dict[str, Any], entry: Entry) -> dict[str, Any]:
     is_entity = record["type"] == "entity"
     shelved = {}
-    for key, value in body.get("extra", {}).items():
+    for key, value in _extras_of(entry).items():
         if key in record or key in _CARRIERS or (is_entity and keys.is_standard_field(key, value)):
             shelved[key] = value
         else:

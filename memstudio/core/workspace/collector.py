@@ -1,4 +1,4 @@
-"""What jobs over hundreds of thousands of records have in common."""
+"""Pausing the garbage collector for jobs over hundreds of thousands of records."""
 
 import gc
 from collections.abc import Iterator

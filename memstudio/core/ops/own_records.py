@@ -7,7 +7,7 @@ from memstudio.core.model.rows import RETIRED, Content
 from memstudio.core.model.settings import Value
 from memstudio.core.model.texts import require_unicode
 from memstudio.core.store.edit import Edit
-from memstudio.core.store.keeping import setting_row, stored_settings
+from memstudio.core.store.own_records import setting_row, stored_settings
 from memstudio.core.store.view import View
 
 
