@@ -52,8 +52,11 @@ def graphs(draw):
         body = draw(bodies(summary=texts, labels=st.lists(short_texts, min_size=1), emb=extras))
         body |= draw(st.sampled_from([{}, {"tier": "T4", "trust": 1e-7}]))
         word = draw(st.sampled_from(["", "Person", "person", "fruit tree"]))
-        role = draw(st.sampled_from(["claim", "placeholder"]))
-        graph.entities.append(claim(number, draw(texts), word, body=body, role=role, expires=10**16))
+        if draw(st.booleans()):
+            bare = claim(number, draw(texts), "", body=None, role="placeholder")
+            graph.entities.append(bare._replace(visibility="internal", approval="unreviewed"))
+            continue
+        graph.entities.append(claim(number, draw(texts), word, body=body, expires=10**16))
         for note in draw(st.lists(texts, max_size=2, unique=True)):
             observation = claim(100 + len(graph.observations), note, "", number, None, draw(bodies()))
             graph.observations.append(observation._replace(inference=True, visibility="public"))

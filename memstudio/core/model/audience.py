@@ -10,10 +10,13 @@ class Audience:
     visibility: Visibility = DEFAULT_VISIBILITY
     """The most guarded level that it may read."""
     include_unreviewed: bool = False
+    agent: str | None = None
+    """Reads from inside this agent's compartments, and of the unreviewed only its own. Else from outside."""
 
     @property
     def visibilities(self) -> tuple[Visibility, ...]:
-        return VISIBILITIES[: VISIBILITIES.index(self.visibility) + 1]
+        levels = VISIBILITIES[: VISIBILITIES.index(self.visibility) + 1]
+        return tuple(level for level in levels if not (self.agent and level == "restricted"))
 
 
 def most_guarded(*levels: str | None) -> str:

@@ -50,6 +50,7 @@ class EntityFilter:
     author: str | None = None
     tier: str | None = None
     visibility: Visibility | None = None
+    compartment: str | None = None
     include_placeholders: bool = False
 
     def __post_init__(self) -> None:

@@ -9,6 +9,7 @@ from memstudio.core.model.vocabulary import (
     DEFAULT_VISIBILITY,
     Approval,
     Kind,
+    Permeability,
     Visibility,
 )
 
@@ -118,6 +119,8 @@ class Entity(Claim, EntityBody):
     type: str
     """As written; `standard_type` is its equivalent in the standard."""
     standard_type: str
+    compartments: tuple[str, ...] = ()
+    permeability: Permeability = "open"
     placeholder: bool = False
     """Only the missing end of a relation: nobody has claimed that it exists."""
 
@@ -148,6 +151,8 @@ class Relation(Claim, RelationBody):
     rel: str
     """As written; `standard_rel` is its equivalent in the standard."""
     standard_rel: str
+    permeability: Permeability = "open"
+    """Seen from its `from` end: outward lets data flow from there to its `to` end."""
 
     @property
     def text(self) -> str:

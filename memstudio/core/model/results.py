@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
+from memstudio.core.model.flow_results import Impact
 from memstudio.core.model.graph import Problem
 from memstudio.core.model.records import Claim, Entity, Observation, Relation
 
@@ -37,6 +38,8 @@ class Change:
     seq: int | None = None
     id: str | None = None
     """The claim that an `add` made or found."""
+    impact: Impact | None = None
+    """What it opened and closed, if it moved a boundary."""
 
 
 @dataclass(frozen=True)

@@ -48,6 +48,7 @@ VERSION = pa.schema(
         ("line", pa.int64()),
         ("reason", pa.int64()),  # the content that holds the reviewer's reason
         ("expires", pa.int64()),
+        ("permeability", pa.string()),  # an entity's or a relation's own; null is open
     ]
 )
 KEY_COLUMNS = ("key", "subject", "object")

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from memstudio.core.model.flow_results import AgentSummary
 from memstudio.core.model.records import Claim
 from memstudio.core.model.results import Dossier, ExportReport, Status
 from memstudio.core.model.vocabulary import Approval, Visibility
@@ -16,16 +17,9 @@ EndState = Approval | Literal["missing"]
 
 
 @dataclass(frozen=True)
-class AgentActivity:
-    actor: str
-    last_wrote: datetime
-    unreviewed: int
-
-
-@dataclass(frozen=True)
 class Overview:
     status: Status
-    agents: list[AgentActivity]
+    agents: list[AgentSummary]
     next_undo: str | None
     next_redo: str | None
 
@@ -38,6 +32,7 @@ class Facets:
     labels: list[str]
     verbs: list[str]
     authors: list[str]
+    compartments: list[str]
 
 
 @dataclass(frozen=True)
@@ -83,6 +78,7 @@ class EntityRow:
     relations: int
     ai_suggested: bool
     placeholder: bool
+    compartments: list[str]
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Events in words. An event holds no text, so its sentence is made when it is read."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 _PLURALS = {"entity": "entities"}
@@ -26,11 +26,19 @@ def describe_event(kind: str, detail: Mapping[str, Any], about: str | None) -> s
         case "import":
             others = detail.get("files", 1) - 1
             more = f" and {counted(others, 'other file')}" if others else ""
-            return f"Imported {claims} from {about}{more}"
+            return f"Imported {claims} from {about}{more}{_bypass(detail)}"
         case "export":
             return f"Exported {claims} to {about}"
         case "setting":
             return f"Changed the setting {about}"
+        case "boundaries":
+            return _describe_boundaries(detail, about)
+        case "associate":
+            added = detail.get("added", 0)
+            sentence = f"Suggested {counted(added, 'link')} and strengthened {detail['claims'] - added:,}"
+            if refused := detail.get("refused"):
+                return f"{sentence}; a wall refused {refused:,}"
+            return sentence + _bypass(detail)
         case "refusal":
             return f"Was refused by the {detail['gate']} gate"
     if about and detail.get("noun") == "entity":
@@ -38,7 +46,30 @@ def describe_event(kind: str, detail: Mapping[str, Any], about: str | None) -> s
     sentence = f"{_VERBS[kind]} {claims}" + (f" on {about}" if about else "")
     if implied := detail.get("implied"):
         sentence += f", and with {'it' if detail['claims'] == 1 else 'them'} {counted(implied, 'entity')}"
-    return sentence
+    return sentence + _bypass(detail)
+
+
+def _bypass(detail: Mapping[str, Any]) -> str:
+    bypassed = detail.get("bypassed")
+    return f", with {counted(bypassed, 'link')} through a wall that forbids them" if bypassed else ""
+
+
+def _describe_boundaries(detail: Mapping[str, Any], about: str | None) -> str:
+    def named(what: str, noun: str) -> str:
+        return about or counted(detail[what], noun)
+
+    where = about or "compartments"
+    phrases: dict[str, Callable[[], str]] = {
+        "created": lambda: f"created {named('created', 'compartment')}",
+        "changed": lambda: f"changed the wall of {named('changed', 'compartment')}",
+        "deleted": lambda: f"deleted {named('deleted', 'compartment')}",
+        "joined": lambda: f"put {counted(detail['joined'], 'entity')} in {where}",
+        "left": lambda: f"took {counted(detail['left'], 'entity')} out of {where}",
+        "assigned": lambda: f"set the compartments of {named('assigned', 'agent')}",
+        "settings": lambda: f"set the permeability of {counted(detail['settings'], 'claim')}",
+    }
+    sentence = ", ".join(phrase() for what, phrase in phrases.items() if what in detail)
+    return sentence[:1].upper() + sentence[1:]
 
 
 def describe_reversal(kind: str, original: str) -> str:

@@ -1,5 +1,7 @@
 """Checks on text that a caller hands in, and how it is quoted back in a message."""
 
+from collections.abc import Sequence
+
 from memstudio.core.model.errors import InputError
 
 _LONGEST_QUOTE = 80
@@ -22,3 +24,8 @@ def require_words(text: str, what: str) -> str:
 
 def quoted(text: str) -> str:
     return f"“{text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 1] + '…'}”"
+
+
+def several(texts: Sequence[str]) -> Sequence[str]:
+    """A lone text counts as one, and not as a sequence of letters."""
+    return [texts] if isinstance(texts, str) else texts

@@ -10,3 +10,6 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 APPROVALS: tuple[Approval, ...] = get_args(Approval)
 VISIBILITIES: tuple[Visibility, ...] = get_args(Visibility)
 DEFAULT_VISIBILITY: Visibility = "internal"
+
+Permeability = Literal["open", "closed", "osmotic_inward", "osmotic_outward"]
+PERMEABILITIES: tuple[Permeability, ...] = get_args(Permeability)

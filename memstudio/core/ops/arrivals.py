@@ -17,6 +17,7 @@ class Terms:
     """For records that name none."""
     approve: bool = False
     keep_approvals: bool = False
+    compartment: str | None = None
 
     def approval(self, role: str, recorded: str | None) -> str:
         if role != "claim":

@@ -17,6 +17,7 @@ from memstudio.core.model.rows import RETIRED, Content
 from memstudio.core.model.texts import quoted, require_unicode, require_words
 from memstudio.core.model.times import from_datetime, parse_time
 from memstudio.core.model.vocabulary import DEFAULT_VISIBILITY, VISIBILITIES
+from memstudio.core.ops.boundaries import require_formation
 from memstudio.core.ops.targets import Target, Targets, summarise, target_rows
 from memstudio.core.store.edit import Draft, Edit
 from memstudio.core.store.finding import claims_saying, claims_touching, entities_named, find_entity
@@ -35,14 +36,23 @@ BY_A_PERSON = {"role": "claim", "approval": "approved", "inference": False}
 """What a person writes needs no review."""
 
 
-def update(view: View, target: Target, fields: Mapping[str, Any], notes: Sequence[str] = ()) -> Edit:
+def update(
+    view: View,
+    target: Target,
+    fields: Mapping[str, Any],
+    notes: Sequence[str] = (),
+    draft: Draft | None = None,
+    permeability: str | None = None,
+) -> Edit:
     """Changes fields, and adds `notes` as observations. Editing a placeholder makes it an entity."""
     row = target_rows(view, target)
-    draft = view.draft()
+    draft = draft or view.draft()
     changes = rewritten(view, draft, row, fields)
     if row["role"][0].as_py() == "placeholder":
         changes = changes or {"content": _rewrite_unchanged(view, draft, row)}
         changes |= BY_A_PERSON | {"author": view.actor, "origin": None, "line": None}
+    if permeability not in (None, row["permeability"][0].as_py()):
+        changes["permeability"] = permeability
     if changes:
         draft.change(row, **changes)
     added = observe(view, draft, row["key"][0].as_py(), notes)
@@ -84,6 +94,8 @@ def rewritten(view: View, draft: Draft, row: pa.Table, fields: Mapping[str, Any]
         return {}
     if (content.text, content.type) != (old.text, old.type) or changes.keys() & {"subject", "object"}:
         _require_distinct(view, state | changes, content, renamed=content.text != old.text)
+    if changes.keys() & {"subject", "object"}:
+        require_formation(view, (state | changes)["subject"], (state | changes)["object"], force=False)
     # A new content even for a change of state alone: it marks the claim as a person's work, for imports.
     return changes | {"content": draft.write(content, state["key"])}
 

@@ -15,6 +15,7 @@ from memstudio.core.model.results import ImportReport
 from memstudio.core.model.rows import LIVE, Content
 from memstudio.core.model.texts import quoted
 from memstudio.core.ops.arrivals import Arrivals, Terms
+from memstudio.core.ops.enclosing import enclose
 from memstudio.core.ops.known_records import KnownRecords
 from memstudio.core.ops.reconciling import Outcome, reconcile, says_it_all
 from memstudio.core.store.edit import Draft, Edit
@@ -67,6 +68,8 @@ class ImportPlan:
         self._draft = Draft(actor, known.seq)
         self._index = KnownRecords(known)
         self._seen: dict[Hashable, int] = {}
+        self._fresh: list[int] = []
+        """The records that the import makes out of a placeholder, or out of one whose creation was undone."""
         self._matched: set[int] = set()
         self._counts: Counter[object] = Counter()
         self._problems = [problem for file in files for problem in file.graph.problems]
@@ -81,13 +84,19 @@ class ImportPlan:
         for step in ("entity", "placeholder", "observation", "relation"):
             for file, origin, entity_keys in zip(files, origins, keys, strict=True):
                 self._take(step, file, origin, entity_keys)
+        enclosure = enclose(
+            self._draft, known, terms.compartment, [k for each in keys for k in each], self._fresh
+        )
+        self._problems += enclosure.problems
         counts = self._counts
+        counts["updated"] += enclosure.moved
         self.edit: Edit = self._draft.finish(
             "import",
             claims=counts["added"] + counts["updated"],
             files=len(files),
             about=origins[0],
             tool=tool,
+            bypassed=enclosure.bypassed,
         )
         self.report = ImportReport(
             format="+".join(dict.fromkeys(file.graph.format for file in files)),
@@ -169,6 +178,8 @@ class ImportPlan:
         if first and outcome in (Outcome.FILLS, Outcome.WINS):
             batch.replacing.add(_replacement(entry, held, keep_rest=approval == "unreviewed"), ends)
             batch.replaced.append(held.key)
+            if outcome is Outcome.FILLS:
+                self._fresh.append(held.key)
             self._counts["updated" if outcome is Outcome.WINS else "added"] += entry.role == "claim"
         elif (
             first

@@ -7,7 +7,7 @@ from memstudio.core.model.rows import RETIRED, Content
 from memstudio.core.model.settings import Value
 from memstudio.core.model.texts import require_unicode
 from memstudio.core.store.edit import Edit
-from memstudio.core.store.own_records import setting_row, stored_settings
+from memstudio.core.store.own_records import named_row, stored_settings
 from memstudio.core.store.view import View
 
 
@@ -18,7 +18,7 @@ def change_settings(view: View, values: dict[str, Value | None]) -> Edit:
     changed = {key: value for key, value in values.items() if stored.get(key) != value}
     about = None
     for key, value in changed.items():
-        row = setting_row(view, key)
+        row = named_row(view, "setting", key)
         content = Content(text=require_unicode(key), body=encode_body({"value": value}))
         about = draft.next_content
         if value is None:

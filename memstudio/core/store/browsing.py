@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from numpy.typing import ArrayLike
+
 from memstudio.core.model.bodies import decode_body, with_defaults
 from memstudio.core.model.filters import EntityFilter, EntityOrder
 from memstudio.core.model.ontology import DEFAULT_TIER, TIER_TRUST
@@ -17,12 +19,13 @@ _SUMMARY = "json_extract_string(body, '$.summary')"
 _TIER = f"coalesce(json_extract_string(body, '$.tier'), '{DEFAULT_TIER}')"
 _VISIBILITY = f"coalesce(visibility, '{DEFAULT_VISIBILITY}')"
 _TIER_TRUST = " ".join(f"WHEN '{tier}' THEN {trust}" for tier, trust in TIER_TRUST.items())
+TRUST = f"coalesce(json_extract(body, '$.trust')::DOUBLE, CASE {_TIER} {_TIER_TRUST} END)"
 _SORT_BY = {
     "created": "key",
     "name": "lower(text)",
     "type": "lower(type)",
     "tier": _TIER,
-    "trust": f"coalesce(json_extract(body, '$.trust')::DOUBLE, CASE {_TIER} {_TIER_TRUST} END)",
+    "trust": TRUST,
     "visibility": _VISIBILITY,
 }
 _FACET_LENGTH = 500
@@ -45,7 +48,7 @@ def entity_rows(view: View, keys: Sequence[int]) -> dict[int, EntityRow]:
         LEFT JOIN {_tallies(view, keys)} USING (key) WHERE {session.among("key", keys)}"""
     )
     table = {}
-    for row in rows.to_pylist():
+    for row, compartments in zip(rows.to_pylist(), compartment_names(view, rows["key"]), strict=True):
         body = with_defaults("entity", decode_body(row["body"]))
         table[row["key"]] = EntityRow(
             key=row["key"],
@@ -63,8 +66,14 @@ def entity_rows(view: View, keys: Sequence[int]) -> dict[int, EntityRow]:
             relations=row["relations"] or 0,
             ai_suggested=row["inference"] and row["approval"] != "approved",
             placeholder=row["role"] == "placeholder",
+            compartments=compartments,
         )
     return table
+
+
+def compartment_names(view: View, keys: ArrayLike) -> list[list[str]]:
+    walls = view.boundaries.walls
+    return [[walls[key].name for key in held] for held in view.boundaries.holding(keys)]
 
 
 def keys_by_name(view: View, text: str, limit: int) -> Keys:
@@ -117,6 +126,7 @@ def facets(view: View) -> Facets:
         labels=commonest(f"unnest({_LABELS})", f"{words} 'entity'"),
         verbs=commonest("type", f"{words} 'relation'"),
         authors=commonest("author", f"{view.visible} WHERE true"),
+        compartments=[wall.name for wall in view.boundaries.walls.values()],
     )
 
 
@@ -153,6 +163,10 @@ def _where(view: View, wanted: EntityFilter) -> str:
         conditions.append(f"list_contains({_LABELS}, {literal(wanted.label)})")
     if wanted.author is not None:
         conditions.append(author_is(wanted.author))
+    if wanted.compartment is not None:
+        conditions.append(
+            view.session.among("key", view.boundaries.members[view.boundaries.find(wanted.compartment)])
+        )
     if wanted.query:
         conditions.append(_mentions(view, wanted.query))
     return " AND ".join(conditions)

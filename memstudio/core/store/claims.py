@@ -10,6 +10,7 @@ from memstudio.core.model.rows import Content
 from memstudio.core.model.settings import ontology_from
 from memstudio.core.model.times import to_datetime
 from memstudio.core.model.vocabulary import DEFAULT_VISIBILITY
+from memstudio.core.store.browsing import compartment_names
 from memstudio.core.store.flagging import flagged_claims
 from memstudio.core.store.own_records import stored_settings
 from memstudio.core.store.view import View
@@ -31,6 +32,8 @@ def fetch_claims(view: View, keys: Sequence[int]) -> dict[int, Claim]:
     ends = {key: words[content] for key, content in end_contents.items()}
     origins = {number: decode_body(words[number].body).get("source") for number in notes}
     ontology = ontology_from(stored_settings(view))
+    for row, names in zip(rows, compartment_names(view, [row["key"] for row in rows]), strict=True):
+        row["compartments"] = names
     claims = {
         row["key"]: _claim(
             row, ends, origins.get(row["origin"]), words.get(row["reason"], _NOTHING), ontology
@@ -71,6 +74,8 @@ def _claim(
             type=row["type"],
             standard_type=ontology.standard_type(row["type"]),
             placeholder=row["role"] == "placeholder",
+            compartments=row["compartments"],
+            permeability=row["permeability"] or "open",
         )
     subject = ends[row["subject"]]
     if row["kind"] == "observation":
@@ -84,4 +89,5 @@ def _claim(
         to_name=target.text,
         rel=row["type"],
         standard_rel=ontology.standard_verb(row["type"]),
+        permeability=row["permeability"] or "open",
     )

@@ -8,6 +8,7 @@ from memstudio.core.model.canonical import canonical_json
 from memstudio.core.model.chain import Event, content_leaves, root_of, version_digests
 from memstudio.core.model.errors import ConflictError
 from memstudio.core.model.rows import CONTENT_COLUMNS, KEY_COLUMNS, STATE_COLUMNS
+from memstudio.core.store.boundaries import moves_boundaries
 from memstudio.core.store.edit import Draft, Edit
 from memstudio.core.store.gates import GateError, pass_gates
 from memstudio.core.store.schema import id_code
@@ -31,6 +32,7 @@ class Commit:
         self._changed_columns = ["seq", *(c for c in STATE_COLUMNS if edit.before[c] != edit.after[c])]
         ordered = self._after.sort_by("key") if len(self._after) > 1 else self._after
         self._versions = pa.concat_tables([ordered, self._created])
+        self._moves_boundaries = moves_boundaries(edit)
         detail = dict(edit.detail)
         if detail.get("about", 0) < 0:
             detail["about"] = tip.content - detail["about"]
@@ -50,6 +52,8 @@ class Commit:
     def apply(self) -> None:
         session = self._session
         session.recent.forget(self._after["key"])
+        if self._moves_boundaries:
+            session.recent.boundaries = None
         with session.transaction():
             event = vars(self.event) | {"detail": canonical_json(self.event.detail), "hash": self.tip.hash}
             session.execute(f"INSERT INTO events VALUES ({', '.join(map(literal, event.values()))})")

@@ -2,9 +2,11 @@
 
 from collections import Counter
 
+from memstudio.core.model.actors import is_agent
+from memstudio.core.model.flow_results import AgentSummary
 from memstudio.core.model.results import Status
-from memstudio.core.model.screens import AgentActivity
 from memstudio.core.model.times import to_datetime
+from memstudio.core.model.vocabulary import APPROVALS
 from memstudio.core.store.view import View
 
 
@@ -33,10 +35,21 @@ def withheld_counts(view: View) -> dict[str, int]:
     )
 
 
-def agent_activity(view: View) -> list[AgentActivity]:
-    agents = view.session.rows(
-        f"""SELECT author, max(created) AS last, count(*) FILTER (approval = 'unreviewed')
-        FROM {view.visible} WHERE role = 'claim'
-        GROUP BY author HAVING starts_with(author, 'agent:') ORDER BY last DESC, author"""
+def agent_summaries(view: View) -> list[AgentSummary]:
+    counts = ", ".join(f"count(*) FILTER (approval = '{approval}')" for approval in APPROVALS)
+    written = view.session.rows(
+        f"""SELECT author, max(created) AS last, {counts} FROM {view.visible} WHERE role = 'claim'
+        GROUP BY author ORDER BY last DESC, author"""
     )
-    return [AgentActivity(author, to_datetime(last), waiting) for author, last, waiting in agents]
+    boundaries = view.boundaries
+    silent = sorted(boundaries.actors.keys() - {row[0] for row in written})
+    return [
+        AgentSummary(
+            name,
+            [wall.name for key, wall in boundaries.walls.items() if key in boundaries.actors.get(name, ())],
+            None if last is None else to_datetime(last),
+            *decided,
+        )
+        for name, last, *decided in [*written, *((name, None, 0, 0, 0) for name in silent)]
+        if is_agent(name)
+    ]

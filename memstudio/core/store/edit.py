@@ -60,6 +60,9 @@ class Draft:
     def next_content(self) -> int:
         return self._last_content - 1
 
+    def created(self) -> pa.Table:
+        return _joined(self._created, _NO_VERSIONS)
+
     def mint_id(self) -> str:
         return mint_ids(1, self.now)[0]
 
@@ -79,11 +82,11 @@ class Draft:
         self.create_many(1, content._asdict(), kind=kind, **state)
         return self._last_key
 
-    def create_many(self, count: int, content: dict[str, Any], **state: Any) -> None:
+    def create_many(self, count: int, content: dict[str, Any] | None, **state: Any) -> None:
         """Adds records under the keys that count down from `next_key`."""
         keys = self._last_key - np.arange(1, count + 1)
         self._last_key -= count
-        given = {"key": keys, "content": self.write_many(count, key=keys, **content)}
+        given = {"key": keys, "content": content and self.write_many(count, key=keys, **content)}
         usual = {"status": LIVE, "author": self.actor, "created": self.now, "updated": self.now}
         self._created.append(_table(VERSION, count, usual | state | given))
 
@@ -102,7 +105,7 @@ class Draft:
             detail={name: value for name, value in detail.items() if value},
             base=self._base,
             contents=_joined(self._contents, _NO_CONTENTS),
-            created=_joined(self._created, _NO_VERSIONS),
+            created=self.created(),
             before=_joined(self._before, _NO_VERSIONS),
             after=_joined(self._after, _NO_VERSIONS),
             target=target,

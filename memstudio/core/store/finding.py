@@ -49,6 +49,14 @@ def claims_touching(view: View, entities: Sequence[int]) -> pa.Table:
     return view.session.table(" UNION ".join(sides))
 
 
+def relations_among(view: View, entities: Sequence[int], verb: str) -> pa.Table:
+    ends = " AND ".join(view.session.among(end, entities) for end in ("subject", "object"))
+    return view.session.table(
+        f"""SELECT r.*, c.id, c.body FROM {view.visible} r JOIN contents c USING (content)
+        WHERE kind = 'relation' AND {ends} AND type = {literal(verb)}"""
+    )
+
+
 def claims_saying(view: View, subject: int, target: int | None, text: str, verb: str) -> pa.Table:
     """The observation with that text, or the relation with that verb and target."""
     return view.session.table(

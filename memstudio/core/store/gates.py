@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from memstudio.core.model.actors import is_person
 from memstudio.core.model.errors import RefusedError
 from memstudio.core.model.rows import LIVE
-from memstudio.core.model.vocabulary import APPROVALS, KINDS, VISIBILITIES
+from memstudio.core.model.vocabulary import APPROVALS, KINDS, PERMEABILITIES, VISIBILITIES
 from memstudio.core.store.edit import Edit
 from memstudio.core.store.session import Session
 
@@ -25,7 +25,11 @@ def pass_gates(session: Session, edit: Edit, actor: str) -> None:
 
 
 def _schema(session: Session, edit: Edit, rows: pa.Table, actor: str) -> str | None:
-    for column, allowed in (("approval", APPROVALS), ("visibility", VISIBILITIES)):
+    for column, allowed in (
+        ("approval", APPROVALS),
+        ("visibility", VISIBILITIES),
+        ("permeability", PERMEABILITIES),
+    ):
         if unknown := _values(rows, column) - {*allowed, None}:
             return f"{unknown.pop()!r} is no {column}. Choose from: {', '.join(allowed)}."
     if edit.created.num_rows or any(edit.before[c] != edit.after[c] for c in ("status", "subject", "object")):
@@ -34,15 +38,17 @@ def _schema(session: Session, edit: Edit, rows: pa.Table, actor: str) -> str | N
 
 
 def _loose_end(session: Session, edit: Edit, rows: pa.Table) -> str | None:
-    """No live record may rest on one that is not live."""
-    changed = session.bind(rows.select(["key", "status", "subject", "object"]))
+    """No live record may rest on one that is not live. Only a membership outlasts its member."""
+    changed = session.bind(rows.select(["key", "kind", "status", "subject", "object"]))
     who = session.value(
         f"""
         WITH gone AS (SELECT key FROM {changed} WHERE status != '{LIVE}'),
-        ends AS (SELECT unnest([subject, object]) AS key FROM {changed} WHERE status = '{LIVE}'),
-        untouched AS NOT MATERIALIZED (SELECT * FROM records WHERE key NOT IN (SELECT key FROM {changed})),
+        ends AS (SELECT unnest([if(kind = 'membership', NULL, subject), object]) AS key
+            FROM {changed} WHERE status = '{LIVE}'),
+        untouched AS NOT MATERIALIZED (FROM records WHERE key NOT IN (SELECT key FROM {changed})),
         culprits AS (
-            SELECT seq FROM untouched WHERE status = '{LIVE}' AND subject IN (FROM gone)
+            SELECT seq FROM untouched WHERE status = '{LIVE}'
+                AND kind != 'membership' AND subject IN (FROM gone)
             UNION ALL SELECT seq FROM untouched WHERE status = '{LIVE}' AND object IN (FROM gone)
             UNION ALL SELECT seq FROM untouched WHERE status != '{LIVE}' AND key IN (FROM ends WHERE key > 0)
             UNION ALL SELECT seq FROM records WHERE key IN (FROM gone INTERSECT FROM ends)
@@ -50,7 +56,9 @@ def _loose_end(session: Session, edit: Edit, rows: pa.Table) -> str | None:
         SELECT actor FROM events WHERE seq = (SELECT max(seq) FROM culprits)
         """
     )
-    return who and f"That would leave a claim without its entity, after a change by {who}. Change it by hand."
+    return (
+        who and f"That would leave a record without what it rests on, after a change by {who}. Do it by hand."
+    )
 
 
 def _permission(session: Session, edit: Edit, rows: pa.Table, actor: str) -> str | None:
@@ -64,7 +72,7 @@ def _permission(session: Session, edit: Edit, rows: pa.Table, actor: str) -> str
 
 
 def _provenance(session: Session, edit: Edit, rows: pa.Table, actor: str) -> str | None:
-    missing = [name for name in ("author", "created", "updated", "content") if rows[name].null_count]
+    missing = [name for name in ("author", "created", "updated") if rows[name].null_count]
     return f"A record cannot be saved without its {' and '.join(missing)}." if missing else None
 
 

@@ -51,7 +51,9 @@ def describe(view: View, events: Sequence[Event], counts: dict[int, int] | None 
 
 
 def history_of(view: View, key: int, limit: int) -> list[HistoryEntry]:
-    """The newest events that touched an entity, its observations or its relations."""
+    """The newest events that touched an entity, its observations or its relations. For curators only."""
+    if view.audience:
+        return []
     sides = (
         f"SELECT seq, key FROM versions WHERE {column} = {key}" for column in ("key", "subject", "object")
     )
@@ -104,3 +106,7 @@ def footprint(view: View, seq: int) -> tuple[pa.Table, pa.Table, pa.Table]:
         QUALIFY row_number() OVER (PARTITION BY key ORDER BY seq DESC) = 1 ORDER BY key"""
     )
     return earlier, written, session.table(f"FROM {view.records} WHERE {among} ORDER BY key")
+
+
+def sentence_of(view: View, seq: int) -> str:
+    return describe(view, [read_events(view, [seq])[seq]])[0]

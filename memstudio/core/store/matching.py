@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
+from memstudio.core.model.boundaries import Boundaries
 from memstudio.core.model.rows import VOID
 from memstudio.core.store.history import UNDONE
 from memstudio.core.store.schema import id_code
@@ -43,6 +44,7 @@ class Precedents(NamedTuple):
     """In the columns of `Wording`."""
     origins: dict[int, str]
     """The path of each file that those records came from."""
+    boundaries: Boundaries
 
 
 def find_precedents(view: View, names: Sequence[str], ids: Sequence[str]) -> Precedents:
@@ -61,7 +63,9 @@ def find_precedents(view: View, names: Sequence[str], ids: Sequence[str]) -> Pre
         ORDER BY r.key, is_current DESC"""
     )
     origins = view.contents(rows["origin"].drop_null().unique().to_pylist())
-    return Precedents(view.seq, rows, wordings, {number: origin.text for number, origin in origins.items()})
+    return Precedents(
+        view.seq, rows, wordings, {number: origin.text for number, origin in origins.items()}, view.boundaries
+    )
 
 
 def precedents_changed(view: View, since: int, names: Sequence[str], ids: Sequence[str]) -> bool:

@@ -1,11 +1,16 @@
-"""Records that the workspace keeps about itself: its settings, and the exports that it wrote."""
+"""Records that the workspace keeps about itself: settings, boundaries, and the exports that it wrote."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import pyarrow as pa
 
 from memstudio.core.model.bodies import decode_body
+from memstudio.core.model.boundaries import Boundaries
 from memstudio.core.model.rows import LIVE
+from memstudio.core.model.screens import Keys
+from memstudio.core.store.boundaries import moves_boundaries, read_boundaries
+from memstudio.core.store.edit import Edit
 from memstudio.core.store.session import literal
 from memstudio.core.store.view import View
 
@@ -15,8 +20,35 @@ def stored_settings(view: View) -> dict[str, Any]:
     return {key: decode_body(body)["value"] for key, body in found}
 
 
-def setting_row(view: View, key: str) -> pa.Table:
-    return view.session.table(f"FROM {_kept(view, 'setting')} WHERE text = {literal(key)}")
+def named_row(view: View, kind: str, name: str) -> pa.Table:
+    return view.session.table(f"FROM {_kept(view, kind)} WHERE text = {literal(name)}")
+
+
+def own_rows(view: View, keys: Sequence[int]) -> pa.Table:
+    return view.session.table(f"FROM {view.records} WHERE {view.session.among('key', keys)}")
+
+
+def membership_rows(view: View, compartment: int, members: Sequence[int] | Keys | None = None) -> pa.Table:
+    among = "true" if members is None else view.session.among("subject", members)
+    return view.session.table(
+        f"""FROM {view.records}
+        WHERE kind = 'membership' AND status = '{LIVE}' AND object = {compartment} AND {among}"""
+    )
+
+
+def boundaries_after(view: View, edit: Edit) -> Boundaries | None:
+    """As an edit that creates nothing would leave them, or None if it moves none.
+
+    A membership that comes or goes together with its entity exposes nothing, and is left out.
+    """
+    if not moves_boundaries(edit):
+        return None
+    after, before = view.session.bind(edit.after), view.session.bind(edit.before)
+    passing = f"""SELECT key FROM {after} a JOIN {before} b USING (key)
+        WHERE a.kind = 'entity' AND a.status != b.status"""
+    changed = f"(FROM {after} WHERE kind != 'membership' OR subject NOT IN ({passing}))"
+    records = f"(FROM {view.records} WHERE key NOT IN (SELECT key FROM {changed}) UNION ALL FROM {changed})"
+    return read_boundaries(view.session, records)
 
 
 def exported_digests(view: View) -> set[str]:

@@ -9,6 +9,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from memstudio.core.model.boundaries import Boundaries
 from memstudio.core.model.rows import Content
 
 Row = dict[str, Any]
@@ -24,6 +25,7 @@ class Recent:
         self.contents: dict[int, Content] = {}
         self.keys: dict[str, int] = {}
         """By id, as it is spelled in the record."""
+        self.boundaries: Boundaries | None = None
 
     def note_claims(self, claims: list[Row], ends: list[Row]) -> None:
         """`claims` come with their words."""
@@ -38,9 +40,8 @@ class Recent:
             self._make_room()
             self.contents |= contents
 
-    def forget(self, keys: pa.ChunkedArray | None = None) -> None:
-        """Those records, or all."""
-        if keys is None or len(keys) > len(self.rows):
+    def forget(self, keys: pa.ChunkedArray) -> None:
+        if len(keys) > len(self.rows):
             self.rows.clear()
         else:
             for key in keys.to_pylist():

@@ -1,7 +1,8 @@
 """The tables of a workspace, and the steps from each older format to the next.
 
 `events`, `contents` and `versions` are the history: rows are only ever appended. `records` is the
-newest version of each record, and can be dropped and rebuilt. There are no keys or indexes, which in
+newest version of each record, and can be dropped and rebuilt. `positions` places nodes on the map.
+There are no keys or indexes, which in
 DuckDB slow loading and block migrations; rows lie in order of their numbers, which serves as one.
 """
 
@@ -53,4 +54,5 @@ CREATE TABLE events (
 CREATE TABLE contents ({_columns(CONTENT)}, seq BIGINT, id_code UBIGINT);
 CREATE TABLE versions ({_columns(VERSION)});
 CREATE TABLE records ({_columns(VERSION)});
+CREATE TABLE positions (key BIGINT, x FLOAT, y FLOAT, pinned BOOLEAN);
 """

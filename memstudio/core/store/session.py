@@ -79,7 +79,7 @@ class Session:
         while self._bound:
             self._connection.unregister(self._bound.pop())
 
-    def among(self, column: str, numbers: Sequence[int]) -> str:
+    def among(self, column: str, numbers: Sequence[int] | Keys) -> str:
         """SQL that tests `column` against the numbers, in the form that is quickest for so many."""
         if len(numbers) == 0:
             return "false"

@@ -2,18 +2,20 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from copy import copy
 from pathlib import Path
 
 import duckdb
 
 from memstudio.core.model.audience import Audience
 from memstudio.core.model.chain import Event
-from memstudio.core.model.errors import StorageError
+from memstudio.core.model.errors import RefusedError, StorageError
 from memstudio.core.store import database
 from memstudio.core.store.commit import Commit, check, refusal_of
 from memstudio.core.store.edit import Edit
 from memstudio.core.store.gates import GateError
 from memstudio.core.store.lease import Lease
+from memstudio.core.store.recent import Recent
 from memstudio.core.store.schema import newest_versions
 from memstudio.core.store.session import Session
 from memstudio.core.store.view import View
@@ -26,16 +28,25 @@ class Store:
         self.path = path
         self.actor = actor
         self._lease = Lease(path, actor)
+        self._audience: Audience | None = None
         self._head_file = self._lease.folder / "head"
+
+    def seen_by(self, audience: Audience) -> "Store":
+        """The same file, read as the audience and not written at all."""
+        seen = copy(self)
+        seen._audience = audience
+        return seen
 
     @contextmanager
     def read(self, audience: Audience | None = None, as_of: int | None = None) -> Iterator[View]:
         """Holds the lease for the length of the block, so do slow work outside it."""
         with self._lease.hold() as session:
-            yield View(session, self.actor, audience, as_of)
+            yield View(session, self.actor, audience or self._audience, as_of)
 
     def write(self, plan: Plan) -> Event | None:
         """Plans and commits under one hold of the lease. The event is durable when this returns."""
+        if self._audience:
+            raise RefusedError("This is an agent's view of the workspace, which cannot be changed.", "view")
         if not database.exists(self.path):
             # Only a write that changes something may create the file.
             with self.read() as view:
@@ -63,10 +74,17 @@ class Store:
                 stack.enter_context(self._lease.hold())
             yield
 
+    def write_aside(self, change: Callable[[Session], None]) -> None:
+        """Writes what is no part of the history, if there is a file to keep it in."""
+        if database.exists(self.path):
+            with self._lease.hold(write=True) as session:
+                change(session)
+            database.keep_log_private(self.path)
+
     def rebuild(self) -> int:
         """Makes the current state anew from the history, and counts its records."""
         with self._lease.hold(write=database.exists(self.path)) as session:
-            session.recent.forget()
+            session.recent = Recent()
             newest = newest_versions(session.tip.seq)
             session.execute(f"CREATE OR REPLACE TABLE records AS FROM {newest} ORDER BY key")
             return int(session.value("SELECT count(*) FROM records"))

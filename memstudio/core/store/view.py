@@ -1,18 +1,22 @@
 """The one read path. Every query starts from `View.visible`, so policy applies before any limit or count."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import pyarrow as pa
 
 from memstudio.core.model import times
 from memstudio.core.model.audience import Audience
+from memstudio.core.model.boundaries import Boundaries
 from memstudio.core.model.results import Head
 from memstudio.core.model.rows import LIVE, VERSION, Content
+from memstudio.core.model.screens import Keys
 from memstudio.core.model.vocabulary import DEFAULT_VISIBILITY
+from memstudio.core.store.boundaries import read_boundaries, walled_off
 from memstudio.core.store.edit import Draft
 from memstudio.core.store.recent import Row
 from memstudio.core.store.schema import newest_versions
-from memstudio.core.store.session import Session
+from memstudio.core.store.session import Session, literal
 
 _ROLES = ("claim", "placeholder")
 _FEW = 4
@@ -33,12 +37,32 @@ class View:
         self.records = "records" if self.seq == session.tip.seq else newest_versions(self.seq)
         """SQL for every record, whatever its status and whoever reads. For the store's own use."""
         live = f"(SELECT * FROM {self.records} WHERE status = '{LIVE}' AND role IN {_ROLES})"
-        self.judged = _judged(live, audience) if audience else f"(SELECT *, NULL AS withheld FROM {live})"
+        self.audience = audience
+        self._live = live
+
+    @cached_property
+    def judged(self) -> str:
         """SQL for the live claims and placeholders, with the reason that each is `withheld`, if it is."""
-        self.visible = (
-            f"(SELECT * EXCLUDE (withheld) FROM {self.judged} WHERE withheld IS NULL)" if audience else live
+        if not self.audience:
+            return f"(SELECT *, NULL AS withheld FROM {self._live})"
+        return _judged(
+            self._live, self.audience, walled_off(self.session, self.boundaries, self.audience.agent)
         )
+
+    @property
+    def visible(self) -> str:
         """SQL for the claims and placeholders that the reader may see."""
+        if not self.audience:
+            return self._live
+        return f"(SELECT * EXCLUDE (withheld) FROM {self.judged} WHERE withheld IS NULL)"
+
+    @cached_property
+    def boundaries(self) -> Boundaries:
+        if self.seq != self.session.tip.seq:
+            return read_boundaries(self.session, self.records)
+        recent = self.session.recent
+        recent.boundaries = recent.boundaries or read_boundaries(self.session, self.records)
+        return recent.boundaries
 
     @property
     def head(self) -> Head:
@@ -64,7 +88,7 @@ class View:
     def draft(self) -> Draft:
         return Draft(self.actor, self.seq)
 
-    def rows(self, keys: Sequence[int]) -> pa.Table:
+    def rows(self, keys: Sequence[int] | Keys) -> pa.Table:
         """The versions of those records that are visible, in no given order."""
         session = self.session
         if not self.is_whole or len(keys) > _FEW:
@@ -89,7 +113,7 @@ class View:
         return dict(zip(VERSION.names, found[0], strict=True)) if found else {}
 
 
-def _judged(live: str, audience: Audience) -> str:
+def _judged(live: str, audience: Audience, sealed: str) -> str:
     allowed = ", ".join(f"'{level}'" for level in audience.visibilities)
     level = "visibility"
     if DEFAULT_VISIBILITY not in audience.visibilities:
@@ -97,12 +121,16 @@ def _judged(live: str, audience: Audience) -> str:
         missing = f"SELECT key FROM {live} WHERE role = 'placeholder'"
         alone = f"kind = 'entity' OR (subject IN ({missing}) AND object IN ({missing}))"
         level = f"coalesce(visibility, if({alone}, '{DEFAULT_VISIBILITY}', NULL))"
+    own = f"author = {literal(audience.agent)}" if audience.agent else "true"
+    may_be_unreviewed = f"({own})" if audience.include_unreviewed else "false"
     own_reason = f"""CASE
+        WHEN kind = 'entity' AND {sealed} THEN 'sealed'
         WHEN role = 'placeholder' THEN NULL
         WHEN approval = 'quarantined' THEN 'quarantined'
-        WHEN approval = 'unreviewed' AND NOT {audience.include_unreviewed} THEN 'unreviewed'
+        WHEN approval = 'unreviewed' AND NOT {may_be_unreviewed} THEN 'unreviewed'
         WHEN {level} NOT IN ({allowed}) THEN {level}
         WHEN expires <= {times.now()} THEN 'expired'
+        WHEN permeability = 'closed' THEN 'sealed'
     END"""
     hidden = f"SELECT key FROM {live} WHERE kind = 'entity' AND {own_reason} IS NOT NULL"
     return f"""(

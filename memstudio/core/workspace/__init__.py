@@ -1,6 +1,7 @@
 """The one door to the core: every front end holds a `Workspace` and nothing deeper."""
 
 from collections.abc import Sequence
+from copy import copy
 from os import PathLike
 from pathlib import Path
 from typing import Self
@@ -8,22 +9,24 @@ from typing import Self
 from memstudio.core.folders import default_workspace
 from memstudio.core.formats import kglite
 from memstudio.core.model.actors import DEFAULT_AGENT, is_agent, parse_actor
+from memstudio.core.model.audience import Audience
 from memstudio.core.model.errors import InputError
 from memstudio.core.model.progress import Progress, silent
 from memstudio.core.model.results import Change, ImportReport, Status
 from memstudio.core.model.settings import limits_from
 from memstudio.core.model.validation import Validation
 from memstudio.core.ops.arrivals import Terms
-from memstudio.core.ops.undoing import reverse
 from memstudio.core.store import counting
 from memstudio.core.store.store import Store
 from memstudio.core.workspace.audit import Audit
 from memstudio.core.workspace.claims import Claims, Entities, Relations
+from memstudio.core.workspace.compartments import Agents, Compartments, agent_named
 from memstudio.core.workspace.exporting import Export
+from memstudio.core.workspace.flow import Flow
 from memstudio.core.workspace.importing import import_files
+from memstudio.core.workspace.redrawing import take_back
 from memstudio.core.workspace.review import Review
 from memstudio.core.workspace.settings import Settings, default_user
-from memstudio.core.workspace.writing import apply
 
 AnyPath = str | PathLike[str]
 
@@ -39,11 +42,17 @@ class Workspace:
         actor = parse_actor(default_user() if user is None else user, "user")
         if is_agent(actor):
             raise InputError(f"A workspace is opened by a person, and {actor} names an agent.")
-        self._store = Store(Path(path or default_workspace()).expanduser().resolve(), actor)
+        self._attach(Store(Path(path or default_workspace()).expanduser().resolve(), actor))
+
+    def _attach(self, store: Store) -> None:
+        self._store = store
         self.review = Review(self._store)
         self.claims = Claims(self._store)
         self.entities = Entities(self._store)
         self.relations = Relations(self._store)
+        self.compartments = Compartments(self._store)
+        self.agents = Agents(self._store)
+        self.flow = Flow(self._store)
         self.export = Export(self._store)
         self.settings = Settings(self._store)
         self.audit = Audit(self._store)
@@ -57,6 +66,12 @@ class Workspace:
         """The `user:NAME` under which changes are recorded."""
         return self._store.actor
 
+    def view_as(self, agent: str) -> Self:
+        """The same workspace, read-only, with only the claims that the agent sees."""
+        seen = copy(self)
+        seen._attach(self._store.seen_by(Audience(include_unreviewed=True, agent=agent_named(agent))))
+        return seen
+
     def status(self) -> Status:
         with self._store.read() as view:
             return counting.status(view)
@@ -68,6 +83,7 @@ class Workspace:
         author: str = DEFAULT_AGENT,
         approve: bool = False,
         keep_approvals: bool = False,
+        compartment: str | None = None,
         strict: bool = False,
         dry_run: bool = False,
         progress: Progress = silent,
@@ -76,10 +92,11 @@ class Workspace:
 
         `author` is for records that name none. `approve` vouches for the files, and `keep_approvals`
         accepts the states that they record. What cannot be read is reported while the rest is
-        imported; `strict` refuses the lot instead.
+        imported; `strict` refuses the lot instead. Every entity of the files joins `compartment`;
+        without one, the new entities join the person's active compartment.
         """
         several = [Path(paths)] if isinstance(paths, str | PathLike) else [Path(path) for path in paths]
-        terms = Terms(parse_actor(author, "agent"), approve, keep_approvals)
+        terms = Terms(parse_actor(author, "agent"), approve, keep_approvals, compartment)
         return import_files(self._store, several, terms, strict=strict, dry_run=dry_run, progress=progress)
 
     def validate(self, path: AnyPath, *, strict: bool = False, progress: Progress = silent) -> Validation:
@@ -88,14 +105,12 @@ class Workspace:
             Path(path), strict=strict, limits=limits_from(self.settings.all()), progress=progress
         )
 
-    def undo(self) -> Change:
+    def undo(self, *, dry_run: bool = False) -> Change:
         """Takes back this person's last change. Raises `ConflictError` if someone has built on it."""
-        change = apply(self._store, lambda view: reverse(view, "undo"))
-        return change if change.seq else Change(0, "Nothing to undo")
+        return take_back(self._store, "undo", dry_run)
 
-    def redo(self) -> Change:
-        change = apply(self._store, lambda view: reverse(view, "redo"))
-        return change if change.seq else Change(0, "Nothing to redo")
+    def redo(self, *, dry_run: bool = False) -> Change:
+        return take_back(self._store, "redo", dry_run)
 
     def rebuild(self) -> int:
         """Makes the current state anew from the history, and counts its records."""

@@ -9,8 +9,10 @@ from memstudio.core.model.filters import ENTITY_ORDERS, EntityFilter, EntityOrde
 from memstudio.core.model.records import Claim, Entity, Observation, Relation
 from memstudio.core.model.results import Change, Dossier
 from memstudio.core.model.screens import Keys
-from memstudio.core.model.texts import quoted
+from memstudio.core.model.texts import quoted, several
+from memstudio.core.model.vocabulary import Permeability
 from memstudio.core.ops import adding, editing
+from memstudio.core.ops.associating import associate
 from memstudio.core.ops.targets import Target, Targets
 from memstudio.core.store import browsing
 from memstudio.core.store.claims import fetch_claims
@@ -63,24 +65,38 @@ class Entities:
     def observations(self, entities: Sequence[str]) -> list[Observation]:
         """Those of all the entities, oldest first."""
         with self._store.read() as view:
-            keys = browsing.claim_keys_of(view, find_claims(view, _several(entities))[0], "observation")
+            keys = browsing.claim_keys_of(view, find_claims(view, several(entities))[0], "observation")
             return cast(list[Observation], _fetch(view, keys, 0))
 
     def add(
-        self, name: str, type: str, *, observations: Sequence[str] = (), upsert: bool = False, **fields: Any
+        self,
+        name: str,
+        type: str,
+        *,
+        observations: Sequence[str] = (),
+        upsert: bool = False,
+        namesake: bool = False,
+        compartments: Sequence[str] | None = None,
+        permeability: Permeability = "open",
+        **fields: Any,
     ) -> Change:
-        """What a person adds is approved. With `upsert`, an entity of that name is updated instead."""
+        """What a person adds is approved. It lands in `compartments`, else in their active one.
+
+        If the name is taken, `upsert` updates that entity instead, and `namesake` adds a second.
+        """
         fields |= {"name": name, "type": type}
+        if_taken: adding.IfTaken = "keep_both" if namesake else "update" if upsert else "refuse"
+        notes, placement = several(observations), adding.Placement(compartments, permeability)
         with self._store.together():
             change = apply(
-                self._store, lambda view: adding.add_entity(view, fields, _several(observations), upsert)
+                self._store, lambda view: adding.add_entity(view, fields, notes, if_taken, placement)
             )
             with self._store.read() as view:
                 return replace(change, id=entities_named(view, name)["id"][-1].as_py())
 
     def update(self, entity: str | Entity, *, observations: Sequence[str] = (), **fields: Any) -> Change:
         """Sets fields, as `claims.update` does, and adds those observations that it lacks."""
-        notes = _several(observations)
+        notes = several(observations)
         return apply(
             self._store, lambda view: editing.update(view, _entity_target(view, entity), fields, notes)
         )
@@ -108,12 +124,30 @@ class Relations:
     def __init__(self, store: Store) -> None:
         self._store = store
 
-    def add(self, from_: str, rel: str, to: str, **fields: Any) -> Change:
-        """What a person adds is approved. Adding a relation that exists changes nothing."""
+    def add(
+        self,
+        from_: str,
+        rel: str,
+        to: str,
+        *,
+        permeability: Permeability = "open",
+        force: bool = False,
+        **fields: Any,
+    ) -> Change:
+        """What a person adds is approved. Adding a relation that exists changes nothing.
+
+        A wall that allows no external links refuses it, unless `force` is given, which the history records.
+        """
         fields |= {"from_": from_, "rel": rel, "to": to}
+        placement = adding.Placement(permeability=permeability)
         with self._store.together():
-            change = apply(self._store, lambda view: adding.add_relation(view, fields))
+            change = apply(self._store, lambda view: adding.add_relation(view, fields, placement, force))
             return replace(change, id=self.list(from_=from_, rel=rel, to=to)[0].id)
+
+    def associate(self, entities: Sequence[str], *, force: bool = False) -> Change:
+        """Notes that the entities were used together: links each pair that may be linked, for review."""
+        change = apply(self._store, lambda view: associate(view, several(entities), force))
+        return change if change.seq else Change(0, "No link was made: walls or quarantine forbid each one")
 
     def delete(self, from_: str, rel: str, to: str) -> Change:
         def plan(view: View) -> Edit:
@@ -159,10 +193,6 @@ def _entity_target(view: View, entity: str | Entity) -> Target:
 def _relations(view: View, from_: str | None, rel: str | None, to: str | None, limit: int) -> list[Relation]:
     start, end = (None if name is None else _key_of(view, name) for name in (from_, to))
     return cast(list[Relation], _fetch(view, browsing.relation_keys(view, start, end, rel), limit))
-
-
-def _several(texts: Sequence[str]) -> Sequence[str]:
-    return [texts] if isinstance(texts, str) else texts
 
 
 def _first(keys: Keys, limit: int) -> list[int]:

@@ -28,13 +28,15 @@ from memstudio.core.store.own_records import exported_digests, stored_settings
 from memstudio.core.store.store import Store
 from memstudio.core.store.transfer import leaving_rows, read_graph, withheld_contents
 from memstudio.core.workspace.collector import without_collections
+from memstudio.core.workspace.compartments import agent_named
 from memstudio.core.workspace.sources import locate
 
 
 class Export:
-    """By default an export holds the approved claims that are public or internal.
+    """By default an export holds the approved claims that are public or internal and may flow outside.
 
-    `visibility` is the most guarded level that leaves; a public export is also redacted. Only files
+    `visibility` is the most guarded level that leaves; a public export is also redacted. `as_agent`
+    exports from inside that agent's compartments. Only files
     that this workspace wrote are replaced, unless `force` is given, which keeps a backup.
     """
 
@@ -50,12 +52,13 @@ class Export:
         set_version: str | None = None,
         visibility: Visibility = "internal",
         include_unreviewed: bool = False,
+        as_agent: str | None = None,
         force: bool = False,
         dry_run: bool = False,
         progress: Progress = silent,
     ) -> ExportReport:
         """Writes a KG-Lite dataset into the folder `out`."""
-        job = _Job(self._store, Path(out), visibility, include_unreviewed, progress)
+        job = _Job(self._store, Path(out), _audience(visibility, include_unreviewed, as_agent), progress)
         names = {
             "set_id": job.setting("export.set_id") if set_id is None else set_id,
             "set_version": job.setting("export.set_version") if set_version is None else set_version,
@@ -77,12 +80,13 @@ class Export:
         *,
         visibility: Visibility = "internal",
         include_unreviewed: bool = False,
+        as_agent: str | None = None,
         force: bool = False,
         dry_run: bool = False,
         progress: Progress = silent,
     ) -> ExportReport:
         """Writes the file `out` as the official MCP memory server keeps it."""
-        job = _Job(self._store, Path(out), visibility, include_unreviewed, progress)
+        job = _Job(self._store, Path(out), _audience(visibility, include_unreviewed, as_agent), progress)
         lines = render_memory_file(job.graph(dry_run), progress=progress)
         if dry_run:
             return job.report()
@@ -90,20 +94,22 @@ class Export:
         return replace(job.report(), backup=backup)
 
 
+def _audience(visibility: Visibility, include_unreviewed: bool, as_agent: str | None) -> Audience:
+    require_one_of("visibility", visibility, VISIBILITIES)
+    return Audience(visibility, include_unreviewed, None if as_agent is None else agent_named(as_agent))
+
+
 class _Job:
     """One export, fixed at the event that was newest when it began."""
 
-    def __init__(
-        self, store: Store, out: Path, visibility: Visibility, include_unreviewed: bool, progress: Progress
-    ) -> None:
-        require_one_of("visibility", visibility, VISIBILITIES)
+    def __init__(self, store: Store, out: Path, audience: Audience, progress: Progress) -> None:
         if store.owns(out.resolve()):
             raise InputError(f"{out} belongs to the workspace itself. Export to another place.")
         if not store.path.exists():
             raise InputError(f"There is no workspace at {store.path}, so there is nothing to export.")
         self.out = out
         self._store, self._progress = store, progress
-        self._audience = Audience(visibility, include_unreviewed)
+        self._audience = audience
         with store.read(self._audience) as view:
             self._seq = view.seq
             self._rows: pa.Table = leaving_rows(view)

@@ -49,7 +49,9 @@ def import_files(
 
     def current_edit(view: View) -> Edit:
         nonlocal plan
-        if precedents_changed(view, plan.edit.base, names, ids):
+        if view.boundaries.actors != known.boundaries.actors or precedents_changed(
+            view, plan.edit.base, names, ids
+        ):
             plan = ImportPlan(files, find_precedents(view, names, ids), terms, store.actor, TOOL, progress)
         return plan.edit
 

@@ -15,8 +15,8 @@ from memstudio.core.model.vocabulary import Visibility
 from memstudio.core.store import browsing, counting, database, history, queue, transfer
 from memstudio.core.store.claims import fetch_claims
 from memstudio.core.store.finding import find_entity
-from memstudio.core.store.view import View
 from memstudio.core.workspace import Workspace
+from memstudio.core.workspace.charting import Charting
 from memstudio.core.workspace.claims import read_dossier
 
 
@@ -33,6 +33,7 @@ def is_dataset_path(path: Path) -> bool:
 class Lookups:
     def __init__(self, workspace: Workspace) -> None:
         self._store = workspace._store
+        self.map = Charting(self._store)
 
     def last_announced(self) -> int | None:
         """The newest event that any process has written. It takes no lease, so it can be polled."""
@@ -41,8 +42,8 @@ class Lookups:
     def overview(self) -> Overview:
         with self._store.read() as view:
             steps = (history.next_undo(view), history.next_redo(view))
-            undo, redo = (step and _sentence(view, step[0]) for step in steps)
-            return Overview(counting.status(view), counting.agent_activity(view), undo, redo)
+            undo, redo = (step and history.sentence_of(view, step[0]) for step in steps)
+            return Overview(counting.status(view), counting.agent_summaries(view), undo, redo)
 
     def facets(self) -> Facets:
         with self._store.read() as view:
@@ -99,9 +100,11 @@ class Lookups:
         with self._store.read() as view:
             return browsing.ids_of(view, keys)
 
-    def export_preview(self, visibility: Visibility, include_unreviewed: bool, limit: int) -> ExportPreview:
+    def export_preview(
+        self, visibility: Visibility, include_unreviewed: bool, limit: int, agent: str | None = None
+    ) -> ExportPreview:
         """Redactions are not counted here, because that reads every claim: a dry run counts them."""
-        with self._store.read(Audience(visibility, include_unreviewed)) as view:
+        with self._store.read(Audience(visibility, include_unreviewed, agent)) as view:
             leaving, withheld = counting.status(view), counting.withheld_counts(view)
             samples = {reason: transfer.sample_keys(view, reason, limit) for reason in (None, *withheld)}
         with self._store.read() as view:
@@ -112,7 +115,3 @@ class Lookups:
             leaving.entities, leaving.observations, leaving.relations, leaving.placeholders, withheld
         )
         return ExportPreview(report, claims[None], {reason: claims[reason] for reason in withheld})
-
-
-def _sentence(view: View, seq: int) -> str:
-    return history.describe(view, [history.read_events(view, [seq])[seq]])[0]

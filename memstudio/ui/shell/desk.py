@@ -229,7 +229,7 @@ class Desk(QWidget):
     def _show_overview(self, overview: Overview) -> None:
         status, path = overview.status, self.studio.workspace.path
         self.side_bar.set_count("review", status.unreviewed)
-        self.side_bar.set_agents([(short_name(agent.actor), agent.last_wrote) for agent in overview.agents])
+        self.side_bar.set_agents([(short_name(a.name), a.last_wrote) for a in overview.agents if a.last_wrote])
         self.status_line.set_status(status)
         self._undoing.show_overview(overview)
         self._chores.show_overview(overview)

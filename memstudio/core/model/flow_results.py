@@ -1,0 +1,125 @@
+"""What the calls about compartments and flow return."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from memstudio.core.model.sentences import counted
+from memstudio.core.model.vocabulary import Permeability
+
+OUTSIDE = "outside"
+"""In place of an agent: anyone in no compartment, which is also who an export is for."""
+
+LeakKind = Literal["names", "cites", "derives", "formation"]
+
+
+@dataclass(frozen=True)
+class CompartmentSummary:
+    id: str
+    name: str
+    permeability: Permeability
+    external: bool
+    description: str
+    members: int
+    agents: list[str]
+    active: bool
+    """This person's new entities land in it."""
+
+
+@dataclass(frozen=True)
+class AgentSummary:
+    name: str
+    compartments: list[str]
+    last_wrote: datetime | None
+    unreviewed: int
+    approved: int
+    quarantined: int
+
+
+@dataclass(frozen=True)
+class ReaderImpact:
+    reader: str
+    """`agent:NAME`, or "outside"."""
+    gains: int
+    loses: int
+    gains_later: int
+    """Entities that the walls would now let it read, but that are held back for another reason."""
+    exposed: list[str]
+    """The names of the first that it gains."""
+
+
+@dataclass(frozen=True)
+class Impact:
+    """What a change of boundaries does. A connection counts once for each direction."""
+
+    opened: int
+    closed: int
+    readers: list[ReaderImpact]
+
+    @property
+    def widens(self) -> bool:
+        return bool(self.opened or any(reader.gains or reader.gains_later for reader in self.readers))
+
+    def sentences(self) -> list[tuple[str, bool]]:
+        """Each with whether it tells of a widening."""
+        lines = [
+            (f"Data {verb} flowing along {counted(count, 'connection')}", verb == "starts")
+            for verb, count in (("starts", self.opened), ("stops", self.closed))
+            if count
+        ]
+        for reader in self.readers:
+            who = "Anyone outside" if reader.reader == OUTSIDE else reader.reader.removeprefix("agent:")
+            if reader.gains:
+                more = ", …" if reader.gains > len(reader.exposed) else ""
+                lines.append(
+                    (
+                        f"{who} gains {counted(reader.gains, 'entity')}: {', '.join(reader.exposed)}{more}",
+                        True,
+                    )
+                )
+            if reader.gains_later:
+                lines.append(
+                    (f"{who} gains {counted(reader.gains_later, 'entity')} if approved or released", True)
+                )
+            if reader.loses:
+                lines.append((f"{who} loses sight of {counted(reader.loses, 'entity')}", False))
+        return lines if self.widens else [*lines, ("Nothing becomes newly visible", False)]
+
+
+@dataclass(frozen=True)
+class Leak:
+    kind: LeakKind
+    claim: str
+    """The id of the claim that leaks."""
+    text: str
+    entity: str
+    """The name of the entity that the claim is on."""
+    sealed: str
+    """The name of the entity that it gives away, or links to."""
+    blocked_by: tuple[str, ...]
+    reason: str
+
+
+@dataclass(frozen=True)
+class Trace:
+    """By name, along connections, hop by hop."""
+
+    reaches: list[str]
+    reads: list[str]
+
+
+@dataclass(frozen=True)
+class MatrixCell:
+    allowed: bool
+    """For open memories that lie in just these two compartments."""
+    carrying: int
+    blocked: int
+    """Connections between their members along which data does, and does not, flow this way."""
+
+
+@dataclass(frozen=True)
+class FlowMatrix:
+    names: list[str]
+    """The compartments, then "outside"."""
+    cells: list[list[MatrixCell]]
+    """From the row to the column."""

@@ -1,0 +1,84 @@
+"""The visible graph as arrays, and the places of its nodes on the map."""
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from memstudio.core.model import times
+from memstudio.core.model.boundaries import is_in_sorted
+from memstudio.core.model.flow_arrays import Mask
+from memstudio.core.model.network import Network, Words
+from memstudio.core.model.screens import Keys
+from memstudio.core.store.browsing import TRUST
+from memstudio.core.store.session import Session
+from memstudio.core.store.view import View
+
+Positions = NDArray[np.float32]
+
+
+def read_network(view: View) -> Network:
+    nodes = view.session.table(
+        f"""SELECT key, id, text, type, approval, author, {TRUST} AS trust,
+            role = 'placeholder' AS placeholder,
+            coalesce(visibility = 'restricted' OR expires <= {times.now()}, false) AS guarded
+        FROM {view.entities} WHERE role = 'claim' OR key IN {view.placeholders_in_use} ORDER BY key"""
+    )
+    edges = view.session.table(
+        f"""SELECT r.key, subject, object, type, approval FROM {view.visible} r JOIN contents USING (content)
+        WHERE kind = 'relation' ORDER BY r.key"""
+    )
+    keys = np.asarray(nodes["key"], np.int64)
+    node_of = np.zeros(keys.max(initial=0) + 1, np.int32)
+    node_of[keys] = np.arange(len(keys))
+    return Network(
+        keys=keys,
+        ids=nodes["id"].combine_chunks(),
+        names=nodes["text"].combine_chunks(),
+        types=_words(nodes["type"]),
+        approvals=_words(nodes["approval"]),
+        authors=_words(nodes["author"]),
+        trust=np.asarray(nodes["trust"], np.float64),
+        placeholder=np.asarray(nodes["placeholder"], np.bool_),
+        guarded=np.asarray(nodes["guarded"], np.bool_),
+        relations=np.asarray(edges["key"], np.int64),
+        source=node_of[np.asarray(edges["subject"], np.int64)],
+        target=node_of[np.asarray(edges["object"], np.int64)],
+        verbs=_words(edges["type"]),
+        edge_approvals=_words(edges["approval"]),
+    )
+
+
+def read_claim_texts(view: View) -> pa.Table:
+    """All the words of each claim that is not quarantined, with the entities that it is on."""
+    fields = ", ".join(f"body->>'$.{path}'" for path in ("summary", "notes", "source.uri", "extra"))
+    return view.session.table(
+        f"""SELECT r.key, coalesce(subject, r.key) AS subject, coalesce(object, subject, r.key) AS object,
+            if(body = '{{}}', text, concat_ws(' · ', text, {fields})) AS words
+        FROM {view.visible} r JOIN contents USING (content)
+        WHERE approval != 'quarantined' AND (text != '' OR body != '{{}}')
+            AND (role = 'claim' OR r.key IN {view.placeholders_in_use})
+        ORDER BY r.key"""
+    )
+
+
+def read_positions(view: View, keys: Keys) -> tuple[Positions, Mask]:
+    """NaN for a node that has no place yet; and which are pinned."""
+    saved = view.session.table("FROM positions")
+    known = is_in_sorted(np.asarray(saved["key"], np.int64), keys)
+    nodes = np.searchsorted(keys, np.asarray(saved["key"])[known])
+    positions, pinned = np.full((len(keys), 2), np.nan, np.float32), np.zeros(len(keys), np.bool_)
+    positions[nodes] = np.column_stack([saved["x"], saved["y"]])[known]
+    pinned[nodes] = np.asarray(saved["pinned"])[known]
+    return positions, pinned
+
+
+def write_positions(session: Session, keys: Keys, positions: Positions, pinned: Mask) -> None:
+    rows = session.bind(pa.table({"key": keys, "x": positions[:, 0], "y": positions[:, 1], "pinned": pinned}))
+    with session.transaction():
+        session.execute(f"DELETE FROM positions WHERE key IN (SELECT key FROM {rows})")
+        session.execute(f"INSERT INTO positions FROM {rows}")
+
+
+def _words(column: pa.ChunkedArray) -> Words:
+    encoded = column.combine_chunks().dictionary_encode()
+    return Words(np.asarray(encoded.indices, np.int32), encoded.dictionary.to_pylist())

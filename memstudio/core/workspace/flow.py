@@ -1,0 +1,106 @@
+"""`workspace.flow`: what may flow where, and what has got out regardless."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from memstudio.core.analysis.flow_field import FlowField, most_open
+from memstudio.core.model.boundaries import Boundaries
+from memstudio.core.model.errors import NotFoundError
+from memstudio.core.model.flow import Verdict, check_flow, mirrored
+from memstudio.core.model.flow_results import FlowMatrix, Leak, Trace
+from memstudio.core.model.progress import Progress, silent
+from memstudio.core.model.results import Change
+from memstudio.core.model.texts import quoted
+from memstudio.core.model.vocabulary import Permeability
+from memstudio.core.store.browsing import relation_keys
+from memstudio.core.store.finding import find_entity
+from memstudio.core.store.network import read_network
+from memstudio.core.store.store import Store
+from memstudio.core.store.view import View
+from memstudio.core.workspace.charting import Charting
+from memstudio.core.workspace.compartments import keys_of
+from memstudio.core.workspace.redrawing import change_boundaries
+
+
+class Flow:
+    """Entities are given by id or unambiguous name."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def check(self, from_: str, to: str) -> Verdict:
+        """May data flow from one to the other, by each of the five layers, and may they be linked?"""
+        with self._store.read() as view:
+            boundaries = view.boundaries
+            rows = [find_entity(view, entity).to_pylist()[0] for entity in (from_, to)]
+            names = view.contents([row["content"] for row in rows])
+            a, b = (boundaries.place_of(row["key"], names[row["content"]].text) for row in rows)
+            along, against = _relations_between(view, rows[0]["key"], rows[1]["key"])
+        connections = [
+            *map(boundaries.setting_of, along),
+            *(mirrored(boundaries.setting_of(k)) for k in against),
+        ]
+        return check_flow(a, b, most_open(connections))
+
+    def set_permeability(
+        self,
+        entities: Sequence[str],
+        permeability: Permeability,
+        *,
+        to: str | None = None,
+        dry_run: bool = False,
+    ) -> Change:
+        """Sets the entities' own; with `to`, that of every relation between them and it, seen from them."""
+
+        def alter(view: View) -> Boundaries:
+            drawn, keys = view.boundaries, keys_of(view, entities)
+            if to is None:
+                return drawn.set_permeability(keys, permeability)
+            (other,) = keys_of(view, [to])
+            for key in keys:
+                along, against = _relations_between(view, key, other)
+                if not along and not against:
+                    raise NotFoundError(f"No relation joins that entity and {quoted(to)}. Link them first.")
+                drawn = drawn.set_permeability(along, permeability).set_permeability(
+                    against, mirrored(permeability)
+                )
+            return drawn
+
+        return change_boundaries(self._store, alter, dry_run)
+
+    def trace(self, entity: str) -> Trace:
+        """Where its data can reach along connections, and whose data can reach it."""
+        with self._store.read() as view:
+            (key,) = keys_of(view, [entity])
+            field = FlowField(read_network(view), view.boundaries)
+        nodes = np.flatnonzero(
+            field.network.keys == key
+        ).tolist()  # none for a placeholder that is not in use
+        names = field.network.names
+        reaches, reads = (
+            [
+                name
+                for node in nodes
+                for name in names.filter(field.reach(node, upstream=upstream)).to_pylist()
+            ]
+            for upstream in (False, True)
+        )
+        return Trace(reaches, reads)
+
+    def matrix(self) -> FlowMatrix:
+        with self._store.read() as view:
+            field = FlowField(read_network(view), view.boundaries)
+        return field.matrix()
+
+    def leaks(self, *, progress: Progress = silent) -> list[Leak]:
+        """Claims that cite, derive from or name something sealed from them, and links that could not form."""
+        charting = Charting(self._store)
+        survey = charting.survey(progress)
+        field = FlowField(survey.network, survey.boundaries)
+        return charting.describe_leaks(field, survey.leaks(field))
+
+
+def _relations_between(view: View, a: int, b: int) -> tuple[list[int], list[int]]:
+    along = relation_keys(view, a, b, None).tolist()
+    return along, [] if a == b else relation_keys(view, b, a, None).tolist()

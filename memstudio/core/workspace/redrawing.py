@@ -1,0 +1,65 @@
+"""Changes that may move a wall. Each reports what it opens and closes, and can be tried without saving."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from memstudio.core.analysis.flow_field import FlowField
+from memstudio.core.analysis.impact import assess
+from memstudio.core.model.boundaries import Boundaries
+from memstudio.core.model.flow_results import Impact
+from memstudio.core.model.results import Change
+from memstudio.core.ops.boundaries import redraw
+from memstudio.core.ops.undoing import reverse
+from memstudio.core.store.edit import Edit
+from memstudio.core.store.history import sentence_of
+from memstudio.core.store.network import read_network
+from memstudio.core.store.own_records import boundaries_after
+from memstudio.core.store.store import Store
+from memstudio.core.store.view import View
+from memstudio.core.workspace.writing import apply
+
+
+def change_boundaries(store: Store, alter: Callable[[View], Boundaries], dry_run: bool) -> Change:
+    """`alter` starts from `view.boundaries`."""
+
+    def plan(view: View) -> tuple[Edit, Boundaries]:
+        wanted = alter(view)
+        return redraw(view, view.boundaries, wanted), wanted
+
+    return _with_impact(store, plan, dry_run)
+
+
+def take_back(store: Store, kind: str, dry_run: bool) -> Change:
+    """`kind` is "undo" or "redo"."""
+
+    def plan(view: View) -> tuple[Edit, Boundaries | None]:
+        edit = reverse(view, kind)
+        return edit, boundaries_after(view, edit)
+
+    change = _with_impact(store, plan, dry_run)
+    return change if change.seq or change.changed else Change(0, f"Nothing to {kind}")
+
+
+def _with_impact(
+    store: Store, plan: Callable[[View], tuple[Edit, Boundaries | None]], dry_run: bool
+) -> Change:
+    impact: Impact | None = None
+
+    def assessed(view: View) -> Edit:
+        nonlocal impact
+        edit, after = plan(view)
+        if after and not edit.is_empty:
+            network = read_network(view)
+            impact = assess(FlowField(network, view.boundaries), FlowField(network, after))
+        return edit
+
+    if not dry_run:
+        change = apply(store, assessed)
+        return replace(change, impact=impact)
+    with store.read() as view:
+        edit = assessed(view)
+        if edit.is_empty:
+            return Change(0, "Nothing to change")
+        what = f" “{sentence_of(view, edit.target)}”" if edit.target else " the boundaries"
+        verb = edit.kind if edit.target else "change"
+        return Change(edit.detail.get("claims", 1), f"Would {verb}{what}", impact=impact)
