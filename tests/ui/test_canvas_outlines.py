@@ -39,3 +39,8 @@ def test_an_empty_middle_is_no_hole():
     angles = np.linspace(0, 2 * np.pi, 70)
     ring = 10 + 11 * np.column_stack([np.cos(angles), np.sin(angles)])
     assert len(outline_of(ring, range(70)).loops) == 1
+
+
+def test_a_wall_larger_than_the_view_is_still_closed():
+    (loop,) = outline_of(GRID * 3, range(len(GRID)), scale=60).loops
+    assert (loop[0] == loop[-1]).all()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
@@ -96,13 +97,17 @@ def place_captions(
 
 
 def name_options(scene: Scene, view: Viewport, node: int, strong: bool) -> Iterator[Caption]:
-    """A node's name to its right, to its left, above and below."""
+    """A node's name to its right, to its left, above and below; a strong one may also stand aslant."""
     text, width = _fit(scene.graph.names[node], _name_font(strong), _FULL_WIDTH if strong else _NAME_WIDTH)
     width += 10
     anchor = QPointF(*view.to_pixels(scene.graph.positions[node]))
     gap = float(scene.radii(np.array([node]), view.scale)[0]) + (5 if strong else 2)
     beside, middle = -_NAME_HEIGHT / 2, -width / 2
-    for x, y in ((gap, beside), (-gap - width, beside), (middle, -gap - _NAME_HEIGHT), (middle, gap)):
+    right, left, above, below = gap, -gap - width, -gap - _NAME_HEIGHT, gap
+    corners = [(right, beside), (left, beside), (middle, above), (middle, below)]
+    if strong:
+        corners += product((right, left), (above + 6, below - 6, above, below))
+    for x, y in corners:
         rect = QRectF(round(anchor.x() + x), round(anchor.y() + y), width, _NAME_HEIGHT)
         yield Caption(text, rect, anchor, node=node, strong=strong)
 

@@ -103,6 +103,8 @@ def _trace(cells: Indices, members: Indices, shown: Mask, cell: float, window: _
     # From afar several nodes share a cell, and it goes to the majority.
     ours, theirs = (own > 0) & (own >= others), others > own
     field = _build_field(ours, theirs, cell)
+    # A wall that runs past the window is closed along its rim, out of sight, so that it can be filled.
+    field[[0, -1], :] = field[:, [0, -1]] = -1
     corner = np.array(window[:2]) * cell
     lines = contourpy.contour_generator(z=field.T, line_type="Separate").lines(0)
     return Outline([np.asarray(line) * cell + corner for line in lines], field, corner, cell)

@@ -59,7 +59,7 @@ def nodes_within(scene: Scene, view: Viewport, lasso: QPolygonF) -> Indices:
     pixels = view.to_pixels(scene.graph.positions)
     nodes = np.flatnonzero(scene.shown & view.holds(pixels))
     x, y = pixels[nodes].astype(np.intp).T
-    return nodes[(filled[y, x] & 1).astype(bool)]
+    return nodes[np.flatnonzero(filled[y, x] & 1)]
 
 
 def next_node(scene: Scene, view: Viewport, direction: tuple[int, int]) -> int | None:

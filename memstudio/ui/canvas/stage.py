@@ -1,12 +1,13 @@
 """The half of the canvas that shows things: its content, its view, and when to redraw."""
 
+import time
 from collections.abc import Sequence, Sized
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QRectF, Qt, QTimer
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QHideEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
@@ -25,6 +26,8 @@ _NEAREST_FIT = 60.0
 _READABLE = 24.0
 _WALL_ROOM = 1.3
 _TITLE_ROOM = 34
+_TICK = 16
+_LONGEST_STEP = 0.05
 
 
 class Stage(QWidget):
@@ -36,10 +39,13 @@ class Stage(QWidget):
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.paused = False
+        self._last_tick = 0.0
         self._fitted = True
         self._fitted_to: Indices | None = None
         self._graphics = pg.GraphicsView(self, background=None)
         self._graphics.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        # The item covers every pixel, so nothing under it need be painted.
+        self._graphics.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self._graphics.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._box = pg.ViewBox(invertY=True, enableMouse=False, enableMenu=False, defaultPadding=0)
         self._graphics.setCentralItem(self._box)
@@ -48,7 +54,7 @@ class Stage(QWidget):
         self._renderer.finished.connect(self._show_frame)
         self._redraw = QTimer(self, singleShot=True)
         self._redraw.timeout.connect(self._request_frame)
-        self._animation = QTimer(self, interval=16, timerType=Qt.TimerType.PreciseTimer)
+        self._animation = QTimer(self, interval=_TICK, timerType=Qt.TimerType.PreciseTimer)
         self._animation.timeout.connect(self._advance)
         theme.signals.changed.connect(self._follow_theme)
         self._look(np.zeros(2), _NEAREST_FIT)
@@ -195,6 +201,11 @@ class Stage(QWidget):
         """Blocks while it draws: in the window, run `snapshot().export_svg` as a job."""
         self.snapshot().export_svg(path)
 
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.DevicePixelRatioChange and self.isVisible():
+            self._follow_box()
+        return super().event(event)
+
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._graphics.setGeometry(self.rect())
         self._look(self.view.to_map(as_array(self.view.rect.center())), self.view.scale)
@@ -237,6 +248,10 @@ class Stage(QWidget):
         view = Viewport(left, top, width / (right - left), width, height, self.devicePixelRatioF())
         self._item.view = view
         self._item.update()
+        if self.animating:
+            # This paint moves the particles too, so the timer's own can wait.
+            self._advance()
+            self._animation.start(_TICK * 3 // 2)
         # While the cached picture still fills the view, wait for the movement to end.
         frame = self.frame if self.frame and self.frame.scene is self.scene else None
         covered = frame and view.rect_of(frame.view.grown(MARGIN // 2)).contains(view.rect)
@@ -258,7 +273,11 @@ class Stage(QWidget):
             self._animation.start()
 
     def _advance(self) -> None:
-        self._item.seconds += self._animation.interval() / 1000
+        now = time.monotonic()
+        self._item.seconds += min(now - self._last_tick, _LONGEST_STEP)
+        self._last_tick = now
+        if self._animation.interval() != _TICK:
+            self._animation.setInterval(_TICK)
         self._item.update()
 
 

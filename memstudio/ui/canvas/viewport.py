@@ -22,10 +22,12 @@ class Viewport(NamedTuple):
         return QRectF(0, 0, self.width, self.height)
 
     def to_pixels(self, points: Floats) -> Floats:
-        return (points - np.array([self.left, self.top])) * self.scale
+        pixels: Floats = (points - np.array([self.left, self.top])) * self.scale
+        return pixels
 
     def to_map(self, pixels: Floats) -> Floats:
-        return pixels / self.scale + np.array([self.left, self.top])
+        points: Floats = pixels / self.scale + np.array([self.left, self.top])
+        return points
 
     def grown(self, margin: int) -> "Viewport":
         shift = margin / self.scale

@@ -19,7 +19,8 @@ _LINES: dict[str, tuple[float, tuple[float, ...]]] = {
 }
 _OUTWARDS = {"osmotic_inward": -1, "osmotic_outward": 1}
 _ARROW_SPACING = 110
-_SHORT_LOOP = 60
+_SHORT_LOOP = 110
+_FEW_LOOPS = 16
 
 
 def paint_walls(painter: QPainter, scene: Scene, view: Viewport, outlines: list[Outline | None]) -> None:
@@ -28,18 +29,23 @@ def paint_walls(painter: QPainter, scene: Scene, view: Viewport, outlines: list[
             continue
         selected = scene.selection.wall == index
         loops = [view.to_pixels(loop) for loop in outline.loops]
+        # The line hides the tint's edge, and smoothing a thousand blobs in one call would stall the window.
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         painter.fillPath(_as_path(loops), scene.ink(wall.colour, 0.17 if selected else 0.09))
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         # Full lines around a crowd of specks would hide the nodes.
-        large = [loop for loop in loops if len(loop) * outline.cell * view.scale >= _SHORT_LOOP]
-        small = [loop for loop in loops if len(loop) * outline.cell * view.scale < _SHORT_LOOP]
+        shortest = _SHORT_LOOP / (outline.cell * view.scale) if len(loops) > _FEW_LOOPS else 0
+        large = [loop for loop in loops if len(loop) >= shortest]
+        small = [loop for loop in loops if len(loop) < shortest]
         width, dashes = _LINES[wall.permeability]
         painter.setBrush(Qt.BrushStyle.NoBrush)
-        painter.setPen(pen(scene.ink(wall.colour, 0.6)))
-        painter.drawPath(_as_path(small))
-        if selected:
-            painter.setPen(pen(scene.ink(wall.colour, 0.22), width + 6))
-            painter.drawPath(_as_path(large))
+        painter.setPen(pen(scene.ink(wall.colour, 0.8)))
+        for loop in small:
+            painter.drawPath(_as_path([loop]))
         for loop in large:
+            if selected:
+                painter.setPen(pen(scene.ink(wall.colour, 0.22), width + 6))
+                painter.drawPath(_as_path([loop]))
             painter.setPen(pen(scene.ink(wall.colour), width, dashes))
             painter.drawPath(_as_path([loop]))
             if outwards := _OUTWARDS.get(wall.permeability):
@@ -47,8 +53,6 @@ def paint_walls(painter: QPainter, scene: Scene, view: Viewport, outlines: list[
 
 
 def _as_path(loops: list[Floats]) -> QPainterPath:
-    if not loops:
-        return QPainterPath()
     points = np.vstack(loops)
     joined = np.ones(len(points), np.int32)
     joined[np.cumsum([len(loop) for loop in loops]) - 1] = 0
