@@ -1,8 +1,9 @@
 """What every page and dialog is handed: the open workspace, and the window's shared services."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from PySide6.QtCore import QObject, Signal
 from shiboken6 import isValid
@@ -16,10 +17,25 @@ from memstudio.ui.tasks import Job, Tasks
 from memstudio.ui.work import in_own_workspace
 
 T = TypeVar("T")
+MapIntent = Literal["show", "new_compartment", "add", "remove"]
+
+
+@dataclass(frozen=True)
+class MapRequest:
+    """What another page asks of the map. A change to the walls becomes a draft there."""
+
+    entities: Callable[[], list[int]] | None
+    """Gives their keys. Call it inside a task."""
+    intent: MapIntent
+    compartment: str | None = None
+    """Its name."""
 
 
 class Studio(QObject):
-    """One for each open workspace. Call `workspace` and `lookups` only inside a task."""
+    """One for each open workspace. Call `workspace` and `lookups` only inside a task.
+
+    `seen` and `seen_lookups` are the same two as `agent` sees them, or as they are when that is None.
+    """
 
     changed = Signal(bool)
     """The workspace has new events; true if they came from elsewhere than `write`: undo, a job, a process."""
@@ -32,6 +48,10 @@ class Studio(QObject):
     """A list of paths: the window previews their import."""
     notice = Signal(str)
     """A sentence for the window to show briefly."""
+    viewer_changed = Signal()
+    """`agent` is another: drop whatever was read through `seen`. `changed` follows."""
+    map_requested = Signal(object)
+    """A `MapRequest`: the window goes to the map and hands it over."""
 
     def __init__(self, workspace: Workspace, tasks: Tasks, actions: Actions, remembered: Remembered) -> None:
         super().__init__()
@@ -40,6 +60,16 @@ class Studio(QObject):
         self.tasks = tasks
         self.actions = actions
         self.remembered = remembered
+        self.agent: str | None = None
+        self.seen, self.seen_lookups = self.workspace, self.lookups
+
+    def view_as(self, agent: str | None) -> None:
+        """`agent` is `agent:NAME`, or None for the curator."""
+        if agent != self.agent:
+            self.seen = self.workspace if agent is None else self.workspace.view_as(agent)
+            self.agent, self.seen_lookups = agent, Lookups(self.seen)
+            self.viewer_changed.emit()
+            self.changed.emit(True)
 
     def write(
         self,

@@ -23,7 +23,7 @@ from memstudio.ui.shell.trail import Place, Trail
 from memstudio.ui.shell.undoing import Undoing
 from memstudio.ui.shell.watch import Watch
 from memstudio.ui.shell.welcome import Welcome
-from memstudio.ui.studio import Studio
+from memstudio.ui.studio import MapRequest, Studio
 from memstudio.ui.tasks import Tasks
 from memstudio.ui.widgets.buttons import Button
 from memstudio.ui.widgets.notices import Banner, Toast
@@ -33,6 +33,7 @@ from memstudio.ui.work import Offer, Opened
 if TYPE_CHECKING:
     from memstudio.ui.pages.browse import BrowsePage
     from memstudio.ui.pages.datasets import DatasetsPage
+    from memstudio.ui.pages.map import MapPage
 
 
 class _Entry(NamedTuple):
@@ -88,6 +89,7 @@ class Desk(QWidget):
         self.finder.entity_chosen.connect(self.show_entity)
         studio.entity_requested.connect(self.show_entity)
         studio.page_requested.connect(self.go_to)
+        studio.map_requested.connect(self._hand_to_map)
         studio.notice.connect(self.toast.show_message)
         tasks.failed.connect(self.banner.show_error)
         self._show_overview(opened.overview)
@@ -200,6 +202,10 @@ class Desk(QWidget):
         layout.setSpacing(0)
         layout.addWidget(self.side_bar)
         layout.addWidget(self._stage, 1)
+
+    def _hand_to_map(self, request: MapRequest) -> None:
+        self.go_to("map")
+        cast("MapPage", self.page("map")).receive(request)
 
     def _retrace(self, steps: int) -> None:
         self._show(self._trail.move(steps))
