@@ -9,8 +9,12 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from memstudio.ui.canvas.data import Floats
+from memstudio.ui.canvas.viewport import lengths
 
-_CHUNK = 2000
+# Qt draws with the GIL held, and a paint on the UI thread may wait for a chunk at each of its calls.
+# So each is sized to take well under a millisecond: pixels of line, or a number of shapes.
+_THIN_CHUNK, _WIDE_CHUNK = 12_000, 1500
+_SQUARE_CHUNK, _DISC_CHUNK = 400, 40
 _SPECK = 1.2
 
 
@@ -31,7 +35,10 @@ def draw_lines(painter: QPainter, lines: Floats, line_pen: QPen) -> None:
         line_pen.setColor(colour)
         line_pen.setWidthF(1 / density)
     painter.setPen(line_pen)
-    for chunk in _chunks(QLineF, lines, _CHUNK // 4):
+    is_thin = line_pen.widthF() * density <= 1
+    usual_length = float(lengths(lines).mean()) * density if len(lines) else 0
+    size = int((_THIN_CHUNK if is_thin else _WIDE_CHUNK) / (usual_length + 10)) + 1
+    for chunk in _chunks(QLineF, lines, size):
         painter.drawLines(*chunk.drawargs())
 
 
@@ -43,11 +50,13 @@ def draw_discs(painter: QPainter, centres: Floats, radii: Floats, colour: QColor
             side = radius * 1.8
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(colour)
-            for chunk in _chunks(QRectF, np.hstack([group - side / 2, np.full_like(group, side)]), _CHUNK):
+            for chunk in _chunks(
+                QRectF, np.hstack([group - side / 2, np.full_like(group, side)]), _SQUARE_CHUNK
+            ):
                 painter.drawRects(*chunk.drawargs())
         else:
             painter.setPen(pen(colour, 2 * radius))
-            for chunk in _chunks(QPointF, group, _CHUNK // 4):
+            for chunk in _chunks(QPointF, group, _DISC_CHUNK):
                 painter.drawPoints(*chunk.drawargs())
 
 
