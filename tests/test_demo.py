@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 from collections import Counter
@@ -39,6 +40,18 @@ def demo(built, private_home):
     path.write_bytes(built.read_bytes())
     with Workspace(path, user="visitor") as workspace:
         yield workspace
+
+
+@pytest.fixture
+def no_rebuild(built, monkeypatch):
+    """For tests of where a build ends up: it is a copy of the one that they all share."""
+
+    def copy(path, progress):
+        path.write_bytes(built.read_bytes())
+        shutil.copytree(f"{built}.work", f"{path}.work")
+        progress("Saving", 1, 1)
+
+    monkeypatch.setattr("memstudio.core.demo.build", copy)
 
 
 def claims(workspace, **conditions):
@@ -112,19 +125,59 @@ def test_the_default_export_is_strictly_valid(demo, tmp_path):
     assert demo.validate(tmp_path / "out", strict=True).ok
 
 
+def test_its_compartments_show_every_kind_of_wall(demo):
+    assert {
+        wall.name: (wall.permeability, wall.external, wall.agents) for wall in demo.compartments.list()
+    } == {
+        "Payments": ("osmotic_inward", False, ["agent:planner"]),
+        "Legal": ("open", True, ["agent:deal-desk"]),
+        "Operations": ("open", True, ["agent:fleet-watch"]),
+        "Reference": ("osmotic_outward", True, []),
+        "Sandbox": ("closed", False, []),
+    }
+    assert set(demo.entities.get("Northgate Acquiring").entity.compartments) == {"Payments", "Legal"}
+    assert not any(entity.compartments for entity in demo.entities.list(EntityFilter(label="support")))
+
+
+def test_one_memory_and_one_connection_have_a_setting_of_their_own(demo):
+    assert demo.flow.check("Marram volume deal", "Contract register").blocked_by == ("Marram volume deal",)
+    assert demo.flow.check("Missed sailing penalty", "Punctuality").blocked_by == ("the connection",)
+    assert demo.flow.check("Punctuality", "Missed sailing penalty").allowed
+
+
+def test_co_access_links_wait_for_review(demo):
+    links = claims(demo, author="agent:co-access")
+    assert len(links) == 4
+    assert all(link.inference for link in links)
+
+
+def test_there_are_a_few_leaks_of_each_kind(demo):
+    kinds = Counter(leak.kind for leak in demo.flow.leaks())
+    assert kinds == {"cites": 1, "derives": 3, "names": 2, "formation": 4}
+
+
+def test_what_is_sealed_is_kept_from_the_export_and_from_support(demo, tmp_path):
+    assert demo.export.mcp(tmp_path / "out.jsonl").withheld["sealed"] > 50
+    exported = (tmp_path / "out.jsonl").read_text("utf-8")
+    seen = {entity.name for entity in demo.view_as("support-bot").entities.list()}
+    for name, leaves in {"Billing API": False, "Scratch tests": False, "API docs": True}.items():
+        assert (name in exported) == (name in seen) == leaves
+    assert demo.view_as("planner").entities.get("Billing API").observations
+
+
 def test_a_visitors_changes_are_kept_between_launches(demo):
     demo.review.approve(ClaimFilter())
     assert demo_workspace() == demo.path
     assert demo.status().unreviewed == 0
 
 
-def test_the_first_launch_builds_it(private_home):
+def test_the_first_launch_builds_it(private_home, no_rebuild):
     with Workspace(demo_workspace(), user="visitor") as workspace:
         assert workspace.path.parent == private_home.resolve()
         assert workspace.status().unreviewed
 
 
-def test_a_reset_is_safe_while_another_process_uses_the_demo(demo):
+def test_a_reset_is_safe_while_another_process_uses_the_demo(demo, no_rebuild):
     fresh = demo.status()
     command = [sys.executable, "-c", KEEP_USING, str(demo.path), str(fresh.head.seq)]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as other:
@@ -138,7 +191,7 @@ def test_a_reset_is_safe_while_another_process_uses_the_demo(demo):
     assert demo.audit.verify().ok
 
 
-def test_a_cancelled_build_leaves_nothing(tmp_path):
+def test_a_cancelled_build_leaves_nothing(tmp_path, no_rebuild):
     with pytest.raises(CancelledError):
         create_demo(tmp_path / "demo.memdb", progress=cancel_at_the_end)
     assert not list(tmp_path.iterdir())

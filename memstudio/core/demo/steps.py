@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from memstudio.core.demo.notebooks import Notebook, Table, read_data
-from memstudio.core.model.filters import ClaimFilter
+from memstudio.core.model.filters import ClaimFilter, EntityFilter
 from memstudio.core.model.ontology import TIER_TRUST
 from memstudio.core.model.progress import Progress
 from memstudio.core.model.records import Claim
@@ -88,6 +88,9 @@ def _curate(scene: Scene) -> None:
                 workspace.claims.update(ids[name], **fields, trust=TIER_TRUST[group["tier"]])
         for link in scene.decisions["link"]:
             workspace.relations.add(**link)
+        for citation in scene.decisions["cite"]:
+            note = citation["note"].format(id=ids[citation["source"]])
+            workspace.entities.update(citation["entity"], observations=[note])
         workspace.claims.delete([ids[name] for name in scene.decisions["retire"]])
 
 
@@ -97,8 +100,23 @@ def _fill_the_queue(scene: Scene) -> None:
             scene.import_notebook(workspace, name)
 
 
+def _draw_walls(scene: Scene) -> None:
+    boundaries = read_data("boundaries")
+    with scene.acting_as(CURATOR) as workspace:
+        for label, compartment in boundaries["compartment"].items():
+            members = workspace.entities.list(EntityFilter(label=label))
+            workspace.compartments.create(**compartment, entities=[entity.id for entity in members])
+        for agent, compartments in boundaries["agents"].items():
+            workspace.agents.set(agent, compartments)
+        for setting in boundaries["setting"]:
+            workspace.flow.set_permeability(**setting)
+        for group in boundaries["used_together"]:
+            workspace.relations.associate(**group)
+
+
 _STEPS: tuple[tuple[str, Callable[[Scene], None]], ...] = (
     ("Reviewing the agents' past months", _review_past_months),
     ("Classifying and linking", _curate),
     ("Filling the review queue", _fill_the_queue),
+    ("Drawing the compartments", _draw_walls),
 )
