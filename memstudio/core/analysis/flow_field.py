@@ -100,6 +100,8 @@ class FlowField:
 
 def most_open(connections: list[Permeability]) -> Permeability | None:
     """Data takes whichever connection lets it through."""
+    if "osmotic_outward" in connections and "osmotic_inward" in connections:
+        return "open"
     return next(
         (p for p in ("open", "osmotic_outward", "osmotic_inward", "closed") if p in connections), None
     )

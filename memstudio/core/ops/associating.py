@@ -5,8 +5,11 @@ from itertools import combinations
 
 from memstudio.core.model.bodies import decode_body, encode_body
 from memstudio.core.model.errors import InputError
+from memstudio.core.model.flow import mirrored
 from memstudio.core.model.rows import Content
+from memstudio.core.model.vocabulary import Permeability
 from memstudio.core.ops.boundaries import require_formation
+from memstudio.core.store.browsing import claim_keys_of
 from memstudio.core.store.edit import Edit
 from memstudio.core.store.finding import find_claims, relations_among
 from memstudio.core.store.view import View
@@ -26,6 +29,7 @@ def associate(view: View, entities: Sequence[str], force: bool) -> Edit:
         raise InputError(f"Name from 2 to {_MOST_ENTITIES} different entities: every pair of them is linked.")
     links = relations_among(view, keys, VERB)
     known = {frozenset((row["subject"], row["object"])): (n, row) for n, row in enumerate(links.to_pylist())}
+    restrictions = _restrictions(view, keys)
     draft = view.draft()
     added = strengthened = refused = bypassed = 0
     for a, b in combinations(keys, 2):
@@ -37,7 +41,9 @@ def associate(view: View, entities: Sequence[str], force: bool) -> Edit:
         if link is None:
             content = Content(draft.mint_id(), "", VERB, encode_body({"weight": _LEARNING_RATE}))
             inferred = {"role": "claim", "approval": "unreviewed", "inference": True, "author": AUTHOR}
-            draft.create("relation", content, subject=a, object=b, **inferred)
+            draft.create(
+                "relation", content, subject=a, object=b, permeability=restrictions.get((a, b)), **inferred
+            )
             added, bypassed = added + 1, bypassed + forbidden
         elif link["approval"] != "quarantined":
             body = decode_body(link["body"])
@@ -49,3 +55,14 @@ def associate(view: View, entities: Sequence[str], force: bool) -> Edit:
     return draft.finish(
         "associate", claims=added + strengthened, added=added, refused=refused, bypassed=bypassed
     )
+
+
+def _restrictions(view: View, entities: Sequence[int]) -> dict[tuple[int, int], Permeability]:
+    """The settings of restricted connections, from either end. An open link beside one would undo it."""
+    relations = view.rows(claim_keys_of(view, entities, "relation").tolist())
+    found: dict[tuple[int, int], Permeability] = {}
+    for row in relations.select(["subject", "object", "permeability"]).to_pylist():
+        if setting := row["permeability"]:
+            found[row["subject"], row["object"]] = setting
+            found[row["object"], row["subject"]] = mirrored(setting)
+    return found
