@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks import main_job
+from benchmarks import flow, layout, main_job
 from benchmarks.comparison import Comparison
 from benchmarks.usual_graph import write_memory_file
 from memstudio import Workspace
@@ -50,8 +50,19 @@ class Bench:
                 f"Review: {name.replace('_', ' ')}", milliseconds / 1000, "one frame", _FRAME, frames
             )
 
+    def _flow(self, workspace: Workspace, folder: Path) -> Iterator[Comparison]:
+        return flow.measure_flow(workspace)
 
-GROUPS = ["import", "approve", "datasets", "window"]
+    def _canvas(self, workspace: Workspace, folder: Path) -> Iterator[Comparison]:
+        from benchmarks import canvas
+
+        return canvas.measure_canvas(workspace.status().entities)
+
+    def _layout(self, workspace: Workspace, folder: Path) -> Iterator[Comparison]:
+        return layout.measure_layout()
+
+
+GROUPS = ["import", "approve", "datasets", "window", "flow", "canvas", "layout"]
 
 
 def main() -> None:

@@ -15,7 +15,7 @@ from memstudio.cli.claim_output import (
     relation_json,
     state_of,
 )
-from memstudio.cli.invocation import Invocation, given, runs
+from memstudio.cli.invocation import Invocation, as_agent_option, given, runs
 from memstudio.cli.terminal import columns
 from memstudio.core.model.filters import ENTITY_ORDERS, EntityFilter, EntityOrder
 from memstudio.core.model.ontology import TIER_TRUST
@@ -63,17 +63,21 @@ def entities() -> None:
 @click.option("--author")
 @click.option("--tier", type=click.Choice(list(TIER_TRUST)))
 @click.option("--visibility", type=click.Choice(VISIBILITIES))
+@click.option("--compartment")
+@as_agent_option
 @click.option("--order", type=click.Choice(ENTITY_ORDERS), default="created", show_default=True)
 @_limit
 @runs
-def list_entities(invocation: Invocation, order: EntityOrder, limit: int, **filters: Any) -> None:
+def list_entities(
+    invocation: Invocation, order: EntityOrder, limit: int, as_agent: str | None, **filters: Any
+) -> None:
     """List entities, whatever their approval.
 
     \b
     Example:
       memstudio entities list --query tide
     """
-    workspace = invocation.workspace
+    workspace = invocation.workspace_seen_by(as_agent)
     found = workspace.entities.list(EntityFilter(**filters), order=order, limit=limit)
     records: dict[str, dict[str, Any]] = {
         entity.id: record_json(entity) | {"observations": []} for entity in found
@@ -90,20 +94,21 @@ def list_entities(invocation: Invocation, order: EntityOrder, limit: int, **filt
 
 @entities.command("show")
 @_name
+@as_agent_option
 @runs
-def show_entity(invocation: Invocation, name: str) -> None:
+def show_entity(invocation: Invocation, name: str, as_agent: str | None) -> None:
     """Show an entity with its observations, relations and history.
 
     \b
     Example:
       memstudio entities show --name 'Tide Gauge'
     """
-    dossier = invocation.workspace.entities.get(name)
+    dossier = invocation.workspace_seen_by(as_agent).entities.get(name)
     data = {
         "entity": record_json(dossier.entity),
         "observations": [record_json(observation) for observation in dossier.observations],
         "relations": [relation_json(relation) for relation in dossier.relations],
-        "history": [asdict(entry) | {"at": entry.at.isoformat()} for entry in dossier.history],
+        "history": [asdict(entry) for entry in dossier.history],
     }
     invocation.answer(data, dossier_lines(dossier))
 
@@ -112,6 +117,7 @@ def show_entity(invocation: Invocation, name: str) -> None:
 @click.option("--name", required=True)
 @click.option("--type", required=True)
 @_entity_fields
+@click.option("--compartment", "compartments", multiple=True, help="[default: your active one]")
 @click.option("--upsert", is_flag=True, help="If the name exists, update that entity.")
 @runs
 def add_entity(invocation: Invocation, **fields: Any) -> None:
@@ -166,15 +172,16 @@ def relations() -> None:
 @relations.command("list")
 @_ends(required=False)
 @_limit
+@as_agent_option
 @runs
-def list_relations(invocation: Invocation, **filters: Any) -> None:
+def list_relations(invocation: Invocation, as_agent: str | None, **filters: Any) -> None:
     """List relations, whatever their approval.
 
     \b
     Example:
       memstudio relations list --to 'Tide Gauge'
     """
-    found = invocation.workspace.relations.list(**filters)
+    found = invocation.workspace_seen_by(as_agent).relations.list(**filters)
     invocation.answer(
         {"count": len(found), "relations": [relation_json(relation) for relation in found]},
         [*claim_lines(found), f"{counted(len(found), 'relation')}."],
@@ -185,6 +192,7 @@ def list_relations(invocation: Invocation, **filters: Any) -> None:
 @_ends(required=True)
 @click.option("--weight", type=click.FloatRange(0, 1))
 @click.option("--notes")
+@click.option("--force", is_flag=True, help="Even through a wall that forbids it. The history records that.")
 @runs
 def add_relation(invocation: Invocation, **fields: Any) -> None:
     """Link two entities. What a person adds is approved.
@@ -194,6 +202,19 @@ def add_relation(invocation: Invocation, **fields: Any) -> None:
       memstudio relations add --from Dredger --to 'Pilot App' --type mentions
     """
     invocation.answer_change(invocation.workspace.relations.add(**given(**fields)))
+
+
+@relations.command()
+@click.argument("names", nargs=-1, required=True, metavar="ENTITY...")
+@runs
+def associate(invocation: Invocation, names: Sequence[str]) -> None:
+    """Note that entities were used together, and suggest links between them for review.
+
+    \b
+    Example:
+      memstudio relations associate Dredger 'Pilot App' 'Tide Gauge'
+    """
+    invocation.answer_change(invocation.workspace.relations.associate(names))
 
 
 @relations.command("delete")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from memstudio.cli.invocation import Invocation, runs
+from memstudio.cli.invocation import Invocation, as_agent_option, dry_run_option, runs
 from memstudio.cli.terminal import progress_bar, tally, warn
 from memstudio.core.model.actors import DEFAULT_AGENT
 from memstudio.core.model.graph import Problem
@@ -28,7 +28,8 @@ _PROBLEMS_SHOWN = 50
 @click.option("--approve", is_flag=True, help="Vouch for the files: their claims skip review.")
 @click.option("--keep-approvals", is_flag=True, help="Accept the approval states that the files record.")
 @click.option("--strict", is_flag=True, help="Import nothing unless every record can be read.")
-@click.option("--dry-run", is_flag=True, help="Report what would happen, and change nothing.")
+@click.option("--compartment", help="Put every entity of the files in this compartment.")
+@dry_run_option
 @runs
 def import_files(invocation: Invocation, paths: Sequence[Path], **options: Any) -> None:
     """Import memory files or KG-Lite datasets for review.
@@ -69,6 +70,7 @@ def _export_options(handler: Callable[..., None]) -> Callable[..., None]:
                 help="The most guarded level that leaves. A public export is also redacted.",
             ),
             click.option("--include-unreviewed", is_flag=True, help="Also export what nobody has reviewed."),
+            as_agent_option,
             click.option("--force", is_flag=True, help="Replace files of other origin, keeping a backup."),
             click.option("--dry-run", is_flag=True, help="Count what would leave, and write nothing."),
         ]

@@ -4,9 +4,8 @@ from dataclasses import asdict
 
 import click
 
-from memstudio.cli.invocation import Invocation, runs
+from memstudio.cli.invocation import Invocation, dry_run_option, runs
 from memstudio.cli.terminal import columns, progress_bar
-from memstudio.core.model.errors import InputError
 from memstudio.core.model.sentences import counted
 
 
@@ -36,11 +35,12 @@ def status(invocation: Invocation) -> None:
 
 def _reversal(name: str, key: str, summary: str) -> click.Command:
     @click.command(name, help=f"{summary}\n\n\b\nExample:\n  memstudio {name}")
+    @dry_run_option
     @runs
-    def reverse(invocation: Invocation) -> None:
-        change = getattr(invocation.workspace, name)()
-        data = {key: change.description if change.seq else None, "changed": change.changed, "seq": change.seq}
-        invocation.answer(data, [f"{change.description}."], ok=change.seq is not None)
+    def reverse(invocation: Invocation, dry_run: bool) -> None:
+        change = getattr(invocation.workspace, name)(dry_run=dry_run)
+        done = {key: change.description if change.seq else None}
+        invocation.answer_change(change, ok=bool(change.seq or change.changed), **done)
 
     return reverse
 
@@ -60,11 +60,8 @@ def verify(invocation: Invocation, head: str | None) -> None:
     Example:
       memstudio audit verify
     """
-    workspace = invocation.workspace
-    if not workspace.path.exists():
-        raise InputError(f"There is no workspace at {workspace.path} to verify.")
     with progress_bar() as progress:
-        result = workspace.audit.verify(head=head, progress=progress)
+        result = invocation.existing_workspace.audit.verify(head=head, progress=progress)
     lines = result.faults or [
         f"The history holds: {counted(result.events, 'event')}, head {result.head.hash}."
     ]

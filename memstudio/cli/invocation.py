@@ -6,7 +6,8 @@ import functools
 import json
 import traceback
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
@@ -26,6 +27,9 @@ FAILED = 1
 WRONG_USAGE = 2
 _INTERRUPTED = 130
 
+dry_run_option = click.option("--dry-run", is_flag=True, help="Report what would happen, and change nothing.")
+as_agent_option = click.option("--as-agent", metavar="NAME", help="Only what that agent may read.")
+
 
 @dataclass
 class Invocation:
@@ -39,19 +43,35 @@ class Invocation:
 
         return click.get_current_context().with_resource(Workspace(self.path, user=self.user))
 
+    @property
+    def existing_workspace(self) -> Workspace:
+        """For a check, which must not pass because of a mistyped path."""
+        if not self.workspace.path.exists():
+            raise InputError(f"There is no workspace at {self.workspace.path} to check.")
+        return self.workspace
+
+    def workspace_seen_by(self, agent: str | None) -> Workspace:
+        return self.workspace if agent is None else self.workspace.view_as(agent)
+
     def answer(self, data: dict[str, Any], lines: Iterable[str], *, ok: bool = True) -> None:
         """Prints the one result in the form that was asked for."""
         if self.as_json:
-            click.echo(json.dumps(data, indent=2, default=str))
+            click.echo(json.dumps(data, indent=2, default=_as_json))
         else:
             for line in lines:
                 say(line)
         if not ok:
             raise click.exceptions.Exit(FAILED)
 
-    def answer_change(self, change: Change) -> None:
-        data = {"changed": change.changed, "description": change.description, "seq": change.seq}
-        self.answer(data | ({"id": change.id} if change.id else {}), [f"{change.description}."])
+    def answer_change(self, change: Change, *, ok: bool = True, **more: Any) -> None:
+        data = {"changed": change.changed, "description": change.description, "seq": change.seq, **more}
+        lines = [f"{change.description}."]
+        if change.id:
+            data["id"] = change.id
+        if change.impact:
+            data["impact"] = asdict(change.impact) | {"widens": change.impact.widens}
+            lines += [f"  {'!' if widens else '-'} {line}" for line, widens in change.impact.sentences()]
+        self.answer(data, lines, ok=ok)
 
     def fail(self, message: str, code: str, status: int) -> NoReturn:
         for line in f"Error: {message}".split("\n"):
@@ -104,6 +124,10 @@ def _shared_option(*names: str, field: str, **attributes: Any) -> Callable[[Hand
             setattr(context.ensure_object(Invocation), field, value)
 
     return click.option(*names, expose_value=False, callback=remember, **attributes)
+
+
+def _as_json(value: object) -> str:
+    return value.isoformat().replace("+00:00", "Z") if isinstance(value, datetime) else str(value)
 
 
 def _classify(error: MemstudioError) -> tuple[str, int]:

@@ -40,7 +40,8 @@ def test_a_command_is_in_the_manual_with_its_options(name):
 def test_the_example_in_a_commands_help_runs(shell, name):
     examples = re.findall(r"^\s+memstudio (.+)$", COMMANDS[name].help, re.MULTILINE)
     assert examples and all(example.startswith(name) for example in examples)
-    for line in ["import memory.jsonl", *PREPARATIONS.get(name, []), *examples]:
+    walls = ["compartments create Sensors 'Tide Gauge'"] if "Sensors" in examples[0] else []
+    for line in ["import memory.jsonl", *walls, *PREPARATIONS.get(name, []), *examples]:
         shell.run(line)
 
 

@@ -1,0 +1,212 @@
+"""Drawing boundaries: `compartments`, `permeability` and `agents`."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from typing import Any
+
+import click
+
+from memstudio.cli.invocation import Invocation, dry_run_option, given, runs
+from memstudio.cli.terminal import columns, tally
+from memstudio.core.model.sentences import counted
+from memstudio.core.model.vocabulary import APPROVALS, PERMEABILITIES, Permeability
+
+_entities = click.argument("entities", nargs=-1, required=True, metavar="ENTITY...")
+
+
+def _wall_options(handler: Callable[..., None]) -> Callable[..., None]:
+    permeability = click.option(
+        "--permeability", type=click.Choice(PERMEABILITIES), help="Which way data may cross."
+    )
+    external = click.option("--external/--no-external", default=None, help="Whether new links may cross.")
+    return permeability(external(click.option("--description")(dry_run_option(handler))))
+
+
+@click.group()
+def compartments() -> None:
+    """Draw walls around entities. Every change reports what it opens and closes."""
+
+
+@compartments.command("list")
+@runs
+def list_compartments(invocation: Invocation) -> None:
+    """List the compartments.
+
+    \b
+    Example:
+      memstudio compartments list
+    """
+    found = invocation.workspace.compartments.list()
+    rows = (
+        (
+            c.name + (" (active)" if c.active else ""),
+            c.permeability,
+            "links may cross" if c.external else "no new links",
+            counted(c.members, "entity"),
+            ", ".join(c.agents),
+        )
+        for c in found
+    )
+    data = {"count": len(found), "compartments": [asdict(compartment) for compartment in found]}
+    invocation.answer(data, [*columns(rows), f"{counted(len(found), 'compartment')}."])
+
+
+@compartments.command()
+@click.argument("name")
+@click.argument("entities", nargs=-1, metavar="[ENTITY]...")
+@_wall_options
+@runs
+def create(invocation: Invocation, **arguments: Any) -> None:
+    """Create a compartment. It is open, and links may cross it, unless you say otherwise.
+
+    \b
+    Example:
+      memstudio compartments create Fleet Dredger --permeability osmotic_inward --no-external
+    """
+    invocation.answer_change(invocation.workspace.compartments.create(**given(**arguments)))
+
+
+@compartments.command("set")
+@click.argument("name")
+@click.option("--rename", metavar="NAME")
+@_wall_options
+@runs
+def set_compartment(invocation: Invocation, name: str, dry_run: bool, **fields: Any) -> None:
+    """Change a compartment's wall.
+
+    \b
+    Example:
+      memstudio compartments set Sensors --permeability closed --dry-run
+    """
+    if not given(**fields):
+        raise click.UsageError("Say what to change, for instance with --permeability.")
+    invocation.answer_change(invocation.workspace.compartments.set(name, dry_run=dry_run, **fields))
+
+
+@compartments.command()
+@click.argument("name")
+@_entities
+@dry_run_option
+@runs
+def add(invocation: Invocation, name: str, entities: Sequence[str], dry_run: bool) -> None:
+    """Put entities in a compartment. They stay in any others.
+
+    \b
+    Example:
+      memstudio compartments add Sensors Dredger 'Pilot App'
+    """
+    invocation.answer_change(invocation.workspace.compartments.add(name, entities, dry_run=dry_run))
+
+
+@compartments.command()
+@click.argument("name")
+@_entities
+@dry_run_option
+@runs
+def remove(invocation: Invocation, name: str, entities: Sequence[str], dry_run: bool) -> None:
+    """Take entities out of a compartment.
+
+    \b
+    Example:
+      memstudio compartments remove Sensors 'Tide Gauge'
+    """
+    invocation.answer_change(invocation.workspace.compartments.remove(name, entities, dry_run=dry_run))
+
+
+@compartments.command()
+@click.argument("name")
+@click.option("--force", is_flag=True, help="Even if it has members. They stay, without this wall.")
+@dry_run_option
+@runs
+def delete(invocation: Invocation, name: str, force: bool, dry_run: bool) -> None:
+    """Delete a compartment.
+
+    \b
+    Example:
+      memstudio compartments delete Sensors --force
+    """
+    invocation.answer_change(invocation.workspace.compartments.delete(name, force=force, dry_run=dry_run))
+
+
+@compartments.command()
+@click.argument("name", required=False)
+@click.option("--none", "clear", is_flag=True, help="Have no active compartment.")
+@runs
+def activate(invocation: Invocation, name: str | None, clear: bool) -> None:
+    """Have the entities that you add or import land in a compartment.
+
+    \b
+    Example:
+      memstudio compartments activate Sensors
+    """
+    if clear == (name is not None):
+        raise click.UsageError("Give a compartment's NAME, or --none.")
+    invocation.answer_change(invocation.workspace.compartments.activate(name))
+
+
+@click.command()
+@click.argument("entity")
+@click.argument("setting", metavar="PERMEABILITY", type=click.Choice(PERMEABILITIES))
+@click.option("--to", metavar="ENTITY", help="Set that of the connection to this entity instead.")
+@dry_run_option
+@runs
+def permeability(
+    invocation: Invocation, entity: str, setting: Permeability, to: str | None, dry_run: bool
+) -> None:
+    """Set a memory's own permeability, or a connection's.
+
+    PERMEABILITY is open, closed, osmotic_inward or osmotic_outward. For a connection, outward means
+    from ENTITY to the other end.
+
+    \b
+    Example:
+      memstudio permeability 'Tide Gauge' osmotic_outward --to Dredger
+    """
+    invocation.answer_change(
+        invocation.workspace.flow.set_permeability([entity], setting, to=to, dry_run=dry_run)
+    )
+
+
+@click.group()
+def agents() -> None:
+    """Say which compartments each agent stands in."""
+
+
+@agents.command("list")
+@runs
+def list_agents(invocation: Invocation) -> None:
+    """List the agents that have written or been assigned.
+
+    \b
+    Example:
+      memstudio agents list
+    """
+    found = invocation.workspace.agents.list()
+    rows = (
+        (
+            agent.name,
+            tally({state: getattr(agent, state) for state in APPROVALS}),
+            ", ".join(agent.compartments) or "in no compartment",
+        )
+        for agent in found
+    )
+    data = {"count": len(found), "agents": [asdict(agent) for agent in found]}
+    invocation.answer(data, [*columns(rows), f"{counted(len(found), 'agent')}."])
+
+
+@agents.command("set")
+@click.argument("name")
+@click.option("--compartment", "names", multiple=True, help="Repeat for several; give none for none.")
+@dry_run_option
+@runs
+def set_agent(invocation: Invocation, name: str, names: Sequence[str], dry_run: bool) -> None:
+    """Put an agent in exactly these compartments.
+
+    \b
+    Example:
+      memstudio agents set planner --compartment Sensors
+    """
+    invocation.answer_change(invocation.workspace.agents.set(name, names, dry_run=dry_run))
+
+
+COMMANDS = [compartments, permeability, agents]
