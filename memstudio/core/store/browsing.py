@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from memstudio.core.model.bodies import decode_body, with_defaults
@@ -126,8 +127,17 @@ def facets(view: View) -> Facets:
         labels=commonest(f"unnest({_LABELS})", f"{words} 'entity'"),
         verbs=commonest("type", f"{words} 'relation'"),
         authors=commonest("author", f"{view.visible} WHERE true"),
-        compartments=[wall.name for wall in view.boundaries.walls.values()],
+        compartments=_compartments_in_sight(view),
     )
+
+
+def _compartments_in_sight(view: View) -> list[str]:
+    """A curator has them all, and anyone else those that hold something they see."""
+    walls, members = view.boundaries.walls, view.boundaries.members
+    if not view.audience:
+        return [wall.name for wall in walls.values()]
+    seen = view.session.keys(f"SELECT key FROM {view.visible} WHERE kind = 'entity'")
+    return [wall.name for key, wall in walls.items() if np.isin(members[key], seen).any()]
 
 
 def _tallies(view: View, keys: Sequence[int] | None = None) -> str:
