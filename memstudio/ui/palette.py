@@ -105,8 +105,8 @@ class Palette(QFrame):
             self.results.keyPressEvent(event)
         elif event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             super().keyPressEvent(event)
-        elif self._waiting and not self._close_matches and self.results.currentRow() <= 0:
-            self._choose_on_arrival = True  # a quick typist means the entity, not a far-fetched action
+        elif self._waiting and self.results.currentRow() <= 0:
+            self._choose_on_arrival = True  # the first row may yet be an entity
         else:
             self._choose()
 

@@ -63,6 +63,10 @@ class Studio(QObject):
         self.agent: str | None = None
         self.seen, self.seen_lookups = self.workspace, self.lookups
 
+    def can_edit(self) -> bool:
+        """Whether a page that shows `seen` may offer changes."""
+        return self.agent is None
+
     def view_as(self, agent: str | None) -> None:
         """`agent` is `agent:NAME`, or None for the curator."""
         if agent != self.agent:

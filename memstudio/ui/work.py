@@ -84,11 +84,14 @@ def export_memory_file(workspace: Workspace, *, out: Path, progress: Progress, *
     return Exported(out, out.parent, workspace.export.mcp(out, progress=progress, **options), None)
 
 
-def count_redactions(workspace: Workspace, *, include_unreviewed: bool, progress: Progress) -> dict[str, int]:
+def count_redactions(
+    workspace: Workspace, *, include_unreviewed: bool, as_agent: str | None, progress: Progress
+) -> dict[str, int]:
     return workspace.export.mcp(
         os.devnull,
         visibility="public",
         include_unreviewed=include_unreviewed,
+        as_agent=as_agent,
         dry_run=True,
         progress=progress,
     ).redacted

@@ -6,6 +6,7 @@ from functools import partial
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import (
+    QComboBox,
     QDialog,
     QGridLayout,
     QHBoxLayout,
@@ -16,9 +17,12 @@ from PySide6.QtWidgets import (
 )
 
 from memstudio.core.model.actors import DEFAULT_AGENT
+from memstudio.core.model.flow import TITLES
+from memstudio.core.model.flow_results import CompartmentSummary
 from memstudio.core.model.graph import Problem
 from memstudio.core.model.results import ImportReport
 from memstudio.core.workspace import Workspace
+from memstudio.ui.plain_text import one_line
 from memstudio.ui.studio import Studio
 from memstudio.ui.tasks import Job
 from memstudio.ui.widgets.badges import Tag
@@ -45,6 +49,7 @@ class ImportRequest:
     approve: bool = False
     keep_approvals: bool = False
     strict: bool = False
+    compartment: str | None = None
 
     @property
     def title(self) -> str:
@@ -62,6 +67,7 @@ class ImportRequest:
             approve=self.approve,
             keep_approvals=self.keep_approvals,
             strict=self.strict,
+            compartment=self.compartment,
             dry_run=dry_run,
         )
 
@@ -91,6 +97,12 @@ class ImportPreview(QDialog):
         self._details.addWidget(self.problems)
         self._jobs = JobBar(delay_ms=300)
         self.author = QLineEdit(request.author, placeholderText=DEFAULT_AGENT)
+        self.compartment = QComboBox()
+        self.compartment.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.compartment.addItem("None", None)
+        if request.compartment:
+            self.compartment.addItem(one_line(request.compartment), request.compartment)
+            self.compartment.setCurrentIndex(1)
         self.approve = Option("Approve on import", "You vouch for all of it: no review.", request.approve)
         self.keep_approvals = Option(
             "Keep recorded approvals", "Accept the decisions that the file records.", request.keep_approvals
@@ -105,6 +117,8 @@ class ImportPreview(QDialog):
         self.author.textEdited.connect(lambda: self._typing.start())
         for option in (self.approve, self.keep_approvals, self.strict):
             option.box.toggled.connect(self._rehearse)
+        self.compartment.currentIndexChanged.connect(self._rehearse)
+        studio.tasks.read(self, studio.workspace.compartments.list, self._offer_compartments)
         self.finished.connect(self._stop_rehearsing)
         self.import_button.setFocus()
         self._rehearse()
@@ -114,7 +128,10 @@ class ImportPreview(QDialog):
         options.setHorizontalSpacing(28)
         options.setVerticalSpacing(8)
         author = Field("Author", self.author, hint="For records that name none: agent:NAME or user:NAME.")
-        options.addWidget(author, 0, 0, 3, 1, Qt.AlignmentFlag.AlignTop)
+        fields = QVBoxLayout()
+        fields.addWidget(author)
+        fields.addWidget(Field("Compartment", self.compartment))
+        options.addLayout(fields, 0, 0, 3, 1, Qt.AlignmentFlag.AlignTop)
         for row, option in enumerate((self.approve, self.keep_approvals, self.strict)):
             options.addWidget(option, row, 1)
         for column in range(2):
@@ -137,9 +154,23 @@ class ImportPreview(QDialog):
         layout.addLayout(buttons)
         self.resize(860, 620)
 
+    def _offer_compartments(self, compartments: Sequence[CompartmentSummary]) -> None:
+        for each in compartments:
+            if each.active:
+                self.compartment.setItemText(0, one_line(f"New entities go to the active one, {each.name}"))
+            if self.compartment.findData(each.name) < 0:
+                self.compartment.addItem(one_line(dotted(each.name, TITLES[each.permeability])), each.name)
+        self.compartment.setEnabled(self.compartment.count() > 1)
+
     def _read_request(self) -> ImportRequest:
-        choices = (option.box.isChecked() for option in (self.approve, self.keep_approvals, self.strict))
-        return ImportRequest(self._offers, self.author.text().strip() or DEFAULT_AGENT, *choices)
+        return ImportRequest(
+            self._offers,
+            self.author.text().strip() or DEFAULT_AGENT,
+            self.approve.box.isChecked(),
+            self.keep_approvals.box.isChecked(),
+            self.strict.box.isChecked(),
+            self.compartment.currentData(),
+        )
 
     def _rehearse(self) -> None:
         self._stop_rehearsing()

@@ -98,6 +98,8 @@ class Article(QWidget):
             self._turn_to(entity)
         self._dossier = dossier
         self._show_head(entity)
+        for control in (self.note, self._link):
+            control.setVisible(self._studio.can_edit())
         observations = dossier.observations[: lengths["observations"]]
         self.observations.set_claims(observations, dossier.total_observations, entity.id)
         self.relations.set_claims(
@@ -110,6 +112,12 @@ class Article(QWidget):
         self._older.setVisible(len(dossier.history) > lengths["history"])
         for earlier, later in pairwise(self.tab_stops()):
             self.setTabOrder(earlier, later)
+
+    def dismiss_errors(self) -> None:
+        self.banner.hide()
+        self.note_banner.hide()
+        for card in (*self.observations.cards, *self.relations.cards):
+            card.dismiss_error()
 
     def tab_stops(self) -> list[QWidget]:
         return [
@@ -165,7 +173,10 @@ class Article(QWidget):
         tags = (
             [Tag(entity.type, "neutral", f"In the standard: {entity.standard_type}")] if entity.type else []
         )
-        tags += [*claim_tags(entity), *(Tag(label, "accent") for label in entity.labels[:_LABELS_SHOWN])]
+        tags += [
+            *claim_tags(entity),
+            *(Tag(label, hint="A label") for label in entity.labels[:_LABELS_SHOWN]),
+        ]
         if tags != self.badges.tags:
             self.badges.set_tags(tags)
         self.summary.setText(entity.summary)
@@ -176,6 +187,7 @@ class Article(QWidget):
         commands = self._commands()
         for name, button in self.buttons.items():
             button.setVisible(name in commands)
+        self._more.setVisible("edit" in commands)
         if self.buttons["edit"].text() != (verb := "Describe it" if entity.placeholder else "Edit"):
             self.buttons["edit"].setText(verb)
             self.buttons["edit"].set_variant("primary" if entity.placeholder else "normal")
@@ -186,8 +198,7 @@ class Article(QWidget):
             self._drafts[self._dossier.entity.id] = self.note.text()
         self.note.setText(self._drafts.pop(entity.id, ""))
         self._lengths.update(observations=FIRST_CLAIMS, relations=FIRST_CLAIMS, history=_FIRST_EVENTS)
-        self.banner.hide()
-        self.note_banner.hide()
+        self.dismiss_errors()
 
     def _entity(self) -> Entity:
         assert self._dossier is not None

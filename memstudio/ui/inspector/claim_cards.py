@@ -104,8 +104,8 @@ class ClaimCard(Panel):
 
     def set_claim(self, claim: Claim, entity: str) -> None:
         """`entity` is the id of the one being inspected."""
-        if self._banner and self.claim and claim.id != self.claim.id:
-            self._banner.hide()
+        if self.claim and claim.id != self.claim.id:
+            self.dismiss_error()
         self.claim = claim
         self.words.setVisible(not isinstance(claim, Relation))
         self.verb.setVisible(isinstance(claim, Relation))
@@ -136,14 +136,14 @@ class ClaimCard(Panel):
         elif event.isAutoRepeat():
             return
         elif key in ("Return", "Enter"):
-            (self._follow if isinstance(self.claim, Relation) else commands["E"].run)()
+            (self._follow if isinstance(self.claim, Relation) else self._edit)()
         elif key in commands:
             commands[key].run()
         else:
             super().keyPressEvent(event)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        self._commands()["edit"].run()
+        self._edit()
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         open_menu(self, self._commands(), event.globalPos())
@@ -171,6 +171,10 @@ class ClaimCard(Panel):
             self._sentence.removeWidget(self.verb)
             self._sentence.insertWidget(place, self.verb)
 
+    def _edit(self) -> None:
+        if command := self._commands().get("edit"):
+            command.run()
+
     def _follow(self) -> None:
         self._studio.entity_requested.emit(self._other_end)
 
@@ -180,6 +184,10 @@ class ClaimCard(Panel):
 
     def _commands_by_key(self) -> dict[str, Command]:
         return {command.key: command for command in self._commands().values()}
+
+    def dismiss_error(self) -> None:
+        if self._banner:
+            self._banner.hide()
 
     def _show_error(self, error: Exception) -> None:
         if self._banner is None:

@@ -26,6 +26,12 @@ def commands_for(
 ) -> dict[str, Command]:
     """By name. A decision that the claim already has is left out, and a placeholder has none."""
     review = studio.workspace.review
+    copying = {
+        "copy": Command("Copy text", "Ctrl+C", partial(copy, studio, claim.text, "the text")),
+        "copy_id": Command("Copy id", "Ctrl+Shift+C", partial(copy, studio, claim.id, "the id")),
+    }
+    if not studio.can_edit():
+        return copying
 
     def write(change: Callable[[Claim], Change]) -> Callable[[], None]:
         return lambda: studio.write(owner, partial(change, claim), on_error=on_error)
@@ -44,8 +50,7 @@ def commands_for(
         decisions.clear()
     return decisions | {
         "edit": Command("Edit…", "E", lambda: ClaimEditor(owner, studio, claim).open()),
-        "copy": Command("Copy text", "Ctrl+C", partial(copy, studio, claim.text, "the text")),
-        "copy_id": Command("Copy id", "Ctrl+Shift+C", partial(copy, studio, claim.id, "the id")),
+        **copying,
         "retire": Command("Retire", "Del", write(studio.workspace.claims.delete)),
     }
 

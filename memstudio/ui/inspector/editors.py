@@ -8,6 +8,7 @@ from typing import Any
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from memstudio.core.model.errors import ConflictError, InputError, RefusedError
+from memstudio.core.model.flow_results import CompartmentSummary
 from memstudio.core.model.ontology import ENTITY_TYPES, VERBS, Ontology
 from memstudio.core.model.records import Claim, Entity, Relation
 from memstudio.core.model.results import Change
@@ -18,6 +19,7 @@ from memstudio.core.model.vocabulary import Kind
 from memstudio.ui.inspector.fields import MAIN_FIELDS, MORE_FIELDS, Field, Rows, as_update
 from memstudio.ui.inspector.inputs import (
     ChoiceInput,
+    CompartmentsInput,
     EntityInput,
     Input,
     LineInput,
@@ -31,6 +33,8 @@ from memstudio.ui.widgets.buttons import Button
 
 End = tuple[str, str]
 """An entity's id and name."""
+
+_FORCING_KEY = "Ctrl+L"
 
 
 class _ClaimSheet(Sheet):
@@ -175,6 +179,9 @@ class ClaimEditor(_ClaimSheet):
 class NewEntity(_ClaimSheet):
     def __init__(self, parent: QWidget, studio: Studio) -> None:
         super().__init__(parent, studio, "entity", "New entity", "Create")
+        self.compartments = CompartmentsInput()
+        self.form.insertWidget(1, self.compartments)
+        studio.tasks.read(self, studio.workspace.compartments.list, self._offer, self.banner.show_error)
 
     def show_refusal(self, error: Exception) -> None:
         if isinstance(error, RefusedError) and error.code == "exists":
@@ -188,7 +195,14 @@ class NewEntity(_ClaimSheet):
         return name in ("name", "type")
 
     def _plan(self, values: dict[str, Any]) -> Callable[[], Change]:
-        return partial(self.studio.workspace.entities.add, **as_update(None, values))
+        add = self.studio.workspace.entities.add
+        return partial(add, compartments=self.compartments.chosen(), **as_update(None, values))
+
+    def _offer(self, compartments: Sequence[CompartmentSummary]) -> None:
+        self.compartments.offer(compartments)
+        last_input = self.inputs[MAIN_FIELDS["entity"][-1][-1].name]
+        for earlier, later in pairwise([last_input, *self.compartments.chips.values()]):
+            self.setTabOrder(earlier, later)
 
 
 class NewRelation(_ClaimSheet):
@@ -203,27 +217,41 @@ class NewRelation(_ClaimSheet):
         self.buttons.insertWidget(0, self.swap_button)
         self.more_button.set_key("")
         self.save_button.set_key("Enter")
+        self._fields_tried: dict[str, Any] = {}
+        for widget in self.inputs.values():
+            widget.edited.connect(self.banner.hide)  # "Link anyway" is for the link that was refused
         if ends:
             self.inputs["rel"].setFocus()
+
+    def show_refusal(self, error: Exception) -> None:
+        super().show_refusal(error)
+        if isinstance(error, RefusedError) and error.code == "formation":
+            cause = str(error).partition(" Allow external links")[0]
+            message = f"{cause} You can link them anyway, and the history records that you did."
+            self.banner.show_error(message, "Link anyway", self._link_anyway, "warning", _FORCING_KEY)
+            self._fit()
 
     def _must_give(self, name: str) -> bool:
         return name in ("from_", "rel", "to")
 
     def _plan(self, values: dict[str, Any]) -> Callable[[], Change]:
-        add, fields = self.studio.workspace.relations.add, as_update(None, values)
+        self._fields_tried = as_update(None, values)
+        return partial(_link, self.studio, self._fields_tried, force=False)
 
-        def link() -> Change:
-            if not (change := add(**fields)).seq:
-                raise InputError("These two are already linked by that verb. Edit that relation instead.")
-            return change
-
-        return link
+    def _link_anyway(self) -> None:
+        self.write(partial(_link, self.studio, self._fields_tried, force=True))
 
     def _swap(self) -> None:
         start, end = self._end("from_"), self._end("to")
         first, second = start.entity(), end.entity()
         start.set_entity(*second)
         end.set_entity(*first)
+
+
+def _link(studio: Studio, fields: dict[str, Any], force: bool) -> Change:
+    if not (change := studio.workspace.relations.add(force=force, **fields)).seq:
+        raise InputError("These two are already linked by that verb. Edit that relation instead.")
+    return change
 
 
 def _input_for(field: Field, studio: Studio) -> Input:

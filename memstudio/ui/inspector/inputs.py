@@ -1,16 +1,20 @@
 """The inputs of the editors. Each holds a text, and shows a hint or a fault below itself."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from PySide6.QtCore import QModelIndex, Qt, QTimer, Signal
 from PySide6.QtGui import QStandardItem, QStandardItemModel
 from PySide6.QtWidgets import QComboBox, QCompleter, QLineEdit, QPlainTextEdit, QWidget
 
+from memstudio.core.model.flow import TITLES
+from memstudio.core.model.flow_results import CompartmentSummary
 from memstudio.core.model.screens import EntityRow
 from memstudio.ui import theme
 from memstudio.ui.inspector.sections import column
-from memstudio.ui.plain_text import MARK, one_line, reveal
+from memstudio.ui.plain_text import MARK, one_line, reveal, tooltip
 from memstudio.ui.studio import Studio
+from memstudio.ui.widgets.buttons import Chip
+from memstudio.ui.widgets.flow_layout import FlowLayout
 from memstudio.ui.widgets.labels import Label, WrappingLabel
 from memstudio.ui.wording import dotted
 
@@ -149,6 +153,30 @@ class ParagraphInput(Input):
 
     def set_text(self, text: str) -> None:
         self.area.setPlainText(text)
+
+
+class CompartmentsInput(QWidget):
+    """A chip for each compartment, with the active one on. Hidden while there are none."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.chips: dict[str, Chip] = {}
+        row = QWidget()
+        self._flow = FlowLayout(row)
+        column(self, 6, Label("Compartments", "small", "muted"), row)
+        self.hide()
+
+    def offer(self, compartments: Sequence[CompartmentSummary]) -> None:
+        for compartment in compartments:
+            chip = self.chips[compartment.name] = Chip(compartment.name)
+            chip.setChecked(compartment.active)
+            chip.setToolTip(tooltip(dotted(TITLES[compartment.permeability], compartment.description)))
+            self._flow.addWidget(chip)
+        self.setVisible(bool(self.chips))
+
+    def chosen(self) -> list[str] | None:
+        """None if nothing has been offered."""
+        return [name for name, chip in self.chips.items() if chip.isChecked()] if self.chips else None
 
 
 class ChoiceInput(Input):

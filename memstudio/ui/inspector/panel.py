@@ -43,6 +43,7 @@ class Inspector(Panel):
         self._settling = QTimer(self, singleShot=True, interval=_SETTLING)
         self._settling.timeout.connect(self._read)
         studio.changed.connect(self._follow_change)
+        studio.viewer_changed.connect(self._forget)
         if isinstance(self.view, Article):
             self.view.more_needed.connect(self._read)
             self.view.observations.focus_moved.connect(self.area.ensureWidgetVisible)
@@ -50,7 +51,7 @@ class Inspector(Panel):
         self._show(None)
 
     def show_entity(self, entity: str | None) -> None:
-        """Reads the entity with that id, and again whenever the workspace changes."""
+        """Reads the entity with that id as the viewer sees it, and again whenever the workspace changes."""
         if entity is None:
             self.show_dossier(None)
         elif entity != self.entity:
@@ -82,6 +83,13 @@ class Inspector(Panel):
         widget.setFocus(Qt.FocusReason.OtherFocusReason)
         self.area.ensureWidgetVisible(widget)
 
+    def _forget(self) -> None:
+        """A dossier that it was handed is the caller's to take back."""
+        if self.entity is not None:
+            self.show_dossier(None)
+        if isinstance(self.view, Article):
+            self.view.dismiss_errors()
+
     def _follow_change(self, from_elsewhere: bool) -> None:
         if self.entity is None:
             return
@@ -100,7 +108,7 @@ class Inspector(Panel):
         limit = _FEWEST_READ
         if isinstance(self.view, Article) and self.dossier and self.dossier.entity.id == self.entity:
             limit = max(limit, self.view.limit)
-        read = partial(self._studio.workspace.entities.get, self.entity, limit=limit)
+        read = partial(self._studio.seen.entities.get, self.entity, limit=limit)
         self._studio.tasks.read(self, read, self._show, self._show_failure, channel="dossier")
 
     def _show(self, dossier: Dossier | None) -> None:

@@ -1,13 +1,14 @@
 """A claim's fields as words, badges and neighbours."""
 
 import json
-from collections.abc import Mapping
 
 from memstudio.core.model.actors import short_name
 from memstudio.core.model.flags import FLAGS
 from memstudio.core.model.records import Claim, Entity, Relation, Source, Temporal
 from memstudio.core.model.results import Dossier, HistoryEntry
+from memstudio.core.model.times import from_datetime, parse_time
 from memstudio.ui.widgets.badges import Tag, state_tags
+from memstudio.ui.widgets.boundary_tags import boundary_tags
 from memstudio.ui.widgets.neighbourhood import Neighbour
 from memstudio.ui.wording import ago, dotted, exact_time
 
@@ -18,9 +19,9 @@ _LONGEST_JSON = 400
 
 def claim_tags(claim: Claim) -> list[Tag]:
     if isinstance(claim, Entity) and claim.placeholder:
-        return [PLACEHOLDER]
+        return [PLACEHOLDER, *boundary_tags(claim)]
     flags = [Tag(FLAGS[name].title, "danger", FLAGS[name].reason) for name in claim.flags if name in FLAGS]
-    return [*state_tags(claim.approval, claim.ai_suggested), *flags]
+    return [*state_tags(claim.approval, claim.ai_suggested), *boundary_tags(claim), *flags]
 
 
 def brief_tags(claim: Claim) -> list[Tag]:
@@ -66,7 +67,7 @@ def particulars(claim: Claim) -> str:
         lines = [claim.notes]
     expiry = f"expires {exact_time(claim.expires_utc)}" if claim.expires_utc else ""
     reason = f"Reason: {claim.reason}" if claim.reason else ""
-    lines = [dotted(*parts, claim.visibility or "", expiry), *lines, _extra_text(claim.extra), reason]
+    lines = [dotted(*parts, claim.visibility or "", expiry), *lines, _extra_text(claim), reason]
     return "\n".join(line for line in lines if line)
 
 
@@ -91,7 +92,7 @@ def facts(entity: Entity) -> dict[str, str]:
         "Updated": exact_time(made.updated_utc),
         "Branch": entity.branch,
         "Embedding": _json_text(entity.emb),
-        "Extra": _extra_text(entity.extra),
+        "Extra": _extra_text(entity),
         "Id": entity.id,
     }
     return {title: text for title, text in named.items() if text}
@@ -101,10 +102,13 @@ def _json_text(value: object) -> str:
     return _shorten(json.dumps(value, ensure_ascii=False) if value else "")
 
 
-def _extra_text(extra: Mapping[str, object]) -> str:
+def _extra_text(claim: Claim) -> str:
+    """Without the fields that only repeat when it was made or updated."""
+    shown = {from_datetime(claim.provenance.created_utc), from_datetime(claim.provenance.updated_utc)}
     fields = (
         f"{name}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
-        for name, value in extra.items()
+        for name, value in claim.extra.items()
+        if not (isinstance(value, str) and parse_time(value) in shown)
     )
     return _shorten(dotted(*fields))
 

@@ -20,9 +20,9 @@ _FLICKER_MS = 150
 
 
 class TopBar(QWidget):
-    """Back, Forward and the way into the palette. The right-hand end is free."""
+    """Back, Forward and the way into the palette, with `trailing` at the right-hand end."""
 
-    def __init__(self, actions: Actions) -> None:
+    def __init__(self, actions: Actions, trailing: QWidget) -> None:
         super().__init__()
         self.back = _Arrow(actions["view.back"], "arrow-left")
         self.forward = _Arrow(actions["view.forward"], "arrow-right")
@@ -35,6 +35,7 @@ class TopBar(QWidget):
         row.addSpacing(8)
         row.addWidget(self.search)
         row.addStretch()
+        row.addWidget(trailing)
 
     def refresh(self) -> None:
         for arrow in (self.back, self.forward):

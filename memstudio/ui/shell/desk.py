@@ -21,6 +21,7 @@ from memstudio.ui.shell.bars import StatusLine, TopBar
 from memstudio.ui.shell.chores import Chores
 from memstudio.ui.shell.trail import Place, Trail
 from memstudio.ui.shell.undoing import Undoing
+from memstudio.ui.shell.viewing import SEEN_PAGES, Viewing
 from memstudio.ui.shell.watch import Watch
 from memstudio.ui.shell.welcome import Welcome
 from memstudio.ui.studio import MapRequest, Studio
@@ -81,7 +82,8 @@ class Desk(QWidget):
         self.status_line = StatusLine(studio)
         studio.actions.add(last, *self._build_actions())
         self.side_bar = self._build_side_bar()
-        self.top_bar = TopBar(studio.actions)
+        self.viewing = Viewing(studio)
+        self.top_bar = TopBar(studio.actions, self.viewing.button)
         self._lay_out()
 
         self._watch.overview_read.connect(self._show_overview)
@@ -90,6 +92,7 @@ class Desk(QWidget):
         studio.entity_requested.connect(self.show_entity)
         studio.page_requested.connect(self.go_to)
         studio.map_requested.connect(self._hand_to_map)
+        studio.viewer_changed.connect(self._clear_notices)
         studio.notice.connect(self.toast.show_message)
         tasks.failed.connect(self.banner.show_error)
         self._show_overview(opened.overview)
@@ -193,6 +196,7 @@ class Desk(QWidget):
         above.setContentsMargins(0, 0, 0, 12)
         above.setSpacing(12)
         above.addWidget(self.top_bar)
+        above.addWidget(self.viewing)
         above.addWidget(self.banner)
         column.addLayout(above)
         column.addWidget(self.stack, 1)
@@ -207,6 +211,12 @@ class Desk(QWidget):
         self.go_to("map")
         cast("MapPage", self.page("map")).receive(request)
 
+    def _clear_notices(self) -> None:
+        """They may name what the agent does not see."""
+        if self.studio.agent and self.page_id in SEEN_PAGES:
+            self.toast.hide()
+            self.banner.hide()
+
     def _retrace(self, steps: int) -> None:
         self._show(self._trail.move(steps))
 
@@ -219,6 +229,8 @@ class Desk(QWidget):
         self.stack.setCurrentWidget(shown)
         self.side_bar.set_current(place.page)
         self.top_bar.refresh()
+        self.viewing.show_page(place.page, PAGES[place.page].title)
+        self._clear_notices()
         shown.setFocus()
         if place.entity:
             cast("BrowsePage", shown).show_entity(place.entity)
@@ -235,10 +247,13 @@ class Desk(QWidget):
     def _show_overview(self, overview: Overview) -> None:
         status, path = overview.status, self.studio.workspace.path
         self.side_bar.set_count("review", status.unreviewed)
-        self.side_bar.set_agents([(short_name(a.name), a.last_wrote) for a in overview.agents if a.last_wrote])
+        self.side_bar.set_agents(
+            [(short_name(a.name), a.last_wrote) for a in overview.agents if a.last_wrote]
+        )
         self.status_line.set_status(status)
         self._undoing.show_overview(overview)
         self._chores.show_overview(overview)
+        self.viewing.show_overview(overview)
         if status.head.seq and self.studio.remembered.recent_workspaces()[:1] != [path]:
             self.studio.remembered.add_recent(path)
         was_empty, self._is_empty = self._is_empty, not (status.entities or status.placeholders)
@@ -254,8 +269,12 @@ class Desk(QWidget):
         def found(rows: list[EntityRow]) -> None:
             deliver([Match(row.id, row.name, row.type, row.ai_suggested) for row in rows])
 
-        search = partial(self.studio.lookups.entities_named, query, _MATCHES)
-        self.studio.tasks.read(self, search, found, channel="palette")
+        def failed(error: Exception) -> None:
+            self.banner.show_error(error)
+            deliver([])  # an Enter may be waiting for the answer
+
+        search = partial(self.studio.seen_lookups.entities_named, query, _MATCHES)
+        self.studio.tasks.read(self, search, found, failed, channel="palette")
 
     def _list_keys(self) -> None:
         for page in PAGES:

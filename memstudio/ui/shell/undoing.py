@@ -1,62 +1,95 @@
-"""Undo and Redo, and the toast that offers them."""
+"""Undo and Redo, and the toast that offers them. They ask first only if they would widen access."""
 
-from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QObject
+from shiboken6 import isValid
 
 from memstudio.core.model.results import Change
 from memstudio.core.model.screens import Overview
 from memstudio.ui.actions import Action
 from memstudio.ui.plain_text import one_line
+from memstudio.ui.shell.viewing import SEEN_PAGES
 from memstudio.ui.shell.watch import Watch
 from memstudio.ui.studio import Studio
+from memstudio.ui.widgets.impact import ExposureQuestion, confirm_exposure
 from memstudio.ui.widgets.notices import Toast
 
 _UNDO, _REDO = "edit.undo", "edit.redo"
 _VERBS = {_UNDO: "Undo", _REDO: "Redo"}
+_OPPOSITES = {_UNDO: _REDO, _REDO: _UNDO}
+_KEYS = {_UNDO: ("Ctrl+Z",), _REDO: ("Ctrl+Shift+Z", "Ctrl+Y")}
 
 
 class Undoing(QObject):
     def __init__(self, studio: Studio, watch: Watch, toast: Toast) -> None:
         super().__init__(toast)
         self._studio, self._watch, self._toast = studio, watch, toast
-        self._possible = {_UNDO: False, _REDO: False}
-        self._add(_UNDO, studio.workspace.undo, _REDO, ("Ctrl+Z",))
-        self._add(_REDO, studio.workspace.redo, _UNDO, ("Ctrl+Shift+Z", "Ctrl+Y"))
+        self._sentences: dict[str, str | None] = {_UNDO: None, _REDO: None}
+        self._question: ExposureQuestion | None = None
+        for action, verb in _VERBS.items():
+            step, is_possible = partial(self._step, action), partial(self._is_possible, action)
+            studio.actions.add(Action(action, verb, step, _KEYS[action], is_possible, group="Edit"))
         studio.saved.connect(self.announce)
+        studio.viewer_changed.connect(self._retitle)
 
     def announce(self, change: Change) -> None:
         """Says what was saved, and offers to take it back."""
         if change.seq:
-            self._describe(_UNDO, change.description)
-            self._describe(_REDO, None)
+            self._sentences = {_UNDO: change.description, _REDO: None}
+            self._retitle()
         self._offer(change, _UNDO)
 
     def show_overview(self, overview: Overview) -> None:
-        self._describe(_UNDO, overview.next_undo)
-        self._describe(_REDO, overview.next_redo)
+        self._sentences = {_UNDO: overview.next_undo, _REDO: overview.next_redo}
+        self._retitle()
 
-    def _add(self, action: str, step: Callable[[], Change], opposite: str, keys: tuple[str, ...]) -> None:
-        tasks = self._studio.tasks
+    def _is_possible(self, action: str) -> bool:
+        is_saving = self._studio.tasks.unsaved > 0  # what is being saved can be taken back too
+        return not self._is_agents_view() and (self._sentences[action] is not None or is_saving)
 
-        def is_possible() -> bool:
-            return self._possible[action] or tasks.unsaved > 0  # what is being saved can be taken back too
+    def _is_agents_view(self) -> bool:
+        return self._studio.agent is not None and self._studio.actions.page in SEEN_PAGES
 
-        take_step = partial(tasks.write, self, step, partial(self._finish, opposite))
-        self._studio.actions.add(Action(action, _VERBS[action], take_step, keys, is_possible, group="Edit"))
+    def _step(self, action: str, agreed: Change | None = None) -> None:
+        """The trial and the step are one task, so that nothing else is queued between them."""
+        step = self._studio.workspace.undo if action == _UNDO else self._studio.workspace.redo
 
-    def _finish(self, opposite: str, change: Change) -> None:
-        self._possible[opposite] |= change.seq is not None
+        def attempt() -> Change:
+            trial = step(dry_run=True)
+            return trial if _widens(trial) and trial != agreed else step()
+
+        self._studio.tasks.write(self, attempt, partial(self._finish, action))
+
+    def _finish(self, action: str, change: Change) -> None:
+        if change.seq is None and _widens(change):
+            self._ask(action, change)
+            return
+        opposite = _OPPOSITES[action]
+        if change.seq and self._sentences[opposite] is None:
+            self._sentences[opposite] = ""
         self._watch.catch_up(change.seq)
         self._offer(change, opposite)
 
-    def _offer(self, change: Change, action: str) -> None:
-        actions = self._studio.actions
-        handler = partial(actions.trigger, action) if change.seq else None
-        self._toast.show_message(change.description, _VERBS[action], handler, actions[action].keys[0])
+    def _ask(self, action: str, trial: Change) -> None:
+        if self._question and isValid(self._question) and self._question.isVisible():
+            return  # the key was pressed twice
+        verb = _VERBS[action]
+        title = f"{verb} “{self._sentences[action]}”?" if self._sentences[action] else f"{verb} it?"
+        proceed = partial(self._step, action, trial)
+        self._question = confirm_exposure(self._toast, title, trial.impact, proceed, verb)
 
-    def _describe(self, action: str, sentence: str | None) -> None:
-        self._possible[action] = sentence is not None
-        detail = f": {one_line(sentence, 70)}" if sentence else ""
-        self._studio.actions.retitle(action, _VERBS[action] + detail)
+    def _offer(self, change: Change, action: str) -> None:
+        if not self._is_agents_view():
+            handler = partial(self._studio.actions.trigger, action) if change.seq else None
+            self._toast.show_message(change.description, _VERBS[action], handler, _KEYS[action][0])
+
+    def _retitle(self) -> None:
+        for action, sentence in self._sentences.items():
+            # The sentence may name what the agent does not see.
+            detail = f": {one_line(sentence, 70)}" if sentence and self._studio.agent is None else ""
+            self._studio.actions.retitle(action, _VERBS[action] + detail)
+
+
+def _widens(change: Change) -> bool:
+    return change.impact is not None and change.impact.widens

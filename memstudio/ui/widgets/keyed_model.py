@@ -71,6 +71,11 @@ class KeyedModel(QAbstractTableModel, Generic[Row]):
         """Reads the rows on screen again. The old ones show until then."""
         self.set_keys(self.keys)
 
+    def forget(self) -> None:
+        """Empties it, so that no row that was read can show again."""
+        self._rows.clear()
+        self.set_keys(NO_KEYS)
+
     def key_at(self, position: int) -> int:
         return int(self.keys[position])
 

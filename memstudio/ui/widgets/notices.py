@@ -119,11 +119,13 @@ class Banner(Panel):
         action: str = "",
         handler: Callable[[], object] | None = None,
         tone: theme.Tone = "danger",
+        key: str = "",
     ) -> None:
-        """Fits as the `on_error` of a task. `action` and `handler` offer the way out."""
+        """Fits as the `on_error` of a task. `action` and `handler` offer the way out, which `key` takes."""
         self.label.setText(str(error) or type(error).__name__)
         self.setAccessibleName(self.label.text())
-        self.button.offer(action, handler)
+        self.button.offer(action, handler, key)
+        self.button.setShortcut(key)
         self._icon.colour = tone
         self.set_surface(tone)
         self.show()

@@ -13,6 +13,7 @@ from memstudio.ui import theme
 from memstudio.ui.inspector.phrases import PLACEHOLDER
 from memstudio.ui.plain_text import one_line, tooltip
 from memstudio.ui.widgets.badges import Tag, paint_badges, state_tags
+from memstudio.ui.widgets.boundary_tags import compartment_tags
 from memstudio.ui.widgets.keyed_model import Index, KeyedModel
 from memstudio.ui.widgets.labels import paint_text
 from memstudio.ui.wording import ago, exact_time, number
@@ -52,13 +53,22 @@ def _state_text(row: EntityRow) -> str:
 
 
 def _labels(row: EntityRow) -> list[Tag]:
-    return [Tag(label, "accent") for label in row.labels[:_LABELS_DRAWN]]
+    return [Tag(label) for label in row.labels[:_LABELS_DRAWN]]
 
 
+COMPARTMENTS = Column(
+    "Compartments",
+    150,
+    None,
+    lambda row: ", ".join(row.compartments),
+    lambda row: compartment_tags(row.compartments),
+    for_placeholders=True,
+)
 COLUMNS = (
     Column("Name", 200, "name", lambda row: row.name, colour="text", for_placeholders=True),
     Column("Type", 108, "type", lambda row: row.type),
     Column("Approval", 204, "approval", _state_text, _state, for_placeholders=True),
+    COMPARTMENTS,
     Column("Observations", 62, "observations", lambda row: number(row.observations), short_title="Obs."),
     Column(
         "Relations", 62, "relations", lambda r: number(r.relations), short_title="Rel.", for_placeholders=True

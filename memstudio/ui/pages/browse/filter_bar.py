@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
 from memstudio.core.model.filters import EntityFilter
 from memstudio.core.model.ontology import TIER_TRUST
 from memstudio.core.model.vocabulary import APPROVALS, VISIBILITIES
-from memstudio.ui.pages.browse.choices import ChoiceChip, Loader
 from memstudio.ui.studio import Studio
+from memstudio.ui.widgets.choices import ChoiceChip, Loader
 from memstudio.ui.widgets.flow_layout import FlowLayout
 from memstudio.ui.widgets.labels import Label, Link
 
@@ -22,7 +22,7 @@ _FIXED_VALUES: dict[str, Sequence[str]] = {
     "tier": tuple(TIER_TRUST),
     "visibility": VISIBILITIES,
 }
-_CHIPS = ("type", "label", "approval", "author", "tier", "visibility")
+_CHIPS = ("type", "compartment", "label", "approval", "author", "tier", "visibility")
 _TYPING_PAUSE = 150
 _MEMORY = "browse/filters"
 
@@ -65,6 +65,21 @@ class FilterBar(QWidget):
         self.search.clear()
         for chip in self.chips.values():
             chip.set_value(None)
+        self._settle()
+
+    def follow_viewer(self) -> None:
+        """An agent's view starts unfiltered, since a filter can name what it does not see."""
+        self._studio.tasks.drop(self, "facets")
+        self.search.setText("")  # unlike `clear`, this cannot be undone
+        for chip in self.chips.values():
+            chip.set_value(None)
+            chip.forget_values()
+        if self._studio.agent is None:
+            self._restore()
+        self._settle()
+
+    def drop_compartment(self) -> None:
+        self.chips["compartment"].set_value(None)
         self._settle()
 
     def focus_search(self) -> None:
@@ -110,7 +125,8 @@ class FilterBar(QWidget):
     def _settle(self) -> None:
         self._pause.stop()
         self.clear_link.setVisible(bool(self._conditions()))
-        self._studio.remembered.set(_MEMORY, self._conditions())
+        if self._studio.agent is None:
+            self._studio.remembered.set(_MEMORY, self._conditions())
 
     def _restore(self) -> None:
         stored: dict[str, object] = self._studio.remembered.get(_MEMORY, {})
@@ -127,7 +143,7 @@ class FilterBar(QWidget):
             if name in _FIXED_VALUES:
                 deliver(_FIXED_VALUES[name])
             else:
-                read = self._studio.lookups.facets
+                read = self._studio.seen_lookups.facets
                 self._studio.tasks.read(
                     self, read, lambda f: deliver(getattr(f, f"{name}s")), channel="facets"
                 )

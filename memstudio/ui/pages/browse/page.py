@@ -1,25 +1,28 @@
 """The Browse page: filters above the table, and the inspector beside it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple
 
 from PySide6.QtCore import QPoint, Qt, QTimer, Signal
 from PySide6.QtWidgets import QHBoxLayout, QMenu, QSplitter, QStackedWidget, QVBoxLayout, QWidget
 
+from memstudio.core.model.actors import short_name
 from memstudio.core.model.errors import NotFoundError
 from memstudio.core.model.filters import ENTITY_ORDERS, EntityOrder
 from memstudio.core.model.results import Change
-from memstudio.ui.actions import Action
+from memstudio.core.model.screens import EntityRow
 from memstudio.ui.inspector import Inspector, NewEntity
-from memstudio.ui.pages.browse.columns import EntityModel
+from memstudio.ui.pages.browse.columns import COLUMNS, COMPARTMENTS, EntityModel
+from memstudio.ui.pages.browse.enclosing import Enclosing
 from memstudio.ui.pages.browse.filter_bar import EVERYTHING, FilterBar
+from memstudio.ui.pages.browse.keys import COMPARTMENT_MENU, CONTEXT_MENU, browse_actions
 from memstudio.ui.pages.browse.listing import Listing, Query, read_listing
 from memstudio.ui.pages.browse.selection import Selection
 from memstudio.ui.pages.browse.table import EntityTable
 from memstudio.ui.pages.page import Page
 from memstudio.ui.studio import Studio
 from memstudio.ui.widgets.buttons import Button
+from memstudio.ui.widgets.keyed_model import NO_KEYS
 from memstudio.ui.widgets.labels import ElidingLabel
 from memstudio.ui.widgets.notices import Banner, EmptyState
 from memstudio.ui.widgets.panels import Panel
@@ -29,17 +32,7 @@ _SETTLING = 200
 _GONE = "That entity is no longer in the workspace. If you retired it, Undo brings it back."
 # Those whose first letter is another order's key in the menu.
 _ORDER_TITLES = {"author": "Aut&hor", "tier": "T&ier", "trust": "Tru&st"}
-_CONTEXT_MENU = (
-    "edit", "link", "observe", "approve", "approve_all", "quarantine", "reopen", "copy", "copy_ids", "retire",
-)  # fmt: skip
-
-
-class _Entry(NamedTuple):
-    name: str
-    title: str
-    handler: Callable[[], object]
-    keys: str
-    enabled: Callable[[], bool] = lambda: True
+_COLUMNS_MEMORY = f"browse/columns/{len(COLUMNS)}"  # widths are stored by position
 
 
 class BrowsePage(Page):
@@ -52,16 +45,21 @@ class BrowsePage(Page):
         super().__init__(studio)
         self._query: Query | None = None
         self._wanted: str | None = None
-        self.filters = FilterBar(studio, Button("New entity", self._create, key="Ctrl+N"))
+        self._resume_at: int | None = None
+        self._new_button = Button("New entity", self.create_entity, key="Ctrl+N")
+        self.filters = FilterBar(studio, self._new_button)
         self.banner = Banner()
-        self.table = EntityTable(EntityModel(studio.tasks, studio.lookups.entity_rows, self))
+        self.table = EntityTable(EntityModel(studio.tasks, self._read_rows, self))
         self.inspector = Inspector(studio)
         self.selection = Selection(studio, self.table, self.inspector, self.banner)
+        self.enclosing = Enclosing(studio, self.table, self.banner)
         self._settling = QTimer(self, singleShot=True, interval=_SETTLING)
         self._lay_out()
         self._restore()
-        self._add_actions()
+        studio.actions.add(*browse_actions(self))
         self.setFocusProxy(self.table)
+        self._follow_viewer()
+        studio.viewer_changed.connect(self._follow_viewer)
         self._settling.timeout.connect(self._read)
         self.filters.changed.connect(self._read)
         self.filters.finished.connect(self.setFocus)
@@ -69,7 +67,7 @@ class BrowsePage(Page):
         self.table.selection_changed.connect(self._follow_selection)
         self.table.rows.dataChanged.connect(self._follow_selection)
         self.table.rows.failed.connect(self._show_failure)
-        self.table.doubleClicked.connect(self.selection.edit)
+        self.table.doubleClicked.connect(lambda: studio.actions.trigger("browse.edit"))
         self.table.customContextMenuRequested.connect(self._open_context_menu)
 
     def show_entity(self, entity: str) -> None:
@@ -101,10 +99,15 @@ class BrowsePage(Page):
             "No entities yet",
             "Browse lists everything your agents remember, and lets you correct it.",
             Button("Import a memory file", partial(self.studio.actions.trigger, "file.import"), "primary"),
-            Button("New entity", self._create),
+            Button("New entity", self.create_entity),
+        )
+        self.unseen = EmptyState(
+            "eye-slash",
+            "This agent sees nothing",
+            "An agent sees its own claims and approved ones, as far as the walls let them through.",
         )
         self._views = QStackedWidget()
-        for view in (self.table, self.no_match, self.empty):
+        for view in (self.table, self.no_match, self.empty, self.unseen):
             self._views.addWidget(view)
         sheet = Panel(padding=6, spacing=4)
         sheet.body.addWidget(self._views, 1)
@@ -135,13 +138,14 @@ class BrowsePage(Page):
         row.setSpacing(2)
         row.addWidget(self.selection_count, 1)
         self._link_button = Button("Link", self.selection.link, "quiet", "L")
-        for button in (
-            self._link_button,
+        self._walls_button = Button("Compartments  ▾", self._open_compartment_menu, "quiet")
+        self._editing_buttons = (
             Button("Approve", self.selection.approve, "quiet", "A"),
             Button("Quarantine", self.selection.quarantine, "quiet", "X"),
             Button("Reopen", self.selection.reopen, "quiet", "R"),
             Button("Retire", self.selection.retire, "quiet", "Del"),
-        ):
+        )
+        for button in (self._walls_button, self._link_button, *self._editing_buttons):
             row.addWidget(button)
         self.selection_bar.body.addLayout(row)
         self.selection_bar.hide()
@@ -150,7 +154,7 @@ class BrowsePage(Page):
     def _restore(self) -> None:
         remembered = self.studio.remembered
         header = self.table.horizontalHeader()
-        remembered.restore_layout("browse/columns", header)
+        remembered.restore_layout(_COLUMNS_MEMORY, header)
         remembered.restore_layout("browse/split", self._splitter)
         for signal in (header.sectionResized, header.sectionMoved, self._splitter.splitterMoved):
             signal.connect(self._remember_layout)
@@ -159,92 +163,52 @@ class BrowsePage(Page):
         self.table.set_order(order, remembered.get("browse/descending", False))
 
     def _remember_layout(self) -> None:
-        self.studio.remembered.save_layout("browse/columns", self.table.horizontalHeader())
+        self.studio.remembered.save_layout(_COLUMNS_MEMORY, self.table.horizontalHeader())
         if not self.inspector.isHidden():
             self.studio.remembered.save_layout("browse/split", self._splitter)
 
-    def _add_actions(self) -> None:
-        table, chosen, filters = self.table, self.selection, self.filters
+    def _follow_viewer(self) -> None:
+        """Drops all that was read for the last viewer. The same row is current again if this one sees it."""
+        table = self.table
+        if table.position >= 0:
+            self._resume_at = table.rows.key_at(table.position)
+        self._query = self._wanted = None
+        for owner, channel in ((self, "listing"), (table, "edit")):
+            self.studio.tasks.drop(owner, channel)
+        self.banner.hide()
+        self.filters.follow_viewer()
+        self.filters.count.setText("")
+        table.set_keys(NO_KEYS, {}, rearranged=True)
+        table.rows.forget()
+        for button in (self._new_button, *self._editing_buttons):
+            button.setEnabled(self.studio.can_edit())
 
-        def has_row() -> bool:
-            return table.position >= 0
-
-        def has_selection() -> bool:
-            return bool(chosen)
-
-        def add(*entries: _Entry) -> None:
-            """One part of the menu."""
-            for entry in entries:
-                moves = entry.name in ("next", "previous")
-                action = Action(
-                    f"browse.{entry.name}",
-                    entry.title,
-                    entry.handler,
-                    tuple(entry.keys.split()),
-                    entry.enabled,
-                    page=self.id,
-                    group="Browse",
-                    separated=entry is entries[0],
-                    repeats=moves,
-                    in_palette=not moves,
-                )
-                self.studio.actions.add(action)
-
-        observe = partial(self._enter, self.inspector.focus_new_observation)
-        inspect = partial(self._enter, self.inspector.focus_claims)
-        can = chosen.can_become
-        add(
-            _Entry("new", "New entity…", self._create, "Ctrl+N"),
-            _Entry("edit", "Edit entity…", chosen.edit, "E F2", has_row),
-            _Entry("link", "Link to another entity…", chosen.link, "L", has_row),
-            _Entry("observe", "Add an observation", observe, "O", has_row),
-        )
-        add(
-            _Entry("approve", "Approve", chosen.approve, "A", lambda: can("approved")),
-            _Entry(
-                "approve_all", "Approve with its claims", chosen.approve_with_claims, "Shift+A", has_selection
-            ),
-            _Entry("quarantine", "Quarantine…", chosen.quarantine, "X", lambda: can("quarantined")),
-            _Entry("reopen", "Reopen", chosen.reopen, "R", lambda: can("unreviewed")),
-        )
-        add(
-            _Entry("copy", "Copy name", chosen.copy_name, "Ctrl+C", has_row),
-            _Entry("copy_ids", "Copy id", chosen.copy_ids, "Ctrl+Shift+C", has_selection),
-        )
-        add(_Entry("retire", "Retire", chosen.retire, "Del Ctrl+Backspace", has_selection))
-        add(
-            _Entry("find", "Filter by text", filters.focus_search, "Ctrl+F /"),
-            _Entry("filter", "Go to the other filters", filters.chips["type"].setFocus, "F"),
-            _Entry("clear", "Clear filters", filters.clear, "C", lambda: filters.where() != EVERYTHING),
-            _Entry("sort", "Sort by…", self._open_sort_menu, "S"),
-        )
-        add(
-            _Entry("next", "Next entity", partial(table.step, 1), "J", has_row),
-            _Entry("previous", "Previous entity", partial(table.step, -1), "K", has_row),
-            _Entry("toggle", "Select or deselect", table.toggle_current, "Space", has_row),
-            _Entry("select_all", "Select all", table.selectAll, "Ctrl+A", has_row),
-            _Entry("inspect", "Go to its claims", inspect, "Return Enter", has_row),
-            _Entry("leave", "Back to the table", self._return_to_table, "Esc"),
-            _Entry("inspector", "Show or hide the inspector", self._toggle_inspector, "I"),
-        )
+    def _read_rows(self, keys: list[int]) -> dict[int, EntityRow]:
+        return self.studio.seen_lookups.entity_rows(keys)
 
     def _read(self) -> None:
         self._settling.stop()
         query = Query(self.filters.where(), self.table.order, self.table.descending)
-        read = partial(read_listing, self.studio, query, self._wanted)
+        read = partial(read_listing, self.studio.seen, query, self._wanted)
         self.studio.tasks.read(self, read, self._show_listing, self._show_failure, channel="listing")
 
     def _show_listing(self, listing: Listing) -> None:
         if listing.wanted is not None and listing.query.where != self.filters.where():
             self.filters.reset()
+        elif listing.query.where.compartment != self.filters.where().compartment:
+            self.filters.drop_compartment()
+        self.table.setColumnHidden(COLUMNS.index(COMPARTMENTS), not listing.has_compartments)
         cleared = self._query is not None and self._query.where != listing.query.where == EVERYTHING
         rearranged, self._query = listing.query != self._query, listing.query
-        self._show_view(self.table if len(listing.keys) else self.no_match if listing.total else self.empty)
+        empty = self.unseen if self.studio.agent else self.empty
+        self._show_view(self.table if len(listing.keys) else self.no_match if listing.total else empty)
         self.filters.count.setText(listing.count_text)
         self.table.set_keys(listing.keys, listing.rows, rearranged)
-        self._wanted = None
+        resume_at, self._resume_at, self._wanted = self._resume_at, None, None
         if listing.wanted is not None:
             self._reveal(listing.wanted)
+        elif resume_at is not None and resume_at in listing.keys:
+            self._reveal(resume_at)
         elif cleared and self.table.position >= 0:
             self.table.centre_on(self.table.position)
         self._follow_selection()
@@ -259,15 +223,21 @@ class BrowsePage(Page):
     def _reveal(self, key: int) -> None:
         position = self.table.rows.position_of(key)
         if position is None:
-            self.banner.show_error(_GONE, tone="warning")
+            self._show_absence()
             return
         self.table.centre_on(position)
         self.table.select(position)
 
+    def _show_absence(self) -> None:
+        if agent := self.studio.agent:
+            self.banner.show_error(f"{short_name(agent)} does not see that entity.", tone="warning")
+        else:
+            self.banner.show_error(_GONE, tone="warning")
+
     def _show_failure(self, error: Exception) -> None:
         if self._wanted and isinstance(error, NotFoundError):
             self._wanted = None
-            self.banner.show_error(_GONE, tone="warning")
+            self._show_absence()
             self._read()
         else:
             self.banner.show_error(error, "Try again", self._read)
@@ -276,7 +246,7 @@ class BrowsePage(Page):
         count = len(self.selection)
         self.selection_count.setText(f"{number(count)} selected")
         self.selection_bar.setVisible(count > 1)
-        self._link_button.setVisible(count == 2)
+        self._link_button.setVisible(count == 2 and self.studio.can_edit())
         if self._wanted:
             return
         if not len(self.table.rows.keys):
@@ -290,7 +260,7 @@ class BrowsePage(Page):
         self.studio.remembered.set("browse/descending", self.table.descending)
         self._read()
 
-    def _create(self) -> None:
+    def create_entity(self) -> None:
         sheet = NewEntity(self, self.studio)
         sheet.saved.connect(self._show_created)
         sheet.open()
@@ -299,16 +269,16 @@ class BrowsePage(Page):
         if change.id:
             self.show_entity(change.id)
 
-    def _enter(self, focus: Callable[[], None]) -> None:
+    def enter_inspector(self, focus: Callable[[], None]) -> None:
         self.inspector.show()
         focus()
 
-    def _return_to_table(self) -> None:
+    def return_to_table(self) -> None:
         if self.table.hasFocus():
             self.table.step(0)
         self.setFocus()
 
-    def _toggle_inspector(self) -> None:
+    def toggle_inspector(self) -> None:
         self.setFocus()
         self.inspector.setHidden(not self.inspector.isHidden())
 
@@ -318,11 +288,18 @@ class BrowsePage(Page):
         return menu
 
     def _open_context_menu(self, place: QPoint) -> None:
-        menu = self._make_menu()
-        self.studio.actions.fill_menu(menu, *(f"browse.{name}" for name in _CONTEXT_MENU))
-        menu.popup(self.table.viewport().mapToGlobal(place))
+        self._menu_of(CONTEXT_MENU).popup(self.table.viewport().mapToGlobal(place))
 
-    def _open_sort_menu(self) -> None:
+    def _open_compartment_menu(self) -> None:
+        menu = self._menu_of(COMPARTMENT_MENU)
+        menu.popup(self._walls_button.mapToGlobal(QPoint(0, -menu.sizeHint().height() - 4)))
+
+    def _menu_of(self, names: Sequence[str]) -> QMenu:
+        menu = self._make_menu()
+        self.studio.actions.fill_menu(menu, *(f"browse.{name}" for name in names))
+        return menu
+
+    def open_sort_menu(self) -> None:
         menu = self._make_menu()
         direction = "descending" if self.table.descending else "ascending"
         for order in ENTITY_ORDERS:

@@ -28,7 +28,7 @@ class Selection:
 
     def ids(self) -> Callable[[], list[str]]:
         """The selection as it is now, as a function that gives its ids inside a task."""
-        keys, lookups = self._table.selected_keys(), self._studio.lookups
+        keys, lookups = self._table.selected_keys(), self._studio.seen_lookups
         return lambda: lookups.ids_of(keys.tolist())
 
     def can_become(self, approval: str) -> bool:
@@ -75,6 +75,10 @@ class Selection:
         places = np.flatnonzero(table.selected).tolist() if len(self) == 2 else [table.position]
         rows = map(table.rows.row_at, sorted(places, key=lambda place: place == table.position))
         NewRelation(table, self._studio, [(row.id, row.name) for row in rows if row]).open()
+
+    def associate(self) -> None:
+        ids = self.ids()
+        self._write(lambda: self._studio.workspace.relations.associate(ids()))
 
     def copy_name(self) -> None:
         if row := self._table.current_row():

@@ -9,6 +9,7 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from memstudio.core.model.errors import CancelledError, RefusedError
+from memstudio.core.model.flow_results import AgentSummary
 from memstudio.core.model.screens import ExportPreview
 from memstudio.core.model.settings import Value
 from memstudio.ui import work
@@ -66,20 +67,22 @@ class ExportView(QWidget):
         self.form.audience_changed.connect(self._rest.start)
 
     def refresh(self) -> None:
-        studio, audience = self._studio, self.form.audience
-        studio.tasks.read(
+        lookups, workspace = self._studio.lookups, self._studio.workspace
+        preview = partial(lookups.export_preview, *self.form.audience, _SAMPLES, self.form.agent)
+        self._studio.tasks.read(
             self,
-            lambda: (studio.lookups.export_preview(*audience, _SAMPLES), studio.workspace.settings.all()),
+            lambda: (preview(), workspace.settings.all(), workspace.agents.list()),
             self._show_preview,
             lambda error: self.outcome.say("danger", "There is no preview", str(error)),
             channel="preview",
         )
 
-    def _show_preview(self, read: tuple[ExportPreview, dict[str, Value]]) -> None:
-        preview, settings = read
+    def _show_preview(self, read: tuple[ExportPreview, dict[str, Value], list[AgentSummary]]) -> None:
+        preview, settings, agents = read
         report = preview.report
         self._leaving = report.entities + report.observations + report.relations
         self.form.show_settings(settings)
+        self.form.show_agents(agents)
         self.preview.show_preview(preview)
         self._set_exporting(self._exporting)
         self._count_redactions()
@@ -101,7 +104,7 @@ class ExportView(QWidget):
         self._redacting = self._studio.run(
             self,
             "Counting redactions",
-            partial(work.count_redactions, include_unreviewed=unreviewed),
+            partial(work.count_redactions, include_unreviewed=unreviewed, as_agent=self.form.agent),
             lambda counts: show(describe_redactions(counts)),
             lambda error: show(f"Redactions were not counted. {error}"),
             large=self._leaving > work.LARGE_CLAIMS,

@@ -1,14 +1,18 @@
 """The choices that make up an export."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QStandardPaths, Signal
 from PySide6.QtWidgets import QComboBox, QLineEdit, QVBoxLayout, QWidget
 
+from memstudio.core.model.actors import short_name
+from memstudio.core.model.flow_results import AgentSummary
 from memstudio.core.model.settings import Value
 from memstudio.core.model.vocabulary import DEFAULT_VISIBILITY, Visibility
 from memstudio.ui.dialogs import files
+from memstudio.ui.plain_text import one_line
 from memstudio.ui.studio import Studio
 from memstudio.ui.widgets.buttons import Button
 from memstudio.ui.widgets.forms import Field, Option, side_by_side
@@ -40,6 +44,10 @@ class ExportForm(QWidget):
         for level, (title, _) in _AUDIENCES.items():
             self.visibility.addItem(title, level)
         self.visibility.setCurrentIndex(self.visibility.findData(DEFAULT_VISIBILITY))
+        self.reader = QComboBox()
+        self.reader.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.reader.addItem("Anyone outside", None)
+        self._reader = Field("Export as", self.reader)
         self.unreviewed = Option("Include unreviewed claims", "They leave although nobody has approved them.")
         self._destination = Field("Destination", self.destination, Button("Choose…", self._choose))
         self._names = (Field("Dataset id", self.set_id), Field("Version", self.set_version))
@@ -51,12 +59,14 @@ class ExportForm(QWidget):
         column.addWidget(Field("Format", self.format))
         column.addWidget(self._destination)
         column.addLayout(side_by_side(*self._names))
+        column.addWidget(self._reader)
         column.addWidget(self._audience)
         column.addWidget(self.unreviewed)
         column.addStretch()
 
         self.format.currentIndexChanged.connect(self._show_format)
         self.visibility.currentIndexChanged.connect(self._show_audience)
+        self.reader.currentIndexChanged.connect(self._show_audience)
         self.unreviewed.box.toggled.connect(self._show_audience)
         self._show_format()
         self._show_audience()
@@ -69,6 +79,16 @@ class ExportForm(QWidget):
     def audience(self) -> tuple[Visibility, bool]:
         """The most guarded level that leaves, and whether unreviewed claims do."""
         return self.visibility.currentData(), self.unreviewed.box.isChecked()
+
+    @property
+    def agent(self) -> str | None:
+        """The one from inside whose compartments the export is made."""
+        return self.reader.currentData() or None
+
+    def show_agents(self, agents: Sequence[AgentSummary]) -> None:
+        for agent in sorted(agent.name for agent in agents):
+            if self.reader.findData(agent) < 0:
+                self.reader.addItem(f"Agent {one_line(short_name(agent), 60)}", agent)
 
     def show_settings(self, settings: dict[str, Value]) -> None:
         for field, key in ((self.set_id, "export.set_id"), (self.set_version, "export.set_version")):
@@ -91,6 +111,7 @@ class ExportForm(QWidget):
         self._remembered.set("export/places", self._places() | {self._place_key(): str(out)})
         visibility, unreviewed = self.audience
         options: dict[str, Any] = {"out": out, "visibility": visibility, "include_unreviewed": unreviewed}
+        options["as_agent"] = self.agent
         if self.is_dataset:
             options["set_id"] = self.set_id.text().strip() or None
             options["set_version"] = self.set_version.text().strip() or None
@@ -115,7 +136,15 @@ class ExportForm(QWidget):
             field.setVisible(self.is_dataset)
 
     def _show_audience(self) -> None:
-        self._audience.set_hint(_AUDIENCES[self.audience[0]][1])
+        visibility = self.audience[0]
+        if self.agent:
+            self._reader.set_hint("What the walls let it read. Of the unreviewed, only its own.")
+        else:
+            self._reader.set_hint("What is sealed in a compartment stays here.")
+        overruled = self.agent and visibility == "restricted"
+        self._audience.set_hint(
+            "An agent never gets restricted claims." if overruled else _AUDIENCES[visibility][1]
+        )
         self.audience_changed.emit()
 
     def _choose(self) -> None:

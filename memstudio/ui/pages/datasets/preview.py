@@ -26,13 +26,17 @@ _GROUPS = {
     "expired": ("Expired", "Withheld, because their time ran out."),
     "internal": ("Internal", "Withheld, because they are internal and this export is public."),
     "restricted": ("Restricted", "Withheld, because they are restricted."),
+    "sealed": ("Sealed", "Withheld, because a wall or their own permeability keeps them from this reader."),
     "entity_withheld": ("Entity withheld", "Withheld, because they are about an entity that stays here."),
 }
 _REDACTIONS = {"email": "e-mail address", "home_path": "home path", "secret": "secret", "field": "field"}
 
 
 def describe_redactions(counts: dict[str, int]) -> str:
-    parts = [plural(count, _REDACTIONS.get(kind, kind)) for kind, count in counts.items()]
+    parts = [
+        plural(count, _REDACTIONS.get(kind, kind)) + (" of something withheld" if kind == "citation" else "")
+        for kind, count in counts.items()
+    ]
     return f"Redacted: {', '.join(parts)}." if parts else "Nothing needs redacting."
 
 

@@ -15,6 +15,7 @@ from memstudio.ui.pages.review.queue import ReviewQueue
 from memstudio.ui.pages.review.sheet import Sheet
 from memstudio.ui.studio import Studio
 from memstudio.ui.widgets.badges import APPROVAL_TAGS, Tag
+from memstudio.ui.widgets.boundary_tags import boundary_tags
 from memstudio.ui.widgets.labels import ElidingLabel, Link, WrappingLabel
 from memstudio.ui.widgets.panels import Panel
 from memstudio.ui.wording import dotted, number, plural
@@ -22,6 +23,7 @@ from memstudio.ui.wording import dotted, number, plural
 _CONTEXT = 70
 """Pixels of the claim before the current one that stay in view."""
 _TOAST_ROOM = 60
+_BOUNDARY_TAGS = 2
 
 
 class _Content(QWidget):
@@ -145,7 +147,7 @@ class CardView(QWidget):
         else:
             suggested = phrases.warning_tags((), entity.inference and standing != "approved")
             tags = [*[Tag(entity.type)] * bool(entity.type), APPROVAL_TAGS[standing], *suggested]
-        self.badges.set_tags(tags)
+        self.badges.set_tags([*tags, *_first_few(boundary_tags(entity))])
         left = plural(sheet.remaining, "claim") + (" left" if state == "unreviewed" else "")
         self.summary.setText(
             dotted(left, f"card {number(self._queue.position + 1)} of {number(len(self._queue.keys))}")
@@ -158,10 +160,28 @@ class CardView(QWidget):
             what = "the rest" if the_rest else extent if len(claims) > 1 else "the card"
             self.card_buttons[approval].setText(f"{verb} {what}")
             self.card_buttons[approval].setVisible(approval != state)
+        approvable = self._queue.without_skipped(claims) if state != "approved" else claims
+        self.card_buttons["approved"].setEnabled(bool(approvable) or not claims)
+        skipping = ""
+        if len(approvable) < len(claims):
+            self.card_buttons["approved"].setText(f"Approve {len(approvable)} of {len(claims)}")
+            skipping = (
+                "Approving the card leaves out what you skipped."
+                if approvable
+                else "These need the entity that you skipped. Go back to it to approve the card."
+            )
         cut = f"Showing {number(len(claims))} of {plural(sheet.remaining, 'claim')}; the rest load as you go."
-        also = phrases.also_approves(sheet.implied_by(claims)) if state != "approved" else ""
-        notes = (cut * bool(sheet.unloaded), also and f"Approving the card {also}.")
+        also = phrases.also_approves(sheet.implied_by(approvable)) if state != "approved" else ""
+        notes = (cut * bool(sheet.unloaded), skipping, also and f"Approving the card {also}.")
         say(self.note, " ".join(filter(None, notes)))
+
+
+def _first_few(tags: list[Tag]) -> list[Tag]:
+    """The row cannot wrap, so the rest share one badge."""
+    if len(tags) <= _BOUNDARY_TAGS + 1:
+        return tags
+    rest = tags[_BOUNDARY_TAGS:]
+    return [*tags[:_BOUNDARY_TAGS], Tag(f"+{len(rest)}", "accent", ", ".join(tag.text for tag in rest))]
 
 
 def _spread(left: Iterable[QWidget], right: Iterable[QWidget]) -> QHBoxLayout:

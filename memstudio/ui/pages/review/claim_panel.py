@@ -14,6 +14,7 @@ from memstudio.ui.pages.review.sheet import Sheet
 from memstudio.ui.plain_text import one_line, tooltip
 from memstudio.ui.studio import Studio
 from memstudio.ui.widgets.badges import Badge, Tag
+from memstudio.ui.widgets.boundary_tags import boundary_tags
 from memstudio.ui.widgets.flow_layout import FlowLayout
 from memstudio.ui.widgets.labels import ElidingLabel, Link, WrappingLabel
 from memstudio.ui.widgets.panels import Panel, scrolling
@@ -132,7 +133,8 @@ class ClaimPanel(Panel):
             self.claim = claim
             self._show_words(claim, sheet)
         marked = [phrases.SELECTED] if claim.id in queue.marked else []
-        self.badges.set_tags([*marked, *phrases.warning_tags(claim.flags, claim.ai_suggested)])
+        flow = boundary_tags(claim) if isinstance(claim, Relation) else []
+        self.badges.set_tags([*marked, *flow, *phrases.warning_tags(claim.flags, claim.ai_suggested)])
         warnings = [
             "This claim has changed elsewhere. It still shows as it was." * queue.outdated,
             *(FLAGS[flag].reason for flag in claim.flags),

@@ -47,7 +47,7 @@ class Desk(QObject):
             return
         if queue.selected and feed.tally:
             count, write = feed.tally.claims, partial(feed.decide_selection, feed.tally, approval)
-        elif sheet and queue.ready and (claims := queue.card_targets if whole_card else queue.targets):
+        elif sheet and queue.ready and (claims := self._targets(approval, whole_card)):
             count, write = len(claims), partial(feed.decide, claims, approval)
             if whole_card and approval == "quarantined" == sheet.state_of(sheet.entity.id):
                 # The rest follow their entity, for its reason.
@@ -73,6 +73,12 @@ class Desk(QObject):
             form.hide()
             self._panel.buttons.show()
             self._selection.buttons.show()
+
+    def _targets(self, approval: Approval, whole_card: bool) -> list[Claim]:
+        queue = self._queue
+        if not whole_card:
+            return queue.targets
+        return queue.without_skipped(queue.card_targets) if approval == "approved" else queue.card_targets
 
     def _open(self, form: Form, on_confirm: Callable[[], object]) -> None:
         self.form, self._on_confirm, self._subject = form, on_confirm, self._current_subject()

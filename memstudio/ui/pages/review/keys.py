@@ -42,7 +42,7 @@ def review_actions(page: "ReviewPage") -> list[Action]:
         verb, possible = VERBS[approval], partial(desk.can_decide, approval)
         add(verb.lower(), verb, partial(desk.decide, approval), possible, key)
     add("edit", "Edit, then approve", desk.edit, desk.can_edit, "E")
-    add("skip", "Skip", partial(page.move_cursor, partial(queue.step, 1, wrap=True)), can_move, "Space")
+    add("skip", "Skip", partial(page.move_cursor, queue.skip), can_move, "Space")
     for approval, key in _KEYS.items():
         verb, possible = VERBS[approval], partial(desk.can_decide, approval)
         decide = partial(desk.decide, approval, whole_card=True)

@@ -50,6 +50,7 @@ class ReviewQueue:
         """Claims of the current card that are selected."""
         self.selected: set[int] = set()
         """Cards that are selected, if there are several."""
+        self._skipped: tuple[int | None, set[str]] = (None, set())
         self._anchor: int | None = None
         self._sheets: dict[int, Sheet] = {}
         self._latest: Claim | None = None
@@ -81,6 +82,19 @@ class ReviewQueue:
     def card_targets(self) -> list[Claim]:
         """The open claims that the card lists. Empty for a moment after it gained unseen ones."""
         return self.sheet.open_claims if self.sheet and self._clock() >= self._grew_at + GLANCE else []
+
+    @property
+    def skipped(self) -> set[str]:
+        """Claims of the current card that were skipped, unless the cursor is back on one."""
+        key, claims = self._skipped
+        return claims - {self.claim.id} if key == self.key and self.claim else set()
+
+    def without_skipped(self, claims: list[Claim]) -> list[Claim]:
+        """Those that can be approved without approving a skipped one, be it as their entity."""
+        sheet, skipped = self.sheet, self.skipped
+        if not (sheet and skipped):
+            return claims
+        return [claim for claim in claims if skipped.isdisjoint({claim.id, *sheet.implied_by([claim])})]
 
     def remaining_on(self, key: int) -> int | None:
         """None unless the card has been read lately."""
@@ -216,6 +230,11 @@ class ReviewQueue:
             self._enter(self.position + direction, direction)
         elif wrap:
             self._enter(0)
+
+    def skip(self) -> None:
+        if self.claim and not self.selected:
+            self._skipped = (self.key, self.skipped | {self.claim.id})
+        self.step(1, wrap=True)
 
     def step_card(self, direction: int, extend: bool = False) -> None:
         position = min(max(self.position + direction, 0), len(self.keys) - 1)

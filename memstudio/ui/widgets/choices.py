@@ -1,4 +1,4 @@
-"""A chip that opens a searchable list of values to filter by."""
+"""A searchable list of values that pops up, and a chip that filters by one."""
 
 from collections.abc import Callable, Sequence
 
@@ -40,10 +40,16 @@ class ChoiceChip(Chip):
 
     def open(self) -> None:
         if self.popup is None:
-            self.popup = ChoiceList(self, self._subject)
+            self.popup = ChoiceList(self, self._subject, f"Any {self._subject.lower()}")
             self.popup.picked.connect(self._pick)
         self.popup.open(self.mapToGlobal(QPoint(0, self.height() + 4)), self.value)
         self._load(self.popup.set_values)
+
+    def forget_values(self) -> None:
+        """Otherwise those of the last time show until the new ones are loaded."""
+        if self.popup:
+            self.popup.hide()
+            self.popup.set_values(())
 
     def _pick(self, value: str | None) -> None:
         if value != self.value:
@@ -52,11 +58,13 @@ class ChoiceChip(Chip):
 
 
 class ChoiceList(QWidget):
+    """`blank` is the title of a first row that stands for None, if there is to be one."""
+
     picked = Signal(object)
 
-    def __init__(self, parent: QWidget, subject: str) -> None:
+    def __init__(self, parent: QWidget, subject: str, blank: str = "") -> None:
         super().__init__(parent, Qt.WindowType.Popup)
-        self._any = f"Any {subject.lower()}"
+        self._blank = blank
         self._values: Sequence[str] = ()
         self._current: str | None = None
         self.search = QLineEdit(placeholderText="Type to narrow")
@@ -85,7 +93,7 @@ class ChoiceList(QWidget):
     def set_values(self, values: Sequence[str]) -> None:
         self._values = values
         self._fill()
-        rows = min(len(values) + 1, 11)
+        rows = min(len(values) + bool(self._blank), 11)
         self.setFixedSize(250, 58 + rows * max(self.list.sizeHintForRow(0), 26))
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
@@ -106,10 +114,10 @@ class ChoiceList(QWidget):
     def _fill(self) -> None:
         wanted = self.search.text().casefold()
         found = [value for value in self._values if wanted in value.casefold()]
-        values: list[str | None] = [*found] if wanted else [None, *found]
+        values: list[str | None] = [None, *found] if self._blank and not wanted else [*found]
         self.list.clear()
         for value in values:
-            item = QListWidgetItem(self._any if value is None else one_line(value), self.list)
+            item = QListWidgetItem(self._blank if value is None else one_line(value), self.list)
             item.setData(_VALUE_ROLE, value)
         self.list.setCurrentRow(values.index(self._current) if self._current in values and not wanted else 0)
 

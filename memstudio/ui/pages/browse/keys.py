@@ -1,0 +1,101 @@
+"""The page's actions and their keys."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+from memstudio.ui.actions import Action
+from memstudio.ui.pages.browse.filter_bar import EVERYTHING
+
+if TYPE_CHECKING:
+    from memstudio.ui.pages.browse.page import BrowsePage
+
+COMPARTMENT_MENU = ("map", "enclose", "add_to", "remove_from", "associate")
+CONTEXT_MENU = (
+    "edit", "link", "observe", "approve", "approve_all", "quarantine", "reopen", *COMPARTMENT_MENU,
+    "copy", "copy_ids", "retire",
+)  # fmt: skip
+
+
+class _Entry(NamedTuple):
+    name: str
+    title: str
+    handler: Callable[[], object]
+    keys: str
+    enabled: Callable[[], bool] = lambda: True
+
+
+def browse_actions(page: "BrowsePage") -> list[Action]:
+    table, chosen, filters, walls = page.table, page.selection, page.filters, page.enclosing
+    actions: list[Action] = []
+
+    def has_row() -> bool:
+        return table.position >= 0
+
+    def has_selection() -> bool:
+        return bool(chosen)
+
+    def edits(name: str, title: str, run: Callable[[], object], keys: str, can: Callable[[], bool]) -> _Entry:
+        return _Entry(name, title, run, keys, lambda: page.studio.can_edit() and can())
+
+    def add(*entries: _Entry) -> None:
+        """One part of the menu."""
+        for entry in entries:
+            moves = entry.name in ("next", "previous")
+            action = Action(
+                f"browse.{entry.name}",
+                entry.title,
+                entry.handler,
+                tuple(entry.keys.split()),
+                entry.enabled,
+                page=page.id,
+                group="Browse",
+                separated=entry is entries[0],
+                repeats=moves,
+                in_palette=not moves,
+            )
+            actions.append(action)
+
+    observe = partial(page.enter_inspector, page.inspector.focus_new_observation)
+    inspect = partial(page.enter_inspector, page.inspector.focus_claims)
+    can = chosen.can_become
+    add(
+        _Entry("new", "New entity…", page.create_entity, "Ctrl+N", page.studio.can_edit),
+        edits("edit", "Edit entity…", chosen.edit, "E F2", has_row),
+        edits("link", "Link to another entity…", chosen.link, "L", has_row),
+        edits("observe", "Add an observation", observe, "O", has_row),
+    )
+    add(
+        edits("approve", "Approve", chosen.approve, "A", lambda: can("approved")),
+        edits("approve_all", "Approve with its claims", chosen.approve_with_claims, "Shift+A", has_selection),
+        edits("quarantine", "Quarantine…", chosen.quarantine, "X", lambda: can("quarantined")),
+        edits("reopen", "Reopen", chosen.reopen, "R", lambda: can("unreviewed")),
+    )
+    add(
+        _Entry("map", "Show on the map", walls.show_on_map, "M", has_selection),
+        edits("enclose", "New compartment from the selection…", walls.create, "N", has_selection),
+        edits("add_to", "Add to a compartment…", walls.add, "W", has_selection),
+        edits("remove_from", "Remove from a compartment…", walls.remove, "Shift+W", has_selection),
+        edits("associate", "Suggest co-access links", chosen.associate, "Shift+L", lambda: len(chosen) > 1),
+    )
+    add(
+        _Entry("copy", "Copy name", chosen.copy_name, "Ctrl+C", has_row),
+        _Entry("copy_ids", "Copy id", chosen.copy_ids, "Ctrl+Shift+C", has_selection),
+    )
+    add(edits("retire", "Retire", chosen.retire, "Del Ctrl+Backspace", has_selection))
+    add(
+        _Entry("find", "Filter by text", filters.focus_search, "Ctrl+F /"),
+        _Entry("filter", "Go to the other filters", filters.chips["type"].setFocus, "F"),
+        _Entry("clear", "Clear filters", filters.clear, "C", lambda: filters.where() != EVERYTHING),
+        _Entry("sort", "Sort by…", page.open_sort_menu, "S"),
+    )
+    add(
+        _Entry("next", "Next entity", partial(table.step, 1), "J", has_row),
+        _Entry("previous", "Previous entity", partial(table.step, -1), "K", has_row),
+        _Entry("toggle", "Select or deselect", table.toggle_current, "Space", has_row),
+        _Entry("select_all", "Select all", table.selectAll, "Ctrl+A", has_row),
+        _Entry("inspect", "Go to its claims", inspect, "Return Enter", has_row),
+        _Entry("leave", "Back to the table", page.return_to_table, "Esc"),
+        _Entry("inspector", "Show or hide the inspector", page.toggle_inspector, "I"),
+    )
+    return actions
