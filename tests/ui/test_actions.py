@@ -116,3 +116,14 @@ def test_an_entity_named_in_full_comes_before_an_action_that_contains_its_name(w
         qtbot.keyClicks(palette.field, query)
         qtbot.keyClick(palette.field, Qt.Key.Key_Return)
     assert window.ran == ["entity", "import"]
+
+
+def test_a_quick_enter_does_not_run_an_action_in_place_of_an_entity(window, qtbot):
+    answers = {}
+    palette = Palette(window, window.table, answers.__setitem__)
+    palette.entity_chosen.connect(window.ran.append)
+    palette.open()
+    qtbot.keyClicks(palette.field, "memory")
+    qtbot.keyClick(palette.field, Qt.Key.Key_Return)
+    answers["memory"]([Match("entity", "Memory")])
+    assert window.ran == ["entity"]

@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt
 from memstudio.core.model.records import BODIES
 from memstudio.ui.inspector import ClaimEditor, Inspector
 from memstudio.ui.inspector.fields import MAIN_FIELDS, MORE_FIELDS
+from memstudio.ui.inspector.phrases import brief_tags, particulars
 from tests.samples import write_memory
 
 
@@ -168,3 +169,16 @@ def test_the_compact_inspector_shows_a_dossier_without_reading(qtbot, studio, ta
     assert inspector.view.approved.lines == [("Mounted on the north pier", "")]
     assert inspector.view.source.lines == [("memory.jsonl, line 1", "")]
     assert inspector.view.history.lines[0][0].startswith("Approved 1 observation")
+
+
+def test_an_extra_field_that_repeats_the_time_is_left_out(imported):
+    note = imported.entities.get("Dredger").observations[0]
+    extra = {"createdAt": note.provenance.created_utc.isoformat(), "due": "2001-02-03T04:05:06Z"}
+    assert particulars(note.model_copy(update={"extra": extra})) == "due: 2001-02-03T04:05:06Z"
+
+
+def test_a_one_way_relation_says_which_way(imported):
+    imported.flow.set_permeability(["Dredger"], "osmotic_inward", to="Tide Gauge")
+    tag = brief_tags(imported.entities.get("Dredger").relations[0])[-1]
+    assert tag.text == "Flows back only"
+    assert tag.hint.endswith("from Tide Gauge to Dredger.")

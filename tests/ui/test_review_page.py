@@ -213,3 +213,16 @@ def test_a_long_claim_scrolls_and_leaves_its_buttons_in_view(me, tmp_path):
     assert panel.read_on.isVisible()
     assert panel.reading.verticalScrollBar().value() > 0
     assert panel.buttons.visibleRegion().boundingRect() == panel.buttons.rect()
+
+
+def test_approving_the_card_leaves_a_skipped_claim(me):
+    me.press("A", "Space", "Shift+A")
+    assert me.texts("approved") == ["Tide Gauge", "Mounted on the north pier"]
+
+
+def test_approving_the_card_does_not_approve_its_skipped_entity(me):
+    me.press("Space", "Shift+A")
+    assert me.texts("approved") == []
+    assert "entity that you skipped" in me.page.card.note.text()
+    me.press("K", "Shift+A")
+    assert len(me.texts("approved")) == 3

@@ -129,9 +129,10 @@ class ImportPreview(QDialog):
         options.setVerticalSpacing(8)
         author = Field("Author", self.author, hint="For records that name none: agent:NAME or user:NAME.")
         fields = QVBoxLayout()
+        fields.setSpacing(12)
         fields.addWidget(author)
         fields.addWidget(Field("Compartment", self.compartment))
-        options.addLayout(fields, 0, 0, 3, 1, Qt.AlignmentFlag.AlignTop)
+        options.addLayout(fields, 0, 0, 3, 1)
         for row, option in enumerate((self.approve, self.keep_approvals, self.strict)):
             options.addWidget(option, row, 1)
         for column in range(2):

@@ -12,8 +12,8 @@ from memstudio.ui.widgets.buttons import Button
 from memstudio.ui.widgets.labels import Heading, WrappingLabel
 from memstudio.ui.widgets.panels import Panel, scrolling
 
-_WIDTH = 520
-_TALLEST_LIST = 360
+_WIDTH = 640
+_TALLEST_LIST = 420
 
 
 class ImpactList(QWidget):

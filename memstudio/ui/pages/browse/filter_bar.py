@@ -37,7 +37,7 @@ class FilterBar(QWidget):
     def __init__(self, studio: Studio, trailing: QWidget) -> None:
         super().__init__()
         self._studio = studio
-        self.search = QLineEdit(placeholderText="Filter by name, summary or observation (press /)")
+        self.search = QLineEdit(placeholderText="Filter by any text (press /)")
         self.search.setAccessibleName("Filter entities by text")
         self.search.installEventFilter(self)
         self.chips = {name: ChoiceChip(name.capitalize(), self._loader(name)) for name in _CHIPS}
@@ -98,19 +98,18 @@ class FilterBar(QWidget):
     def _lay_out(self, trailing: QWidget) -> None:
         top = QHBoxLayout()
         top.addWidget(self.search, 1)
+        top.setSpacing(10)
+        top.addWidget(self.count)
         top.addWidget(trailing)
         chips = QWidget()
         flow = FlowLayout(chips)
         for widget in (*self.chips.values(), self.clear_link):
             flow.addWidget(widget)
-        bottom = QHBoxLayout()
-        bottom.addWidget(chips, 1)
-        bottom.addWidget(self.count)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(10)
         layout.addLayout(top)
-        layout.addLayout(bottom)
+        layout.addWidget(chips)
 
     def _conditions(self) -> dict[str, Any]:
         given = {"query": self.search.text().strip()} | {

@@ -138,7 +138,8 @@ class BrowsePage(Page):
         row.setSpacing(2)
         row.addWidget(self.selection_count, 1)
         self._link_button = Button("Link", self.selection.link, "quiet", "L")
-        self._walls_button = Button("Compartments  ▾", self._open_compartment_menu, "quiet")
+        self._walls_button = Button("Walls  ▾", self._open_compartment_menu, "quiet")
+        self._walls_button.setAccessibleName("Compartments and the map")
         self._editing_buttons = (
             Button("Approve", self.selection.approve, "quiet", "A"),
             Button("Quarantine", self.selection.quarantine, "quiet", "X"),

@@ -127,7 +127,8 @@ class CardView(QWidget):
     def sync(self, sheet: Sheet, state: Approval | None) -> None:
         queue, claim = self._queue, self._queue.claim
         self._show_head(sheet, state)
-        rows = [row_of(each, sheet, each.id in queue.marked) for each in sheet.claims]
+        skipped = queue.skipped
+        rows = [row_of(each, sheet, each.id in queue.marked, each.id in skipped) for each in sheet.claims]
         place = next((place for place, row in enumerate(rows) if claim and row.id == claim.id), len(rows))
         if claim:
             self.panel.show_claim(claim, sheet, queue)

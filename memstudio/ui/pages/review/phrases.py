@@ -13,6 +13,7 @@ from memstudio.ui.wording import ago, dotted, plural
 
 VERBS: dict[Approval, str] = {"approved": "Approve", "quarantined": "Quarantine", "unreviewed": "Reopen"}
 SELECTED = Tag("Selected", "accent")
+SKIPPED = Tag("Skipped")
 
 
 def warning_tags(flags: Iterable[str], ai_suggested: bool) -> list[Tag]:
