@@ -46,6 +46,7 @@ class _Entry(NamedTuple):
 PAGES = {
     "review": _Entry("Review", "Ctrl+1", "ReviewPage"),
     "browse": _Entry("Browse", "Ctrl+2", "BrowsePage"),
+    "map": _Entry("Map", "Ctrl+3", "MapPage"),
     "datasets": _Entry("Datasets", "Ctrl+4", "DatasetsPage"),
 }
 _MENUS = ("File", "Edit", "View", "Help")

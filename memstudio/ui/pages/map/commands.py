@@ -1,0 +1,148 @@
+"""Every action of the map, with its key."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+from memstudio.ui.actions import Action
+from memstudio.ui.pages.map.controls import SETTINGS
+from memstudio.ui.pages.map.nodes_pane import Membership
+
+if TYPE_CHECKING:
+    from memstudio.ui.pages.map.page import MapPage
+
+
+class _Entry(NamedTuple):
+    name: str
+    title: str
+    handler: Callable[[], object]
+    keys: str = ""
+    enabled: Callable[[], bool] = lambda: True
+
+
+def add_actions(page: "MapPage") -> None:
+    def is_available(entry: _Entry) -> bool:
+        return (page.is_showing_map or entry.name == "step_back") and entry.enabled()
+
+    for part in (*_looking(page), *_editing(page)):
+        for entry in part:
+            action = Action(
+                f"map.{entry.name}",
+                entry.title,
+                entry.handler,
+                tuple(entry.keys.split()),
+                partial(is_available, entry),
+                page=page.id,
+                group="Map",
+                separated=entry is part[0],
+            )
+            page.studio.actions.add(action)
+
+
+def _looking(page: "MapPage") -> list[list[_Entry]]:
+    state, lens = page.state, page.lens
+
+    def is_focused() -> bool:
+        return lens.visible is not None
+
+    def is_tracing() -> bool:
+        return lens.trace is not None
+
+    def can_arrange() -> bool:
+        return state.is_editable and not state.is_laying_out
+
+    def has_nodes() -> bool:
+        return len(state.nodes) > 0
+
+    def turn_trace() -> None:
+        lens.set_upstream(not lens.upstream)
+
+    return [
+        [
+            _Entry("select", "Select and move", partial(lens.use, "select"), "V"),
+            _Entry("lasso", "Lasso", partial(lens.use, "lasso"), "L"),
+            _Entry("trace", "Trace flow", partial(lens.use, "trace"), "F"),
+            _Entry("turn_trace", "Trace the other way", turn_trace, "Shift+F", is_tracing),
+            _Entry("matrix", "Flow matrix", partial(page.toggle_drawer, "matrix"), "M"),
+            _Entry("leaks", "Leaks", partial(page.toggle_drawer, "leaks"), "K", lambda: state.is_editable),
+        ],
+        [
+            _Entry("fit", "Fit the map", page.fit, "0"),
+            _Entry("find", "Find a node", page.tools.finder.setFocus, "/ Ctrl+F"),
+            _Entry("focus", "Focus on the neighbourhood", page.focus_on_selection, "N", page.has_selection),
+            _Entry("expand", "Expand the neighbourhood", page.expand, "E", is_focused),
+            _Entry("show_all", "Show all nodes", page.show_all, "Shift+N", is_focused),
+            _Entry("colour", "Colour in the next way", lens.next_colour, "C"),
+            _Entry("pause", "Pause or resume the flow", lens.toggle_pause, "Space"),
+            _Entry("next_wall", "Select the next compartment", page.select_next_wall, "]"),
+            _Entry("leave", "Deselect, or put the tool down", page.retreat, "Esc"),
+        ],
+        [
+            _Entry("lay_out", "Lay out again", state.lay_out_again, "Ctrl+L", can_arrange),
+            _Entry(
+                "pin",
+                "Pin or unpin",
+                page.panel.nodes.toggle_pins,
+                "P",
+                lambda: can_arrange() and has_nodes(),
+            ),
+            _Entry("unpin_all", "Unpin all", state.unpin_all, "Shift+P", can_arrange),
+            _Entry("save_png", "Save the map as PNG…", partial(page.save_picture, "png"), "Ctrl+S"),
+            _Entry("save_svg", "Save the map as SVG…", partial(page.save_picture, "svg"), "Ctrl+Shift+S"),
+        ],
+    ]
+
+
+def _editing(page: "MapPage") -> list[list[_Entry]]:
+    state, panel, leaks = page.state, page.panel, page.leak_list
+    nodes = panel.nodes
+
+    def can_edit() -> bool:
+        return state.is_editable
+
+    def has_wall() -> bool:
+        return can_edit() and state.compartment is not None
+
+    def can_set() -> bool:
+        return can_edit() and page.has_selection()
+
+    def can(verb: Membership) -> Callable[[], bool]:
+        return lambda: can_edit() and bool(nodes.choices(verb))
+
+    def browse() -> None:
+        (leaks if leaks.current and len(state.nodes) != 1 else nodes).browse()
+
+    def can_browse() -> bool:
+        return bool(leaks.current) or len(state.nodes) == 1
+
+    settings = [
+        _Entry(
+            setting,
+            f"Permeability, {title.lower()}",
+            partial(panel.set_permeability, setting),
+            str(n),
+            can_set,
+        )
+        for n, (setting, (title, _)) in enumerate(SETTINGS.items(), 1)
+    ]
+    return [
+        [
+            _Entry("new", "New compartment", page.name_compartment, "G Ctrl+N", can_edit),
+            _Entry("add", "Add to a compartment…", partial(nodes.offer, "add"), "A", can("add")),
+            _Entry(
+                "remove", "Remove from a compartment…", partial(nodes.offer, "remove"), "R", can("remove")
+            ),
+            *settings,
+            _Entry("external", "Allow or forbid new links", panel.wall.external.click, "W", has_wall),
+            _Entry("delete", "Delete the compartment", panel.wall.delete, "Del Ctrl+Backspace", has_wall),
+            _Entry("swap", "Check the other direction", panel.pair.swap, "S", panel.pair.isVisible),
+            _Entry("associate", "Suggest co-access links", nodes.associate, "O", lambda: nodes.can_associate),
+            _Entry("quarantine", "Quarantine the leak…", leaks.quarantine, "X", lambda: bool(leaks.current)),
+            _Entry("browse", "Open in Browse", browse, "B", can_browse),
+        ],
+        [
+            _Entry("apply", "Apply the draft", page.apply, "Ctrl+Return Ctrl+Enter", can_edit),
+            _Entry("step_back", "Step back in the draft, or undo", page.step_back, "Ctrl+Z"),
+            _Entry("discard", "Discard the draft", page.discard, "D", lambda: state.can_apply),
+        ],
+    ]

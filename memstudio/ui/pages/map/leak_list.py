@@ -1,0 +1,132 @@
+"""The leaks, each with its reason and the ways to mend it."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QHBoxLayout, QWidget
+
+from memstudio.core.model.flow_results import Leak
+from memstudio.core.model.records import Claim
+from memstudio.core.model.screens import Keys
+from memstudio.core.workspace.charting import Charting
+from memstudio.ui.inspector import ReasonSheet
+from memstudio.ui.pages.map.controls import stack
+from memstudio.ui.pages.map.leak_watch import Finding, LeakWatch
+from memstudio.ui.studio import Studio
+from memstudio.ui.widgets.buttons import Button
+from memstudio.ui.widgets.labels import ElidingLabel
+from memstudio.ui.widgets.text_table import TextTable
+from memstudio.ui.wording import number, plural
+
+_MOST_LISTED = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Row:
+    leak: Leak
+    claim: Claim
+    holder: str
+    """The id of the entity that the claim is on."""
+    ends: Keys
+    """What is sealed, then the holder."""
+
+
+class LeakList(QWidget):
+    chosen = Signal(object)
+    """The `ends` of a row."""
+
+    def __init__(self, studio: Studio, watch: LeakWatch) -> None:
+        super().__init__()
+        self._studio, self._watch = studio, watch
+        self.rows: list[Row] = []
+        self.summary = ElidingLabel(role="strong")
+        self.table = TextTable("Leaks", {"On": 150, "Claim": 0, "Why it leaks": 0})
+        self.retry_button = Button("Look again", watch.look, "quiet")
+        self.quarantine_button = Button("Quarantine the claim", self.quarantine, "quiet", "X")
+        self.browse_button = Button("Open in Browse", self.browse, "quiet", "B")
+        head = QHBoxLayout()
+        head.setContentsMargins(10, 0, 0, 0)
+        head.addWidget(self.summary, 1)
+        for button in (self.retry_button, self.quarantine_button, self.browse_button):
+            head.addWidget(button)
+        stack(self, head, self.table, spacing=0)
+        self.setFocusProxy(self.table)
+        self._listing = False
+        self.table.view.selectionModel().selectionChanged.connect(self._jump)
+        self.table.view.clicked.connect(self._jump)
+        self.table.followed.connect(self._jump)
+        watch.changed.connect(self._read)
+
+    @property
+    def current(self) -> Row | None:
+        chosen = self.table.view.selectionModel().selectedRows()
+        return self.rows[chosen[0].row()] if chosen and self.isVisible() else None
+
+    def quarantine(self) -> None:
+        if row := self.current:
+            decide = partial(self._studio.workspace.review.quarantine, row.claim)
+            ReasonSheet(self, self._studio, f"this {row.claim.kind}", lambda why: decide(reason=why)).open()
+
+    def browse(self) -> None:
+        if row := self.current:
+            self._studio.entity_requested.emit(row.holder)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._read()
+
+    def _read(self) -> None:
+        if not self.isVisible():
+            return
+        finding, is_looking = self._watch.finding, self._watch.is_looking
+        self.retry_button.setVisible(finding is None and not is_looking)
+        if finding is None:
+            self.summary.setText("Looking for leaks…" if is_looking else "The search for leaks was stopped")
+            self._studio.tasks.drop(self, "rows")
+            self._show([])
+            return
+        first = f", of which the first {number(_MOST_LISTED)} are listed" * (finding.count > _MOST_LISTED)
+        none = "No leaks: no claim carries anything past a wall"
+        self.summary.setText(plural(finding.count, "leak") + first if finding.count else none)
+        read = partial(_describe, self._studio.lookups.map, finding)
+        self._studio.tasks.read(self, read, self._show, channel="rows")
+
+    def _show(self, rows: list[Row]) -> None:
+        held, self.rows = self.current, rows
+        self.table.set_rows([[row.leak.entity, row.leak.text, row.leak.reason] for row in rows])
+        self._listing = True
+        for place, row in enumerate(rows):
+            if held and (row.leak.claim, row.leak.sealed) == (held.leak.claim, held.leak.sealed):
+                self.table.view.selectRow(place)
+        self._listing = False
+        self._enable_buttons()
+
+    def _jump(self) -> None:
+        self._enable_buttons()
+        if (row := self.current) and not self._listing:
+            self.chosen.emit(row.ends)
+
+    def _enable_buttons(self) -> None:
+        for button in (self.quarantine_button, self.browse_button):
+            button.setEnabled(self.current is not None)
+
+
+def _describe(charting: Charting, finding: Finding) -> list[Row]:
+    network, found = finding.field.network, finding.leaks
+    keys = found.claim[:_MOST_LISTED].tolist()
+    leaks = charting.describe_leaks(finding.field, found, _MOST_LISTED)
+    claims = charting.claims(keys)
+    standing = [place for place, key in enumerate(keys) if key in claims]
+    if len(standing) != len(leaks):
+        return []  # a claim was retired between the two reads, so another finding is on its way
+    return [
+        Row(
+            leak,
+            claims[keys[place]],
+            network.ids[int(found.holder[place])].as_py(),
+            network.keys[np.array([found.sealed[place], found.holder[place]])],
+        )
+        for place, leak in zip(standing, leaks, strict=True)
+    ]

@@ -1,0 +1,99 @@
+"""Keeps the list of leaks up with the draft. Reading every claim is slow, so that is done once per graph."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from PySide6.QtCore import QObject, Signal
+
+from memstudio.core.analysis.flow_field import FlowField
+from memstudio.core.analysis.leaks import Leaks
+from memstudio.core.model.errors import CancelledError
+from memstudio.core.workspace.charting import Survey
+from memstudio.ui.pages.map.draft import Draft
+from memstudio.ui.pages.map.state import MapState
+from memstudio.ui.tasks import Job
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    field: FlowField
+    leaks: Leaks
+    saved_count: int
+    """Without the draft."""
+
+    @property
+    def count(self) -> int:
+        return len(self.leaks.kind)
+
+
+class LeakWatch(QObject):
+    changed = Signal()
+
+    def __init__(self, state: MapState) -> None:
+        super().__init__(state)
+        self._state, self._studio = state, state.studio
+        self.finding: Finding | None = None
+        self._survey: Survey | None = None
+        self._surveyed_seq = -1
+        self._job: Job | None = None
+        self._awake = True
+        state.loaded.connect(self.look)
+        state.redrawn.connect(self._find)
+        state.applied.connect(self._keep_survey)
+
+    @property
+    def is_looking(self) -> bool:
+        return self._job is not None or (self._survey is not None and self.finding is None)
+
+    def set_awake(self, awake: bool) -> None:
+        self._awake = awake
+        if awake:
+            self.look()
+        elif self._job:
+            self._job.cancel()
+
+    def look(self) -> None:
+        state = self._state
+        if self._job or not (self._awake and state.is_editable) or state.seq == self._surveyed_seq:
+            return
+        if len(state.places.keys):
+            done = partial(self._take, state.seq)
+            survey = self._studio.lookups.map.survey
+            self._job = self._studio.tasks.run_job(self, "Looking for leaks", survey, done, self._give_up)
+            self.changed.emit()
+
+    def _keep_survey(self, seq: int) -> None:
+        """Moving walls changes no claim."""
+        if seq == self._surveyed_seq + 1:
+            self._surveyed_seq = seq
+
+    def _take(self, seq: int, survey: Survey) -> None:
+        self._job, self._survey, self._surveyed_seq = None, survey, seq
+        self._find()
+        self.look()
+
+    def _give_up(self, error: Exception) -> None:
+        self._job = self._survey = None
+        self._studio.tasks.drop(self, "leaks")
+        self._show(None)
+        if not isinstance(error, CancelledError):
+            self._studio.tasks.failed.emit(error)
+
+    def _find(self) -> None:
+        if self._survey and self._state.is_editable:
+            find = partial(_find, self._survey, self._state.draft)
+            self._studio.tasks.read(self, find, self._show, channel="leaks")
+        else:
+            self._studio.tasks.drop(self, "leaks")
+            self._show(None)
+
+    def _show(self, finding: Finding | None) -> None:
+        self.finding = finding
+        self.changed.emit()
+
+
+def _find(survey: Survey, draft: Draft) -> Finding:
+    field = FlowField(survey.network, draft.wanted)
+    leaks = survey.leaks(field)
+    saved = survey.leaks(FlowField(survey.network, draft.base)) if draft.is_changed else leaks
+    return Finding(field, leaks, len(saved.kind))

@@ -1,0 +1,137 @@
+"""Flow from each compartment to each other, as a table."""
+
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt
+from PySide6.QtGui import QHideEvent, QPainter, QShowEvent
+from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView, QWidget
+
+from memstudio.core.model.flow_results import FlowMatrix, MatrixCell
+from memstudio.ui import theme
+from memstudio.ui.pages.map.controls import stack
+from memstudio.ui.pages.map.lens import Lens
+from memstudio.ui.pages.map.outlook import mask_of
+from memstudio.ui.pages.map.state import MapState
+from memstudio.ui.plain_text import one_line, tooltip
+from memstudio.ui.widgets.labels import ElidingLabel, paint_text
+from memstudio.ui.widgets.panels import paint_box
+from memstudio.ui.widgets.text_table import Index
+from memstudio.ui.wording import number, plural
+
+_ROOT = QModelIndex()
+_Role = Qt.ItemDataRole
+_KEY = "From each row to each column, with the number of connections. Choose a cell to see it on the map."
+
+
+class Matrix(QWidget):
+    def __init__(self, state: MapState, lens: Lens) -> None:
+        super().__init__()
+        self._state, self._lens = state, lens
+        self.model = _Cells()
+        self.summary = ElidingLabel(_KEY, colour="muted")
+        self.summary.setContentsMargins(10, 6, 10, 2)
+        self.view = view = QTableView()
+        view.setAccessibleName("Flow between compartments")
+        view.setModel(self.model)
+        view.setItemDelegate(_CellDelegate(view))
+        view.setShowGrid(False)
+        view.setTabKeyNavigation(False)
+        view.setCornerButtonEnabled(False)
+        view.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        columns, rows = view.horizontalHeader(), view.verticalHeader()
+        columns.setMinimumSectionSize(104)
+        columns.setSectionResizeMode(columns.ResizeMode.Stretch)
+        rows.setDefaultSectionSize(32)
+        rows.setSectionResizeMode(rows.ResizeMode.Fixed)
+        rows.setStyleSheet("QHeaderView::section { border: none; }")
+        for header in (columns, rows):
+            header.setHighlightSections(False)
+        stack(self, self.summary, view, spacing=0)
+        self.setFocusProxy(view)
+        view.selectionModel().selectionChanged.connect(self._highlight)
+        state.redrawn.connect(self._read)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._read()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.view.clearSelection()
+
+    def _read(self) -> None:
+        if (outlook := self._state.outlook) and self.isVisible():
+            self._state.studio.tasks.read(self, outlook.field.matrix, self._show, channel="matrix")
+
+    def _show(self, matrix: FlowMatrix) -> None:
+        held = [(index.row(), index.column()) for index in self.view.selectedIndexes()]
+        is_alike = matrix.names == self.model.matrix.names
+        self.model.beginResetModel()
+        self.model.matrix = matrix
+        self.model.endResetModel()
+        if held and is_alike:
+            self.view.setCurrentIndex(self.model.index(*held[0]))
+        self._highlight()
+
+    def _highlight(self) -> None:
+        outlook, chosen = self._state.outlook, self.view.selectedIndexes()
+        if outlook and chosen and len(outlook.members) + 1 == self.model.rowCount():
+            groups, cell = [*outlook.members.values(), outlook.outsiders()], chosen[0]
+            self._lens.highlight(mask_of(outlook.network, groups[cell.row()], groups[cell.column()]))
+            self.summary.setText(self.model.sentence(cell))
+        else:
+            self._lens.highlight(None)
+            self.summary.setText(_KEY)
+
+
+class _Cells(QAbstractTableModel):
+    def __init__(self) -> None:
+        super().__init__()
+        self.matrix = FlowMatrix([], [])
+
+    def rowCount(self, parent: Index = _ROOT) -> int:
+        return 0 if parent.isValid() else len(self.matrix.names)
+
+    def columnCount(self, parent: Index = _ROOT) -> int:
+        return self.rowCount(parent)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = _Role.DisplayRole) -> Any:
+        if role != _Role.DisplayRole or section >= self.rowCount():
+            return None
+        way = "to" if orientation == Qt.Orientation.Horizontal else "from"
+        return f"{way} {one_line(self.matrix.names[section], 24)}"
+
+    def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
+        if role == _Role.AccessibleTextRole:
+            return one_line(self.sentence(index))
+        return tooltip(self.sentence(index)) if role == _Role.ToolTipRole else None
+
+    def cell(self, index: Index) -> MatrixCell:
+        return self.matrix.cells[index.row()][index.column()]
+
+    def sentence(self, index: Index) -> str:
+        names, cell = self.matrix.names, self.cell(index)
+        return (
+            f"Data {'may' if cell.allowed else 'may not'} flow from {names[index.row()]} to "
+            f"{names[index.column()]}: {plural(cell.carrying, 'connection')} carrying, "
+            f"{number(cell.blocked)} stopped"
+        )
+
+
+class _CellDelegate(QStyledItemDelegate):
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        model = index.model()
+        assert isinstance(model, _Cells)
+        cell, rect = model.cell(index), option.rect.adjusted(2, 2, -2, -2)
+        is_own = index.row() == index.column()
+        word, tone = ("Within", "neutral") if is_own else ("Flows", "good")
+        if not cell.allowed:
+            word, tone = "Blocked", "danger"
+        count = cell.carrying if cell.allowed else cell.blocked
+        outline = theme.colour("text") if option.state & QStyle.StateFlag.State_Selected else None
+        painter.save()
+        paint_box(painter, rect, theme.soft(tone), outline, 6)
+        inside = rect.adjusted(8, 0, -8, 0)
+        paint_text(painter, inside, word, "caption", tone)
+        if count:
+            right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+            paint_text(painter, inside, number(count), "small", "text", right)
+        painter.restore()

@@ -1,0 +1,139 @@
+"""The side panel for selected nodes."""
+
+from functools import partial
+from typing import Literal
+
+import numpy as np
+from PySide6.QtWidgets import QWidget
+
+from memstudio.core.model.boundaries import is_in_sorted
+from memstudio.core.model.screens import Keys
+from memstudio.core.model.vocabulary import Permeability
+from memstudio.ui.inspector import Inspector
+from memstudio.ui.pages.map.controls import Entry, PermeabilityCards, drop_down, passing_menu, stack
+from memstudio.ui.pages.map.draft import Step, creation
+from memstudio.ui.pages.map.outlook import Outlook
+from memstudio.ui.pages.map.state import MapState, Pick
+from memstudio.ui.plain_text import no_mnemonic
+from memstudio.ui.widgets.buttons import Button
+from memstudio.ui.widgets.flow_layout import FlowLayout
+from memstudio.ui.widgets.forms import side_by_side
+from memstudio.ui.widgets.labels import WrappingLabel
+from memstudio.ui.wording import dotted, number, plural
+
+Membership = Literal["add", "remove"]
+
+_MOST_ASSOCIATED = 50
+_INSPECTOR_HEIGHT = 520
+
+
+class NodesPane(QWidget):
+    """`pair` is shown under the title when there are two."""
+
+    def __init__(self, state: MapState, pair: QWidget) -> None:
+        super().__init__()
+        self._state = state
+        self.title = WrappingLabel(role="heading")
+        self.summary = WrappingLabel(colour="muted")
+        self.new_name = Entry("Name of a new compartment of these", "Name a new compartment…", self._create)
+        self.add_button = Button("Add to", partial(self.offer, "add"), key="A")
+        self.remove_button = Button("Remove", partial(self.offer, "remove"), key="R")
+        self.cards = PermeabilityCards()
+        self.browse_button = Button("Open in Browse", self.browse, "quiet", "B")
+        self.pin_button = Button("Pin", self.toggle_pins, "quiet", "P")
+        self.associate_button = Button("Suggest co-access links", self.associate, "quiet", "O")
+        buttons = FlowLayout(spacing=0)
+        for button in (self.browse_button, self.associate_button, self.pin_button):
+            buttons.addWidget(button)
+        self.inspector = Inspector(state.studio, compact=True)
+        self.inspector.view.setContentsMargins(0, 8, 0, 0)
+        self.inspector.setMinimumHeight(_INSPECTOR_HEIGHT)
+        self._editing = QWidget()
+        membership = "Compartments", self.new_name, side_by_side(self.add_button, self.remove_button)
+        stack(self._editing, *membership, "Own permeability", self.cards)
+        stack(self, self.title, self.summary, pair, self._editing, buttons, self.inspector)
+        self.cards.chosen.connect(self.set_permeability)
+
+    @property
+    def can_associate(self) -> bool:
+        return self._state.is_editable and 2 <= len(self._state.nodes) <= _MOST_ASSOCIATED
+
+    def show_nodes(self, outlook: Outlook) -> None:
+        state, network, nodes = self._state, outlook.network, self._state.nodes
+        walls, holdings = outlook.drawn.walls, outlook.holdings(nodes)
+        is_one = len(nodes) == 1
+        if (edge := state.edge) is not None:
+            self.title.setText("Connection")
+            self.summary.setText(dotted(network.verbs.at(edge), network.edge_approvals.at(edge)))
+        elif is_one:
+            self.title.setText(network.name(nodes[0]))
+            standing = "placeholder" if network.placeholder[nodes[0]] else network.approvals.at(nodes[0])
+            places = ", ".join(walls[key].name for key in holdings) or "no compartment"
+            self.summary.setText(dotted(network.types.at(nodes[0]), standing, f"in {places}"))
+        else:
+            self.title.setText(plural(len(nodes), "entity"))
+            shares = [f"{number(count)} in {walls[key].name}" for key, count in holdings.items()]
+            self.summary.setText(dotted(*shares) or "In no compartment")
+        self.cards.show_setting(_shared_setting(outlook, network.keys[nodes]))
+        self._editing.setVisible(edge is None)
+        self._editing.setEnabled(state.is_editable)
+        self.add_button.setEnabled(bool(self.choices("add")))
+        self.remove_button.setEnabled(bool(holdings))
+        self.browse_button.setVisible(is_one)
+        self.associate_button.setVisible(self.can_associate)
+        self.pin_button.setVisible(state.is_editable and edge is None)
+        self.pin_button.setText("Unpin" if state.places.pinned[nodes].any() else "Pin")
+        self.inspector.setVisible(is_one)
+        self.inspector.show_entity(network.ids[int(nodes[0])].as_py() if is_one else None)
+
+    def choices(self, verb: Membership) -> list[int]:
+        """The compartments that it would change."""
+        outlook, nodes = self._state.outlook, self._state.nodes
+        if outlook is None:
+            return []
+        holdings = outlook.holdings(nodes)
+        if verb == "remove":
+            return [*holdings]
+        return [key for key in outlook.members if holdings.get(key, 0) < len(nodes)]
+
+    def offer(self, verb: Membership) -> None:
+        if outlook := self._state.outlook:
+            menu = passing_menu(self)
+            for wall in (outlook.drawn.walls[key] for key in self.choices(verb)):
+                step = Step(verb, wall.id, self._keys())
+                title = f"{'Add to' if verb == 'add' else 'Remove from'} {wall.name}"
+                menu.addAction(no_mnemonic(title), partial(self._state.try_edit, step))
+            drop_down(menu, self.add_button if verb == "add" else self.remove_button)
+
+    def set_permeability(self, setting: str) -> None:
+        self._state.edit(Step("set", fields={setting: self._keys()}))
+
+    def toggle_pins(self) -> None:
+        places, nodes = self._state.places, self._state.nodes
+        self._state.move(nodes, places.positions[nodes], not places.pinned[nodes].any())
+
+    def browse(self) -> None:
+        self._state.studio.entity_requested.emit(self._ids()[0])
+
+    def associate(self) -> None:
+        studio = self._state.studio
+        studio.write(self, partial(studio.workspace.relations.associate, self._ids()))
+
+    def _keys(self) -> Keys:
+        return self._state.places.keys[self._state.nodes]
+
+    def _ids(self) -> list[str]:
+        outlook = self._state.outlook
+        return outlook.network.ids.take(self._state.nodes).to_pylist() if outlook else []
+
+    def _create(self, name: str) -> None:
+        step = creation(name, self._keys())
+        self._state.edit(step)
+        self._state.pick = Pick(wall=step.wall)  # it shows with the next outlook
+
+
+def _shared_setting(outlook: Outlook, keys: Keys) -> Permeability | None:
+    for setting, held in outlook.drawn.settings.items():
+        if count := np.count_nonzero(is_in_sorted(keys, held)):
+            return setting if count == len(keys) else None
+    return "open"

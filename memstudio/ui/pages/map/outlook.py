@@ -1,0 +1,69 @@
+"""What a draft would do, worked out away from the window's thread."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from memstudio.core.analysis.flow_field import FlowField
+from memstudio.core.analysis.impact import assess
+from memstudio.core.model.boundaries import Boundaries
+from memstudio.core.model.flow_arrays import Indices, Mask
+from memstudio.core.model.flow_results import Impact
+from memstudio.core.model.network import Network
+from memstudio.ui.pages.map.draft import Draft
+from memstudio.ui.theme.colours import category
+
+
+@dataclass(frozen=True, eq=False)
+class Outlook:
+    draft: Draft
+    field: FlowField
+    members: dict[int, Indices]
+    """Each compartment's nodes."""
+    impact: Impact | None
+    """None while the draft changes nothing."""
+
+    @property
+    def network(self) -> Network:
+        return self.field.network
+
+    @property
+    def drawn(self) -> Boundaries:
+        return self.draft.wanted
+
+    def colour_of(self, compartment: int) -> str:
+        """Deleting one in the draft leaves the others their colours."""
+        return category([*{**self.draft.base.walls, **self.drawn.walls}].index(compartment))
+
+    def key_of(self, wall: str | None) -> int | None:
+        return next((key for key, held in self.drawn.walls.items() if held.id == wall), None)
+
+    def holdings(self, nodes: Indices) -> dict[int, int]:
+        """How many of the nodes each compartment holds, for those that hold any."""
+        chosen = mask_of(self.network, nodes)
+        counts = {key: int(np.count_nonzero(chosen[members])) for key, members in self.members.items()}
+        return {key: count for key, count in counts.items() if count}
+
+    def outsiders(self) -> Indices:
+        return np.flatnonzero(~mask_of(self.network, *self.members.values()))
+
+
+def look_ahead(network: Network, draft: Draft) -> Outlook:
+    field = FlowField(network, draft.wanted)
+    _ = field.stops  # cached, so that drawing need not work them out
+    impact = assess(FlowField(network, draft.base), field) if draft.is_changed else None
+    return Outlook(draft, field, {key: field.members(key) for key in draft.wanted.walls}, impact)
+
+
+def mask_of(network: Network, *groups: Indices) -> Mask:
+    mask = np.zeros(len(network.keys), np.bool_)
+    for nodes in groups:
+        mask[nodes] = True
+    return mask
+
+
+def with_neighbours(network: Network, nodes: Mask) -> Mask:
+    grown = nodes.copy()
+    grown[network.target[nodes[network.source]]] = True
+    grown[network.source[nodes[network.target]]] = True
+    return grown

@@ -1,0 +1,103 @@
+"""The side panel while nothing is selected: every compartment, and who stands in which."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QComboBox, QWidget
+
+from memstudio.core.model.actors import is_agent, short_name
+from memstudio.core.model.boundaries import NO_KEYS
+from memstudio.core.model.errors import RefusedError
+from memstudio.core.model.flow import TITLES
+from memstudio.core.model.texts import quoted, require_words
+from memstudio.core.workspace.compartments import agent_named
+from memstudio.ui.pages.map.controls import Caption, CardList, Entry, drop_down, passing_menu, stack
+from memstudio.ui.pages.map.draft import Step, creation
+from memstudio.ui.pages.map.outlook import Outlook
+from memstudio.ui.pages.map.state import MapState, Pick
+from memstudio.ui.plain_text import no_mnemonic, one_line
+from memstudio.ui.widgets.labels import Label, WrappingLabel
+from memstudio.ui.wording import dotted, plural
+
+_INVITATION = (
+    "A compartment is a wall around some memories, which decides what flows in and out. "
+    "Press L and draw around a few nodes to make the first."
+)
+
+
+class OverviewPane(QWidget):
+    def __init__(self, state: MapState) -> None:
+        super().__init__()
+        self._state, self._user = state, state.studio.workspace.user
+        self._walls: list[str] = []
+        self._agents: list[str] = []
+        self.summary = WrappingLabel(colour="muted")
+        self.compartments = CardList()
+        self.new_name = Entry("Name of a new compartment", "New compartment…", self._create)
+        self.active = QComboBox()
+        self.active.setAccessibleName("Active compartment, where your new entities land")
+        self.active.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.agents = CardList()
+        self.new_agent = Entry("Name of an agent to add", "Add an agent by name…", self._add_agent)
+        top = Label("Compartments", "heading"), self.summary, self.compartments, self.new_name
+        stack(self, *top, "Your new entities land in", self.active, "Agents", self.agents, self.new_agent)
+        self.compartments.pressed.connect(lambda place: state.select(Pick(wall=self._walls[place])))
+        self.agents.pressed.connect(self._offer_compartments)
+        self.active.activated.connect(self._activate)
+
+    def show_outlook(self, outlook: Outlook) -> None:
+        drawn = outlook.drawn
+        self._walls = [wall.id for wall in drawn.walls.values()]
+        self._agents = sorted(filter(is_agent, {*outlook.network.authors.words, *drawn.actors}))
+        outside = plural(len(outlook.outsiders()), "entity")
+        self.summary.setText(f"{outside} outside every wall" if drawn.walls else _INVITATION)
+        self.compartments.show_captions([self._describe_wall(outlook, key) for key in drawn.walls])
+        self.agents.show_captions([_describe_agent(outlook, agent) for agent in self._agents])
+        self.active.clear()
+        self.active.addItems(["No compartment", *(one_line(wall.name) for wall in drawn.walls.values())])
+        mine = drawn.actors.get(self._user, ())
+        self.active.setCurrentIndex(next((n for n, key in enumerate(drawn.walls, 1) if key in mine), 0))
+        for control in (self.new_name, self.active, self.agents, self.new_agent):
+            control.setEnabled(self._state.is_editable)
+
+    def _describe_wall(self, outlook: Outlook, key: int) -> Caption:
+        wall = outlook.drawn.walls[key]
+        title = dotted(
+            wall.name,
+            "active" if key in outlook.drawn.actors.get(self._user, ()) else "",
+            "unsaved" if outlook.draft.is_unsaved(key) else "",
+        )
+        note = dotted(TITLES[wall.permeability], plural(len(outlook.members[key]), "member"))
+        return Caption(title, note, outlook.colour_of(key))
+
+    def _create(self, name: str) -> None:
+        step = creation(name, NO_KEYS)
+        self._state.edit(step)
+        self._state.pick = Pick(wall=step.wall)  # it shows with the next outlook
+
+    def _add_agent(self, name: str) -> None:
+        agent = agent_named(require_words(name, "An agent's name"))
+        if agent in self._agents:
+            raise RefusedError(f"{quoted(short_name(agent))} is listed. Press it to choose its compartments.")
+        self._state.edit(Step("place", fields={"actor": agent}))
+
+    def _activate(self, place: int) -> None:
+        self._state.edit(Step("place", ["", *self._walls][place], fields={"actor": self._user}))
+
+    def _offer_compartments(self, place: int) -> None:
+        agent, drawn, menu = self._agents[place], self._state.draft.wanted, passing_menu(self)
+        for key, wall in drawn.walls.items():
+            inside = key in drawn.actors.get(agent, ())
+            step = Step("leave" if inside else "enter", wall.id, fields={"actor": agent})
+            item = menu.addAction(no_mnemonic(wall.name), partial(self._state.try_edit, step))
+            item.setCheckable(True)
+            item.setChecked(inside)
+        if not drawn.walls:
+            menu.addAction("Make a compartment first", self.new_name.setFocus)
+        drop_down(menu, self.agents.cards[place])
+
+
+def _describe_agent(outlook: Outlook, agent: str) -> Caption:
+    inside = outlook.drawn.actors.get(agent)
+    names = ", ".join(wall.name for key, wall in outlook.drawn.walls.items() if key in (inside or ()))
+    unsaved = "unsaved" if inside != outlook.draft.base.actors.get(agent) else ""
+    return Caption(dotted(short_name(agent), unsaved), f"In {names or 'no compartment'}")

@@ -1,0 +1,336 @@
+"""The Map page: tools above the canvas, a drawer below it, and the panel beside it."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtCore import QPoint, Qt, QTimer
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QApplication, QHBoxLayout, QLineEdit, QSplitter, QStackedWidget, QWidget
+
+from memstudio.core.model.boundaries import places_in
+from memstudio.core.model.errors import CancelledError, MemstudioError
+from memstudio.core.model.flow_arrays import Indices
+from memstudio.core.model.screens import Keys
+from memstudio.ui.actions import native_keys
+from memstudio.ui.pages.map.commands import add_actions
+from memstudio.ui.pages.map.controls import Entry, passing_menu, stack
+from memstudio.ui.pages.map.draft import Step
+from memstudio.ui.pages.map.leak_list import LeakList
+from memstudio.ui.pages.map.leak_watch import LeakWatch
+from memstudio.ui.pages.map.lens import Lens
+from memstudio.ui.pages.map.matrix import Matrix
+from memstudio.ui.pages.map.outlook import Outlook
+from memstudio.ui.pages.map.pictures import save_picture
+from memstudio.ui.pages.map.side_panel import SidePanel
+from memstudio.ui.pages.map.state import MapState, Pick
+from memstudio.ui.pages.map.tool_bar import LensLine, ToolBar
+from memstudio.ui.pages.page import Page
+from memstudio.ui.studio import MapIntent, MapRequest, Studio
+from memstudio.ui.widgets.buttons import Button
+from memstudio.ui.widgets.impact import confirm_exposure
+from memstudio.ui.widgets.notices import Banner, EmptyState
+from memstudio.ui.widgets.panels import Panel
+
+if TYPE_CHECKING:
+    from memstudio.ui.pages.map.view import MapView
+
+_SETTLING = 300
+_PURPOSE = "The map shows every memory, the walls around them, and what can flow where."
+_WAYS = {"add": "to", "remove": "from"}
+_MENUS = {
+    "nodes": ("new", "add", "remove", "focus", "trace", "pin", "associate", "browse"),
+    "setting": ("open", "osmotic_inward", "osmotic_outward", "closed"),
+    "wall": ("external", "focus", "delete"),
+    "nothing": ("new", "lasso", "fit", "show_all", "lay_out", "save_png", "save_svg"),
+}
+
+
+class MapPage(Page):
+    id = "map"
+
+    def __init__(self, studio: Studio) -> None:
+        super().__init__(studio)
+        self.state = state = MapState(self, studio)
+        self.lens = Lens(state)
+        self.leaks = LeakWatch(state)
+        self.canvas: MapView | None = None
+        self.tools = ToolBar(state, self.lens)
+        self.lens_line = LensLine(state, self.lens)
+        self.banner = Banner()
+        self.matrix, self.leak_list = Matrix(state, self.lens), LeakList(studio, self.leaks)
+        self.panel = SidePanel(state, self.leaks)
+        self._drawer_name: str | None = None
+        self._request: MapRequest | None = None
+        self._is_current = False
+        self._settling = QTimer(self, singleShot=True, interval=_SETTLING)
+        self._lay_out()
+        add_actions(self)
+        self._settling.timeout.connect(state.load)
+        state.loaded.connect(self._show_map)
+        state.redrawn.connect(self._serve_request, Qt.ConnectionType.QueuedConnection)
+        state.failed.connect(self._show_failure)
+        state.noted.connect(partial(self.banner.show_error, tone="warning"))
+        studio.viewer_changed.connect(self._change_viewer)
+        self.leaks.changed.connect(self._count_leaks)
+        self.leak_list.chosen.connect(self.show_entities)
+        self.tools.finder.found.connect(self._show_found)
+        for entry in self.panel.findChildren(Entry):
+            entry.accepted.connect(self.setFocus)
+
+    @property
+    def is_showing_map(self) -> bool:
+        return self._views.currentWidget() is self._board
+
+    def refresh(self, from_elsewhere: bool) -> None:
+        self._is_current = False
+        if not from_elsewhere or not self.is_showing_map or self._request:
+            self.state.load()
+        elif not self._settling.isActive():
+            self._settling.start()
+
+    def controls_at_foot(self) -> list[QWidget]:
+        return [self.panel.footer]
+
+    def receive(self, request: MapRequest) -> None:
+        """It waits for the map, if that is not up to date yet."""
+        self._request = request
+        self._serve_request()
+
+    def has_selection(self) -> bool:
+        state = self.state
+        return len(state.nodes) > 0 or state.edge is not None or state.compartment is not None
+
+    def show_entities(self, keys: Keys) -> None:
+        self.state.select(Pick(keys))
+        self._reveal(self.state.nodes)
+
+    def fit(self) -> None:
+        if self.canvas:
+            self.canvas.fit()
+
+    def focus_on_selection(self) -> None:
+        self.lens.focus_on(self._selected_nodes())
+        self.fit()
+
+    def expand(self) -> None:
+        self.lens.expand()
+        self.fit()
+
+    def show_all(self) -> None:
+        self.lens.show_all()
+        self.fit()
+
+    def select_next_wall(self) -> None:
+        if outlook := self.state.outlook:
+            walls = [None, *(wall.id for wall in outlook.drawn.walls.values())]
+            place = walls.index(self.state.pick.wall) if self.state.pick.wall in walls else 0
+            self.state.select(Pick(wall=walls[(place + 1) % len(walls)]))
+
+    def toggle_drawer(self, name: str | None) -> None:
+        self._drawer_name = name = None if name == self._drawer_name else name
+        self.matrix.setVisible(name == "matrix")
+        self.leak_list.setVisible(name == "leaks")
+        self._drawer.setVisible(name is not None)
+        self.tools.show_drawer(name)
+        {"matrix": self.matrix, "leaks": self.leak_list, None: self}[name].setFocus()
+
+    def retreat(self) -> None:
+        """Escape lets go of one thing at a time."""
+        field = QApplication.focusWidget()
+        if isinstance(field, QLineEdit):
+            entry = field.parent()
+            (entry.revert if isinstance(entry, Entry) else field.clear)()
+        elif self.has_selection():
+            self.state.select(Pick())
+        elif self.lens.tool != "select":
+            self.lens.use("select")
+        elif self._drawer_name:
+            self.toggle_drawer(None)
+        elif self.lens.visible is not None:
+            self.show_all()
+        self.setFocus()
+
+    def name_compartment(self) -> None:
+        if len(self.state.nodes):
+            self.panel.start_typing(self.panel.nodes.new_name)
+        else:
+            self.state.select(Pick())
+            self.panel.start_typing(self.panel.overview.new_name)
+
+    def save_picture(self, kind: str) -> None:
+        if self.canvas:
+            save_picture(self, self.studio, self.canvas.snapshot(), kind, self.banner.show_error)
+
+    def step_back(self) -> None:
+        if self.is_showing_map and self.state.can_step_back:
+            self.state.step_back()
+        else:
+            self.studio.actions.trigger("edit.undo")
+
+    def discard(self) -> None:
+        self.banner.hide()
+        self.state.discard()
+        self.studio.notice.emit(f"Discarded the draft. {native_keys('Ctrl+Z')} brings it back")
+
+    def apply(self) -> None:
+        def save(outlook: Outlook) -> None:
+            self.banner.hide()
+            self.state.apply(outlook.draft, self.banner.show_error)
+
+        def ask(outlook: Outlook) -> None:
+            confirm_exposure(self, "Apply this draft?", outlook.impact, partial(save, outlook))
+
+        if self.panel.finish_typing() and self.state.can_apply:
+            self.setFocus()
+            self.state.foresee(ask)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self.leaks.set_awake(True)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.leaks.set_awake(False)
+        if self._settling.isActive():
+            self._settling.stop()
+            self._stale = True
+
+    def _lay_out(self) -> None:
+        importing = Button(
+            "Import a memory file", partial(self.studio.actions.trigger, "file.import"), "primary"
+        )
+        self.empty = EmptyState("map-trifold", "Nothing to map yet", _PURPOSE, importing)
+        self.unseen = EmptyState("eye-slash", "Nothing in sight", "This agent can read no entity.")
+        self.waiting = EmptyState("map-trifold", "Drawing the map…", _PURPOSE)
+        self.stopped = EmptyState(
+            "map-trifold", "The map is not drawn", "", Button("Draw it", self._retry, "primary")
+        )
+        self._drawer = Panel(padding=6)
+        for content in (self.matrix, self.leak_list):
+            self._drawer.body.addWidget(content)
+            content.hide()
+        self._drawer.setMinimumHeight(160)
+        self._splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
+        self._splitter.addWidget(self._drawer)
+        self._drawer.hide()
+        left = QWidget()
+        column = stack(left, self.tools, self.banner, self.lens_line)
+        column.addWidget(self._splitter, 1)
+        self._board = QWidget()
+        row = QHBoxLayout(self._board)
+        row.setContentsMargins(0, 0, 0, 0)
+        row.setSpacing(12)
+        row.addWidget(left, 1)
+        row.addWidget(self.panel)
+        self._views = QStackedWidget()
+        for view in (self.waiting, self._board, self.empty, self.unseen, self.stopped):
+            self._views.addWidget(view)
+        stack(self, self._views)
+
+    def _show_map(self) -> None:
+        state, self._is_current = self.state, True
+        if state.agent != self.studio.agent:
+            return
+        if not len(state.places.keys):
+            self._views.setCurrentWidget(self.unseen if state.agent else self.empty)
+        elif not self.is_showing_map:
+            canvas = self.canvas or self._build_canvas()
+            self._views.setCurrentWidget(self._board)
+            self.setFocusProxy(canvas)
+            if self.isVisible():
+                self.setFocus()
+
+    def _build_canvas(self) -> "MapView":
+        from memstudio.ui.pages.map.view import MapView
+
+        self.canvas = canvas = MapView(self.state, self.lens)
+        self._splitter.insertWidget(0, canvas)
+        self._splitter.setStretchFactor(0, 1)
+        self._splitter.setSizes([440, 280])
+        self.setTabOrder(self.tools.finder, canvas)
+        canvas.menu_requested.connect(self._open_menu)
+        canvas.activated.connect(lambda _: self.focus_on_selection())
+        canvas.lassoed.connect(self._put_lasso_down)
+        return canvas
+
+    def _put_lasso_down(self, caught: Indices, modifiers: Qt.KeyboardModifier) -> None:
+        if len(caught) and not modifiers and self.lens.tool == "lasso":
+            self.lens.use("select")
+
+    def _change_viewer(self) -> None:
+        self._views.setCurrentWidget(self.waiting)
+        self.banner.hide()
+        self.state.select(Pick())
+        self.lens.show_all()
+        if self._drawer_name == "leaks":
+            self.toggle_drawer(None)
+
+    def _show_failure(self, error: Exception) -> None:
+        if self.is_showing_map:
+            cancelled = isinstance(error, CancelledError)
+            self.banner.show_error(
+                "The map is out of date." if cancelled else error, "Try again", self.state.load
+            )
+        else:
+            self.stopped.purpose.setText(str(error))
+            self._views.setCurrentWidget(self.stopped)
+
+    def _retry(self) -> None:
+        self._views.setCurrentWidget(self.waiting)
+        self.state.load()
+
+    def _count_leaks(self) -> None:
+        finding = self.leaks.finding
+        self.tools.show_leaks(finding.count if finding else None, self.state.agent is None)
+
+    def _selected_nodes(self) -> Indices:
+        state = self.state
+        if state.outlook and (key := state.compartment) is not None:
+            return state.outlook.members[key]
+        if state.outlook and (edge := state.edge) is not None:
+            return np.array([state.outlook.network.source[edge], state.outlook.network.target[edge]])
+        return state.nodes
+
+    def _reveal(self, nodes: Indices) -> None:
+        if self.lens.visible is not None and not self.lens.visible[nodes].all():
+            self.lens.show_all()
+        if self.canvas:
+            self.canvas.reveal(nodes)
+
+    def _show_found(self, key: int) -> None:
+        self.show_entities(np.array([key]))
+        self.setFocus()
+
+    def _serve_request(self) -> None:
+        if self._request and self._is_current:
+            request, self._request = self._request, None
+            self.studio.tasks.read(self, request.entities or list, partial(self._act_on, request))
+
+    def _act_on(self, request: MapRequest, entities: list[int]) -> None:
+        state, keys = self.state, np.array(entities, np.int64)
+        self.show_entities(keys)
+        if request.compartment is not None:
+            self._act_on_compartment(request.compartment, request.intent, keys)
+        elif request.intent == "new_compartment":
+            self.studio.actions.trigger("map.new")
+        elif request.intent != "show" and not self.studio.actions.trigger(f"map.{request.intent}"):
+            state.noted.emit(f"There is no compartment to {request.intent} them {_WAYS[request.intent]}.")
+
+    def _act_on_compartment(self, name: str, intent: MapIntent, keys: Keys) -> None:
+        state = self.state
+        try:
+            wall = state.draft.wanted.walls[state.draft.wanted.find(name)].id
+        except MemstudioError as error:
+            self.banner.show_error(error)
+            return
+        if intent in ("add", "remove"):
+            state.try_edit(Step(intent, wall, keys))
+        state.select(Pick(wall=wall))
+        self._reveal(np.union1d(self._selected_nodes(), places_in(state.places.keys, keys)))
+
+    def _open_menu(self, _: object, place: QPoint) -> None:
+        state, menu = self.state, passing_menu(self)
+        parts = ["nodes"] if len(state.nodes) else ["setting"] if self.has_selection() else ["nothing"]
+        for part in parts + ["wall"] * (state.compartment is not None):
+            self.studio.actions.fill_menu(menu, *(f"map.{name}" for name in _MENUS[part]))
+        menu.popup(place)

@@ -1,0 +1,287 @@
+"""What the page shows: the graph, the draft on top of it, and what is picked."""
+
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from importlib import import_module
+
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtCore import QObject, Signal
+
+from memstudio.core.model.boundaries import NO_KEYS, Boundaries, places_in
+from memstudio.core.model.errors import CancelledError, MemstudioError
+from memstudio.core.model.flow_arrays import Indices
+from memstudio.core.model.network import Network
+from memstudio.core.model.results import Change
+from memstudio.core.model.screens import Keys
+from memstudio.core.workspace.charting import Chart, Charting
+from memstudio.ui.pages.map.draft import Draft, Step, replay
+from memstudio.ui.pages.map.draft_file import DraftFile
+from memstudio.ui.pages.map.outlook import Outlook, look_ahead
+from memstudio.ui.pages.map.places import Places
+from memstudio.ui.studio import Studio
+from memstudio.ui.tasks import Job
+from memstudio.ui.wording import plural
+
+
+@dataclass(frozen=True, eq=False)
+class Pick:
+    """By key and id, so that it outlasts a reload."""
+
+    entities: Keys = field(default_factory=lambda: NO_KEYS)
+    relation: int | None = None
+    wall: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class _Reading:
+    chart: Chart
+    agent: str | None
+    places: Places
+
+
+class MapState(QObject):
+    """`draft` changes at once. `outlook` follows it, and is what gets drawn."""
+
+    loaded = Signal()
+    """There is a new graph, so indices no longer hold. `redrawn` follows."""
+    redrawn = Signal()
+    moved = Signal()
+    picked = Signal()
+    applied = Signal(int)
+    """The draft was saved as that event."""
+    failed = Signal(object)
+    """Loading or laying out failed, or was cancelled."""
+    noted = Signal(str)
+    """Something happened to the draft that its owner must hear of."""
+
+    def __init__(self, parent: QObject, studio: Studio) -> None:
+        super().__init__(parent)
+        self.studio = studio
+        self.draft = Draft(Boundaries())
+        self.outlook: Outlook | None = None
+        self.places = Places(NO_KEYS, np.empty((0, 2), np.float32), np.empty(0, np.bool_))
+        self.pick = Pick()
+        self.agent: str | None = None
+        """Whose view `outlook` is."""
+        self.seq = 0
+        self.saving = False
+        self._tasks = studio.tasks
+        self._file = DraftFile(studio.workspace.path, studio.workspace.user)
+        self._reading: _Reading | None = None
+        self._restored = False
+        self._discarded: tuple[Step, ...] = ()
+        self._layout: Job | None = None
+        self._reload_wanted = False
+        self._applied_seq = 0
+        studio.changed.connect(self._forget_discarded)
+
+    @property
+    def is_editable(self) -> bool:
+        return self.outlook is not None and self.agent is None and self.studio.agent is None
+
+    @property
+    def is_laying_out(self) -> bool:
+        return self._layout is not None
+
+    @property
+    def can_step_back(self) -> bool:
+        return self.is_editable and not self.saving and bool(self.draft.steps or self._discarded)
+
+    @property
+    def can_apply(self) -> bool:
+        return self.is_editable and not self.saving and self.draft.is_changed
+
+    @property
+    def nodes(self) -> Indices:
+        return places_in(self.places.keys, self.pick.entities)
+
+    @property
+    def edge(self) -> int | None:
+        if self.outlook is None or self.pick.relation is None:
+            return None
+        found = places_in(self.outlook.network.relations, np.array([self.pick.relation]))
+        return int(found[0]) if len(found) else None
+
+    @property
+    def compartment(self) -> int | None:
+        return self.outlook.key_of(self.pick.wall) if self.outlook else None
+
+    def select(self, pick: Pick) -> None:
+        self.pick = pick
+        self.picked.emit()
+
+    def load(self) -> None:
+        if self._layout:
+            self._reload_wanted = True
+            return
+        agent = self.studio.agent
+        file = None if self._restored or agent else self._file
+        read = partial(_read, self.studio.seen_lookups.map, file)
+        self._tasks.read(self, read, partial(self._place, agent), self.failed.emit, channel="chart")
+
+    def edit(self, step: Step) -> None:
+        """Raises the step's `MemstudioError`, if it has one."""
+        if self.is_editable:
+            self._redraft(self.draft.then(step))
+
+    def try_edit(self, step: Step) -> None:
+        """For a step that has no field to show its error in."""
+        try:
+            self.edit(step)
+        except MemstudioError as error:
+            self.noted.emit(str(error))
+
+    def step_back(self) -> None:
+        self._redraft(self.draft.back() if self.draft.steps else replay(self.draft.base, self._discarded)[0])
+
+    def discard(self) -> None:
+        steps = self.draft.steps
+        self._redraft(Draft(self.draft.base))
+        self._discarded = steps
+
+    def foresee(self, on_done: Callable[[Outlook], object]) -> None:
+        """The outlook of the draft as it stands, which `outlook` may not have caught up with."""
+        if self._reading:
+            look = partial(look_ahead, self._reading.chart.network, self.draft)
+            self._tasks.read(self, look, on_done, channel="foresight")
+
+    def apply(self, draft: Draft, on_error: Callable[[Exception], object]) -> None:
+        def done(change: Change) -> None:
+            self._applied_seq = change.seq or 0
+            self.applied.emit(self._applied_seq)
+            later = [step for step in self.draft.steps if step not in draft.steps]
+            self._redraft(replay(draft.wanted, later)[0])
+            if not change.seq:
+                self.load()
+
+        def failed(error: Exception) -> None:
+            self.saving, self._applied_seq = False, 0
+            on_error(error)
+            self.load()
+
+        self.saving, self._applied_seq = True, sys.maxsize
+        self.studio.write(
+            self, partial(self.studio.lookups.map.apply, draft.base, draft.wanted), done, failed
+        )
+
+    def move(self, nodes: Indices, positions: NDArray[np.float32], pinned: bool = True) -> None:
+        self.places = self.places.moved(nodes, positions, pinned)
+        self._save_places(self.places, nodes, self.agent)
+        self.moved.emit()
+
+    def unpin_all(self) -> None:
+        pins = np.flatnonzero(self.places.pinned)
+        self.move(pins, self.places.positions[pins], pinned=False)
+
+    def lay_out_again(self) -> None:
+        if self.outlook and not self._layout:
+            done = partial(self._take_layout, self.agent)
+            self._arrange(self.places, self.outlook.network, self.outlook.drawn, True, done)
+
+    def _place(self, agent: str | None, read: tuple[Chart, list[Step]]) -> None:
+        chart, kept = read
+        if agent is None and not self._restored:
+            self._restored = True
+            self.draft, _ = replay(chart.boundaries, kept)
+            if self.draft.is_changed:
+                self.noted.emit("The draft that you left here is back. Apply it or discard it.")
+        places = Places(chart.network.keys, chart.positions, chart.pinned)
+        unplaced = np.flatnonzero(places.unplaced)
+
+        def done(arranged: Places) -> None:
+            self._save_places(arranged, unplaced, agent)
+            self._arrive(_Reading(chart, agent, arranged))
+
+        if not len(unplaced):
+            self._arrive(_Reading(chart, agent, places))
+        elif self._layout:
+            self._reload_wanted = True
+        else:
+            known = places.updated_by(self.places if agent == self.agent else None)
+            self._arrange(known, chart.network, chart.boundaries, False, done)
+
+    def _arrange(
+        self,
+        places: Places,
+        network: Network,
+        drawn: Boundaries,
+        afresh: bool,
+        on_done: Callable[[Places], object],
+    ) -> None:
+        def end(outcome: Places | Exception) -> None:
+            self._layout = None
+            again, self._reload_wanted = self._reload_wanted, False
+            if isinstance(outcome, Places):
+                on_done(outcome)
+            elif not (afresh and isinstance(outcome, CancelledError)):
+                self.failed.emit(outcome)
+                return
+            if again:
+                self.load()
+
+        work = partial(places.arranged, network, drawn, afresh)
+        self._layout = self._tasks.run_job(self, "Laying out the map", work, end, end)
+
+    def _take_layout(self, agent: str | None, arranged: Places) -> None:
+        if agent == self.agent:
+            pins = np.flatnonzero(self.places.pinned)  # some may have been dragged meanwhile
+            self.places = self.places.updated_by(arranged).moved(pins, self.places.positions[pins], True)
+            self._save_places(self.places, np.arange(len(self.places.keys)), agent)
+            self.moved.emit()
+
+    def _save_places(self, places: Places, nodes: Indices, agent: str | None) -> None:
+        if agent is None and len(nodes):
+            rows = places.keys[nodes], places.positions[nodes], places.pinned[nodes]
+            self._tasks.write(self, partial(self.studio.lookups.map.save_positions, *rows))
+
+    def _arrive(self, reading: _Reading) -> None:
+        if reading.agent != self.studio.agent or reading.chart.seq < self._applied_seq:
+            return  # a newer one is on its way
+        self._reading = reading
+        if reading.agent is None:
+            self.saving, self._applied_seq = False, 0
+            self.draft, lost = replay(reading.chart.boundaries, self.draft.steps)
+            if lost:
+                self._keep_draft()
+                self.noted.emit(
+                    f"The compartments were changed elsewhere, so your draft lost {plural(lost, 'step')} "
+                    "that no longer fit. Look it over before you apply it."
+                )
+        self._look_ahead()
+
+    def _redraft(self, draft: Draft) -> None:
+        if draft is not self.draft:
+            self.draft, self._discarded = draft, ()
+            self._look_ahead()
+            self._keep_draft()
+
+    def _keep_draft(self) -> None:
+        if self._reading:
+            self._tasks.write(self, partial(self._file.save, self.draft.steps, self._reading.chart.network))
+
+    def _forget_discarded(self) -> None:
+        self._discarded = ()
+
+    def _look_ahead(self) -> None:
+        if reading := self._reading:
+            draft = Draft(reading.chart.boundaries) if reading.agent else self.draft
+            look = partial(look_ahead, reading.chart.network, draft)
+            self._tasks.read(self, look, partial(self._show, reading), self.failed.emit, channel="outlook")
+
+    def _show(self, reading: _Reading, outlook: Outlook) -> None:
+        is_new = self.outlook is None or self.outlook.network is not outlook.network
+        self.outlook = outlook
+        if is_new:
+            self.places = reading.places.updated_by(self.places if reading.agent == self.agent else None)
+            self.agent, self.seq = reading.agent, reading.chart.seq
+            self.loaded.emit()
+        self.redrawn.emit()
+
+
+def _read(charting: Charting, file: DraftFile | None) -> tuple[Chart, list[Step]]:
+    import_module("memstudio.ui.canvas")  # too slow for the window's thread, which needs it next
+    chart = charting.chart()
+    return chart, file.load(chart.network) if file else []

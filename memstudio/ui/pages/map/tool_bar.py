@@ -1,0 +1,128 @@
+"""The chips above the map, and the line that tells of a trace or a focus."""
+
+from functools import partial
+
+import numpy as np
+from PySide6.QtWidgets import QHBoxLayout, QWidget
+
+from memstudio.ui.pages.map.controls import drop_down, passing_menu, stack
+from memstudio.ui.pages.map.finder import Finder
+from memstudio.ui.pages.map.lens import COLOUR_CHOICES, Lens
+from memstudio.ui.pages.map.state import MapState
+from memstudio.ui.widgets.buttons import Button, Chip, FilterChips
+from memstudio.ui.widgets.flow_layout import FlowLayout
+from memstudio.ui.widgets.labels import ElidingLabel
+from memstudio.ui.widgets.panels import Panel
+from memstudio.ui.wording import number, plural
+
+_CHIPS = {
+    "select": "Select",
+    "lasso": "Lasso  L",
+    "trace": "Trace flow  F",
+    "fit": "Fit",
+    "pause": "Pause",
+    "matrix": "Matrix",
+    "leaks": "Leaks",
+}
+_MORE = ("focus", "expand", "show_all", "lay_out", "unpin_all", "save_png", "save_svg")
+
+
+class ToolBar(QWidget):
+    def __init__(self, state: MapState, lens: Lens) -> None:
+        super().__init__()
+        self._lens, self._actions = lens, state.studio.actions
+        self._drawer: str | None = None
+        self._leaking = False
+        self.chips = {
+            name: Chip(title, "danger" if name == "leaks" else "accent") for name, title in _CHIPS.items()
+        }
+        self.colour_chip, self.more_chip = Chip("Colour"), Chip("More…")
+        self.finder = Finder(state.studio)
+        flow = FlowLayout()
+        for name, chip in self.chips.items():
+            chip.clicked.connect(partial(self._press, name))
+            flow.addWidget(chip)
+        for chip, offer in ((self.colour_chip, self._offer_colours), (self.more_chip, self._offer_more)):
+            chip.setCheckable(False)
+            chip.clicked.connect(offer)
+            flow.addWidget(chip)
+        row = QHBoxLayout()
+        row.addLayout(flow, 1)
+        row.addWidget(self.finder)
+        stack(self, row)
+        lens.changed.connect(self._mark)
+        self._mark()
+
+    def show_drawer(self, drawer: str | None) -> None:
+        self._drawer = drawer
+        self._mark()
+
+    def show_leaks(self, count: int | None, offered: bool) -> None:
+        self._leaking = bool(count)
+        self.chips["leaks"].set_count(count)
+        self.chips["leaks"].setVisible(offered)
+        self._mark()
+
+    def _press(self, name: str, _: bool = False) -> None:
+        self._actions.trigger(f"map.{name}")
+        self._mark()
+
+    def _mark(self) -> None:
+        on = {self._lens.tool, self._drawer, self._lens.paused and "pause", self._leaking and "leaks"}
+        for name, chip in self.chips.items():
+            chip.setChecked(name in on)
+
+    def _offer_colours(self) -> None:
+        menu = passing_menu(self)
+        for choice in COLOUR_CHOICES:
+            item = menu.addAction(f"By {choice}", partial(self._lens.colour, choice))
+            item.setCheckable(True)
+            item.setChecked(choice == self._lens.colour_by)
+        drop_down(menu, self.colour_chip)
+
+    def _offer_more(self) -> None:
+        menu = passing_menu(self)
+        self._actions.fill_menu(menu, *(f"map.{name}" for name in _MORE))
+        drop_down(menu, self.more_chip)
+
+
+class LensLine(Panel):
+    """Hidden unless a trace or a focus is on."""
+
+    def __init__(self, state: MapState, lens: Lens) -> None:
+        super().__init__(padding=5)
+        self._state, self._lens = state, lens
+        trigger = state.studio.actions.trigger
+        self.text = ElidingLabel()
+        self.ways = FilterChips({"reaches": "Its data reaches", "reads": "It can read"}, "Direction")
+        self._focus_buttons = (
+            Button("Expand", partial(trigger, "map.expand"), "quiet", "E"),
+            Button("Show all", partial(trigger, "map.show_all"), "quiet"),
+        )
+        row = QHBoxLayout()
+        row.setContentsMargins(8, 0, 0, 0)
+        row.addWidget(self.text, 1)
+        for widget in (self.ways, *self._focus_buttons):
+            row.addWidget(widget)
+        self.body.addLayout(row)
+        self.text.setMinimumHeight(28)
+        self.ways.chosen.connect(lambda way: lens.set_upstream(way == "reads"))
+        lens.changed.connect(self._show)
+        self.hide()
+
+    def _show(self) -> None:
+        lens, outlook, sentences = self._lens, self._state.outlook, []
+        if outlook and (trace := lens.trace):
+            sentences.append(f"Tracing {outlook.network.name(trace.node)}")
+            self.ways.set_counts({"reaches": int(trace.reaches.sum()), "reads": int(trace.reads.sum())})
+            self.ways.set_current("reads" if lens.upstream else "reaches")
+        elif lens.tool == "trace":
+            sentences.append("Select one node to see where its data can reach, and what it can read")
+        if lens.visible is not None:
+            shown = int(np.count_nonzero(lens.visible))
+            sentences.append(f"Showing {number(shown)} of {plural(len(lens.visible), 'node')}")
+        self.text.setText(". ".join(sentences))
+        self.ways.setVisible(lens.trace is not None)
+        for button in self._focus_buttons:
+            button.setVisible(lens.visible is not None)
+        self.setVisible(bool(sentences))

@@ -1,0 +1,94 @@
+"""The side panel for a compartment."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QCheckBox, QWidget
+
+from memstudio.core.model.actors import is_agent, short_name
+from memstudio.core.model.boundaries import places_in
+from memstudio.ui import theme
+from memstudio.ui.pages.map.controls import Entry, PermeabilityCards, stack
+from memstudio.ui.pages.map.draft import Step
+from memstudio.ui.pages.map.outlook import Outlook
+from memstudio.ui.pages.map.state import MapState, Pick
+from memstudio.ui.widgets.buttons import Button
+from memstudio.ui.widgets.flow_layout import FlowLayout
+from memstudio.ui.widgets.labels import WrappingLabel
+from memstudio.ui.widgets.panels import Panel
+from memstudio.ui.wording import dotted, number, plural
+
+
+class WallPane(QWidget):
+    def __init__(self, state: MapState) -> None:
+        super().__init__()
+        self._state, self._wall = state, ""
+        self.name = Entry("Name of the compartment", "Name", partial(self._change, "name"), True)
+        self.name.line.setFont(theme.font("heading"))
+        self.description = Entry("Description", "What is it for?", partial(self._change, "description"), True)
+        self.summary = WrappingLabel(colour="muted")
+        self.scattered = Panel("warning", padding=10, spacing=6)
+        self.scattered.body.addWidget(WrappingLabel("Its members are scattered over the map."))
+        self.scattered.body.addWidget(Button("Lay out again", state.lay_out_again, key="Ctrl+L"))
+        self.cards = PermeabilityCards()
+        self.external = QCheckBox("New links may cross this wall")
+        self.external.setAccessibleDescription("Key: W")
+        self.delete_button = Button("Delete", self.delete, "quiet", "Del")
+        buttons = FlowLayout(spacing=0)
+        buttons.addWidget(Button("Select members", self.select_members, "quiet"))
+        buttons.addWidget(self.delete_button)
+        top = self.name, self.summary, self.description, self.scattered
+        stack(self, *top, "Permeability", self.cards, self.external, buttons)
+        self.cards.chosen.connect(self.set_permeability)
+        self.external.clicked.connect(lambda allowed: self._change("external", allowed))
+
+    def show_wall(self, outlook: Outlook, key: int) -> None:
+        wall, members = outlook.drawn.walls[key], outlook.members[key]
+        is_another, self._wall = wall.id != self._wall, wall.id
+        for entry, value in ((self.name, wall.name), (self.description, wall.description)):
+            entry.show_value(value)
+            if is_another:
+                entry.revert()
+        overlaps = [
+            f"{number(count)} also in {outlook.drawn.walls[other].name}"
+            for other, count in outlook.holdings(members).items()
+            if other != key
+        ]
+        agents = ", ".join(_agents_in(outlook, key))
+        self.summary.setText(
+            dotted(plural(len(members), "member"), *overlaps, agents and f"home of {agents}")
+        )
+        self.scattered.setVisible(self._state.is_editable and self._state.places.are_scattered(members))
+        self.cards.show_setting(wall.permeability)
+        self.external.setChecked(wall.external)
+        for control in (self.name, self.description, self.cards, self.external, self.delete_button):
+            control.setEnabled(self._state.is_editable)
+
+    def set_permeability(self, setting: str) -> None:
+        self._change("permeability", setting)
+
+    def select_members(self) -> None:
+        if (outlook := self._state.outlook) and (key := self._state.compartment) is not None:
+            self._state.select(Pick(outlook.network.keys[outlook.members[key]]))
+
+    def delete(self) -> None:
+        self._state.try_edit(Step("delete", self._wall))
+
+    def _change(self, field: str, value: object) -> None:
+        self._state.edit(Step("change", self._wall, fields={field: value}))
+
+
+def deletions(outlook: Outlook) -> list[str]:
+    """What each compartment that the draft deletes holds."""
+    base, lines = outlook.draft.base, []
+    for key in base.walls.keys() - outlook.drawn.walls.keys():
+        count = len(places_in(outlook.network.keys, base.members[key]))
+        agents = sum(is_agent(actor) and key in inside for actor, inside in base.actors.items())
+        held = " and ".join(plural(n, noun) for n, noun in ((count, "entity"), (agents, "agent")) if n)
+        fate = f"It holds {held}, left without this wall" if held else "It is empty"
+        lines.append(f"{base.walls[key].name} is deleted. {fate}")
+    return sorted(lines)
+
+
+def _agents_in(outlook: Outlook, key: int) -> list[str]:
+    actors = outlook.drawn.actors
+    return sorted(short_name(actor) for actor, inside in actors.items() if is_agent(actor) and key in inside)

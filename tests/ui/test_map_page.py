@@ -1,0 +1,254 @@
+import numpy as np
+import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QFileDialog
+
+from memstudio.core.workspace.lookups import Lookups
+from memstudio.ui.inspector import ReasonSheet
+from memstudio.ui.studio import MapRequest
+from memstudio.ui.widgets.impact import ExposureQuestion
+from tests.ui.driving import click, press, settle, shown, type_into
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+class Driver:
+    def __init__(self, qtbot, window):
+        self.qtbot, self.window = qtbot, window
+        self.open()
+
+    def open(self):
+        self.press("Ctrl+3")
+        self.page = self.window.desk.page("map")
+        self.studio, self.state, self.panel = self.page.studio, self.page.state, self.page.panel
+        self.until(lambda: self.page.is_showing_map)
+
+    def until(self, condition):
+        self.qtbot.waitUntil(lambda: bool(condition()) and self.window.tasks.idle, timeout=20_000)
+
+    def press(self, *keys):
+        for key in keys:
+            press(self.qtbot, self.window, key)
+
+    def click(self, button):
+        click(self.qtbot, self.window, button)
+
+    def enter(self, text):
+        type_into(self.window.focusWidget(), text)
+        self.press("Return")
+
+    def node(self, name):
+        return self.state.outlook.network.names.to_pylist().index(name)
+
+    def key(self, name):
+        return int(self.state.places.keys[self.node(name)])
+
+    def point(self, name):
+        return self.page.canvas.point_of(self.node(name)).toPoint()
+
+    def pick(self, *names):
+        self.page.show_entities(np.array([self.key(name) for name in names]))
+        settle(self.qtbot, self.window)
+
+    def drag(self, *points):
+        QTest.mousePress(self.page.canvas, LEFT, pos=points[0])
+        for point in points[1:]:
+            QTest.mouseMove(self.page.canvas, point)
+        QTest.mouseRelease(self.page.canvas, LEFT, pos=points[-1])
+        settle(self.qtbot, self.window)
+
+    def blocked(self):
+        flow = self.page.canvas.scene.flow
+        return int((~flow.forward).sum() + (~flow.backward).sum())
+
+    def titles(self):
+        return [wall.title.split("  ·  ") for wall in self.page.canvas.scene.walls]
+
+    def impact(self):
+        return [text for text, _ in self.panel.impact.lines]
+
+
+@pytest.fixture
+def approved(workspace, memory_file):
+    workspace.import_files(memory_file, approve=True)
+    return workspace
+
+
+@pytest.fixture
+def sealed(approved):
+    approved.compartments.create("Vault", permeability="closed", external=False, entities=["Tide Gauge"])
+    return approved
+
+
+@pytest.fixture
+def user(qtbot, window):
+    return Driver(qtbot, window)
+
+
+def test_lasso_a_compartment_close_it_apply_and_undo(approved, user):
+    user.press("L")
+    centre = user.point("Tide Gauge")
+    user.drag(*(centre + QPoint(x, y) for x, y in [(-18, -18), (18, -18), (18, 18), (-18, 18)]))
+    assert user.state.nodes.tolist() == [user.node("Tide Gauge")]
+    user.press("G")
+    user.enter("Vault")
+    assert (user.titles(), user.blocked()) == ([["Vault", "Open", "unsaved"]], 0)
+    user.click(user.panel.wall.cards.cards["osmotic_inward"])
+    assert user.blocked() == 2
+    user.press("4")
+    assert user.blocked() == 4
+    assert "Data stops flowing along 4 connections" in user.impact()
+    user.press("Ctrl+Z")
+    assert user.blocked() == 2
+    assert approved.compartments.list() == []
+
+    user.click(user.panel.apply_button)
+    user.until(lambda: user.titles() == [["Vault", "Takes in only"]])
+    assert [(c.name, c.permeability, c.members) for c in approved.compartments.list()] == [
+        ("Vault", "osmotic_inward", 1)
+    ]
+    assert not user.panel.footer.isVisible()
+    user.press("Ctrl+Z")
+    shown(user.window, ExposureQuestion).accept()
+    user.until(lambda: not user.titles())
+    assert (approved.compartments.list(), user.blocked()) == ([], 0)
+
+
+def test_widening_asks_first_and_deleting_says_what_is_held(sealed, user):
+    user.press("]", "Del")
+    assert "Vault is deleted. It holds 1 entity, left without this wall" in user.impact()
+    assert "2 leaks fewer: 2 → 0" in user.impact()
+    user.press("Ctrl+Return")
+    shown(user.window, ExposureQuestion).reject()
+    assert len(sealed.compartments.list()) == 1
+    user.press("D")
+    assert user.titles() == [["Vault", "Closed"]]
+    user.press("Ctrl+Z", "Ctrl+Return")
+    shown(user.window, ExposureQuestion).accept()
+    user.until(lambda: not user.state.saving)
+    assert sealed.compartments.list() == []
+
+
+@pytest.mark.parametrize(("name", "error"), [("vault", "exists"), ("", "name")])
+def test_a_bad_name_gets_an_error_beside_it(sealed, user, name, error):
+    user.press("G")
+    user.enter(name)
+    label = user.panel.overview.new_name.error
+    assert label.isVisible()
+    assert error in label.text()
+    assert not user.state.draft.steps
+
+
+def test_a_change_from_elsewhere_keeps_the_view_the_selection_and_the_draft(sealed, user):
+    user.pick("Dredger")
+    user.press("4")
+    before = user.point("Dredger")
+    sealed.compartments.create("Annex", entities=["Pilot App"])
+    sealed.entities.add("Buoy", type="device")
+    user.until(lambda: user.page.canvas.scene.count == 5)
+    assert user.point("Dredger") == before
+    assert user.page.canvas.selection.nodes.tolist() == [user.node("Dredger")]
+    assert user.state.outlook.drawn.setting_of(user.key("Dredger")) == "closed"
+    assert len(user.titles()) == 2
+
+
+def test_a_draft_and_a_pin_outlast_leaving_the_workspace(sealed, user):
+    start = user.point("Dredger")
+    user.drag(start, start + QPoint(20, 0), start + QPoint(40, 30))
+    place = user.state.places.positions[user.node("Dredger")].tolist()
+    user.press("]", "1")
+    desk = user.window.desk
+    user.window.open_workspace(sealed.path)
+    user.until(lambda: user.window.desk not in (None, desk))
+    user.open()
+    assert user.titles() == [["Vault", "Open", "unsaved"]]
+    assert user.state.places.positions[user.node("Dredger")].tolist() == place
+    user.press("Ctrl+L")
+    assert user.state.places.positions[user.node("Dredger")].tolist() == place
+    user.press("Shift+P")
+    assert not Lookups(sealed).map.chart().pinned.any()
+
+
+def test_a_pair_shows_the_layer_that_blocks_and_sets_its_connection(approved, user):
+    user.pick("Tide Gauge", "Dredger")
+    pair = user.panel.pair
+    user.click(pair.cards.cards["osmotic_outward"])
+    assert pair.verdict.text() == "Data may flow"
+    user.press("S")
+    assert pair.route.text() == "Dredger  →  Tide Gauge"
+    assert [row.accessibleName().startswith("Blocks") for row in pair.layers] == [False] * 4 + [True]
+    assert pair.cards.cards["osmotic_inward"].current
+
+
+def test_trace_focus_find_and_the_matrix(sealed, user):
+    user.press("/")
+    user.enter("pilot")
+    user.press("F")
+    canvas = user.page.canvas
+    assert set(np.flatnonzero(canvas.scene.emphasis)) == {user.node("Pilot App"), user.node("Harbour Office")}
+    user.press("F", "N")
+    assert canvas.scene.visible.sum() == 3
+    user.press("E")
+    assert canvas.scene.visible.all()
+    user.press("M")
+    matrix = user.page.matrix
+    matrix.view.setCurrentIndex(matrix.model.index(0, 1))
+    assert matrix.summary.text().startswith("Data may not flow from Vault to outside: 0 connections")
+    matrix.view.setCurrentIndex(matrix.model.index(0, 0))
+    assert np.flatnonzero(canvas.scene.emphasis).tolist() == [user.node("Tide Gauge")]
+    legends = set()
+    for _ in range(4):
+        user.press("C")
+        legends.add(tuple(canvas.scene.colouring.legend))
+    assert len(legends) == 4
+
+
+def test_a_leak_jumps_to_its_nodes_and_quarantine_mends_it(sealed, user):
+    user.press("K")
+    leaks = user.page.leak_list
+    user.until(lambda: len(leaks.rows) == 2)
+    leaks.table.view.selectRow(0)
+    assert user.node("Tide Gauge") in user.state.nodes
+    assert user.panel.pair.verdict.text() == "Stopped by Vault"
+    user.press("X")
+    QTest.keyClick(shown(user.window, ReasonSheet).focusWidget(), Qt.Key.Key_Return)
+    user.until(lambda: len(leaks.rows) == 1)
+    assert user.page.tools.chips["leaks"].text() == "Leaks 1"
+
+
+def test_an_agents_view_is_read_only_and_saves_no_layout(sealed, qtbot, window):
+    window.desk.studio.view_as("agent:scout")
+    user = Driver(qtbot, window)
+    assert "Tide Gauge" not in user.state.outlook.network.names.to_pylist()
+    user.pick("Dredger")
+    user.press("4")
+    assert not user.state.draft.steps
+    assert user.panel.read_only.isVisible()
+    assert np.isnan(Lookups(sealed).map.chart().positions).all()
+    user.studio.view_as(None)
+    user.until(lambda: user.page.canvas.scene.count == 4)
+    assert np.isfinite(Lookups(sealed).map.chart().positions).all()
+
+
+def test_a_request_from_browse_becomes_a_draft_and_a_hidden_map_rests(sealed, user):
+    key = user.key("Dredger")
+    user.press("Ctrl+2")
+    assert not user.page.canvas.animating
+    user.studio.map_requested.emit(MapRequest(lambda: [key], "add", "vault"))
+    user.until(lambda: user.titles() == [["Vault", "Closed", "unsaved"]])
+    assert len(user.page.canvas.scene.walls[0].members) == 2
+
+
+def test_the_map_is_saved_as_a_picture(sealed, user, tmp_path):
+    user.press("Ctrl+Shift+S")
+    dialog = shown(user.window, QFileDialog)
+    dialog.fileSelected.emit(str(tmp_path / "map.svg"))
+    dialog.reject()
+    user.until((tmp_path / "map.svg").exists)
+    assert "Vault" in (tmp_path / "map.svg").read_text()
+
+
+def test_an_empty_workspace_says_what_the_map_is_for(qtbot, window):
+    press(qtbot, window, "Ctrl+3")
+    qtbot.waitUntil(window.desk.page("map").empty.isVisible, timeout=20_000)
