@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QFileDialog
+from PySide6.QtWidgets import QFileDialog, QMenu
 
 from memstudio.core.workspace.lookups import Lookups
 from memstudio.ui.inspector import ReasonSheet
@@ -118,7 +118,7 @@ def test_lasso_a_compartment_close_it_apply_and_undo(approved, user):
 def test_widening_asks_first_and_deleting_says_what_is_held(sealed, user):
     user.press("]", "Del")
     assert "Vault is deleted. It holds 1 entity, left without this wall" in user.impact()
-    assert "2 leaks fewer: 2 → 0" in user.impact()
+    assert user.panel.leak_change.text() == "Leaks fall: 2 → 0"
     user.press("Ctrl+Return")
     shown(user.window, ExposureQuestion).reject()
     assert len(sealed.compartments.list()) == 1
@@ -252,3 +252,37 @@ def test_the_map_is_saved_as_a_picture(sealed, user, tmp_path):
 def test_an_empty_workspace_says_what_the_map_is_for(qtbot, window):
     press(qtbot, window, "Ctrl+3")
     qtbot.waitUntil(window.desk.page("map").empty.isVisible, timeout=20_000)
+
+
+def test_agents_the_active_compartment_and_a_rename_are_one_event(sealed, user):
+    before = sealed.status().head.seq
+    overview = user.panel.overview
+    overview.new_agent.setFocus()
+    user.enter("scout")
+    overview.agents.cards[1].click()
+    menu = shown(user.window, QMenu)
+    menu.actions()[0].trigger()
+    menu.close()
+    QTest.keyClick(overview.active, Qt.Key.Key_Down)
+    user.press("]", "F2")
+    user.enter("Safe")
+    user.click(user.panel.wall.describe_button)
+    user.enter("Readings that stay here")
+    assert any(line.startswith("scout gains 1 entity") for line in user.impact())
+    user.press("Ctrl+Return")
+    shown(user.window, ExposureQuestion).accept()
+    user.until(lambda: not user.state.saving)
+    saved = sealed.compartments.get("Safe")
+    assert (saved.agents, saved.active, saved.description) == (
+        ["agent:scout"],
+        True,
+        "Readings that stay here",
+    )
+    assert sealed.status().head.seq == before + 1
+
+
+def test_selected_nodes_get_a_co_access_link(approved, user):
+    user.pick("Dredger", "Pilot App")
+    user.press("O")
+    user.until(lambda: "co_accessed_with" in user.state.outlook.network.verbs.words)
+    assert user.panel.pair.layers[-1].label.text() != "No connection joins them"

@@ -74,6 +74,7 @@ def _looking(page: "MapPage") -> list[list[_Entry]]:
             _Entry("show_all", "Show all nodes", page.show_all, "Shift+N", is_focused),
             _Entry("colour", "Colour in the next way", lens.next_colour, "C"),
             _Entry("pause", "Pause or resume the flow", lens.toggle_pause, "Space"),
+            _Entry("select_all", "Select all that is shown", page.select_all, "Ctrl+A"),
             _Entry("next_wall", "Select the next compartment", page.select_next_wall, "]"),
             _Entry("leave", "Deselect, or put the tool down", page.retreat, "Esc"),
         ],
@@ -133,6 +134,13 @@ def _editing(page: "MapPage") -> list[list[_Entry]]:
                 "remove", "Remove from a compartment…", partial(nodes.offer, "remove"), "R", can("remove")
             ),
             *settings,
+            _Entry(
+                "rename",
+                "Rename the compartment",
+                partial(panel.start_typing, panel.wall.name),
+                "F2",
+                has_wall,
+            ),
             _Entry("external", "Allow or forbid new links", panel.wall.external.click, "W", has_wall),
             _Entry("delete", "Delete the compartment", panel.wall.delete, "Del Ctrl+Backspace", has_wall),
             _Entry("swap", "Check the other direction", panel.pair.swap, "S", panel.pair.isVisible),

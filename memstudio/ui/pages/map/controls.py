@@ -104,19 +104,23 @@ class CardList(QWidget):
         super().__init__()
         self.cards: list[Card] = []
         self._column = stack(self, spacing=4)
+        self._add_card()  # later ones follow it in the order of tabbing
 
     def show_captions(self, captions: Sequence[Caption]) -> None:
         while len(self.cards) < len(captions):
-            card = Card()
-            card.clicked.connect(lambda _=False, card=card: self.pressed.emit(self.cards.index(card)))
-            self._column.addWidget(card)
-            self.setTabOrder(self.cards[-1] if self.cards else self, card)
-            self.cards.append(card)
+            self._add_card()
+            self.setTabOrder(*self.cards[-2:])
         for place, card in enumerate(self.cards):
             card.setVisible(place < len(captions))
             if place < len(captions):
                 card.show_caption(captions[place])
         self.setVisible(bool(captions))
+
+    def _add_card(self) -> None:
+        card, place = Card(), len(self.cards)
+        card.clicked.connect(lambda: self.pressed.emit(place))
+        self._column.addWidget(card)
+        self.cards.append(card)
 
 
 class PermeabilityCards(QWidget):

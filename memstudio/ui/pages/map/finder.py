@@ -19,9 +19,9 @@ class Finder(QLineEdit):
     """An entity's key."""
 
     def __init__(self, studio: Studio) -> None:
-        super().__init__(placeholderText="Find a node   /")
+        super().__init__(placeholderText="Find a node  /")
         self.setAccessibleName("Find a node")
-        self.setFixedWidth(150)
+        self.setFixedWidth(124)
         self.setStyleSheet("padding: 2px 9px; border-radius: 12px;")
         self._studio = studio
         self._rows: list[EntityRow] = []
@@ -52,7 +52,7 @@ class Finder(QLineEdit):
         elif take_first:
             self._studio.notice.emit(f"No entity's name holds {quoted(self.text().strip())}")
         elif self.hasFocus():
-            self._completer.complete(self.rect().adjusted(-170, 0, 0, 2))
+            self._completer.complete(self.rect().adjusted(-200, 0, 0, 2))
 
     def _choose_row(self, index: QModelIndex) -> None:
         if 0 <= index.row() < len(self._rows):

@@ -37,6 +37,7 @@ class LeakWatch(QObject):
         self._surveyed_seq = -1
         self._job: Job | None = None
         self._awake = True
+        self._interrupted = False
         state.loaded.connect(self.look)
         state.redrawn.connect(self._find)
         state.applied.connect(self._keep_survey)
@@ -50,6 +51,7 @@ class LeakWatch(QObject):
         if awake:
             self.look()
         elif self._job:
+            self._interrupted = True
             self._job.cancel()
 
     def look(self) -> None:
@@ -59,7 +61,8 @@ class LeakWatch(QObject):
         if len(state.places.keys):
             done = partial(self._take, state.seq)
             survey = self._studio.lookups.map.survey
-            self._job = self._studio.tasks.run_job(self, "Looking for leaks", survey, done, self._give_up)
+            self._interrupted = False
+            self._job = self._studio.tasks.run_job(self, "Checking the walls", survey, done, self._give_up)
             self.changed.emit()
 
     def _keep_survey(self, seq: int) -> None:
@@ -73,11 +76,13 @@ class LeakWatch(QObject):
         self.look()
 
     def _give_up(self, error: Exception) -> None:
-        self._job = self._survey = None
+        self._job, self._survey, self._surveyed_seq = None, None, -1
         self._studio.tasks.drop(self, "leaks")
         self._show(None)
         if not isinstance(error, CancelledError):
             self._studio.tasks.failed.emit(error)
+        elif self._interrupted:
+            self.look()  # the page may be back already
 
     def _find(self) -> None:
         if self._survey and self._state.is_editable:

@@ -39,7 +39,7 @@ class Matrix(QWidget):
         view.setCornerButtonEnabled(False)
         view.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         columns, rows = view.horizontalHeader(), view.verticalHeader()
-        columns.setMinimumSectionSize(104)
+        columns.setMinimumSectionSize(110)
         columns.setSectionResizeMode(columns.ResizeMode.Stretch)
         rows.setDefaultSectionSize(32)
         rows.setSectionResizeMode(rows.ResizeMode.Fixed)
@@ -109,9 +109,10 @@ class _Cells(QAbstractTableModel):
 
     def sentence(self, index: Index) -> str:
         names, cell = self.matrix.names, self.cell(index)
+        but = ", except through shared members" if cell.carrying and not cell.allowed else ""
         return (
             f"Data {'may' if cell.allowed else 'may not'} flow from {names[index.row()]} to "
-            f"{names[index.column()]}: {plural(cell.carrying, 'connection')} carrying, "
+            f"{names[index.column()]}{but}: {plural(cell.carrying, 'connection')} carrying, "
             f"{number(cell.blocked)} stopped"
         )
 
@@ -124,14 +125,17 @@ class _CellDelegate(QStyledItemDelegate):
         is_own = index.row() == index.column()
         word, tone = ("Within", "neutral") if is_own else ("Flows", "good")
         if not cell.allowed:
-            word, tone = "Blocked", "danger"
-        count = cell.carrying if cell.allowed else cell.blocked
+            word, tone = ("Overlap", "warning") if cell.carrying else ("Blocked", "danger")
+        total = cell.carrying + cell.blocked
+        count = (
+            f"{number(cell.carrying)}/{number(total)}" if cell.carrying and cell.blocked else number(total)
+        )
         outline = theme.colour("text") if option.state & QStyle.StateFlag.State_Selected else None
         painter.save()
         paint_box(painter, rect, theme.soft(tone), outline, 6)
         inside = rect.adjusted(8, 0, -8, 0)
         paint_text(painter, inside, word, "caption", tone)
-        if count:
+        if total:
             right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-            paint_text(painter, inside, number(count), "small", "text", right)
+            paint_text(painter, inside, count, "small", "text", right)
         painter.restore()

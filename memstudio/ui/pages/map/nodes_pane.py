@@ -4,6 +4,7 @@ from functools import partial
 from typing import Literal
 
 import numpy as np
+from PySide6.QtCore import QEvent, QObject
 from PySide6.QtWidgets import QWidget
 
 from memstudio.core.model.boundaries import is_in_sorted
@@ -24,7 +25,6 @@ from memstudio.ui.wording import dotted, number, plural
 Membership = Literal["add", "remove"]
 
 _MOST_ASSOCIATED = 50
-_INSPECTOR_HEIGHT = 520
 
 
 class NodesPane(QWidget):
@@ -47,7 +47,7 @@ class NodesPane(QWidget):
             buttons.addWidget(button)
         self.inspector = Inspector(state.studio, compact=True)
         self.inspector.view.setContentsMargins(0, 8, 0, 0)
-        self.inspector.setMinimumHeight(_INSPECTOR_HEIGHT)
+        self.inspector.view.installEventFilter(self)
         self._editing = QWidget()
         membership = "Compartments", self.new_name, side_by_side(self.add_button, self.remove_button)
         stack(self._editing, *membership, "Own permeability", self.cards)
@@ -85,6 +85,15 @@ class NodesPane(QWidget):
         self.pin_button.setText("Unpin" if state.places.pinned[nodes].any() else "Pin")
         self.inspector.setVisible(is_one)
         self.inspector.show_entity(network.ids[int(nodes[0])].as_py() if is_one else None)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """The inspector grows to its content, since the panel around it scrolls."""
+        if event.type() == QEvent.Type.LayoutRequest:
+            view = self.inspector.view
+            self.inspector.setMinimumHeight(
+                max(view.heightForWidth(self.width()), view.minimumSizeHint().height())
+            )
+        return False
 
     def choices(self, verb: Membership) -> list[int]:
         """The compartments that it would change."""

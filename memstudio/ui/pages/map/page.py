@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from memstudio.ui.pages.map.view import MapView
 
 _SETTLING = 300
+_NODES_PER_MS = 50
 _PURPOSE = "The map shows every memory, the walls around them, and what can flow where."
 _WAYS = {"add": "to", "remove": "from"}
 _MENUS = {
@@ -63,7 +64,7 @@ class MapPage(Page):
         self._drawer_name: str | None = None
         self._request: MapRequest | None = None
         self._is_current = False
-        self._settling = QTimer(self, singleShot=True, interval=_SETTLING)
+        self._settling = QTimer(self, singleShot=True)
         self._lay_out()
         add_actions(self)
         self._settling.timeout.connect(state.load)
@@ -87,7 +88,8 @@ class MapPage(Page):
         if not from_elsewhere or not self.is_showing_map or self._request:
             self.state.load()
         elif not self._settling.isActive():
-            self._settling.start()
+            # A large graph takes long to read, and a busy agent must not have it read without a break.
+            self._settling.start(_SETTLING + len(self.state.places.keys) // _NODES_PER_MS)
 
     def controls_at_foot(self) -> list[QWidget]:
         return [self.panel.footer]
@@ -120,6 +122,10 @@ class MapPage(Page):
     def show_all(self) -> None:
         self.lens.show_all()
         self.fit()
+
+    def select_all(self) -> None:
+        keys, visible = self.state.places.keys, self.lens.visible
+        self.state.select(Pick(keys if visible is None else keys[visible]))
 
     def select_next_wall(self) -> None:
         if outlook := self.state.outlook:

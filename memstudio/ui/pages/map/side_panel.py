@@ -3,12 +3,13 @@
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QWidget
+from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QHBoxLayout, QWidget
 
+from memstudio.ui import theme
 from memstudio.ui.pages.map.controls import Entry, stack
 from memstudio.ui.pages.map.leak_watch import LeakWatch
 from memstudio.ui.pages.map.nodes_pane import NodesPane
-from memstudio.ui.pages.map.outlook import Outlook
 from memstudio.ui.pages.map.overview_pane import OverviewPane
 from memstudio.ui.pages.map.pair_pane import PairPane
 from memstudio.ui.pages.map.state import MapState
@@ -21,7 +22,17 @@ from memstudio.ui.widgets.panels import Panel, scrolling
 from memstudio.ui.wording import number, plural
 
 _WIDTH, _PADDING = 336, 16
-_TALLEST_IMPACT = 170
+_IMPACT_SHARE = 0.3
+
+
+class _Footer(Panel):
+    def __init__(self) -> None:
+        super().__init__(padding=_PADDING, spacing=6)
+        self.body.setContentsMargins(_PADDING, 12, _PADDING, _PADDING)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(0, 0, self.width(), 1, theme.colour("border"))
 
 
 class SidePanel(Panel):
@@ -47,8 +58,14 @@ class SidePanel(Panel):
         self._impact_area = scrolling(self.impact, "If you apply this")
         self.discard_button = Button("Discard", partial(trigger, "map.discard"), key="D")
         self.apply_button = Button("Apply", partial(trigger, "map.apply"), "primary", "Ctrl+Enter")
-        self.footer = Panel("card", padding=12)
+        self.back_button = Button("Step back", partial(trigger, "map.step_back"), "quiet", "Ctrl+Z")
+        self.leak_change = WrappingLabel()
+        self.footer = _Footer()
         self.footer.body.addWidget(self._impact_area)
+        last_line = QHBoxLayout()
+        last_line.addWidget(self.leak_change, 1)
+        last_line.addWidget(self.back_button)
+        self.footer.body.addLayout(last_line)
         self.footer.body.addLayout(side_by_side(self.discard_button, self.apply_button))
         self.body.addWidget(self._area, 1)
         self.body.addWidget(self.footer)
@@ -72,6 +89,9 @@ class SidePanel(Panel):
     def finish_typing(self) -> bool:
         """False if what is being typed is refused."""
         return self.wall.isHidden() or (self.wall.name.submit() and self.wall.description.submit())
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._show_impact()
 
     def _show_pane(self) -> None:
         state = self._state
@@ -98,18 +118,19 @@ class SidePanel(Panel):
         outlook = self._state.outlook
         self.footer.setVisible(bool(outlook and outlook.impact))
         if outlook and outlook.impact:
-            self.impact.show_impact(outlook.impact, self._further_effects(outlook))
-            height = self.impact.heightForWidth(_WIDTH - 24)
-            self._impact_area.setFixedHeight(min(height, _TALLEST_IMPACT))
+            self.impact.show_impact(outlook.impact, [(line, "warning") for line in deletions(outlook)])
+            height = self.impact.heightForWidth(_WIDTH - 2 * _PADDING)
+            self._impact_area.setFixedHeight(min(height, int(self.height() * _IMPACT_SHARE)))
+            text, colour = _leak_change(self._leaks)
+            self.leak_change.setText(text)
+            self.leak_change.set_colour(colour)
 
-    def _further_effects(self, outlook: Outlook) -> list[tuple[str, str]]:
-        lines = [(line, "warning") for line in deletions(outlook)]
-        if (finding := self._leaks.finding) is None:
-            return [*lines, ("Looking for leaks…", "muted")] if self._leaks.is_looking else lines
-        now, before = finding.count, finding.saved_count
-        if now != before:
-            change = f"{plural(abs(now - before), 'leak')} {'more' if now > before else 'fewer'}"
-            lines.append(
-                (f"{change}: {number(before)} → {number(now)}", "danger" if now > before else "good")
-            )
-        return lines
+
+def _leak_change(leaks: LeakWatch) -> tuple[str, str]:
+    if leaks.finding is None:
+        return "Looking for leaks…" if leaks.is_looking else "Leaks not checked", "muted"
+    now, before = leaks.finding.count, leaks.finding.saved_count
+    if now == before:
+        return f"Still {plural(now, 'leak')}" if now else "No leaks", "muted"
+    word, colour = ("rise", "danger") if now > before else ("fall", "good")
+    return f"Leaks {word}: {number(before)} → {number(now)}", colour

@@ -223,7 +223,7 @@ class MapState(QObject):
                 self.load()
 
         work = partial(places.arranged, network, drawn, afresh)
-        self._layout = self._tasks.run_job(self, "Laying out the map", work, end, end)
+        self._layout = self._tasks.run_job(self, "Drawing", work, end, end)
 
     def _take_layout(self, agent: str | None, arranged: Places) -> None:
         if agent == self.agent:

@@ -17,15 +17,24 @@ from memstudio.ui.widgets.labels import WrappingLabel
 from memstudio.ui.widgets.panels import Panel
 from memstudio.ui.wording import dotted, number, plural
 
+_QUIET_UNTIL_USED = (
+    "QLineEdit { padding: 2px 0; } "
+    "QLineEdit:!focus:!hover, QLineEdit:disabled { background: transparent; border-color: transparent; }"
+)
+
 
 class WallPane(QWidget):
     def __init__(self, state: MapState) -> None:
         super().__init__()
         self._state, self._wall = state, ""
         self.name = Entry("Name of the compartment", "Name", partial(self._change, "name"), True)
-        self.name.line.setFont(theme.font("heading"))
+        self.name.line.setFont(theme.font("title"))
         self.description = Entry("Description", "What is it for?", partial(self._change, "description"), True)
+        self.name.line.setStyleSheet(_QUIET_UNTIL_USED)
+        self.name.line.setToolTip("Rename: F2")
         self.summary = WrappingLabel(colour="muted")
+        self.purpose = WrappingLabel()
+        self.describe_button = Button("Describe", self._describe, "quiet")
         self.scattered = Panel("warning", padding=10, spacing=6)
         self.scattered.body.addWidget(WrappingLabel("Its members are scattered over the map."))
         self.scattered.body.addWidget(Button("Lay out again", state.lay_out_again, key="Ctrl+L"))
@@ -34,12 +43,14 @@ class WallPane(QWidget):
         self.external.setAccessibleDescription("Key: W")
         self.delete_button = Button("Delete", self.delete, "quiet", "Del")
         buttons = FlowLayout(spacing=0)
-        buttons.addWidget(Button("Select members", self.select_members, "quiet"))
+        buttons.addWidget(Button("Members", self.select_members, "quiet"))
+        buttons.addWidget(self.describe_button)
         buttons.addWidget(self.delete_button)
-        top = self.name, self.summary, self.description, self.scattered
+        top = self.name, self.summary, self.purpose, self.description, self.scattered
         stack(self, *top, "Permeability", self.cards, self.external, buttons)
         self.cards.chosen.connect(self.set_permeability)
-        self.external.clicked.connect(lambda allowed: self._change("external", allowed))
+        self.external.clicked.connect(lambda allowed: state.try_edit(self._step("external", allowed)))
+        self.description.line.editingFinished.connect(self._show_purpose)
 
     def show_wall(self, outlook: Outlook, key: int) -> None:
         wall, members = outlook.drawn.walls[key], outlook.members[key]
@@ -48,6 +59,9 @@ class WallPane(QWidget):
             entry.show_value(value)
             if is_another:
                 entry.revert()
+        self.purpose.setText(wall.description)
+        if is_another or not self.description.hasFocus():
+            self._show_purpose()
         overlaps = [
             f"{number(count)} also in {outlook.drawn.walls[other].name}"
             for other, count in outlook.holdings(members).items()
@@ -55,16 +69,16 @@ class WallPane(QWidget):
         ]
         agents = ", ".join(_agents_in(outlook, key))
         self.summary.setText(
-            dotted(plural(len(members), "member"), *overlaps, agents and f"home of {agents}")
+            dotted(plural(len(members), "member"), *overlaps, agents and f"agents: {agents}")
         )
         self.scattered.setVisible(self._state.is_editable and self._state.places.are_scattered(members))
         self.cards.show_setting(wall.permeability)
         self.external.setChecked(wall.external)
-        for control in (self.name, self.description, self.cards, self.external, self.delete_button):
+        for control in (self.name, self.describe_button, self.cards, self.external, self.delete_button):
             control.setEnabled(self._state.is_editable)
 
     def set_permeability(self, setting: str) -> None:
-        self._change("permeability", setting)
+        self._state.try_edit(self._step("permeability", setting))
 
     def select_members(self) -> None:
         if (outlook := self._state.outlook) and (key := self._state.compartment) is not None:
@@ -74,7 +88,20 @@ class WallPane(QWidget):
         self._state.try_edit(Step("delete", self._wall))
 
     def _change(self, field: str, value: object) -> None:
-        self._state.edit(Step("change", self._wall, fields={field: value}))
+        self._state.edit(self._step(field, value))
+
+    def _step(self, field: str, value: object) -> Step:
+        return Step("change", self._wall, fields={field: value})
+
+    def _describe(self) -> None:
+        self.purpose.hide()
+        self.description.show()
+        self.description.setFocus()
+
+    def _show_purpose(self) -> None:
+        if self.description.error.isHidden():
+            self.description.hide()
+            self.purpose.setVisible(bool(self.purpose.original))
 
 
 def deletions(outlook: Outlook) -> list[str]:
