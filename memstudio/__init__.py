@@ -22,13 +22,13 @@ from memstudio.core.model.version import VERSION as __version__
 __all__ = [
     "BusyError", "CancelledError", "Change", "Claim", "ClaimFilter", "ConflictError", "Dossier", "Entity",
     "EntityFilter", "ExportReport", "ImportReport", "InputError", "MemstudioError", "NotFoundError",
-    "Observation", "RefusedError", "Relation", "ReviewList", "Status", "StorageError", "Validation",
-    "Verification", "Workspace", "__version__",
+    "Observation", "Proposal", "RefusedError", "Relation", "ReviewList", "Status", "StorageError",
+    "Validation", "Verification", "Workspace", "__version__",
 ]  # fmt: skip
 
 if TYPE_CHECKING:
     from memstudio.core.model.filters import ClaimFilter, EntityFilter
-    from memstudio.core.model.records import Claim, Entity, Observation, Relation
+    from memstudio.core.model.records import Claim, Entity, Observation, Proposal, Relation
     from memstudio.core.model.results import (
         Change,
         Dossier,

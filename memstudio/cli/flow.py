@@ -81,6 +81,21 @@ def trace(invocation: Invocation, entity: str) -> None:
 
 
 @flow.command()
+@click.argument("claim", metavar="ID")
+@runs
+def readers(invocation: Invocation, claim: str) -> None:
+    """Say who can read a claim once it is approved.
+
+    \b
+    Example:
+      memstudio flow readers Dredger
+    """
+    found = invocation.workspace.flow.readers(claim)
+    rows = ((each.reader, "yes" if each.allowed else f"no: {each.reason}") for each in found)
+    invocation.answer({"readers": [asdict(each) for each in found]}, columns(rows))
+
+
+@flow.command()
 @runs
 def matrix(invocation: Invocation) -> None:
     """Show what may flow between compartments, from each row to each column.

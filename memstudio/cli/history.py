@@ -26,7 +26,8 @@ def status(invocation: Invocation) -> None:
         ("Holds", ", ".join(counted(*kind) for kind in kinds)),
         (
             "Review",
-            f"{now.unreviewed:,} unreviewed, {now.approved:,} approved, {now.quarantined:,} quarantined",
+            f"{now.unreviewed:,} unreviewed, {now.approved:,} approved, {now.quarantined:,} quarantined"
+            + f", {now.expired:,} expired" * bool(now.expired),
         ),
         ("Head", f"event {now.head.seq:,}, {now.head.hash}"),
     ]

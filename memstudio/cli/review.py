@@ -13,11 +13,12 @@ from memstudio.core.model.errors import InputError
 from memstudio.core.model.filters import ANY_FLAG, REVIEW_ORDERS, ClaimFilter, ReviewOrder
 from memstudio.core.model.flags import FLAGS
 from memstudio.core.model.sentences import counted
-from memstudio.core.model.vocabulary import APPROVALS, KINDS
+from memstudio.core.model.vocabulary import KINDS, REVIEW_STATES
 
 if TYPE_CHECKING:
     from memstudio.core.model.results import ReviewItem
 
+_WITH_A_REASON = ("approve", "quarantine", "reopen")
 _UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 
 
@@ -29,7 +30,7 @@ def review() -> None:
 def _filters(handler: Callable[..., None]) -> Callable[..., None]:
     for option in reversed(
         [
-            click.option("--state", type=click.Choice(APPROVALS), help="[default: unreviewed]"),
+            click.option("--state", type=click.Choice(REVIEW_STATES), help="[default: unreviewed]"),
             click.option("--kind", type=click.Choice(KINDS)),
             click.option("--author", help="agent:NAME, user:NAME or a bare name."),
             click.option("--flag", type=click.Choice([*FLAGS, ANY_FLAG])),
@@ -72,14 +73,18 @@ def _decision(name: str, summary: str, example: str) -> None:
     )
     @click.option("--all", "everything", is_flag=True, help="Every claim that the filters select.")
     @_filters
-    @click.option("--reason", default="", help="Kept with the decision.")
+    @(
+        click.option("--reason", help="Kept with the decision.")
+        if name in _WITH_A_REASON
+        else lambda handler: handler
+    )
     @runs
     def decide(
         invocation: Invocation,
         ids: Sequence[str],
         ids_from: BinaryIO | None,
         everything: bool,
-        reason: str,
+        reason: str | None = None,
         **filters: Any,
     ) -> None:
         filters = given(**filters)
@@ -89,8 +94,10 @@ def _decision(name: str, summary: str, example: str) -> None:
             raise click.UsageError("Filters go with --all.")
         if everything and name == "reopen" and "state" not in filters:
             warn("--all takes unreviewed claims; add --state approved or --state quarantined.")
+        if everything and name == "revive":
+            filters.setdefault("state", "expired")
         targets = ClaimFilter(**filters) if everything else [*ids, *_read_ids(ids_from)]
-        invocation.answer_change(getattr(invocation.workspace.review, name)(targets, reason=reason))
+        invocation.answer_change(getattr(invocation.workspace.review, name)(targets, **given(reason=reason)))
 
 
 _decision(
@@ -106,6 +113,25 @@ _decision(
 _decision(
     "reopen", "Put decided claims back in the queue.", "memstudio review reopen --all --state quarantined"
 )
+_decision(
+    "rebase",
+    "Accept the evidence of claims as it is now; `claims show` shows what changed.",
+    "memstudio review rebase --all --flag stale_evidence",
+)
+_decision("revive", "Put expired drafts back in the queue.", "memstudio review revive --all")
+
+
+@review.command("fail-gate")
+@click.argument("entity")
+@runs
+def fail_gate(invocation: Invocation, entity: str) -> None:
+    """Mark a Gate failed, and quarantine what it validates and what depends on it.
+
+    \b
+    Example:
+      memstudio review fail-gate Calibration
+    """
+    invocation.answer_change(invocation.workspace.review.fail_gate(entity))
 
 
 def _read_ids(file: BinaryIO | None) -> list[str]:
@@ -120,7 +146,7 @@ def _read_ids(file: BinaryIO | None) -> list[str]:
 
 
 def _item(item: ReviewItem) -> dict[str, Any]:
-    from memstudio.core.model.records import Observation, Relation
+    from memstudio.core.model.records import Observation, Proposal, Relation
 
     claim = item.claim
     data = {
@@ -133,7 +159,12 @@ def _item(item: ReviewItem) -> dict[str, Any]:
         "approval": claim.approval,
         "inference": claim.inference,
         "reason": claim.reason,
+        "coauthors": claim.coauthors,
+        "confidence": claim.confidence,
+        "evidence": [citation.model_dump() for citation in claim.evidence],
     }
+    if isinstance(claim, Proposal):
+        return data | {"entity": claim.entity_name, "target": claim.target.id, "changes": claim.changes}
     if isinstance(claim, Observation):
         return data | {"entity": claim.entity_name}
     if isinstance(claim, Relation):

@@ -23,7 +23,11 @@ def leaves(group, words=()):
 
 COMMANDS = dict(leaves(root))
 # What an example takes for granted, beyond an imported memory file.
-PREPARATIONS = {"validate": ["export kglite dataset"], "redo": ["undo"]}
+PREPARATIONS = {
+    "validate": ["export kglite dataset"],
+    "redo": ["undo"],
+    "review fail-gate": ["entities add --name Calibration --type Gate"],
+}
 
 
 @pytest.mark.parametrize("name", COMMANDS)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from memstudio.core.analysis.flow_field import FlowField
-from memstudio.core.model.actors import is_agent
+from memstudio.core.model.actors import CO_ACCESS, is_agent
 from memstudio.core.model.flow_arrays import Mask
 from memstudio.core.model.flow_results import OUTSIDE, Impact, ReaderImpact
 
@@ -13,7 +13,7 @@ _NAMES_SHOWN = 3
 def assess(before: FlowField, after: FlowField) -> Impact:
     """Both are over the same network."""
     was, now = (np.concatenate([field.forward, field.backward]) for field in (before, after))
-    actors = {*after.network.authors.words, *before.boundaries.actors, *after.boundaries.actors}
+    actors = {*after.network.authors.words, *before.boundaries.actors, *after.boundaries.actors} - {CO_ACCESS}
     readers = (
         _reader_impact(before, after, reader) for reader in [OUTSIDE, *sorted(filter(is_agent, actors))]
     )

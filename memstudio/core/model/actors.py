@@ -5,6 +5,8 @@ from typing import Literal
 from memstudio.core.model.errors import InputError
 
 DEFAULT_AGENT = "agent:default"
+CO_ACCESS = "agent:co-access"
+"""The author of links between memories that were used together. It reads nothing."""
 _LONGEST = 200
 
 

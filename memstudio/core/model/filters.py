@@ -7,7 +7,16 @@ from typing import Literal, get_args
 from memstudio.core.model.errors import InputError
 from memstudio.core.model.flags import FLAGS
 from memstudio.core.model.ontology import TIER_TRUST
-from memstudio.core.model.vocabulary import APPROVALS, KINDS, VISIBILITIES, Approval, Kind, Visibility
+from memstudio.core.model.vocabulary import (
+    APPROVALS,
+    KINDS,
+    REVIEW_STATES,
+    VISIBILITIES,
+    Approval,
+    Kind,
+    ReviewState,
+    Visibility,
+)
 
 ReviewOrder = Literal["oldest", "newest", "suspicion"]
 REVIEW_ORDERS: tuple[ReviewOrder, ...] = get_args(ReviewOrder)
@@ -23,7 +32,7 @@ ANY_FLAG = "any"
 class ClaimFilter:
     """Claims that meet every condition that is not None."""
 
-    state: Approval | None = "unreviewed"
+    state: ReviewState | None = "unreviewed"
     kind: Kind | None = None
     author: str | None = None
     """`agent:NAME`, `user:NAME`, or a bare name for either."""
@@ -33,7 +42,7 @@ class ClaimFilter:
     """Ids or names: those entities, their observations, and the relations that start at them."""
 
     def __post_init__(self) -> None:
-        require_one_of("state", self.state, APPROVALS)
+        require_one_of("state", self.state, REVIEW_STATES)
         require_one_of("kind", self.kind, KINDS)
         require_one_of("flag", self.flag, [*FLAGS, ANY_FLAG])
 

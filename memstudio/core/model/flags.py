@@ -9,6 +9,9 @@ class Flag(NamedTuple):
 
 
 FLAGS = {
+    "stale_evidence": Flag(
+        "Stale evidence", "Something that it rests on was edited, retired or quarantined after it was cited."
+    ),
     "hidden_characters": Flag(
         "Hidden characters",
         "It holds invisible or direction-changing characters, so it may not say what it seems to.",

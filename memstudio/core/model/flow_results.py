@@ -101,6 +101,15 @@ class Leak:
 
 
 @dataclass(frozen=True)
+class Readership:
+    reader: str
+    """`agent:NAME`, or "outside"."""
+    allowed: bool
+    reason: str
+    """Why not."""
+
+
+@dataclass(frozen=True)
 class Trace:
     """By name, along connections, hop by hop."""
 

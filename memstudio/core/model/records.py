@@ -3,8 +3,9 @@
 from datetime import datetime
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, SerializeAsAny, ValidationError
 
+from memstudio.core.model.evidence import Citation
 from memstudio.core.model.vocabulary import (
     DEFAULT_VISIBILITY,
     Approval,
@@ -76,6 +77,8 @@ BODIES: dict[str, type[ClaimBody]] = {
     "entity": EntityBody,
     "observation": ClaimBody,
     "relation": RelationBody,
+    "edit": ClaimBody,
+    "deletion": ClaimBody,
 }
 
 
@@ -93,6 +96,11 @@ class Claim(ClaimBody):
     """An agent made it. The mark stays after approval."""
     reason: str = ""
     """What the reviewer gave as the reason for the current decision."""
+    coauthors: tuple[str, ...] = ()
+    """Other agents that made the same claim."""
+    evidence: tuple[Citation, ...] = ()
+    lapses_utc: datetime | None = None
+    """When this draft expires, if nobody has reviewed it by then."""
     flags: tuple[str, ...] = ()
     revision: int = 0
     """Changes with the content. A write that is handed this claim is refused if it has moved on."""
@@ -100,6 +108,12 @@ class Claim(ClaimBody):
     @property
     def approval(self) -> Approval:
         return self.provenance.approval
+
+    @property
+    def confidence(self) -> float | None:
+        """Its author's own estimate, which earns it nothing."""
+        stated = self.extra.get("confidence")
+        return float(stated) if isinstance(stated, int | float) and 0 <= stated <= 1 else None
 
     @property
     def ai_suggested(self) -> bool:
@@ -157,6 +171,36 @@ class Relation(Claim, RelationBody):
     @property
     def text(self) -> str:
         return f"{self.from_name} → {self.rel} → {self.to_name}"
+
+
+class Proposal(Claim):
+    """An agent's request to change or delete a claim. Approving it carries it out."""
+
+    entity: str
+    entity_name: str
+    target: SerializeAsAny[Claim]
+    changes: dict[str, tuple[JsonValue, JsonValue]] = Field(default_factory=dict)
+    """For an edit, each field's present and proposed value."""
+    dependents: tuple[str, ...] = ()
+    """The first of the claims that rest on the target: those about it, and those that cite it."""
+    total_dependents: int = 0
+
+
+class ProposedEdit(Proposal):
+    kind: ClassVar[Kind] = "edit"
+
+    @property
+    def text(self) -> str:
+        changes = "; ".join(f"{name} to “{new}”" for name, (_, new) in self.changes.items())
+        return f"Change “{self.target.text}”: {changes or 'nothing'}"
+
+
+class ProposedDeletion(Proposal):
+    kind: ClassVar[Kind] = "deletion"
+
+    @property
+    def text(self) -> str:
+        return f"Delete “{self.target.text}”"
 
 
 def describe_faults(error: ValidationError) -> str:

@@ -26,6 +26,7 @@ class Status:
     unreviewed: int
     approved: int
     quarantined: int
+    expired: int
     head: Head
 
 

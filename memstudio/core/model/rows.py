@@ -44,11 +44,15 @@ VERSION = pa.schema(
         ("updated", pa.int64()),
         ("approval", pa.string()),
         ("visibility", pa.string()),
-        ("origin", pa.int64()),  # the content that describes the file it came from
+        (
+            "origin",
+            pa.int64(),
+        ),  # the content that describes the file it came from; for a citation, what was cited
         ("line", pa.int64()),
         ("reason", pa.int64()),  # the content that holds the reviewer's reason
         ("expires", pa.int64()),
         ("permeability", pa.string()),  # an entity's or a relation's own; null is open
+        ("lapses", pa.int64()),  # when a draft expires if it is still unreviewed
     ]
 )
 KEY_COLUMNS = ("key", "subject", "object")

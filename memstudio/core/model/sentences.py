@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 _PLURALS = {"entity": "entities"}
+_AGENT_VERBS = {"proposed": "proposed", "withdrawn": "withdrew"}
 _VERBS = {
     "approve": "Approved",
     "quarantine": "Quarantined",
@@ -12,6 +13,8 @@ _VERBS = {
     "edit": "Edited",
     "revise": "Edited and approved",
     "retire": "Retired",
+    "rebase": "Re-based the evidence of",
+    "revive": "Revived",
 }
 
 
@@ -39,14 +42,28 @@ def describe_event(kind: str, detail: Mapping[str, Any], about: str | None) -> s
             if refused := detail.get("refused"):
                 return f"{sentence}; a wall refused {refused:,}"
             return sentence + _bypass(detail)
+        case "propose":
+            parts = [
+                f"{verb} {counted(detail[n], 'claim')}" for n, verb in _AGENT_VERBS.items() if n in detail
+            ]
+            return " and ".join(parts or ["added evidence"]).capitalize() + (f" on {about}" if about else "")
+        case "refusal" if detail["gate"] in ("quota", "limit"):
+            return f"Was refused for going over a {detail['gate']}"
         case "refusal":
             return f"Was refused by the {detail['gate']} gate"
     if about and detail.get("noun") == "entity":
-        return f"{_VERBS[kind]} {about}"
+        return f"{_VERBS[kind]} {about}{_aftermath(detail)}"
     sentence = f"{_VERBS[kind]} {claims}" + (f" on {about}" if about else "")
     if implied := detail.get("implied"):
         sentence += f", and with {'it' if detail['claims'] == 1 else 'them'} {counted(implied, 'entity')}"
-    return sentence + _bypass(detail)
+    return sentence + _bypass(detail) + _aftermath(detail)
+
+
+def _aftermath(detail: Mapping[str, Any]) -> str:
+    fallen, held_back = detail.get("fallen"), detail.get("held_back")
+    return (f"; the failed Gate quarantined {counted(fallen, 'entity')}" if fallen else "") + (
+        f"; left {held_back:,} whose evidence is stale" if held_back else ""
+    )
 
 
 def _bypass(detail: Mapping[str, Any]) -> str:

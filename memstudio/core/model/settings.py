@@ -10,12 +10,13 @@ from memstudio.core.model.errors import InputError
 from memstudio.core.model.graph import Limits
 from memstudio.core.model.ontology import ENTITY_TYPES, VERBS, Ontology
 from memstudio.core.model.texts import require_words
+from memstudio.core.model.times import DAY
 
 Value = str | int | list[str]
 
 TYPE_ALIAS = "alias.type."
 VERB_ALIAS = "alias.verb."
-_DEEPEST = 200  # pydantic gives up not far beyond
+_MOST = {"limits.json_depth": 200, "review.draft_days": 36_500}  # not far beyond, pydantic and dates give up
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,27 @@ SETTINGS = {
         "Redacted fields",
         "Fields that a public export leaves out, with commas between: source.path, owner.",
         [],
+    ),
+    "review.draft_days": Setting(
+        "Drafts expire after", "Days that a draft made with propose waits for review.", 7
+    ),
+    "review.expire_everything": Setting(
+        "Expire all unreviewed claims",
+        "Also new imports, and writes through the memory tools.",
+        "no",
+        ("no", "yes"),
+    ),
+    "agents.writes_per_day": Setting(
+        "Write calls a day", "For each agent, counted from midnight UTC.", 5_000
+    ),
+    "agents.claims_per_call": Setting("Claims in a call", "A larger call is refused.", 1_000),
+    "agents.bytes_per_call": Setting("Largest call", "In bytes.", 4 * 1024**2),
+    "agents.reply_characters": Setting(
+        "Longest reply", "In characters. A longer one is cut, and says so.", 60_000
+    ),
+    "agents.scratch_item_bytes": Setting("Largest scratch item", "In bytes.", 1024**2),
+    "agents.scratch_run_bytes": Setting(
+        "Scratch for a run", "In bytes. Past it, the least used items go.", 10 * 1024**2
     ),
     "limits.file_bytes": Setting("Largest file", "In bytes. A larger file is refused.", Limits.file_bytes),
     "limits.record_bytes": Setting(
@@ -68,14 +90,21 @@ def parse_setting(key: str, value: Value) -> Value:
     if isinstance(setting.default, int):
         if not re.fullmatch(r"[1-9][0-9]{0,17}", text):
             raise InputError(f"{key} must be a whole number above 0, not {value!r}.")
-        if key == "limits.json_depth" and int(text) > _DEEPEST:
-            raise InputError(f"{key} can be at most {_DEEPEST}.")
+        if key in _MOST and int(text) > _MOST[key]:
+            raise InputError(f"{key} can be at most {_MOST[key]:,}.")
         return int(text)
     if setting.choices and text not in setting.choices:
         raise InputError(f"{key} cannot be {value!r}. Choose from: {', '.join(setting.choices)}.")
     if key == "user":
         return text and short_name(parse_actor(text, "user"))
     return require_words(text, key)
+
+
+def draft_lifetime(values: Mapping[str, Any], is_draft: bool) -> int | None:
+    """How long a new claim waits for review, in microseconds. None is for ever."""
+    if is_draft or values.get("review.expire_everything") == "yes":
+        return int(values.get("review.draft_days", SETTINGS["review.draft_days"].default)) * DAY
+    return None
 
 
 def limits_from(values: Mapping[str, Any]) -> Limits:

@@ -2,7 +2,8 @@
 
 from typing import Literal, get_args
 
-Kind = Literal["entity", "observation", "relation"]
+Kind = Literal["entity", "observation", "relation", "edit", "deletion"]
+"""The last two are an agent's proposals to change or remove another claim."""
 Approval = Literal["unreviewed", "approved", "quarantined"]
 Visibility = Literal["public", "internal", "restricted"]
 
@@ -13,3 +14,8 @@ DEFAULT_VISIBILITY: Visibility = "internal"
 
 Permeability = Literal["open", "closed", "osmotic_inward", "osmotic_outward"]
 PERMEABILITIES: tuple[Permeability, ...] = get_args(Permeability)
+
+PROPOSAL_KINDS = ("edit", "deletion")
+ReviewState = Literal["unreviewed", "approved", "quarantined", "expired"]
+"""An approval, or "expired" for a draft that waited too long. That is computed, and nothing is deleted."""
+REVIEW_STATES: tuple[ReviewState, ...] = get_args(ReviewState)

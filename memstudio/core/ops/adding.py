@@ -55,7 +55,9 @@ def add_entity(
     # The active compartment is for what is new, and moves no entity that was there.
     if held["role"] == "placeholder" or placement.compartments is not None:
         join(draft, [held["key"]], compartments - set(view.boundaries.holding([held["key"]])[0]))
-    meant = held["id"] if len(namesakes) == 1 else content.text  # which then is ambiguous
+    meant = (
+        held["id"] if sum(each["role"] == "claim" for each in namesakes) < 2 else content.text
+    )  # which then is ambiguous
     return update(view, meant, fields, notes, draft, placement.column())
 
 

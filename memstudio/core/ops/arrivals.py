@@ -18,6 +18,8 @@ class Terms:
     approve: bool = False
     keep_approvals: bool = False
     compartment: str | None = None
+    lifetime: int | None = None
+    """How long the claims wait for review, in microseconds."""
 
     def approval(self, role: str, recorded: str | None) -> str:
         if role != "claim":
@@ -74,6 +76,11 @@ class Arrivals:
             "line": given["line"],
             "reason": None,
             "expires": given["expires"],
+            "lapses": terms.lifetime
+            and [
+                now + terms.lifetime if state == ("claim", "unreviewed") else None
+                for state in zip(given["role"], map(approvals.get, states), strict=True)
+            ],
         }
         return content, state
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import combinations
 
+from memstudio.core.model.actors import CO_ACCESS
 from memstudio.core.model.bodies import decode_body, encode_body
 from memstudio.core.model.errors import InputError
 from memstudio.core.model.flow import mirrored
@@ -15,7 +16,6 @@ from memstudio.core.store.finding import find_claims, relations_among
 from memstudio.core.store.view import View
 
 VERB = "co_accessed_with"
-AUTHOR = "agent:co-access"
 
 _MOST_ENTITIES = 50
 _LEARNING_RATE = 0.1
@@ -40,7 +40,7 @@ def associate(view: View, entities: Sequence[str], force: bool) -> Edit:
         place, link = known.get(frozenset((a, b)), (0, None))
         if link is None:
             content = Content(draft.mint_id(), "", VERB, encode_body({"weight": _LEARNING_RATE}))
-            inferred = {"role": "claim", "approval": "unreviewed", "inference": True, "author": AUTHOR}
+            inferred = {"role": "claim", "approval": "unreviewed", "inference": True, "author": CO_ACCESS}
             draft.create(
                 "relation", content, subject=a, object=b, permeability=restrictions.get((a, b)), **inferred
             )

@@ -9,15 +9,15 @@ import pyarrow.compute as pc
 from pydantic import BaseModel, ValidationError
 
 from memstudio.core.model.bodies import decode_body, encode_body, with_defaults
-from memstudio.core.model.columns import equals
 from memstudio.core.model.errors import InputError, RefusedError
 from memstudio.core.model.filters import require_one_of
 from memstudio.core.model.records import BODIES, describe_faults
-from memstudio.core.model.rows import RETIRED, Content
+from memstudio.core.model.rows import RETIRED, VERSION, Content
 from memstudio.core.model.texts import quoted, require_unicode, require_words
 from memstudio.core.model.times import from_datetime, parse_time
-from memstudio.core.model.vocabulary import DEFAULT_VISIBILITY, VISIBILITIES
+from memstudio.core.model.vocabulary import DEFAULT_VISIBILITY, PROPOSAL_KINDS, VISIBILITIES
 from memstudio.core.ops.boundaries import require_formation
+from memstudio.core.ops.failed_gates import quarantine_dependents
 from memstudio.core.ops.targets import Target, Targets, summarise, target_rows
 from memstudio.core.store.edit import Draft, Edit
 from memstudio.core.store.finding import claims_saying, claims_touching, entities_named, find_entity
@@ -57,6 +57,8 @@ def update(
         draft.change(row, **changes)
     added = observe(view, draft, row["key"][0].as_py(), notes)
     detail = summarise(view, row)
+    if "content" in changes and changes.get("approval", row["approval"][0].as_py()) != "quarantined":
+        detail["fallen"] = quarantine_dependents(view, draft, row, draft.content(changes["content"]))
     detail |= {"claims": 1 + added} if changes else {"claims": added, "noun": "observation"}
     return draft.finish("edit" if changes else "add", **detail)
 
@@ -71,20 +73,28 @@ def observe(view: View, draft: Draft, entity: int, notes: Sequence[str]) -> int:
 
 
 def retire(view: View, targets: Targets) -> Edit:
-    """An entity takes its observations and relations with it."""
-    rows = target_rows(view, targets)
-    entities = rows.filter(equals(rows["kind"], "entity"))
-    dependents = claims_touching(view, entities["key"].to_pylist())
-    dependents = dependents.filter(pc.invert(pc.is_in(dependents["key"], rows["key"])))
-    draft = view.draft()
-    draft.change(pa.concat_tables([rows, dependents]), status=RETIRED)
-    return draft.finish("retire", **summarise(view, rows) | {"claims": len(rows) + len(dependents)})
+    rows, draft = target_rows(view, targets), view.draft()
+    detail = summarise(view, rows) | {"claims": retire_rows(view, draft, rows)}
+    return draft.finish("retire", **detail)
+
+
+def retire_rows(view: View, draft: Draft, rows: pa.Table) -> int:
+    """An entity takes its observations and relations with it, and any claim the proposals about it."""
+    gone = resting = rows.select(VERSION.names)
+    while resting:
+        resting = claims_touching(view, resting["key"].to_pylist())
+        resting = resting.filter(pc.invert(pc.is_in(resting["key"], gone["key"])))
+        gone = pa.concat_tables([gone, resting])
+    draft.change(gone, status=RETIRED)
+    return len(gone)
 
 
 def rewritten(view: View, draft: Draft, row: pa.Table, fields: Mapping[str, Any]) -> dict[str, Any]:
     """The columns that give a claim these fields, or nothing if it has them already."""
     state = row.to_pylist()[0]
     kind = state["kind"]
+    if kind in PROPOSAL_KINDS:
+        raise InputError("A proposal cannot be edited. Approve or quarantine it, then edit the claim itself.")
     old = view.contents([state["content"]])[state["content"]]
     content, wanted = apply_fields(view, kind, old, fields)
     if kind == "entity":

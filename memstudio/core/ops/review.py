@@ -8,25 +8,30 @@ import pyarrow.compute as pc
 
 from memstudio.core.model.columns import equals, is_among
 from memstudio.core.model.errors import InputError
+from memstudio.core.model.filters import ClaimFilter
 from memstudio.core.model.rows import Content
 from memstudio.core.model.texts import require_unicode
-from memstudio.core.model.vocabulary import Approval
+from memstudio.core.model.vocabulary import PROPOSAL_KINDS, Approval
+from memstudio.core.ops.consequences import carry_out, rivals
 from memstudio.core.ops.editing import rewritten
-from memstudio.core.ops.targets import Target, Targets, summarise, target_rows
+from memstudio.core.ops.failed_gates import quarantine_dependents, quarantine_for_approved
+from memstudio.core.ops.targets import Target, Targets, ends_of, summarise, target_rows
 from memstudio.core.store.edit import Draft, Edit
+from memstudio.core.store.evidence import has_citations, stale_among
 from memstudio.core.store.view import View
 
 _EVENT_KINDS = {"approved": "approve", "quarantined": "quarantine", "unreviewed": "reopen"}
+_PROPOSALS = pa.array(PROPOSAL_KINDS, pa.string())
 
 
 def decide(view: View, targets: Targets, approval: Approval, reason: str) -> Edit:
     rows = _claims_only(target_rows(view, targets, becoming=approval))
     rows = rows.filter(_differs(view, rows, approval, reason))
+    if approval == "approved":
+        return _approve(view, rows, reason, is_selection=isinstance(targets, ClaimFilter))
     draft = view.draft()
-    draft.change(rows, approval=approval, reason=_write_reason(draft, reason))
-    ends = _ends_of(view, rows) if approval == "approved" else None
-    implied = 0 if ends is None else _approve_entities(draft, ends)
-    return draft.finish(_EVENT_KINDS[approval], implied=implied, **summarise(view, rows, ends))
+    draft.change(rows, approval=approval, reason=_write_reason(draft, reason), lapses=None)
+    return draft.finish(_EVENT_KINDS[approval], **summarise(view, rows))
 
 
 def revise(view: View, target: Target, fields: Mapping[str, Any], reason: str) -> Edit:
@@ -36,10 +41,37 @@ def revise(view: View, target: Target, fields: Mapping[str, Any], reason: str) -
     changes = rewritten(view, draft, row, fields)
     if not changes:
         return decide(view, target, "approved", reason)
-    draft.change(row, **changes, approval="approved", reason=_write_reason(draft, reason))
+    draft.change(row, **changes, approval="approved", reason=_write_reason(draft, reason), lapses=None)
     state = row.to_pylist()[0] | changes
     ends = view.rows([state[end] for end in ("subject", "object") if state[end]])
-    return draft.finish("revise", implied=_approve_entities(draft, ends), **summarise(view, row, ends))
+    implied = _approve_entities(draft, ends)
+    fallen = quarantine_dependents(view, draft, row, draft.content(changes["content"]))
+    fallen += quarantine_for_approved(view, draft, implied)
+    return draft.finish("revise", implied=len(implied), fallen=fallen, **summarise(view, row, ends))
+
+
+def _approve(view: View, rows: pa.Table, reason: str, is_selection: bool) -> Edit:
+    """Of a selection, claims with stale evidence are left. If they are named, the evidence gate refuses."""
+    draft = view.draft()
+    is_proposal = pc.is_in(rows["kind"], _PROPOSALS)
+    held_back = set(rivals(rows.filter(is_proposal)))
+    if is_selection and has_citations(view.session):
+        columns = [rows[name].to_pylist() for name in ("key", "subject", "object")]
+        waiting = view.rows(list({key for keys in columns for key in keys if key}))
+        waiting = waiting.filter(pc.invert(equals(waiting["approval"], "approved")))
+        stale = set(stale_among(view.session, view.records, waiting["key"].to_pylist()))
+        held_back |= {keys[0] for keys in zip(*columns, strict=True) if not stale.isdisjoint(keys)}
+    if held_back:
+        rows = rows.filter(pc.invert(is_among(rows["key"], list(held_back))))
+        is_proposal = pc.is_in(rows["kind"], _PROPOSALS)
+    claims = rows.filter(pc.invert(is_proposal))
+    draft.change(rows, approval="approved", reason=_write_reason(draft, reason), lapses=None)
+    ends = ends_of(view, claims)
+    implied = _approve_entities(draft, ends)
+    entities = pa.concat_tables([claims.filter(equals(claims["kind"], "entity")), implied])
+    fallen = quarantine_for_approved(view, draft, entities) + carry_out(view, draft, rows.filter(is_proposal))
+    detail = summarise(view, rows, ends)
+    return draft.finish("approve", implied=len(implied), fallen=fallen, held_back=len(held_back), **detail)
 
 
 def _claims_only(rows: pa.Table) -> pa.Table:
@@ -64,15 +96,9 @@ def _write_reason(draft: Draft, reason: str) -> int | None:
     return draft.write(Content(text=require_unicode(reason))) if reason else None
 
 
-def _ends_of(view: View, rows: pa.Table) -> pa.Table:
-    ends = {key for end in ("subject", "object") for key in rows[end].unique().to_pylist() if key}
-    others = ends.difference(rows["key"].to_pylist())
-    return view.rows(list(others)) if others else rows.slice(0, 0)
-
-
-def _approve_entities(draft: Draft, entities: pa.Table) -> int:
+def _approve_entities(draft: Draft, entities: pa.Table) -> pa.Table:
     """An approved claim about an unreviewed entity would stay hidden, so the entity is approved with it."""
     waiting = pc.and_(equals(entities["approval"], "unreviewed"), equals(entities["role"], "claim"))
     implied = entities.filter(waiting)
-    draft.change(implied, approval="approved", reason=None)
-    return len(implied)
+    draft.change(implied, approval="approved", reason=None, lapses=None)
+    return implied

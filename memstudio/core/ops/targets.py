@@ -40,6 +40,12 @@ def target_rows(view: View, targets: Targets, becoming: str | None = None) -> pa
     return rows
 
 
+def ends_of(view: View, rows: pa.Table) -> pa.Table:
+    ends = {key for end in ("subject", "object") for key in rows[end].unique().to_pylist() if key}
+    others = ends.difference(rows["key"].to_pylist())
+    return view.rows(list(others)) if others else rows.slice(0, 0)
+
+
 def summarise(view: View, rows: pa.Table, entities: pa.Table | None = None) -> dict[str, Any]:
     """The details for an event's sentence. `entities` saves a query if it holds the claims' entity."""
     detail: dict[str, Any] = {"claims": len(rows)}

@@ -3,7 +3,7 @@
 A compartment and an actor are records. So is each membership, from an entity or actor to a compartment.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -52,19 +52,34 @@ def moves_boundaries(edit: Edit) -> bool:
     )
 
 
-def walled_off(session: Session, boundaries: Boundaries, reader: str | None) -> str:
-    """SQL that holds for an entity whose data may not flow to the reader; None reads from outside."""
+class Readability(NamedTuple):
+    """Which entities' data may flow to a reader. A placeholder in no compartment is only a word, and may."""
+
+    shown: Keys
+    hidden: Keys
+    sees_the_rest: bool
+
+
+def readability(boundaries: Boundaries, reader: str | None) -> Readability:
+    """None reads from outside."""
     special = np.unique(
         np.concatenate([NO_KEYS, *boundaries.members.values(), *boundaries.settings.values()])
     )
     # Key 0 is no record's, so it stands for every entity that has no compartment and no setting.
     keys = np.concatenate([[0], special])
     readable = FlowRule(keys, boundaries).readable_from(boundaries.actors.get(reader or "", ()))
-    hidden = session.among("key", special[~readable[1:]])
-    if readable[0]:
-        return hidden
-    # A placeholder in no compartment is only a word in its relation, and is as readable as that is.
-    return f"if(role = 'placeholder', {hidden}, NOT {session.among('key', special[readable[1:]])})"
+    return Readability(special[readable[1:]], special[~readable[1:]], bool(readable[0]))
+
+
+def walled_off(session: Session, boundaries: Boundaries, reader: str | None) -> str:
+    """SQL that holds for an entity whose data may not flow to the reader."""
+    walls = readability(boundaries, reader)
+    hidden = session.among("key", walls.hidden)
+    return (
+        hidden
+        if walls.sees_the_rest
+        else f"if(role = 'placeholder', {hidden}, NOT {session.among('key', walls.shown)})"
+    )
 
 
 def _grouped(session: Session, by: str, number: str, source: str) -> list[tuple[Any, Keys]]:

@@ -52,6 +52,8 @@ class Commit:
     def apply(self) -> None:
         session = self._session
         session.recent.forget(self._after["key"])
+        if self._created and "citation" in self._created["kind"].unique().to_pylist():
+            session.recent.has_citations = True
         if self._moves_boundaries:
             session.recent.boundaries = None
         with session.transaction():
@@ -103,10 +105,10 @@ def check(session: Session, edit: Edit, actor: str) -> None:
     pass_gates(session, edit, actor)
 
 
-def refusal_of(edit: Edit, error: GateError, actor: str) -> Edit:
+def refusal_of(edit: Edit | None, error: GateError, actor: str, base: int) -> Edit:
     """The event that records a refusal: which gate and which records, but none of the content."""
-    keys = edit.after["key"][:_KEYS_IN_A_REFUSAL].to_pylist()
-    return Draft(actor, edit.base).finish("refusal", gate=error.code, attempted=edit.kind, keys=keys)
+    keys = [*error.keys, *(edit.after["key"][:_KEYS_IN_A_REFUSAL].to_pylist() if edit else ())]
+    return Draft(actor, base).finish("refusal", gate=error.code, attempted=edit and edit.kind, keys=keys)
 
 
 def _numbered(rows: pa.Table, tip: Tip, seq: int | None) -> pa.Table:

@@ -2,17 +2,18 @@
 
 from collections import Counter
 
-from memstudio.core.model.actors import is_agent
+from memstudio.core.model.actors import CO_ACCESS, is_agent
 from memstudio.core.model.flow_results import AgentSummary
 from memstudio.core.model.results import Status
 from memstudio.core.model.times import to_datetime
 from memstudio.core.model.vocabulary import APPROVALS
+from memstudio.core.store.queue import review_state
 from memstudio.core.store.view import View
 
 
 def status(view: View) -> Status:
     counts: Counter[str] = Counter()
-    groups = f"SELECT kind, approval, count(*) FROM {view.visible} WHERE role = 'claim' GROUP BY ALL"
+    groups = f"SELECT kind, {review_state()}, count(*) FROM {view.visible} WHERE role = 'claim' GROUP BY ALL"
     for kind, approval, count in view.session.rows(groups):
         counts.update({kind: count, approval: count})
     return Status(
@@ -23,6 +24,7 @@ def status(view: View) -> Status:
         unreviewed=counts["unreviewed"],
         approved=counts["approved"],
         quarantined=counts["quarantined"],
+        expired=counts["expired"],
         head=view.head,
     )
 
@@ -36,10 +38,17 @@ def withheld_counts(view: View) -> dict[str, int]:
 
 
 def agent_summaries(view: View) -> list[AgentSummary]:
-    counts = ", ".join(f"count(*) FILTER (approval = '{approval}')" for approval in APPROVALS)
+    counts = ", ".join(f"count(*) FILTER (state = '{approval}')" for approval in APPROVALS)
+    claims = (
+        f"(SELECT key, author, created, {review_state()} AS state FROM {view.visible} WHERE role = 'claim')"
+    )
     written = view.session.rows(
-        f"""SELECT author, max(created) AS last, {counts} FROM {view.visible} WHERE role = 'claim'
-        GROUP BY author ORDER BY last DESC, author"""
+        f"""SELECT author, max(created) AS last, {counts} FROM (
+            SELECT author, created, state FROM {claims}
+            UNION ALL SELECT a.author, a.created, state FROM {view.records} a JOIN {claims} c
+                ON a.subject = c.key
+            WHERE a.kind = 'authorship' AND a.status = 'live'
+        ) GROUP BY author ORDER BY last DESC, author"""
     )
     boundaries = view.boundaries
     silent = sorted(boundaries.actors.keys() - {row[0] for row in written})
@@ -51,5 +60,5 @@ def agent_summaries(view: View) -> list[AgentSummary]:
             *decided,
         )
         for name, last, *decided in [*written, *((name, None, 0, 0, 0) for name in silent)]
-        if is_agent(name)
+        if is_agent(name) and name != CO_ACCESS
     ]

@@ -63,6 +63,11 @@ class Draft:
     def created(self) -> pa.Table:
         return _joined(self._created, _NO_VERSIONS)
 
+    def content(self, number: int) -> Content:
+        """One that this draft has written."""
+        row = _joined(self._contents, _NO_CONTENTS).slice(-number - 1, 1).to_pylist()[0]
+        return Content._make(row[name] for name in Content._fields)
+
     def mint_id(self) -> str:
         return mint_ids(1, self.now)[0]
 
@@ -91,7 +96,7 @@ class Draft:
         self._created.append(_table(VERSION, count, usual | state | given))
 
     def change(self, rows: pa.Table, **state: Any) -> None:
-        """Gives existing records new values. Each record may be changed once in an edit."""
+        """Gives existing records new values. If one is changed twice, both changes hold."""
         self.replace(rows, _replaced(rows.select(VERSION.names), {"updated": self.now} | state))
 
     def replace(self, before: pa.Table, after: pa.Table) -> None:
@@ -100,16 +105,35 @@ class Draft:
             self._after.append(after)
 
     def finish(self, kind: str, *, target: int | None = None, **detail: Any) -> Edit:
+        before, after = _joined(self._before, _NO_VERSIONS), _joined(self._after, _NO_VERSIONS)
+        if len(self._before) > 1 and len(before["key"].unique()) < len(before):
+            before, after = _once_each(before, after)
         return Edit(
             kind=kind,
             detail={name: value for name, value in detail.items() if value},
             base=self._base,
             contents=_joined(self._contents, _NO_CONTENTS),
             created=self.created(),
-            before=_joined(self._before, _NO_VERSIONS),
-            after=_joined(self._after, _NO_VERSIONS),
+            before=before,
+            after=after,
             target=target,
         )
+
+
+def _once_each(before: pa.Table, after: pa.Table) -> tuple[pa.Table, pa.Table]:
+    """Folds the changes to one record together, in order."""
+    keys = np.asarray(before["key"])
+    distinct, counts = np.unique(keys, return_counts=True)
+    repeated = np.isin(keys, distinct[counts > 1])
+    folded: dict[int, tuple[dict[str, Any], dict[str, Any]]] = {}
+    for old, new in zip(before.filter(repeated).to_pylist(), after.filter(repeated).to_pylist(), strict=True):
+        folded.setdefault(old["key"], (old, dict(old)))[1].update(
+            {n: v for n, v in new.items() if v != old[n]}
+        )
+    olds, news = (pa.Table.from_pylist(list(rows), VERSION) for rows in zip(*folded.values(), strict=True))
+    return pa.concat_tables([before.filter(~repeated), olds]), pa.concat_tables(
+        [after.filter(~repeated), news]
+    )
 
 
 def _column(value: Any, field: pa.Field, count: int) -> pa.Array:

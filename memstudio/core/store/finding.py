@@ -8,12 +8,14 @@ from rapidfuzz import fuzz, process
 from memstudio.core.model.bodies import decode_body, source_of
 from memstudio.core.model.errors import InputError, NotFoundError
 from memstudio.core.model.ids import ALIAS_PREFIX, alias_id
+from memstudio.core.model.rows import Content
 from memstudio.core.model.texts import quoted
 from memstudio.core.store.schema import ascii_id_code, id_code
 from memstudio.core.store.session import literal
 from memstudio.core.store.view import View
 
 _LIKENESS_FOR_A_HINT = 80
+_FEW = 100
 
 
 def find_claims(view: View, references: Sequence[str], kind: str | None = None) -> tuple[list[int], pa.Table]:
@@ -21,7 +23,7 @@ def find_claims(view: View, references: Sequence[str], kind: str | None = None) 
 
     An id as it is spelled comes first, then an entity's name, then an id in another case.
     """
-    ids = _keys_by_id(view, references)
+    ids = keys_by_id(view, references)
     rows = view.rows([key for key, _ in ids.values()])
     found = zip(rows["key"].to_pylist(), rows["kind"].to_pylist(), strict=True)
     usable = {key for key, found_kind in found if kind in (None, found_kind)}
@@ -38,7 +40,7 @@ def find_entity(view: View, reference: str) -> pa.Table:
 
 
 def entities_named(view: View, name: str) -> pa.Table:
-    return view.session.table(f"FROM {view.entities} WHERE text = {literal(name)} ORDER BY key")
+    return view.session.table(f"FROM {view.entities} WHERE text = {literal(name)} ORDER BY role, key")
 
 
 def claims_touching(view: View, entities: Sequence[int]) -> pa.Table:
@@ -47,6 +49,18 @@ def claims_touching(view: View, entities: Sequence[int]) -> pa.Table:
         f"FROM {view.visible} WHERE {view.session.among(end, entities)}" for end in ("subject", "object")
     )
     return view.session.table(" UNION ".join(sides))
+
+
+def contents_mentioning(view: View, numbers: Sequence[int], word: str) -> dict[int, Content]:
+    """Those of the contents whose body holds the lower-case word."""
+    if len(numbers) > _FEW:
+        among = view.session.among("content", numbers)
+        numbers = view.session.keys(
+            f"SELECT content FROM contents WHERE {among} AND contains(lower(body), {literal(word)})"
+        ).tolist()
+    return {
+        number: content for number, content in view.contents(numbers).items() if word in content.body.lower()
+    }
 
 
 def relations_among(view: View, entities: Sequence[int], verb: str) -> pa.Table:
@@ -61,12 +75,13 @@ def claims_saying(view: View, subject: int, target: int | None, text: str, verb:
     """The observation with that text, or the relation with that verb and target."""
     return view.session.table(
         f"""SELECT r.*, c.id FROM {view.visible} r JOIN contents c USING (content)
-        WHERE subject = {subject} AND object IS NOT DISTINCT FROM {literal(target)}
+        WHERE kind IN ('observation', 'relation') AND subject = {subject} AND object IS NOT DISTINCT
+            FROM {literal(target)}
             AND text = {literal(text)} AND type = {literal(verb)}"""
     )
 
 
-def _keys_by_id(view: View, ids: Sequence[str]) -> dict[str, tuple[int, str]]:
+def keys_by_id(view: View, ids: Sequence[str]) -> dict[str, tuple[int, str]]:
     """The record that bears each id, whatever its status, and how it spells it."""
     recent = view.session.recent.keys
     if all(record_id in recent for record_id in ids):
@@ -86,8 +101,11 @@ def _keys_by_name(view: View, names: Sequence[str]) -> dict[str, int]:
     if not names:
         return {}
     wanted = f"= {literal(names[0])}" if len(names) == 1 else f"IN (FROM {view.session.texts(names)})"
+    # A missing end gives way to an entity of its name.
     found = view.session.rows(
-        f"SELECT text, min(key), list(id) FROM {view.entities} WHERE text {wanted} GROUP BY text"
+        f"""SELECT text, min(key), list(id) FROM (
+            FROM {view.entities} WHERE text {wanted} QUALIFY role = min(role) OVER (PARTITION BY text)
+        ) GROUP BY text"""
     )
     for name, _, ids in found:
         if len(ids) > 1:

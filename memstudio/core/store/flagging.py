@@ -1,6 +1,7 @@
 """Flags and suspicion as SQL, so that a list can be filtered and ranked by them."""
 
 from memstudio.core.model.flags import HIDDEN_CHARACTERS
+from memstudio.core.store.evidence import citations, has_citations
 from memstudio.core.store.view import View
 
 # What a claim's chance of quarantine is taken to be, and for how many decisions that guess counts.
@@ -19,8 +20,12 @@ def flagged_claims(view: View, among: str = "true") -> str:
         "hidden_characters": " OR ".join(
             f"regexp_matches({words}, '{HIDDEN_CHARACTERS}')" for words in ("c.text", "c.type", "c.body")
         ),
-        "placeholder_end": f"object NOTNULL AND (subject IN ({placeholders}) OR object IN ({placeholders}))",
+        "placeholder_end": f"kind = 'relation' AND (subject IN ({placeholders}) OR object IN "
+        f"({placeholders}))",
     }
+    if has_citations(view.session):
+        stale = f"SELECT subject FROM {citations(view.records)} WHERE verdict != 'verified'"
+        tests["stale_evidence"] = f"approval != 'quarantined' AND r.key IN ({stale})"
     flags = " || ".join(f"if({test}, '{name} ', '')" for name, test in tests.items())
     return f"""(
         SELECT r.*, c.id, c.text, c.type, c.body, {flags} AS flags

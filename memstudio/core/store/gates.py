@@ -1,20 +1,31 @@
 """The checks that every edit passes before it is written, whichever operation or front end made it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from memstudio.core.model.actors import is_person
+from memstudio.core.model.columns import equals
 from memstudio.core.model.errors import RefusedError
 from memstudio.core.model.rows import LIVE
+from memstudio.core.model.sentences import counted
 from memstudio.core.model.vocabulary import APPROVALS, KINDS, PERMEABILITIES, VISIBILITIES
 from memstudio.core.store.edit import Edit
+from memstudio.core.store.evidence import has_citations, stale_among
 from memstudio.core.store.session import Session
+
+# These three outlast what they point at, so that undo finds them in place and evidence can go stale.
+_NEEDED_SUBJECT = "if(kind IN ('membership', 'authorship', 'citation'), NULL, subject)"
+_NEEDED_OBJECT = "if(kind = 'citation', NULL, object)"
 
 
 class GateError(RefusedError):
     """A refusal by a gate, which the history records. `code` is the gate's name."""
+
+    def __init__(self, message: str, code: str = "schema", keys: Sequence[int] = ()) -> None:
+        super().__init__(message, code)
+        self.keys = keys
 
 
 def pass_gates(session: Session, edit: Edit, actor: str) -> None:
@@ -32,42 +43,63 @@ def _schema(session: Session, edit: Edit, rows: pa.Table, actor: str) -> str | N
     ):
         if unknown := _values(rows, column) - {*allowed, None}:
             return f"{unknown.pop()!r} is no {column}. Choose from: {', '.join(allowed)}."
-    if edit.created.num_rows or any(edit.before[c] != edit.after[c] for c in ("status", "subject", "object")):
-        return _loose_end(session, edit, rows)
-    return None
-
-
-def _loose_end(session: Session, edit: Edit, rows: pa.Table) -> str | None:
-    """No live record may rest on one that is not live. Only a membership outlasts its member."""
-    changed = session.bind(rows.select(["key", "kind", "status", "subject", "object"]))
-    who = session.value(
-        f"""
-        WITH gone AS (SELECT key FROM {changed} WHERE status != '{LIVE}'),
-        ends AS (SELECT unnest([if(kind = 'membership', NULL, subject), object]) AS key
-            FROM {changed} WHERE status = '{LIVE}'),
-        untouched AS NOT MATERIALIZED (FROM records WHERE key NOT IN (SELECT key FROM {changed})),
-        culprits AS (
-            SELECT seq FROM untouched WHERE status = '{LIVE}'
-                AND kind != 'membership' AND subject IN (FROM gone)
-            UNION ALL SELECT seq FROM untouched WHERE status = '{LIVE}' AND object IN (FROM gone)
-            UNION ALL SELECT seq FROM untouched WHERE status != '{LIVE}' AND key IN (FROM ends WHERE key > 0)
-            UNION ALL SELECT seq FROM records WHERE key IN (FROM gone INTERSECT FROM ends)
-        )
-        SELECT actor FROM events WHERE seq = (SELECT max(seq) FROM culprits)
-        """
-    )
+    if any(edit.before[c] != edit.after[c] for c in ("status", "subject", "object")):
+        who = _loose_end(session, rows)
+    else:
+        who = _gone_end(session, edit.created)
     return (
         who and f"That would leave a record without what it rests on, after a change by {who}. Do it by hand."
     )
 
 
+def _gone_end(session: Session, created: pa.Table) -> str | None:
+    """Who retired a record that a new one would rest on."""
+    if not created:
+        return None
+    ends = [
+        key for end in ("subject", "object") for key in created[end].unique().to_pylist() if key and key > 0
+    ]
+    gone = f"SELECT max(seq) FROM records WHERE {session.among('key', ends)} AND status != '{LIVE}'"
+    return _actor_of(session, session.value(gone)) if ends else None
+
+
+def _loose_end(session: Session, rows: pa.Table) -> str | None:
+    """Who last changed a record that the edit would leave resting on nothing, or would rest on in vain."""
+    changed = session.bind(rows.select(["key", "kind", "status", "subject", "object"]))
+    culprit = session.value(
+        f"""
+        WITH gone AS (SELECT key FROM {changed} WHERE status != '{LIVE}'),
+        ends AS (SELECT unnest([{_NEEDED_SUBJECT}, {_NEEDED_OBJECT}]) AS key FROM {changed}
+            WHERE status = '{LIVE}'),
+        untouched AS NOT MATERIALIZED (FROM records WHERE key NOT IN (SELECT key FROM {changed}))
+        SELECT max(seq) FROM (
+            SELECT seq FROM untouched WHERE status = '{LIVE}' AND {_NEEDED_SUBJECT} IN (FROM gone)
+            UNION ALL SELECT seq FROM untouched WHERE status = '{LIVE}' AND {_NEEDED_OBJECT} IN (FROM gone)
+            UNION ALL SELECT seq FROM untouched WHERE status != '{LIVE}' AND key IN (FROM ends WHERE key > 0)
+            UNION ALL SELECT seq FROM records WHERE key IN (FROM gone INTERSECT FROM ends)
+        )"""
+    )
+    return _actor_of(session, culprit)
+
+
+def _actor_of(session: Session, seq: int | None) -> str | None:
+    return str(session.value(f"SELECT actor FROM events WHERE seq = {seq}")) if seq else None
+
+
 def _permission(session: Session, edit: Edit, rows: pa.Table, actor: str) -> str | None:
     if is_person(actor):
         return None
-    if _values(rows, "kind") - set(KINDS):
-        return "Only a person may change the workspace's settings."
-    if (_values(rows, "author") | _values(edit.before, "author")) - {actor}:
-        return f"{actor} may write only its own claims."
+    if _values(rows, "kind") - {*KINDS, "authorship", "citation", "membership"}:
+        return "Only a person may change the workspace's settings and boundaries."
+    for row in edit.created.to_pylist():
+        if row["author"] != actor or (row["kind"] == "membership" and row["subject"] > 0):
+            return f"{actor} may write only claims of its own."
+    for before, after in zip(edit.before.to_pylist(), edit.after.to_pylist(), strict=True):
+        changed = {name for name, value in after.items() if value != before[name]} - {"updated", "lapses"}
+        # A withdrawing author hands a shared claim to the next, whose separate authorship then ends.
+        is_handover = before["kind"] == "authorship" and before["subject"] in edit.before["key"].to_pylist()
+        if before["kind"] == "membership" or (changed and before["author"] != actor and not is_handover):
+            return f"{actor} may change only claims of its own."
     return None
 
 
@@ -76,11 +108,28 @@ def _provenance(session: Session, edit: Edit, rows: pa.Table, actor: str) -> str
     return f"A record cannot be saved without its {' and '.join(missing)}." if missing else None
 
 
+def _evidence(session: Session, edit: Edit, rows: pa.Table, actor: str) -> str | None:
+    """Hashes are checked on proposal, and here again on approval. Undo only puts back what stood."""
+    if edit.kind == "undo" or not edit.after or not has_citations(session):
+        return None
+    was, now = (equals(side["approval"], "approved") for side in (edit.before, edit.after))
+    if stale := stale_among(session, "records", edit.after["key"].filter(pc.and_not(now, was)).to_pylist()):
+        raise GateError(
+            f"The evidence of {counted(len(stale), 'claim')} changed after it was cited. Look at the "
+            "change and "
+            "re-base the evidence, then approve.",
+            "evidence",
+            stale[:100],
+        )
+    return None
+
+
 def _approval(session: Session, edit: Edit, rows: pa.Table, actor: str) -> str | None:
     if is_person(actor):
         return None
-    decided = (_values(rows, "approval") | _values(edit.before, "approval")) - {"unreviewed"}
-    if decided or _values(rows, "inference") - {True}:
+    decided = (_values(rows, "approval") | _values(edit.before, "approval")) - {"unreviewed", None}
+    claims = edit.created.filter(equals(edit.created["role"], "claim"))
+    if decided or _values(claims, "inference") - {True} or None in _values(claims, "approval"):
         return "What an agent writes is an inference and waits for review. Only a person decides."
     return None
 
@@ -93,5 +142,6 @@ _GATES: dict[str, Callable[[Session, Edit, pa.Table, str], str | None]] = {
     "schema": _schema,
     "permission": _permission,
     "provenance": _provenance,
+    "evidence": _evidence,
     "approval": _approval,
 }

@@ -110,3 +110,12 @@ def footprint(view: View, seq: int) -> tuple[pa.Table, pa.Table, pa.Table]:
 
 def sentence_of(view: View, seq: int) -> str:
     return describe(view, [read_events(view, [seq])[seq]])[0]
+
+
+def count_events_since(view: View, moment: int) -> int:
+    """The actor's own."""
+    return int(
+        view.session.value(
+            f'SELECT count(*) FROM events WHERE "at" >= {moment} AND actor = {literal(view.actor)}'
+        )
+    )

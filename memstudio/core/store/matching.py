@@ -55,7 +55,7 @@ def find_precedents(view: View, names: Sequence[str], ids: Sequence[str]) -> Pre
     columns = ", ".join(f"{'v' if name in ('subject', 'object') else 'r'}.{name}" for name in state)
     wordings = session.table(
         f"""SELECT {columns}, c.id, c.text, c.type, c.body, c.content = r.content AS is_current,
-            c.seq NOT IN (SELECT seq FROM events WHERE kind = 'import') AS by_hand,
+            c.seq NOT IN (SELECT seq FROM events WHERE kind IN ('import', 'propose')) AS by_hand,
             r.seq IN (SELECT seq FROM events WHERE kind = 'reopen') AS reopened
         FROM {session.bind(rows)} r JOIN contents c USING (key)
         JOIN versions v ON v.content = c.content AND v.seq = c.seq

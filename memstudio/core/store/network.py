@@ -9,9 +9,11 @@ from memstudio.core.model.boundaries import is_in_sorted
 from memstudio.core.model.flow_arrays import Mask
 from memstudio.core.model.network import Network, Words
 from memstudio.core.model.screens import Keys
+from memstudio.core.model.vocabulary import PROPOSAL_KINDS
 from memstudio.core.store.browsing import TRUST
+from memstudio.core.store.evidence import citations
 from memstudio.core.store.session import Session
-from memstudio.core.store.view import View
+from memstudio.core.store.view import View, has_lapsed
 
 Positions = NDArray[np.float32]
 
@@ -20,7 +22,8 @@ def read_network(view: View) -> Network:
     nodes = view.session.table(
         f"""SELECT key, id, text, type, approval, author, {TRUST} AS trust,
             role = 'placeholder' AS placeholder,
-            coalesce(visibility = 'restricted' OR expires <= {times.now()}, false) AS guarded
+            coalesce(visibility = 'restricted' OR expires <= {times.now()} OR {has_lapsed()}, false)
+                AS guarded
         FROM {view.entities} WHERE role = 'claim' OR key IN {view.placeholders_in_use} ORDER BY key"""
     )
     edges = view.session.table(
@@ -49,14 +52,18 @@ def read_network(view: View) -> Network:
 
 
 def read_claim_texts(view: View) -> pa.Table:
-    """All the words of each claim that is not quarantined, with the entities that it is on."""
+    """The words of each claim that is not quarantined, and the ids of the entities that it cites."""
     fields = ", ".join(f"body->>'$.{path}'" for path in ("summary", "notes", "source.uri", "extra"))
+    cited = f"""(
+        SELECT x.subject AS key, string_agg(e.id, ' ') AS ids FROM {citations(view.records)} x
+        JOIN {view.entities} e ON e.key = x.source_entity GROUP BY ALL
+    )"""
     return view.session.table(
         f"""SELECT r.key, coalesce(subject, r.key) AS subject, coalesce(object, subject, r.key) AS object,
-            if(body = '{{}}', text, concat_ws(' · ', text, {fields})) AS words
-        FROM {view.visible} r JOIN contents USING (content)
-        WHERE approval != 'quarantined' AND (text != '' OR body != '{{}}')
-            AND (role = 'claim' OR r.key IN {view.placeholders_in_use})
+            concat_ws(' · ', if(body = '{{}}', text, concat_ws(' · ', text, {fields})), ids) AS words
+        FROM {view.visible} r JOIN contents USING (content) LEFT JOIN {cited} x ON x.key = r.key
+        WHERE approval != 'quarantined' AND (text != '' OR body != '{{}}' OR ids NOTNULL)
+            AND kind NOT IN {PROPOSAL_KINDS} AND (role = 'claim' OR r.key IN {view.placeholders_in_use})
         ORDER BY r.key"""
     )
 

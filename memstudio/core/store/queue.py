@@ -11,7 +11,7 @@ from memstudio.core.model.times import to_datetime
 from memstudio.core.store.finding import find_claims
 from memstudio.core.store.flagging import flagged_claims, scored_claims
 from memstudio.core.store.session import literal
-from memstudio.core.store.view import View
+from memstudio.core.store.view import View, has_lapsed, signed_by
 
 _HOME = "coalesce(subject, key)"
 """The entity that a claim is reviewed under: itself, its entity, or its `from` end."""
@@ -79,9 +79,21 @@ def queue_rows(view: View, homes: Sequence[int], wanted: ClaimFilter) -> dict[in
         WHERE {session.among("r.key", homes)}"""
     )
     entities = {key: (record_id, name, word) for key, record_id, name, word in names}
+    signatures = session.rows(
+        f"""SELECT coalesce(c.subject, c.key), list(a.author) FROM {view.records} a
+        JOIN (FROM {view.visible} WHERE {claims}) c ON a.subject = c.key
+        WHERE a.kind = 'authorship' AND a.status = 'live' GROUP BY ALL"""
+    )
+    coauthors: dict[int, list[str]] = dict(signatures)
     return {
         home: QueueRow(
-            home, *entities[home], count, authors, to_datetime(newest), sorted(set(flags.split())), suggested
+            home,
+            *entities[home],
+            count,
+            sorted({*authors, *coauthors.get(home, ())}),
+            to_datetime(newest),
+            sorted(set(flags.split())),
+            suggested,
         )
         for home, count, authors, newest, flags, suggested in groups
     }
@@ -96,6 +108,10 @@ def end_states(view: View, keys: Sequence[int]) -> dict[str, EndState]:
         words[end["content"]].id: "missing" if end["role"] == "placeholder" else end["approval"]
         for end in ends.to_pylist()
     }
+
+
+def review_state() -> str:
+    return f"if({has_lapsed()}, 'expired', approval)"
 
 
 def author_is(name: str) -> str:
@@ -115,11 +131,11 @@ def _source(view: View, wanted: ClaimFilter, among: str = "true") -> str:
 def _where(view: View, wanted: ClaimFilter) -> str:
     conditions = ["role = 'claim'"]
     if wanted.state:
-        conditions.append(f"approval = '{wanted.state}'")
+        conditions.append(f"{review_state()} = '{wanted.state}'")
     if wanted.kind:
         conditions.append(f"kind = '{wanted.kind}'")
     if wanted.author:
-        conditions.append(author_is(wanted.author))
+        conditions.append(signed_by(view.records, author_is(wanted.author)))
     if wanted.flag:
         conditions.append("flags != ''" if wanted.flag == ANY_FLAG else f"contains(flags, '{wanted.flag} ')")
     if wanted.entities is not None:

@@ -25,6 +25,7 @@ class Recent:
         self.contents: dict[int, Content] = {}
         self.keys: dict[str, int] = {}
         """By id, as it is spelled in the record."""
+        self.has_citations: bool | None = None
         self.boundaries: Boundaries | None = None
 
     def note_claims(self, claims: list[Row], ends: list[Row]) -> None:

@@ -29,7 +29,8 @@ class Store:
         self.actor = actor
         self._lease = Lease(path, actor)
         self._audience: Audience | None = None
-        self._head_file = self._lease.folder / "head"
+        self.work_folder = self._lease.folder
+        self._head_file = self.work_folder / "head"
 
     def seen_by(self, audience: Audience) -> "Store":
         """The same file, read as the audience and not written at all."""
@@ -48,17 +49,16 @@ class Store:
         if self._audience:
             raise RefusedError("This is an agent's view of the workspace, which cannot be changed.", "view")
         if not database.exists(self.path):
-            # Only a write that changes something may create the file.
-            with self.read() as view:
+            # Only a write that changes something, or a refusal to record, may create the file.
+            with self.read() as view, suppress(GateError):
                 if plan(view).is_empty:
                     return None
         commit = None
         try:
             with self._lease.hold(write=True) as session:
-                edit = plan(View(session, self.actor))
-                if edit.is_empty:
+                commit = self._checked(session, plan)
+                if commit is None:
                     return None
-                commit = self._checked(session, edit)
                 self._apply(commit)
         except StorageError:
             # A large commit can be safe on disk although the checkpoint that followed it failed.
@@ -102,11 +102,15 @@ class Store:
     def close(self) -> None:
         self._lease.close()
 
-    def _checked(self, session: Session, edit: Edit) -> Commit:
+    def _checked(self, session: Session, plan: Plan) -> Commit | None:
+        edit = None
         try:
+            edit = plan(View(session, self.actor))
+            if edit.is_empty:
+                return None
             check(session, edit, self.actor)
         except GateError as error:
-            self._apply(Commit(session, refusal_of(edit, error, self.actor), self.actor))
+            self._apply(Commit(session, refusal_of(edit, error, self.actor, session.tip.seq), self.actor))
             raise
         return Commit(session, edit, self.actor)
 

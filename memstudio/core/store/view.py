@@ -11,7 +11,7 @@ from memstudio.core.model.boundaries import Boundaries
 from memstudio.core.model.results import Head
 from memstudio.core.model.rows import LIVE, VERSION, Content
 from memstudio.core.model.screens import Keys
-from memstudio.core.model.vocabulary import DEFAULT_VISIBILITY
+from memstudio.core.model.vocabulary import DEFAULT_VISIBILITY, PROPOSAL_KINDS
 from memstudio.core.store.boundaries import read_boundaries, walled_off
 from memstudio.core.store.edit import Draft
 from memstudio.core.store.recent import Row
@@ -46,7 +46,7 @@ class View:
         if not self.audience:
             return f"(SELECT *, NULL AS withheld FROM {self._live})"
         return _judged(
-            self._live, self.audience, walled_off(self.session, self.boundaries, self.audience.agent)
+            self.records, self.audience, walled_off(self.session, self.boundaries, self.audience.agent)
         )
 
     @property
@@ -113,7 +113,19 @@ class View:
         return dict(zip(VERSION.names, found[0], strict=True)) if found else {}
 
 
-def _judged(live: str, audience: Audience, sealed: str) -> str:
+def has_lapsed() -> str:
+    """SQL that holds for a draft that nobody reviewed in time."""
+    return f"coalesce(approval = 'unreviewed' AND lapses <= {times.now()}, false)"
+
+
+def signed_by(records: str, author: str) -> str:
+    """SQL that holds for a claim that has an author who meets the condition, first or second."""
+    signatures = f"SELECT subject FROM {records} WHERE kind = 'authorship' AND status = '{LIVE}' AND {author}"
+    return f"({author} OR key IN ({signatures}))"
+
+
+def _judged(records: str, audience: Audience, sealed: str) -> str:
+    live = f"(FROM {records} WHERE status = '{LIVE}' AND role IN {_ROLES} AND kind NOT IN {PROPOSAL_KINDS})"
     allowed = ", ".join(f"'{level}'" for level in audience.visibilities)
     level = "visibility"
     if DEFAULT_VISIBILITY not in audience.visibilities:
@@ -121,15 +133,21 @@ def _judged(live: str, audience: Audience, sealed: str) -> str:
         missing = f"SELECT key FROM {live} WHERE role = 'placeholder'"
         alone = f"kind = 'entity' OR (subject IN ({missing}) AND object IN ({missing}))"
         level = f"coalesce(visibility, if({alone}, '{DEFAULT_VISIBILITY}', NULL))"
-    own = f"author = {literal(audience.agent)}" if audience.agent else "true"
-    may_be_unreviewed = f"({own})" if audience.include_unreviewed else "false"
+    may_be_unreviewed, deleted = str(audience.include_unreviewed), "false"
+    if audience.agent and audience.include_unreviewed:
+        may_be_unreviewed = own = signed_by(records, f"author = {literal(audience.agent)}")
+        deleted = f"""key IN (
+            SELECT object FROM {records} WHERE kind = 'deletion' AND status = '{LIVE}'
+                AND approval = 'unreviewed' AND NOT {has_lapsed()} AND {own}
+        )"""
     own_reason = f"""CASE
         WHEN kind = 'entity' AND {sealed} THEN 'sealed'
         WHEN role = 'placeholder' THEN NULL
         WHEN approval = 'quarantined' THEN 'quarantined'
         WHEN approval = 'unreviewed' AND NOT {may_be_unreviewed} THEN 'unreviewed'
         WHEN {level} NOT IN ({allowed}) THEN {level}
-        WHEN expires <= {times.now()} THEN 'expired'
+        WHEN expires <= {times.now()} OR {has_lapsed()} THEN 'expired'
+        WHEN {deleted} THEN 'deletion_proposed'
         WHEN permeability = 'closed' THEN 'sealed'
     END"""
     hidden = f"SELECT key FROM {live} WHERE kind = 'entity' AND {own_reason} IS NOT NULL"

@@ -92,7 +92,10 @@ class Entities:
                 self._store, lambda view: adding.add_entity(view, fields, notes, if_taken, placement)
             )
             with self._store.read() as view:
-                return replace(change, id=entities_named(view, name)["id"][-1].as_py())
+                return replace(
+                    change,
+                    id=[e["id"] for e in entities_named(view, name).to_pylist() if e["role"] == "claim"][-1],
+                )
 
     def update(self, entity: str | Entity, *, observations: Sequence[str] = (), **fields: Any) -> Change:
         """Sets fields, as `claims.update` does, and adds those observations that it lacks."""

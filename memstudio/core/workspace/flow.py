@@ -1,20 +1,23 @@
 """`workspace.flow`: what may flow where, and what has got out regardless."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from memstudio.core.analysis.flow_field import FlowField, most_open
+from memstudio.core.model import times
 from memstudio.core.model.boundaries import Boundaries
 from memstudio.core.model.errors import NotFoundError
-from memstudio.core.model.flow import Verdict, check_flow, mirrored
-from memstudio.core.model.flow_results import FlowMatrix, Leak, Trace
+from memstudio.core.model.flow import Place, Verdict, check_flow, mirrored
+from memstudio.core.model.flow_results import OUTSIDE, FlowMatrix, Leak, Readership, Trace
 from memstudio.core.model.progress import Progress, silent
 from memstudio.core.model.results import Change
 from memstudio.core.model.texts import quoted
-from memstudio.core.model.vocabulary import Permeability
+from memstudio.core.model.vocabulary import PROPOSAL_KINDS, Permeability
 from memstudio.core.store.browsing import relation_keys
-from memstudio.core.store.finding import find_entity
+from memstudio.core.store.counting import agent_summaries
+from memstudio.core.store.finding import find_claims, find_entity
 from memstudio.core.store.network import read_network
 from memstudio.core.store.store import Store
 from memstudio.core.store.view import View
@@ -68,6 +71,37 @@ class Flow:
             return drawn
 
         return change_boundaries(self._store, alter, dry_run)
+
+    def readers(self, claim: str) -> list[Readership]:
+        """Which agents, and whether anyone outside, can read the claim once it is approved."""
+        with self._store.read() as view:
+            boundaries, agents = view.boundaries, [agent.name for agent in agent_summaries(view)]
+            (row,) = find_claims(view, [claim])[1].to_pylist()
+            if row["kind"] in PROPOSAL_KINDS:
+                (row,) = view.rows([row["object"]]).to_pylist()
+            ends = view.rows([row[end] for end in ("subject", "object") if row[end]]).to_pylist() or [row]
+            names = view.contents([end["content"] for end in ends])
+        places = [boundaries.place_of(end["key"], names[end["content"]].text) for end in ends]
+        places = [
+            place for place, end in zip(places, ends, strict=True) if end["role"] == "claim" or place.walls
+        ]
+        for_all = [
+            f"{names[end['content']].text} is quarantined"
+            for end in ends
+            if end is not row and end["approval"] == "quarantined"
+        ]
+        for_all += ["It is restricted" for each in (row, *ends) if each["visibility"] == "restricted"]
+        for_all += ["It has expired" for each in (row, *ends) if (each["expires"] or math.inf) <= times.now()]
+        for_all += ["It is closed"] * (row["permeability"] == "closed")
+        found = []
+        for reader in [*sorted(agents), OUTSIDE]:
+            inside = Place(
+                reader, walls=frozenset(boundaries.walls[key] for key in boundaries.actors.get(reader, ()))
+            )
+            layers = (layer for place in places for layer in check_flow(place, inside).layers)
+            reasons = [*for_all, *(layer.sentence for layer in layers if not layer.allowed)]
+            found.append(Readership(reader, not reasons, reasons[0] if reasons else ""))
+        return found
 
     def trace(self, entity: str) -> Trace:
         """Where its data can reach along connections, and whose data can reach it."""

@@ -10,7 +10,7 @@ from memstudio.core.model.errors import InputError, RefusedError
 from memstudio.core.model.graph import Graph, Limits, Problem
 from memstudio.core.model.progress import Progress
 from memstudio.core.model.results import ImportReport
-from memstudio.core.model.settings import limits_from
+from memstudio.core.model.settings import draft_lifetime, limits_from
 from memstudio.core.model.version import TOOL
 from memstudio.core.ops.arrivals import Terms
 from memstudio.core.ops.combining import combine
@@ -33,7 +33,8 @@ def import_files(
     if not paths:
         raise InputError("Name at least one file or dataset to import.")
     with store.read() as view:
-        limits = limits_from(stored_settings(view))
+        settings = stored_settings(view)
+    limits, terms = limits_from(settings), replace(terms, lifetime=draft_lifetime(settings, is_draft=False))
     files = [
         SourceFile(graph, locate(path)) for path in paths for graph in _read(path, strict, limits, progress)
     ]

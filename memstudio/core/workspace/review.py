@@ -5,7 +5,7 @@ from typing import Any
 from memstudio.core.model.errors import InputError
 from memstudio.core.model.filters import REVIEW_ORDERS, ClaimFilter, ReviewOrder, require_one_of
 from memstudio.core.model.results import Change, ReviewItem, ReviewList
-from memstudio.core.ops import review
+from memstudio.core.ops import review, upkeep
 from memstudio.core.ops.targets import Target, Targets
 from memstudio.core.store.claims import fetch_claims
 from memstudio.core.store.queue import ranked_claims
@@ -48,3 +48,15 @@ class Review:
     def revise(self, claim: Target, *, reason: str = "", **fields: Any) -> Change:
         """Edits a claim, as `claims.update` does, and approves the result in the same event."""
         return apply(self._store, lambda view: review.revise(view, claim, fields, reason))
+
+    def rebase(self, claims: Targets) -> Change:
+        """Says that their evidence has been looked at as it is now. Retired or quarantined sources are dropped."""
+        return apply(self._store, lambda view: upkeep.rebase(view, claims))
+
+    def revive(self, claims: Targets) -> Change:
+        """Puts expired drafts back in the queue."""
+        return apply(self._store, lambda view: upkeep.revive(view, claims))
+
+    def fail_gate(self, entity: str) -> Change:
+        """Marks a Gate failed, which quarantines what it `validates` and what `depends_on` it."""
+        return apply(self._store, lambda view: upkeep.fail_gate(view, entity))

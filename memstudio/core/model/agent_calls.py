@@ -1,0 +1,46 @@
+"""What an agent's calls take and give. Entities and relations have the official memory server's shapes."""
+
+from dataclasses import dataclass, field
+from typing import Any, Generic, NamedTuple, TypedDict, TypeVar
+
+T = TypeVar("T")
+
+
+class NamedEntity(TypedDict):
+    name: str
+    entityType: str
+    observations: list[str]
+
+
+NamedRelation = TypedDict("NamedRelation", {"from": str, "to": str, "relationType": str})
+
+
+class NamedGraph(TypedDict):
+    entities: list[NamedEntity]
+    relations: list[NamedRelation]
+
+
+class SourceRef(NamedTuple):
+    id: str
+    hash: str
+    locator: str = ""
+    retrieved_at: str = ""
+
+
+@dataclass(frozen=True)
+class EvidencePack:
+    confidence: float | None = None
+    sources: tuple[SourceRef, ...] = ()
+    trace_id: str = ""
+
+    def extras(self) -> dict[str, Any]:
+        """They are kept among the claim's extra fields, where every export carries them."""
+        given = {"confidence": self.confidence, "reasoning_trace_id": self.trace_id}
+        return {name: value for name, value in given.items() if value not in (None, "")}
+
+
+@dataclass(frozen=True)
+class Reply(Generic[T]):
+    result: T
+    notes: list[str] = field(default_factory=list)
+    """Sentences for the agent, about review and about anything that was cut."""

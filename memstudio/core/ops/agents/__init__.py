@@ -1,0 +1,1 @@
+"""What an agent may do: propose claims, ask to change or delete them, and withdraw its own."""

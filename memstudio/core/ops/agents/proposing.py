@@ -1,0 +1,151 @@
+"""A claim with its evidence, as the `propose` tool takes it."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from memstudio.core.model.agent_calls import EvidencePack, SourceRef
+from memstudio.core.model.citations import ID_IN_TEXT
+from memstudio.core.model.flow import check_flow
+from memstudio.core.model.graph import Entry
+from memstudio.core.model.texts import quoted
+from memstudio.core.ops.agents.amending import Amending
+from memstudio.core.ops.agents.asserting import Asserting
+from memstudio.core.ops.agents.call import Call
+from memstudio.core.store.evidence import hash_of
+from memstudio.core.store.finding import keys_by_id
+from memstudio.core.store.gates import GateError
+from memstudio.core.store.replica import ENTITY, OBSERVATION, RELATION
+
+_KINDS = {"entity": ENTITY, "observation": OBSERVATION, "relation": RELATION}
+_WORDS = {"entity": ("name", "type"), "observation": ("note", None), "relation": (None, "rel")}
+_NOT_ITS_TO_SET = ("tier", "trust")
+
+
+class Submission(NamedTuple):
+    kind: str
+    entry: Entry
+    ends: tuple[str, ...] = ()
+    """An observation's entity or a relation's two ends, each by id or name."""
+    notes: Sequence[Entry] = ()
+    replaces: str | None = None
+
+
+def propose(call: Call, submission: Submission, pack: EvidencePack) -> int:
+    """Gives the key of the claim, or of the proposal to change one."""
+    sources = [(_checked_source(call, source), source) for source in pack.sources]
+    kind, entry = submission.kind, _as_an_agent_may(call, submission.entry)
+    asserting = Asserting(call)
+    held = _seen(call, submission.replaces or entry.id or "", _KINDS[kind])
+    if submission.replaces and not held:
+        raise GateError(
+            f"You see no {kind} with the id {quoted(submission.replaces)}. Get ids from `cite`.", "schema"
+        )
+    ends = [] if held else [_seen(call, end, ENTITY) or _a_name(end) for end in submission.ends]
+    if kind == "entity" and not held:
+        held = next(filter(call.may_write_to, asserting.meant_by(entry.text)), None)
+    backed = _with_extras(entry, pack.extras())
+    if held:
+        key, home = Amending(call).edit(held, _fields(kind, entry), pack.extras()), held
+    elif kind == "entity":
+        key = home = asserting.new_entity(backed).key
+    elif kind == "observation":
+        key = home = asserting.observation(
+            [ends[0]] if isinstance(ends[0], int) else asserting.known(ends[0]), backed
+        ).key
+    else:
+        key = home = asserting.relation(ends[0], ends[1], backed).key
+    claims = [key]
+    for note in submission.notes:
+        claims.append(
+            asserting.observation([home], _with_extras(_as_an_agent_may(call, note), pack.extras())).key
+        )
+    for claim in filter(call.is_open_to_evidence, claims):
+        for source, reference in sources:
+            _require_flow(call, source, claim)
+            call.cite(claim, source, reference)
+    return key
+
+
+def _checked_source(call: Call, source: SourceRef) -> int:
+    key = _seen(call, source.id, ENTITY) or _seen(call, source.id, OBSERVATION)
+    if not key:
+        raise GateError(
+            f"You see no entity or observation with the id {quoted(source.id)}. Call `cite` with its "
+            "entity's "
+            "name for current ids and hashes, or propose without this source.",
+            "evidence",
+        )
+    if hash_of(call.content_of(key)) != source.hash.lower().removeprefix("sha256:"):
+        raise GateError(
+            f"The evidence {source.id} is stale: it does not have that hash now. Call `cite` to read it "
+            "again, "
+            "check that it still supports the claim, and propose with the new hash.",
+            "evidence",
+        )
+    return key
+
+
+def _require_flow(call: Call, source: int, claim: int) -> None:
+    (entity,) = call.entities_of(source)
+    if not any(
+        check_flow(call.place_of(entity), call.place_of(end)).allowed or end == entity
+        for end in call.entities_of(claim)
+    ):
+        raise GateError(
+            "That evidence may not flow to where the claim would land. Put the claim on an entity of "
+            "your own.",
+            "evidence",
+        )
+
+
+def _seen(call: Call, reference: str, kind: int) -> int | None:
+    found = np.array(
+        [key for key, _ in keys_by_id(call.view, [reference]).values()] if reference else [], np.int64
+    )
+    columns = call.replica.columns
+    keys = [
+        key
+        for key in call.sight.visible(found).tolist()
+        if columns["kind"][key] == kind and not columns["placeholder"][key]
+    ]
+    return keys[0] if keys else None
+
+
+def _a_name(end: str) -> str:
+    if ID_IN_TEXT.fullmatch(end.lower()):
+        raise GateError(
+            f"You see no entity with the id {end}. Give its name, or the id that `cite` or `propose` gave.",
+            "schema",
+        )
+    return end
+
+
+def _as_an_agent_may(call: Call, entry: Entry) -> Entry:
+    body = entry.body or {}
+    if (
+        body.keys() & set(_NOT_ITS_TO_SET)
+        or entry.approval not in (None, "unreviewed")
+        or entry.visibility == "public"
+    ):
+        note = "Approval, tier, trust and public visibility are a person's to give, so those fields were ignored."
+        call.notes += [note] * (note not in call.notes)
+    return entry._replace(
+        body={name: value for name, value in body.items() if name not in _NOT_ITS_TO_SET},
+        visibility="restricted" if entry.visibility == "restricted" else None,
+    )
+
+
+def _with_extras(entry: Entry, extras: dict[str, Any]) -> Entry:
+    body = entry.body or {}
+    return entry._replace(body=body | {"extra": body.get("extra", {}) | extras}) if extras else entry
+
+
+def _fields(kind: str, entry: Entry) -> dict[str, Any]:
+    words = {
+        name: value
+        for name, value in zip(_WORDS[kind], (entry.text, entry.type), strict=True)
+        if name and value
+    }
+    return words | (entry.body or {})

@@ -1,0 +1,46 @@
+"""What follows from approving a claim: an agent's edit or deletion is carried out, and a failed Gate falls."""
+
+from collections.abc import Iterator
+
+import pyarrow as pa
+
+from memstudio.core.model.bodies import decode_body
+from memstudio.core.model.rows import RETIRED
+from memstudio.core.ops.editing import retire_rows, rewritten
+from memstudio.core.ops.failed_gates import quarantine_dependents
+from memstudio.core.store.edit import Draft
+from memstudio.core.store.evidence import citation_rows
+from memstudio.core.store.view import View
+
+
+def carry_out(view: View, draft: Draft, proposals: pa.Table) -> int:
+    """A proposal that has been carried out leaves the queue. Counts what failed Gates took with them."""
+    if not proposals:
+        return 0
+    contents = view.contents(proposals["content"].to_pylist())
+    fallen = 0
+    for proposal in proposals.to_pylist():
+        target = view.rows([proposal["object"]])
+        if proposal["kind"] == "deletion":
+            retire_rows(view, draft, target)
+        elif changes := rewritten(
+            view, draft, target, decode_body(contents[proposal["content"]].body)["fields"]
+        ):
+            draft.change(target, **changes, inference=True)
+            fallen += quarantine_dependents(view, draft, target, draft.content(changes["content"]))
+            evidence = citation_rows(view.session, view.records, [proposal["key"]])
+            is_source = [source != proposal["object"] for source in evidence["object"].to_pylist()]
+            draft.change(evidence.filter(pa.array(is_source, pa.bool_())), subject=proposal["object"])
+    draft.change(proposals, status=RETIRED)
+    return fallen
+
+
+def rivals(proposals: pa.Table) -> Iterator[int]:
+    """Those that are about the same claim as an earlier one, which would make them stale."""
+    targets: set[int] = set()
+    for key, target in sorted(
+        zip(proposals["key"].to_pylist(), proposals["object"].to_pylist(), strict=True)
+    ):
+        if target in targets:
+            yield key
+        targets.add(target)

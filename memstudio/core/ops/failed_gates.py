@@ -1,0 +1,60 @@
+"""A Gate entity that is marked failed quarantines what it validates and what depends on it."""
+
+import pyarrow as pa
+
+from memstudio.core.model.bodies import decode_body
+from memstudio.core.model.rows import Content
+from memstudio.core.model.settings import ontology_from
+from memstudio.core.store.edit import Draft
+from memstudio.core.store.finding import claims_touching, contents_mentioning
+from memstudio.core.store.own_records import stored_settings
+from memstudio.core.store.view import View
+
+FAILED = "failed"
+"""As the `status` among a Gate's extra fields."""
+_REASON = "A Gate that validates it, or that it depends on, failed"
+
+
+def is_marked_failed(content: Content) -> bool:
+    if FAILED not in content.body.lower():
+        return False
+    return str(decode_body(content.body).get("extra", {}).get("status")).lower() == FAILED
+
+
+def quarantine_dependents(view: View, draft: Draft, row: pa.Table, content: Content) -> int:
+    """If `content` makes the claim in `row` a failed Gate. Counts what falls; only a person releases it."""
+    if not is_marked_failed(content) or row["kind"][0].as_py() != "entity":
+        return 0
+    ontology, gate = ontology_from(stored_settings(view)), row["key"][0].as_py()
+    if ontology.standard_type(content.type) != "Gate":
+        return 0
+    links = [link for link in claims_touching(view, [gate]).to_pylist() if link["kind"] == "relation"]
+    verbs = view.contents([link["content"] for link in links])
+    dependents = set()
+    for link in (link for link in links if link["approval"] != "quarantined"):
+        match ontology.standard_verb(verbs[link["content"]].type):
+            case "validates" if link["subject"] == gate:
+                dependents.add(link["object"])
+            case "depends_on" if link["object"] == gate:
+                dependents.add(link["subject"])
+    rows = view.rows(sorted(dependents - {gate}))
+    rows = rows.filter(
+        pa.array(
+            [r["role"] == "claim" and r["approval"] != "quarantined" for r in rows.to_pylist()], pa.bool_()
+        )
+    )
+    if rows:
+        draft.change(
+            rows, approval="quarantined", reason=draft.write(Content(text=f"{_REASON}: {content.text}"))
+        )
+    return len(rows)
+
+
+def quarantine_for_approved(view: View, draft: Draft, entities: pa.Table) -> int:
+    """An agent's or a file's word that a Gate failed counts from when a person approves it."""
+    places = {number: place for place, number in enumerate(entities["content"].to_pylist())}
+    marked = contents_mentioning(view, list(places), FAILED)
+    return sum(
+        quarantine_dependents(view, draft, entities.slice(places[n], 1), content)
+        for n, content in marked.items()
+    )

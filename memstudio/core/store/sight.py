@@ -1,0 +1,118 @@
+"""What one agent sees of a replica. It is the rule of `View`, on arrays; a property test holds them together."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from memstudio.core.model import times
+from memstudio.core.model.boundaries import is_in_sorted
+from memstudio.core.model.flow import Place
+from memstudio.core.model.flow_arrays import Mask
+from memstudio.core.model.screens import Keys
+from memstudio.core.store.boundaries import readability
+from memstudio.core.store.replica import (
+    APPROVED,
+    AUTHORSHIP,
+    DELETION,
+    ENTITY,
+    OBSERVATION,
+    RELATION,
+    UNREVIEWED,
+    Replica,
+)
+
+_last_readability = lru_cache(maxsize=1)(readability)
+
+
+class Sight:
+    """Good for one call."""
+
+    def __init__(self, replica: Replica, agent: str) -> None:
+        self.replica, self.agent = replica, agent
+        self._now = times.now()
+        self._me = replica.authors.get(agent, -1)
+        self.compartments = replica.boundaries.actors.get(agent, frozenset())
+        self.place = Place(agent, walls=frozenset(replica.boundaries.walls[key] for key in self.compartments))
+        self._walls = _last_readability(replica.boundaries, agent)
+        kind, live = replica.columns["kind"], replica.columns["live"]
+        signed = np.flatnonzero(kind == AUTHORSHIP)
+        signed = signed[live[signed] & (replica.columns["author"][signed] == self._me)]
+        self._coauthored = np.unique(replica.columns["subject"][signed]).astype(np.int64)
+        asked = np.flatnonzero(kind == DELETION)
+        asked = asked[self.is_mine(asked) & self.is_pending(asked)]
+        self.deletions: dict[int, int] = dict(
+            zip(replica.columns["object"][asked].tolist(), asked.tolist(), strict=True)
+        )
+        """The claims that it has asked to delete, each with its request. To it they are gone already."""
+
+    def is_mine(self, keys: Keys) -> Mask:
+        is_first: Mask = self.replica.columns["author"][keys] == self._me
+        return is_first | is_in_sorted(keys, self._coauthored)
+
+    def is_pending(self, keys: Keys) -> Mask:
+        is_unreviewed: Mask = self.replica.columns["approval"][keys] == UNREVIEWED
+        return self._is_current(keys) & is_unreviewed
+
+    def visible(self, keys: Keys) -> Keys:
+        """Those of the claims and placeholders that it sees."""
+        keys = keys[self._stands_alone(keys)]
+        for end in ("subject", "object"):
+            ends = self.replica.columns[end][keys].astype(np.int64)
+            keys = keys[(ends == 0) | self._stands_alone(ends)]
+        return keys
+
+    def entities(self, name: str) -> Keys:
+        """The entities that a name means to it, its own first. Those in its own compartments win."""
+        keys = self.replica.named(name)
+        keys = self.visible(keys[~self.replica.columns["placeholder"][keys]])
+        if len(keys) < 2:
+            return keys
+        shared = np.array(
+            [len(self.compartments.intersection(held)) for held in self.replica.boundaries.holding(keys)]
+        )
+        keys = keys[shared == shared.max()]
+        return keys.take(np.argsort(~self.is_mine(keys), kind="stable"))
+
+    def all_entities(self) -> Keys:
+        columns = self.replica.columns
+        return self.visible(np.flatnonzero((columns["kind"] == ENTITY) & ~columns["placeholder"]))
+
+    def observations(self, entities: Keys) -> Keys:
+        return self.visible(self.replica.pointing_at("subject", entities, OBSERVATION))
+
+    def relations_at(self, names: list[str]) -> Keys:
+        """Those with an end of one of the names, as the official server knows no other identity."""
+        ends = np.concatenate([np.empty(0, np.int64), *map(self.replica.named, names)])
+        sides = [self.replica.pointing_at(end, ends, RELATION) for end in ("subject", "object")]
+        return self.visible(np.union1d(*sides))
+
+    def all_relations(self) -> Keys:
+        return self.visible(np.flatnonzero(self.replica.columns["kind"] == RELATION))
+
+    def triple(self, relation: int) -> tuple[str, str, str]:
+        replica = self.replica
+        start, end = (replica.text[replica.columns[side][relation]] for side in ("subject", "object"))
+        return start, replica.type[relation], end
+
+    def _is_current(self, keys: Keys) -> Mask:
+        columns = self.replica.columns
+        return np.asarray(
+            columns["live"][keys] & ~columns["guarded"][keys] & (columns["ends_at"][keys] > self._now)
+        )
+
+    def _stands_alone(self, keys: Keys) -> Mask:
+        """Leaving aside the entities that a claim is about."""
+        columns = self.replica.columns
+        kind, approval, placeholder = (columns[name][keys] for name in ("kind", "approval", "placeholder"))
+        released = placeholder | (approval == APPROVED) | ((approval == UNREVIEWED) & self.is_mine(keys))
+        walled = is_in_sorted(keys, self._walls.hidden)
+        if not self._walls.sees_the_rest:
+            walled |= ~placeholder & ~is_in_sorted(keys, self._walls.shown)
+        seen = (
+            self._is_current(keys)
+            & released
+            & (kind >= ENTITY)
+            & (kind <= RELATION)
+            & ~((kind == ENTITY) & walled)
+        )
+        return np.asarray(seen & ~np.isin(keys, list(self.deletions)) if self.deletions else seen)

@@ -1,0 +1,224 @@
+"""One agent's door to a workspace: all that the MCP server can do. Nothing here approves or names another."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+from memstudio.core.folders import default_workspace
+from memstudio.core.model import times
+from memstudio.core.model.actors import DEFAULT_AGENT
+from memstudio.core.model.agent_calls import EvidencePack, NamedEntity, NamedGraph, NamedRelation, Reply
+from memstudio.core.model.canonical import canonical_json
+from memstudio.core.model.errors import InputError, RefusedError
+from memstudio.core.model.graph import Entry
+from memstudio.core.model.settings import SETTINGS, draft_lifetime
+from memstudio.core.model.texts import require_unicode
+from memstudio.core.ops.agents.amending import Amending
+from memstudio.core.ops.agents.asserting import Asserting
+from memstudio.core.ops.agents.call import Call
+from memstudio.core.ops.agents.proposing import propose
+from memstudio.core.store import telling
+from memstudio.core.store.edit import Edit
+from memstudio.core.store.evidence import hash_of
+from memstudio.core.store.gates import GateError
+from memstudio.core.store.history import count_events_since
+from memstudio.core.store.replica import Replica
+from memstudio.core.store.sight import Sight
+from memstudio.core.store.store import Store
+from memstudio.core.store.view import View
+from memstudio.core.workspace.compartments import agent_named
+from memstudio.core.workspace.submissions import read_submission
+
+T = TypeVar("T")
+
+
+class AgentMemory:
+    """A write is durable when its call returns, and whole or absent. Policy is read afresh on every call."""
+
+    def __init__(self, path: Path | None = None, agent: str = DEFAULT_AGENT) -> None:
+        self.agent = agent_named(agent)
+        self._store = Store(Path(path or default_workspace()).expanduser().resolve(), self.agent)
+        self._replica = Replica()
+
+    @property
+    def work_folder(self) -> Path:
+        """Beside the workspace, for what is expendable."""
+        return self._store.work_folder
+
+    def setting(self, key: str) -> Any:
+        with self._looking():
+            return self._setting(key)
+
+    def read_graph(self) -> Reply[NamedGraph]:
+        with self._looking() as (_, sight):
+            return telling.tell_all(sight, self._setting("agents.reply_characters"))
+
+    def search_nodes(self, query: str) -> Reply[NamedGraph]:
+        with self._looking() as (_, sight):
+            return telling.tell_matching(
+                sight, require_unicode(query), self._setting("agents.reply_characters")
+            )
+
+    def open_nodes(self, names: Sequence[str]) -> Reply[NamedGraph]:
+        with self._looking() as (_, sight):
+            return telling.tell_named(sight, list(names), self._setting("agents.reply_characters"))
+
+    def cite(self, names: Sequence[str]) -> Reply[list[dict[str, Any]]]:
+        """The entities of those names and their observations, each with the id and hash to cite it by."""
+        with self._looking() as (view, sight):
+            return telling.tell_citable(view, sight, list(names), self._setting("agents.reply_characters"))
+
+    def create_entities(self, entities: Sequence[NamedEntity]) -> Reply[list[NamedEntity]]:
+        """Gives the new ones. A known name's new observations are proposed too."""
+
+        def create(call: Call) -> list[NamedEntity]:
+            asserting = Asserting(call)
+            made: dict[str, NamedEntity] = {}
+            for entity in entities:
+                name, notes = entity["name"], entity["observations"]
+                if asserting.entity(Entry(name, entity["entityType"]), notes).is_new:
+                    made[name] = {"name": name, "entityType": entity["entityType"], "observations": []}
+                added = _observe(asserting, asserting.meant_by(name), notes)
+                if name in made:
+                    made[name]["observations"] += added
+            return list(made.values())
+
+        return self._write(
+            "create_entities", entities, sum(1 + len(e["observations"]) for e in entities), create
+        )
+
+    def create_relations(self, relations: Sequence[NamedRelation]) -> Reply[list[NamedRelation]]:
+        def create(call: Call) -> list[NamedRelation]:
+            asserting = Asserting(call)
+            return [
+                r
+                for r in relations
+                if asserting.relation(r["from"], r["to"], Entry("", r["relationType"])).is_new
+            ]
+
+        return self._write("create_relations", relations, len(relations), create)
+
+    def add_observations(self, observations: Sequence[tuple[str, Sequence[str]]]) -> Reply[list[list[str]]]:
+        """For each entity's name and texts, gives the texts that were new. An unknown name fails them all."""
+
+        def add(call: Call) -> list[list[str]]:
+            asserting = Asserting(call)
+            return [_observe(asserting, asserting.known(name), texts) for name, texts in observations]
+
+        return self._write(
+            "add_observations", observations, sum(len(texts) for _, texts in observations), add
+        )
+
+    def delete_entities(self, names: Sequence[str]) -> Reply[None]:
+        return self._write(
+            "delete_entities", names, len(names), lambda call: Amending(call).delete_entities(list(names))
+        )
+
+    def delete_observations(self, deletions: Sequence[tuple[str, Sequence[str]]]) -> Reply[None]:
+        count = sum(len(texts) for _, texts in deletions)
+        return self._write(
+            "delete_observations",
+            deletions,
+            count,
+            lambda call: Amending(call).delete_observations(deletions),
+        )
+
+    def delete_relations(self, relations: Sequence[NamedRelation]) -> Reply[None]:
+        triples = {(r["from"], r["relationType"], r["to"]) for r in relations}
+        return self._write(
+            "delete_relations",
+            relations,
+            len(relations),
+            lambda call: Amending(call).delete_relations(triples),
+        )
+
+    def propose(
+        self,
+        pack: EvidencePack,
+        *,
+        claim: str | None = None,
+        entity: str | None = None,
+        record: Mapping[str, Any] | None = None,
+        replaces: str | None = None,
+    ) -> Reply[dict[str, str]]:
+        """One draft with its evidence. Gives its `id`, and the `hash` by which it can be cited in turn.
+
+        It is `claim`, as an observation on `entity` or else as an entity of the type Claim; or `record`, in
+        the standard's form. `replaces` is the id of a claim that it rewords.
+        """
+
+        def submit(call: Call) -> dict[str, str]:
+            submission = read_submission(pack, claim, entity, record, replaces)
+            self._require_few(len(submission.notes) + 1)
+            content = call.content_of(propose(call, submission, pack))
+            return {"id": content.id, "hash": hash_of(content)}
+
+        return self._write(
+            "propose", [claim, entity, record, replaces, vars(pack)], len(pack.sources), submit
+        )
+
+    def close(self) -> None:
+        self._store.close()
+
+    @contextmanager
+    def _looking(self) -> Iterator[tuple[View, Sight]]:
+        with self._store.read() as view:
+            self._replica.catch_up(view)
+            yield view, Sight(self._replica, self.agent)
+
+    def _setting(self, key: str) -> Any:
+        return self._replica.settings.get(key, SETTINGS[key].default)
+
+    def _write(self, tool: str, arguments: object, claims: int, act: Callable[[Call], T]) -> Reply[T]:
+        replies: list[Reply[T]] = []
+
+        def plan(view: View) -> Edit:
+            self._replica.catch_up(view)
+            self._require_quota(view)
+            self._require_few(claims)
+            self._require_small(arguments)
+            lifetime = draft_lifetime(self._replica.settings, is_draft=tool == "propose")
+            call = Call(view, Sight(self._replica, self.agent), tool, lifetime)
+            try:
+                replies.append(Reply(act(call), call.notes))
+            except InputError as error:
+                raise GateError(str(error), "schema") from error
+            return call.finish()
+
+        self._store.write(plan)
+        return replies[-1]
+
+    def _require_quota(self, view: View) -> None:
+        """Refusals count too. Only the first over the quota is recorded, so a loop cannot fill the history."""
+        allowed, now = self._setting("agents.writes_per_day"), times.now()
+        used = count_events_since(view, now - now % times.DAY)
+        if used >= allowed:
+            message = (
+                f"You have made today's {allowed:,} write calls (the setting agents.writes_per_day). Reading "
+                "still works. Write again after midnight UTC, or ask a curator to raise the limit."
+            )
+            raise (GateError if used == allowed else RefusedError)(message, "quota")
+
+    def _require_few(self, claims: int) -> None:
+        if claims > (most := self._setting("agents.claims_per_call")):
+            message = f"One call may hold {most:,} claims (agents.claims_per_call), and this has {claims:,}."
+            raise GateError(f"{message} Split it into several calls.", "limit")
+
+    def _require_small(self, arguments: object) -> None:
+        try:
+            size = len(canonical_json(arguments).encode())
+        except (ValueError, RecursionError) as error:
+            raise GateError(
+                f"The call is not valid JSON text: {type(error).__name__}. Remove lone surrogates and NaN.",
+                "schema",
+            ) from None
+        if size > (most := self._setting("agents.bytes_per_call")):
+            message = f"One call may hold {most:,} bytes (agents.bytes_per_call), and this has {size:,}."
+            raise GateError(
+                f"{message} Split it, and store a pointer to long text instead of the text.", "limit"
+            )
+
+
+def _observe(asserting: Asserting, meant: list[int], texts: Sequence[str]) -> list[str]:
+    return [text for text in texts if asserting.observation(meant, Entry(text)).is_new]

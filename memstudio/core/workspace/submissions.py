@@ -1,0 +1,74 @@
+"""The arguments of `propose`, checked and put in one form."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from memstudio.core.formats import standard_records
+from memstudio.core.formats.standard_schema import LONGEST, find_breaches
+from memstudio.core.model.agent_calls import EvidencePack
+from memstudio.core.model.errors import InputError
+from memstudio.core.model.graph import Entry, Limits
+from memstudio.core.model.vocabulary import Kind
+from memstudio.core.ops.agents.proposing import Submission
+
+_NEEDED: dict[Kind, tuple[str, ...]] = {
+    "relation": ("from", "to", "rel"),
+    "observation": ("entity", "note"),
+    "entity": ("name", "type"),
+}
+
+
+def read_submission(
+    pack: EvidencePack,
+    claim: str | None,
+    entity: str | None,
+    record: Mapping[str, Any] | None,
+    replaces: str | None,
+) -> Submission:
+    if pack.confidence is not None and not 0 <= pack.confidence <= 1:
+        raise InputError("Give a confidence from 0 to 1.")
+    if record is not None:
+        return _from_record(dict(record))._replace(replaces=replaces)
+    if claim is None:
+        raise InputError("Give a `claim` in words, or a `record` in the standard's form.")
+    if entity is not None or replaces is not None:
+        return Submission("observation", Entry(claim), (entity or "",), replaces=replaces)
+    if len(claim) <= LONGEST["name"]:
+        return Submission("entity", Entry(claim, "Claim"))
+    return Submission("entity", Entry(claim[: LONGEST["name"] - 1] + "…", "Claim", body={"summary": claim}))
+
+
+def _from_record(record: dict[str, Any]) -> Submission:
+    kind = next(
+        (kind for kind, needed in _NEEDED.items() if all(isinstance(record.get(n), str) for n in needed)),
+        None,
+    )
+    if kind is None:
+        shapes = "; ".join(f"{kind}: {', '.join(needed)}" for kind, needed in _NEEDED.items())
+        raise InputError(f"A record needs these fields as text. {shapes}.")
+    if _depth(record) > Limits.json_depth:
+        raise InputError(f"A record may be nested {Limits.json_depth} levels deep. Flatten it.")
+    stated = {name: value for name, value in record.items() if value is not None}
+    if breaches := [breach for breach in find_breaches(kind, stated) if not breach.too_long]:
+        faults = "; ".join(map(str, breaches[:5]))
+        raise InputError(f"That {kind} breaks the standard's schema. Mend these and propose again: {faults}.")
+    if kind == "relation":
+        return Submission(kind, standard_records.read_relation(record, 0, 0), (record["from"], record["to"]))
+    if kind == "observation":
+        return Submission(
+            kind, standard_records.read_observation(record, record["entity"]), (record["entity"],)
+        )
+    entry, notes = standard_records.read_entity(record)
+    return Submission(kind, entry, notes=notes)
+
+
+def _depth(value: Any) -> int:
+    depth, level = 0, [value]
+    while level := [
+        v
+        for held in level
+        if isinstance(held, dict | list)
+        for v in (held.values() if isinstance(held, dict) else held)
+    ]:
+        depth += 1
+    return depth
