@@ -73,11 +73,6 @@ def _decision(name: str, summary: str, example: str) -> None:
     )
     @click.option("--all", "everything", is_flag=True, help="Every claim that the filters select.")
     @_filters
-    @(
-        click.option("--reason", help="Kept with the decision.")
-        if name in _WITH_A_REASON
-        else lambda handler: handler
-    )
     @runs
     def decide(
         invocation: Invocation,
@@ -98,6 +93,9 @@ def _decision(name: str, summary: str, example: str) -> None:
             filters.setdefault("state", "expired")
         targets = ClaimFilter(**filters) if everything else [*ids, *_read_ids(ids_from)]
         invocation.answer_change(getattr(invocation.workspace.review, name)(targets, **given(reason=reason)))
+
+    if name in _WITH_A_REASON:
+        decide.params.append(click.Option(["--reason"], help="Kept with the decision."))
 
 
 _decision(

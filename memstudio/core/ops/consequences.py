@@ -1,4 +1,4 @@
-"""What follows from approving a claim: an agent's edit or deletion is carried out, and a failed Gate falls."""
+"""Carrying out an agent's edit or deletion, once a person has approved it."""
 
 from collections.abc import Iterator
 
@@ -7,7 +7,7 @@ import pyarrow as pa
 from memstudio.core.model.bodies import decode_body
 from memstudio.core.model.rows import RETIRED
 from memstudio.core.ops.editing import retire_rows, rewritten
-from memstudio.core.ops.failed_gates import quarantine_dependents
+from memstudio.core.ops.failed_gates import quarantine_after_edit
 from memstudio.core.store.edit import Draft
 from memstudio.core.store.evidence import citation_rows
 from memstudio.core.store.view import View
@@ -27,7 +27,7 @@ def carry_out(view: View, draft: Draft, proposals: pa.Table) -> int:
             view, draft, target, decode_body(contents[proposal["content"]].body)["fields"]
         ):
             draft.change(target, **changes, inference=True)
-            fallen += quarantine_dependents(view, draft, target, draft.content(changes["content"]))
+            fallen += quarantine_after_edit(view, draft, target, changes["content"])
             evidence = citation_rows(view.session, view.records, [proposal["key"]])
             is_source = [source != proposal["object"] for source in evidence["object"].to_pylist()]
             draft.change(evidence.filter(pa.array(is_source, pa.bool_())), subject=proposal["object"])

@@ -17,7 +17,7 @@ from memstudio.core.model.texts import quoted, require_unicode, require_words
 from memstudio.core.model.times import from_datetime, parse_time
 from memstudio.core.model.vocabulary import DEFAULT_VISIBILITY, PROPOSAL_KINDS, VISIBILITIES
 from memstudio.core.ops.boundaries import require_formation
-from memstudio.core.ops.failed_gates import quarantine_dependents
+from memstudio.core.ops.failed_gates import quarantine_after_edit
 from memstudio.core.ops.targets import Target, Targets, summarise, target_rows
 from memstudio.core.store.edit import Draft, Edit
 from memstudio.core.store.finding import claims_saying, claims_touching, entities_named, find_entity
@@ -58,7 +58,7 @@ def update(
     added = observe(view, draft, row["key"][0].as_py(), notes)
     detail = summarise(view, row)
     if "content" in changes and changes.get("approval", row["approval"][0].as_py()) != "quarantined":
-        detail["fallen"] = quarantine_dependents(view, draft, row, draft.content(changes["content"]))
+        detail["fallen"] = quarantine_after_edit(view, draft, row, changes["content"])
     detail |= {"claims": 1 + added} if changes else {"claims": added, "noun": "observation"}
     return draft.finish("edit" if changes else "add", **detail)
 

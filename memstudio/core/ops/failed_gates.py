@@ -21,7 +21,7 @@ def is_marked_failed(content: Content) -> bool:
     return str(decode_body(content.body).get("extra", {}).get("status")).lower() == FAILED
 
 
-def quarantine_dependents(view: View, draft: Draft, row: pa.Table, content: Content) -> int:
+def _quarantine_dependents(view: View, draft: Draft, row: pa.Table, content: Content) -> int:
     """If `content` makes the claim in `row` a failed Gate. Counts what falls; only a person releases it."""
     if not is_marked_failed(content) or row["kind"][0].as_py() != "entity":
         return 0
@@ -50,11 +50,19 @@ def quarantine_dependents(view: View, draft: Draft, row: pa.Table, content: Cont
     return len(rows)
 
 
+def quarantine_after_edit(view: View, draft: Draft, row: pa.Table, content: int) -> int:
+    """Only the edit that marks it failed counts: a later one must not undo a person's release."""
+    (before,) = view.contents(row["content"].to_pylist()).values()
+    if is_marked_failed(before) and row["approval"][0].as_py() == "approved":
+        return 0
+    return _quarantine_dependents(view, draft, row, draft.content(content))
+
+
 def quarantine_for_approved(view: View, draft: Draft, entities: pa.Table) -> int:
     """An agent's or a file's word that a Gate failed counts from when a person approves it."""
     places = {number: place for place, number in enumerate(entities["content"].to_pylist())}
     marked = contents_mentioning(view, list(places), FAILED)
     return sum(
-        quarantine_dependents(view, draft, entities.slice(places[n], 1), content)
+        _quarantine_dependents(view, draft, entities.slice(places[n], 1), content)
         for n, content in marked.items()
     )

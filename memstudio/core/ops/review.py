@@ -14,7 +14,7 @@ from memstudio.core.model.texts import require_unicode
 from memstudio.core.model.vocabulary import PROPOSAL_KINDS, Approval
 from memstudio.core.ops.consequences import carry_out, rivals
 from memstudio.core.ops.editing import rewritten
-from memstudio.core.ops.failed_gates import quarantine_dependents, quarantine_for_approved
+from memstudio.core.ops.failed_gates import quarantine_after_edit, quarantine_for_approved
 from memstudio.core.ops.targets import Target, Targets, ends_of, summarise, target_rows
 from memstudio.core.store.edit import Draft, Edit
 from memstudio.core.store.evidence import has_citations, stale_among
@@ -45,7 +45,7 @@ def revise(view: View, target: Target, fields: Mapping[str, Any], reason: str) -
     state = row.to_pylist()[0] | changes
     ends = view.rows([state[end] for end in ("subject", "object") if state[end]])
     implied = _approve_entities(draft, ends)
-    fallen = quarantine_dependents(view, draft, row, draft.content(changes["content"]))
+    fallen = quarantine_after_edit(view, draft, row, changes["content"])
     fallen += quarantine_for_approved(view, draft, implied)
     return draft.finish("revise", implied=len(implied), fallen=fallen, **summarise(view, row, ends))
 

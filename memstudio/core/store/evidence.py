@@ -20,7 +20,7 @@ def has_citations(session: Session) -> bool:
 
 
 def citations(records: str, among: str = "true") -> str:
-    """SQL for the live citations that meet `among`, each with its source's `present` content and its `verdict`."""
+    """SQL for the live citations that meet `among`, with the source's `present` content and a `verdict`."""
     words = "({0}.text, {0}.type, coalesce({0}.body->>'summary', ''))"
     return f"""(
         SELECT x.*, s.content AS present, coalesce(s.subject, s.key) AS source_entity, CASE

@@ -44,7 +44,7 @@ def describe(view: View, events: Sequence[Event], counts: dict[int, int] | None 
     for event, original in zip(events, described, strict=True):
         detail, about = original.detail, names.get(original.detail.get("about", 0))
         if counts and (about is None or original.kind == "import"):
-            detail = detail | {"claims": counts[event.seq], "implied": 0}
+            detail = detail | {"claims": counts[event.seq], "implied": 0, "held_back": 0}
         sentence = describe_event(original.kind, detail, about.text if about else None)
         sentences.append(describe_reversal(event.kind, sentence) if event.target else sentence)
     return sentences

@@ -92,8 +92,8 @@ class Replica:
             wanted = np.zeros(len(column), np.bool_)
             wanted[keys] = True
             found = np.flatnonzero(wanted.take(column)) if len(keys) else keys
-        found = found[self.columns["live"][found]]
-        return found if kind is None else found[self.columns["kind"][found] == kind]
+        found = found.compress(self.columns["live"][found])
+        return found if kind is None else found.compress(self.columns["kind"][found] == kind)
 
     def holding(self, query: str) -> Keys:
         """The entities whose name or type, and the observations whose text, hold `query` without case."""

@@ -1,4 +1,4 @@
-"""What one agent sees of a replica. It is the rule of `View`, on arrays; a property test holds them together."""
+"""What one agent sees of a replica: the rule of `View`, on arrays. A property test holds the two together."""
 
 from functools import lru_cache
 
@@ -71,7 +71,8 @@ class Sight:
             [len(self.compartments.intersection(held)) for held in self.replica.boundaries.holding(keys)]
         )
         keys = keys[shared == shared.max()]
-        return keys.take(np.argsort(~self.is_mine(keys), kind="stable"))
+        mine = self.is_mine(keys)
+        return np.concatenate([keys[mine], keys[~mine]])
 
     def all_entities(self) -> Keys:
         columns = self.replica.columns

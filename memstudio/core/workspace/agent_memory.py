@@ -190,7 +190,7 @@ class AgentMemory:
         return replies[-1]
 
     def _require_quota(self, view: View) -> None:
-        """Refusals count too. Only the first over the quota is recorded, so a loop cannot fill the history."""
+        """Refusals count too. Only the first over the quota is recorded, so no loop fills the history."""
         allowed, now = self._setting("agents.writes_per_day"), times.now()
         used = count_events_since(view, now - now % times.DAY)
         if used >= allowed:

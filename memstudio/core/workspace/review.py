@@ -50,7 +50,7 @@ class Review:
         return apply(self._store, lambda view: review.revise(view, claim, fields, reason))
 
     def rebase(self, claims: Targets) -> Change:
-        """Says that their evidence has been looked at as it is now. Retired or quarantined sources are dropped."""
+        """Accepts their evidence as it is now. Retired or quarantined sources are dropped."""
         return apply(self._store, lambda view: upkeep.rebase(view, claims))
 
     def revive(self, claims: Targets) -> Change:

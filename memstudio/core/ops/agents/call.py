@@ -227,7 +227,7 @@ class Call:
         reason = f": {self.view.contents([number])[number].text}" if number else ""
         content = self.content_of(key)
         what = quoted(content.text or content.type)
-        return f"A reviewer quarantined {what} when you proposed it before{reason}. It stays so; do not repeat it."
+        return f"A reviewer quarantined {what} when you proposed it before{reason}. It stays quarantined."
 
 
 def worded(text: str, word: str = "", body: dict[str, Any] | None = None) -> Content:

@@ -129,7 +129,7 @@ def _as_an_agent_may(call: Call, entry: Entry) -> Entry:
         or entry.approval not in (None, "unreviewed")
         or entry.visibility == "public"
     ):
-        note = "Approval, tier, trust and public visibility are a person's to give, so those fields were ignored."
+        note = "Approval, tier, trust and public visibility are a person's to give, and were ignored."
         call.notes += [note] * (note not in call.notes)
     return entry._replace(
         body={name: value for name, value in body.items() if name not in _NOT_ITS_TO_SET},
