@@ -96,6 +96,7 @@ def test_lasso_a_compartment_close_it_apply_and_undo(approved, user):
     assert (user.titles(), user.blocked()) == ([["Vault", "Open", "unsaved"]], 0)
     user.click(user.panel.wall.cards.cards["osmotic_inward"])
     assert user.blocked() == 2
+    assert [tally.count for tally in user.panel.wall.traffic] == [2, 0, 0]
     user.press("4")
     assert user.blocked() == 4
     assert "Data stops flowing along 4 connections" in user.impact()

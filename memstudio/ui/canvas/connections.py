@@ -15,6 +15,8 @@ from memstudio.ui.canvas.viewport import Viewport, lengths
 # Budgets of line, as multiples of the view's area. Beyond them more lines would only add fog.
 _PLAIN_INK = 1.2
 _CROSSING_INK = 0.2
+_FAR_SCALE = 5.0
+"""Below it nodes are specks, which a full budget of line would drown."""
 _MAX_STOPS = 600
 _FEW_STOPS = 30
 _DASHES = (4.0, 3.5)
@@ -55,10 +57,11 @@ def choose_connections(scene: Scene, view: Viewport) -> Connections:
     # Short edges make the structure, so the long ones are the first to go.
     rank, ink = lottery(edges) * lengths(whole), lengths(lines)
     kept = np.zeros(len(edges), bool)
+    area = view.width * view.height * min(max(view.scale / _FAR_SCALE, 0.2), 1)
     for kind, budget in ((notable, _CROSSING_INK), (~notable, _PLAIN_INK)):
         for group in (np.flatnonzero(kind & bright), np.flatnonzero(kind & ~bright)):
             order = group[np.argsort(rank[group])]
-            kept[order[ink[order].cumsum() <= budget * view.width * view.height]] = True
+            kept[order[ink[order].cumsum() <= budget * area]] = True
     return Connections(edges[kept], lines[kept], forward[kept], backward[kept], notable[kept], bright[kept])
 
 

@@ -44,6 +44,15 @@ class Outlook:
         counts = {key: int(np.count_nonzero(chosen[members])) for key, members in self.members.items()}
         return {key: count for key, count in counts.items() if count}
 
+    def traffic(self, compartment: int) -> tuple[int, int, int]:
+        """Of the connections that cross its wall, how many carry data in, out, and neither way."""
+        field, inside = self.field, mask_of(self.network, self.members[compartment])
+        starts_inside = inside[self.network.source]
+        crossing = np.flatnonzero(starts_inside != inside[self.network.target])
+        leaves, forward, backward = starts_inside[crossing], field.forward[crossing], field.backward[crossing]
+        inward, outward = np.where(leaves, backward, forward), np.where(leaves, forward, backward)
+        return int(inward.sum()), int(outward.sum()), int((~inward & ~outward).sum())
+
     def outsiders(self) -> Indices:
         return np.flatnonzero(~mask_of(self.network, *self.members.values()))
 

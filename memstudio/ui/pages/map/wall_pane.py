@@ -13,6 +13,7 @@ from memstudio.ui.pages.map.outlook import Outlook
 from memstudio.ui.pages.map.state import MapState, Pick
 from memstudio.ui.widgets.buttons import Button
 from memstudio.ui.widgets.flow_layout import FlowLayout
+from memstudio.ui.widgets.forms import Tally, side_by_side
 from memstudio.ui.widgets.labels import WrappingLabel
 from memstudio.ui.widgets.panels import Panel
 from memstudio.ui.wording import dotted, number, plural
@@ -43,11 +44,13 @@ class WallPane(QWidget):
         self.external.setAccessibleDescription("Key: W")
         self.delete_button = Button("Delete", self.delete, "quiet", "Del")
         buttons = FlowLayout(spacing=0)
-        buttons.addWidget(Button("Members", self.select_members, "quiet"))
+        buttons.addWidget(Button("Select members", self.select_members, "quiet"))
         buttons.addWidget(self.describe_button)
         buttons.addWidget(self.delete_button)
         top = self.name, self.summary, self.purpose, self.description, self.scattered
-        stack(self, *top, "Permeability", self.cards, self.external, buttons)
+        self.traffic = Tally("carry in", "good"), Tally("carry out", "good"), Tally("stopped", "danger")
+        crossings = "Connections across this wall", side_by_side(*self.traffic)
+        stack(self, *top, "Permeability", self.cards, self.external, *crossings, buttons)
         self.cards.chosen.connect(self.set_permeability)
         self.external.clicked.connect(lambda allowed: state.try_edit(self._step("external", allowed)))
         self.description.line.editingFinished.connect(self._show_purpose)
@@ -74,6 +77,8 @@ class WallPane(QWidget):
         self.scattered.setVisible(self._state.is_editable and self._state.places.are_scattered(members))
         self.cards.show_setting(wall.permeability)
         self.external.setChecked(wall.external)
+        for tally, count in zip(self.traffic, outlook.traffic(key), strict=True):
+            tally.set_count(count)
         for control in (self.name, self.describe_button, self.cards, self.external, self.delete_button):
             control.setEnabled(self._state.is_editable)
 
