@@ -181,6 +181,12 @@ def test_a_pair_shows_the_layer_that_blocks_and_sets_its_connection(approved, us
     assert [row.accessibleName().startswith("Blocks") for row in pair.layers] == [False] * 4 + [True]
     assert pair.cards.cards["osmotic_inward"].current
 
+    user.until(lambda: user.page.canvas.settled)
+    QTest.mouseClick(user.page.canvas, LEFT, pos=(user.point("Dredger") + user.point("Tide Gauge")) / 2)
+    assert user.panel.nodes.title.text() == "Connection"
+    user.press("4")
+    assert user.blocked() == 2
+
 
 def test_trace_focus_find_and_the_matrix(sealed, user):
     user.press("/")
@@ -222,6 +228,7 @@ def test_an_agents_view_is_read_only_and_saves_no_layout(sealed, qtbot, window):
     window.desk.studio.view_as("agent:scout")
     user = Driver(qtbot, window)
     assert "Tide Gauge" not in user.state.outlook.network.names.to_pylist()
+    assert user.titles() == []
     user.pick("Dredger")
     user.press("4")
     assert not user.state.draft.steps

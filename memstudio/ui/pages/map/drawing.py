@@ -43,7 +43,7 @@ def walls_of(outlook: Outlook) -> list[Wall]:
         Wall(
             dotted(wall.name, TITLES[wall.permeability], "unsaved" if outlook.draft.is_unsaved(key) else ""),
             outlook.members[key],
-            outlook.colour_of(key),
+            outlook.colours[key],
             wall.permeability,
         )
         for key, wall in outlook.drawn.walls.items()
@@ -78,7 +78,7 @@ def colouring_of(outlook: Outlook, by: str) -> Colouring:
     # In an overlap the smaller compartment shows.
     for place, members in sorted(enumerate(outlook.members.values()), key=lambda pair: -len(pair[1])):
         index[members] = place
-    entries = [(wall.name, outlook.colour_of(key)) for key, wall in outlook.drawn.walls.items()]
+    entries = [(wall.name, outlook.colours[key]) for key, wall in outlook.drawn.walls.items()]
     return _colouring(index, [*entries, ("In no compartment", "grey")])
 
 

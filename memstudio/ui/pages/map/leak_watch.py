@@ -8,10 +8,14 @@ from PySide6.QtCore import QObject, Signal
 from memstudio.core.analysis.flow_field import FlowField
 from memstudio.core.analysis.leaks import Leaks
 from memstudio.core.model.errors import CancelledError
+from memstudio.core.model.progress import Progress
+from memstudio.core.workspace import Workspace
 from memstudio.core.workspace.charting import Survey
+from memstudio.core.workspace.lookups import Lookups
 from memstudio.ui.pages.map.draft import Draft
 from memstudio.ui.pages.map.state import MapState
 from memstudio.ui.tasks import Job
+from memstudio.ui.work import LARGE_CLAIMS
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,9 +64,12 @@ class LeakWatch(QObject):
             return
         if len(state.places.keys):
             done = partial(self._take, state.seq)
-            survey = self._studio.lookups.map.survey
+            # Matching names holds the GIL for long enough to stall the window.
+            large = len(state.places.keys) > LARGE_CLAIMS
             self._interrupted = False
-            self._job = self._studio.tasks.run_job(self, "Checking the walls", survey, done, self._give_up)
+            self._job = self._studio.run(
+                self, "Checking the walls", _survey, done, self._give_up, large=large
+            )
             self.changed.emit()
 
     def _keep_survey(self, seq: int) -> None:
@@ -95,6 +102,10 @@ class LeakWatch(QObject):
     def _show(self, finding: Finding | None) -> None:
         self.finding = finding
         self.changed.emit()
+
+
+def _survey(workspace: Workspace, *, progress: Progress) -> Survey:
+    return Lookups(workspace).map.survey(progress)
 
 
 def _find(survey: Survey, draft: Draft) -> Finding:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt
-from PySide6.QtGui import QHideEvent, QPainter, QShowEvent
+from PySide6.QtGui import QFontMetrics, QHideEvent, QPainter, QShowEvent
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView, QWidget
 
 from memstudio.core.model.flow_results import FlowMatrix, MatrixCell
@@ -39,7 +39,7 @@ class Matrix(QWidget):
         view.setCornerButtonEnabled(False)
         view.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         columns, rows = view.horizontalHeader(), view.verticalHeader()
-        columns.setMinimumSectionSize(110)
+        columns.setMinimumSectionSize(98)
         columns.setSectionResizeMode(columns.ResizeMode.Stretch)
         rows.setDefaultSectionSize(32)
         rows.setSectionResizeMode(rows.ResizeMode.Fixed)
@@ -135,6 +135,9 @@ class _CellDelegate(QStyledItemDelegate):
         paint_box(painter, rect, theme.soft(tone), outline, 6)
         inside = rect.adjusted(8, 0, -8, 0)
         paint_text(painter, inside, word, "caption", tone)
+        room = inside.width() - painter.fontMetrics().horizontalAdvance(f"{word} ")
+        if QFontMetrics(theme.font("small")).horizontalAdvance(count) > room:
+            count = number(cell.carrying or cell.blocked)
         if total:
             right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
             paint_text(painter, inside, count, "small", "text", right)

@@ -1,12 +1,13 @@
 """What a draft would do, worked out away from the window's thread."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from memstudio.core.analysis.flow_field import FlowField
 from memstudio.core.analysis.impact import assess
-from memstudio.core.model.boundaries import Boundaries
+from memstudio.core.model.boundaries import Boundaries, places_in
 from memstudio.core.model.flow_arrays import Indices, Mask
 from memstudio.core.model.flow_results import Impact
 from memstudio.core.model.network import Network
@@ -18,10 +19,11 @@ from memstudio.ui.theme.colours import category
 class Outlook:
     draft: Draft
     field: FlowField
-    members: dict[int, Indices]
+    members: Mapping[int, Indices]
     """Each compartment's nodes."""
     impact: Impact | None
     """None while the draft changes nothing."""
+    colours: dict[int, str]
 
     @property
     def network(self) -> Network:
@@ -30,10 +32,6 @@ class Outlook:
     @property
     def drawn(self) -> Boundaries:
         return self.draft.wanted
-
-    def colour_of(self, compartment: int) -> str:
-        """Deleting one in the draft leaves the others their colours."""
-        return category([*{**self.draft.base.walls, **self.drawn.walls}].index(compartment))
 
     def key_of(self, wall: str | None) -> int | None:
         return next((key for key, held in self.drawn.walls.items() if held.id == wall), None)
@@ -61,7 +59,23 @@ def look_ahead(network: Network, draft: Draft) -> Outlook:
     field = FlowField(network, draft.wanted)
     _ = field.stops  # cached, so that drawing need not work them out
     impact = assess(FlowField(network, draft.base), field) if draft.is_changed else None
-    return Outlook(draft, field, {key: field.members(key) for key in draft.wanted.walls}, impact)
+    members = {key: field.members(key) for key in draft.wanted.walls}
+    # Deleting one in the draft leaves the others their colours.
+    return Outlook(draft, field, members, impact, _colours({**draft.base.walls, **draft.wanted.walls}))
+
+
+def look_as(network: Network, saved: Boundaries, agent: str) -> Outlook:
+    """An agent knows only of its own compartments, and of those that hold something that it sees."""
+    own, known = saved.actors.get(agent, frozenset()), saved
+    for key, members in saved.members.items():
+        if key not in own and not len(places_in(network.keys, members)):
+            known = known.delete(key)
+    outlook = look_ahead(network, Draft(replace(known, actors={agent: own})))
+    return replace(outlook, colours=_colours(saved.walls))
+
+
+def _colours(compartments: Iterable[int]) -> dict[int, str]:
+    return {key: category(place) for place, key in enumerate(compartments)}
 
 
 def mask_of(network: Network, *groups: Indices) -> Mask:

@@ -48,8 +48,12 @@ class OverviewPane(QWidget):
         drawn = outlook.drawn
         self._walls = [wall.id for wall in drawn.walls.values()]
         self._agents = sorted(filter(is_agent, {*outlook.network.authors.words, *drawn.actors}))
+        if self._state.agent:
+            self._agents = [self._state.agent]
         outside = plural(len(outlook.outsiders()), "entity")
-        self.summary.setText(f"{outside} outside every wall" if drawn.walls else _INVITATION)
+        self.summary.setText(
+            f"{outside} outside every wall" if drawn.walls or self._state.agent else _INVITATION
+        )
         self.compartments.show_captions([self._describe_wall(outlook, key) for key in drawn.walls])
         self.agents.show_captions([_describe_agent(outlook, agent) for agent in self._agents])
         self.active.clear()
@@ -67,7 +71,7 @@ class OverviewPane(QWidget):
             "unsaved" if outlook.draft.is_unsaved(key) else "",
         )
         note = dotted(TITLES[wall.permeability], plural(len(outlook.members[key]), "member"))
-        return Caption(title, note, outlook.colour_of(key))
+        return Caption(title, note, outlook.colours[key])
 
     def _create(self, name: str) -> None:
         step = creation(name, NO_KEYS)

@@ -37,6 +37,7 @@ if TYPE_CHECKING:
 
 _SETTLING = 300
 _NODES_PER_MS = 50
+_DRAWER_HEIGHT = 280
 _PURPOSE = "The map shows every memory, the walls around them, and what can flow where."
 _WAYS = {"add": "to", "remove": "from"}
 _MENUS = {
@@ -137,6 +138,11 @@ class MapPage(Page):
         self._drawer_name = name = None if name == self._drawer_name else name
         self.matrix.setVisible(name == "matrix")
         self.leak_list.setVisible(name == "leaks")
+        if name and self._drawer.isHidden():
+            self._drawer.show()
+            room = self._splitter.height()
+            height = min(_DRAWER_HEIGHT, room * 2 // 5)
+            self._splitter.setSizes([room - height, height])
         self._drawer.setVisible(name is not None)
         self.tools.show_drawer(name)
         {"matrix": self.matrix, "leaks": self.leak_list, None: self}[name].setFocus()
@@ -252,7 +258,6 @@ class MapPage(Page):
         self.canvas = canvas = MapView(self.state, self.lens)
         self._splitter.insertWidget(0, canvas)
         self._splitter.setStretchFactor(0, 1)
-        self._splitter.setSizes([440, 280])
         self.setTabOrder(self.tools.finder, canvas)
         canvas.menu_requested.connect(self._open_menu)
         canvas.activated.connect(lambda _: self.focus_on_selection())

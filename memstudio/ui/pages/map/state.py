@@ -19,7 +19,7 @@ from memstudio.core.model.screens import Keys
 from memstudio.core.workspace.charting import Chart, Charting
 from memstudio.ui.pages.map.draft import Draft, Step, replay
 from memstudio.ui.pages.map.draft_file import DraftFile
-from memstudio.ui.pages.map.outlook import Outlook, look_ahead
+from memstudio.ui.pages.map.outlook import Outlook, look_ahead, look_as
 from memstudio.ui.pages.map.places import Places
 from memstudio.ui.studio import Studio
 from memstudio.ui.tasks import Job
@@ -267,8 +267,10 @@ class MapState(QObject):
 
     def _look_ahead(self) -> None:
         if reading := self._reading:
-            draft = Draft(reading.chart.boundaries) if reading.agent else self.draft
-            look = partial(look_ahead, reading.chart.network, draft)
+            network, saved, agent = reading.chart.network, reading.chart.boundaries, reading.agent
+            look = (
+                partial(look_as, network, saved, agent) if agent else partial(look_ahead, network, self.draft)
+            )
             self._tasks.read(self, look, partial(self._show, reading), self.failed.emit, channel="outlook")
 
     def _show(self, reading: _Reading, outlook: Outlook) -> None:
@@ -282,6 +284,8 @@ class MapState(QObject):
 
 
 def _read(charting: Charting, file: DraftFile | None) -> tuple[Chart, list[Step]]:
-    import_module("memstudio.ui.canvas")  # too slow for the window's thread, which needs it next
+    # The canvas needs these next. Not pyqtgraph: it sets up Qt's classes, which is for the window's thread.
+    for module in ("contourpy", "scipy.ndimage"):
+        import_module(module)
     chart = charting.chart()
     return chart, file.load(chart.network) if file else []

@@ -71,9 +71,8 @@ class WallPane(QWidget):
             if other != key
         ]
         agents = ", ".join(_agents_in(outlook, key))
-        self.summary.setText(
-            dotted(plural(len(members), "member"), *overlaps, agents and f"agents: {agents}")
-        )
+        counts = dotted(plural(len(members), "member"), *overlaps)
+        self.summary.setText(f"{counts}\nAgents inside: {agents}" if agents else counts)
         self.scattered.setVisible(self._state.is_editable and self._state.places.are_scattered(members))
         self.cards.show_setting(wall.permeability)
         self.external.setChecked(wall.external)
