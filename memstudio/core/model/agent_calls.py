@@ -5,6 +5,9 @@ from typing import Any, Generic, NamedTuple, TypedDict, TypeVar
 
 T = TypeVar("T")
 
+SCRATCH_SECONDS = {"checkpoint": (86_400, 86_400), "tool_cache": (300, 3_600), "context": (1_800, 1_800)}
+"""The kinds of working memory, each with its shortest and longest lifetime."""
+
 
 class NamedEntity(TypedDict):
     name: str
@@ -18,6 +21,14 @@ NamedRelation = TypedDict("NamedRelation", {"from": str, "to": str, "relationTyp
 class NamedGraph(TypedDict):
     entities: list[NamedEntity]
     relations: list[NamedRelation]
+
+
+class ScratchItem(TypedDict):
+    kind: str
+    run: str
+    key: str
+    bytes: int
+    expires_utc: str
 
 
 class SourceRef(NamedTuple):

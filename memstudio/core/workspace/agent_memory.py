@@ -24,6 +24,7 @@ from memstudio.core.store.evidence import hash_of
 from memstudio.core.store.gates import GateError
 from memstudio.core.store.history import count_events_since
 from memstudio.core.store.replica import Replica
+from memstudio.core.store.scratch import Scratch
 from memstudio.core.store.sight import Sight
 from memstudio.core.store.store import Store
 from memstudio.core.store.view import View
@@ -40,11 +41,22 @@ class AgentMemory:
         self.agent = agent_named(agent)
         self._store = Store(Path(path or default_workspace()).expanduser().resolve(), self.agent)
         self._replica = Replica()
+        self.scratch = Scratch(self._store.work_folder, self.agent, self.setting)
 
     @property
     def work_folder(self) -> Path:
         """Beside the workspace, for what is expendable."""
         return self._store.work_folder
+
+    @property
+    def largest_call(self) -> int:
+        """In bytes, as of the last call. Any thread may ask, and it never waits for the workspace."""
+        return int(self._setting("agents.bytes_per_call"))
+
+    def warm(self) -> None:
+        """Loads what the first call would otherwise wait for."""
+        with self._looking():
+            pass
 
     def setting(self, key: str) -> Any:
         with self._looking():
@@ -157,6 +169,14 @@ class AgentMemory:
         return self._write(
             "propose", [claim, entity, record, replaces, vars(pack)], len(pack.sources), submit
         )
+
+    def refuse(self, tool: str, message: str) -> None:
+        """Records, and raises, the refusal of a write whose arguments do not fit the tool's schema."""
+
+        def fail(call: Call) -> None:
+            raise InputError(message)
+
+        self._write(tool, None, 0, fail)
 
     def close(self) -> None:
         self._store.close()

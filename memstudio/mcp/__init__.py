@@ -1,0 +1,1 @@
+"""The MCP server: the official memory server's tools and a few more, for one agent, over stdio."""

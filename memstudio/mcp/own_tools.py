@@ -1,0 +1,132 @@
+"""The tools that the official server lacks: claims with evidence, and working memory."""
+
+from memstudio.core.model.agent_calls import SCRATCH_SECONDS, EvidencePack, SourceRef
+from memstudio.core.model.errors import InputError
+from memstudio.core.workspace.agent_memory import AgentMemory
+from memstudio.mcp.shapes import array, fields, of_type, text
+from memstudio.mcp.tool import Answer, Arguments, Tool
+
+_DEFAULT_RUN = "default"
+_SOURCE = fields(
+    {
+        "source_entity_id": text("The id of an entity or observation, from cite"),
+        "source_hash": text("Its hash, from cite"),
+    },
+    {
+        "chunk_locator": text("Where in the source, such as: second sentence"),
+        "retrieved_at": text("When you read it, in ISO 8601"),
+    },
+)
+_CITABLE = fields({name: text() for name in ("id", "hash", "kind", "entity", "text")})
+_ITEM = fields(
+    {"kind": text(), "run": text(), "key": text(), "bytes": of_type("integer"), "expires_utc": text()}
+)
+_VALUE = {"description": "Any JSON value"}
+
+
+def _propose(memory: AgentMemory, arguments: Arguments) -> Answer:
+    sources = tuple(
+        SourceRef(
+            source["source_entity_id"],
+            source["source_hash"],
+            source.get("chunk_locator", ""),
+            source.get("retrieved_at", ""),
+        )
+        for source in arguments.get("sources", ())
+    )
+    reply = memory.propose(
+        EvidencePack(arguments.get("confidence"), sources, arguments.get("reasoning_trace_id", "")),
+        **{name: arguments.get(name) for name in ("claim", "entity", "record", "replaces")},
+    )
+    return Answer(reply.result, reply.notes)
+
+
+def _cite(memory: AgentMemory, arguments: Arguments) -> Answer:
+    reply = memory.cite(arguments["names"])
+    return Answer({"sources": reply.result}, reply.notes)
+
+
+def _scratch(memory: AgentMemory, arguments: Arguments) -> Answer:
+    action, run = arguments["action"], arguments.get("run", _DEFAULT_RUN)
+    if action == "list":
+        listed = memory.scratch.list(arguments.get("kind"), arguments.get("run"))
+        return Answer({"items": listed.result}, listed.notes)
+    if action == "delete":
+        if not arguments.keys() & {"run", "key"}:
+            raise InputError("To delete, give a key, or a run to delete all of it.")
+        return Answer({"deleted": memory.scratch.delete(arguments.get("kind"), run, arguments.get("key"))})
+    needed = ("kind", "key", "value") if action == "put" else ("kind", "key")
+    if missing := [name for name in needed if name not in arguments]:
+        raise InputError(f"To {action}, also give: {', '.join(missing)}.")
+    kind, key = arguments["kind"], arguments["key"]
+    if action == "put":
+        stored = memory.scratch.put(kind, run, key, arguments["value"], arguments.get("ttl_seconds"))
+        return Answer({"item": stored.result}, stored.notes)
+    if found := memory.scratch.get(kind, run, key):
+        return Answer({"found": True, "item": found[0], "value": found[1]})
+    return Answer({"found": False})
+
+
+OWN_TOOLS = [
+    Tool(
+        "propose",
+        "Put one claim before a person, with the evidence for it. Give `claim` in words or a full `record`. "
+        "Get the sources' ids and hashes from cite first. It waits for review whatever its confidence, and "
+        "expires if nobody reviews it in time.",
+        fields(
+            {},
+            {
+                "claim": text("The claim, in a sentence"),
+                "entity": text("The name or id of the entity that it is about; without it, it stands alone"),
+                "record": of_type(
+                    "object",
+                    "Instead of claim: an entity {name, type, ...}, an observation {entity, note, ...} or a "
+                    "relation {from, rel, to, ...}, with any of the standard's other fields",
+                ),
+                "replaces": text("The id of a claim that this one rewords"),
+                "confidence": of_type("number", "How sure you are", minimum=0, maximum=1),
+                "sources": array(_SOURCE, "What the claim rests on"),
+                "reasoning_trace_id": text("Your own id for the reasoning that led here"),
+            },
+        ),
+        fields({"id": text(), "hash": text()}),
+        "adds",
+        _propose,
+    ),
+    Tool(
+        "cite",
+        "Get the ids and hashes of entities and their observations, to give to propose as sources.",
+        fields({"names": array(text(), "The entities' exact names")}),
+        fields({"sources": array(_CITABLE)}),
+        "reads",
+        _cite,
+    ),
+    Tool(
+        "scratch",
+        "Your private working memory, which nobody reviews. A checkpoint lasts 24 hours, a tool_cache item 5 "
+        "to 60 minutes and context 30 minutes. When it is full the least recently used items go, so keep "
+        "here only what you can work out again.",
+        fields(
+            {"action": of_type("string", enum=["put", "get", "list", "delete"])},
+            {
+                "kind": of_type("string", "Needed to put and get", enum=list(SCRATCH_SECONDS)),
+                "run": text(f"Groups the items of one task; {_DEFAULT_RUN!r} unless given"),
+                "key": text("Needed to put and get. Deleting without it deletes the whole run."),
+                "value": _VALUE,
+                "ttl_seconds": of_type("integer", "For tool_cache: 300 (the default) to 3600"),
+            },
+        ),
+        fields(
+            {},
+            {
+                "found": of_type("boolean"),
+                "item": _ITEM,
+                "value": _VALUE,
+                "items": array(_ITEM),
+                "deleted": of_type("integer"),
+            },
+        ),
+        "scratches",
+        _scratch,
+    ),
+]
