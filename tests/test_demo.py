@@ -76,7 +76,8 @@ def test_it_is_a_few_hundred_entities_mostly_approved(demo):
 def test_every_decision_in_the_data_took_effect(demo):
     decisions = read_data("decisions")
     quarantined = {claim.text: claim.reason for claim in claims(demo, state="quarantined")}
-    assert quarantined == {verdict["claim"]: verdict["reason"] for verdict in decisions["quarantine"]}
+    verdicts = decisions["quarantine"] + read_data("proposals")["quarantined"]
+    assert quarantined == {verdict["claim"]: verdict["reason"] for verdict in verdicts}
     approved = {claim.text for claim in claims(demo, state="approved")}
     assert all(v["note"] in approved and v["claim"] not in approved for v in decisions["reword"])
     assert approved.isdisjoint(decisions["retire"])
@@ -109,6 +110,20 @@ def test_the_queue_opens_on_full_cards(demo):
         assert card.dossier.total_relations >= 6
     assert claims(demo, flag="hidden_characters")
     assert claims(demo, flag="placeholder_end")
+
+
+def test_its_agents_have_made_every_kind_of_proposal(demo):
+    stale = claims(demo, state=None, flag="stale_evidence")
+    assert {(claim.approval, claim.evidence[0].status) for claim in stale} == {
+        ("unreviewed", "changed"),
+        ("approved", "quarantined"),
+    }
+    (edit,), (deletion,) = claims(demo, kind="edit"), claims(demo, kind="deletion")
+    assert edit.changes and edit.evidence[0].status == "verified"
+    assert deletion.total_dependents >= 4
+    assert [claim.coauthors for claim in claims(demo) if claim.coauthors] == [("agent:support-bot",)]
+    assert demo.status().expired == 1
+    assert "quarantined 4 entities" in demo.review.fail_gate("Payments release gate").description
 
 
 def test_ages_count_back_from_today(demo):
@@ -168,7 +183,7 @@ def test_what_is_sealed_is_kept_from_the_export_and_from_support(demo, tmp_path)
 def test_a_visitors_changes_are_kept_between_launches(demo):
     demo.review.approve(ClaimFilter())
     assert demo_workspace() == demo.path
-    assert demo.status().unreviewed == 0
+    assert claims(demo) == claims(demo, flag="stale_evidence")
 
 
 def test_the_first_launch_builds_it(private_home, no_rebuild):

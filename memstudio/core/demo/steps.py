@@ -8,6 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from memstudio.core.demo.notebooks import Notebook, Table, read_data
+from memstudio.core.demo.proposals import make_calls
 from memstudio.core.model.filters import ClaimFilter, EntityFilter
 from memstudio.core.model.ontology import TIER_TRUST
 from memstudio.core.model.progress import Progress
@@ -94,6 +95,22 @@ def _curate(scene: Scene) -> None:
         workspace.claims.delete([ids[name] for name in scene.decisions["retire"]])
 
 
+def _take_proposals(scene: Scene) -> None:
+    story = read_data("proposals")
+    make_calls(scene.path, story["call"])
+    with scene.acting_as(CURATOR) as workspace:
+
+        def find(text: str, entity: str) -> Claim:
+            (found,) = (each for each in workspace.entities.get(entity).observations if each.note == text)
+            return found
+
+        workspace.review.approve([find(c["claim"], c["entity"]) for c in story["call"] if c.get("approved")])
+        for verdict in story["reworded"]:
+            workspace.claims.update(find(verdict["claim"], verdict["entity"]), note=verdict["note"])
+        for verdict in story["quarantined"]:
+            workspace.review.quarantine(find(verdict["claim"], verdict["entity"]), reason=verdict["reason"])
+
+
 def _fill_the_queue(scene: Scene) -> None:
     with scene.acting_as(DUTY_REVIEWER) as workspace:
         for name in _WAITING:
@@ -117,6 +134,7 @@ def _draw_walls(scene: Scene) -> None:
 _STEPS: tuple[tuple[str, Callable[[Scene], None]], ...] = (
     ("Reviewing the agents' past months", _review_past_months),
     ("Classifying and linking", _curate),
+    ("Taking the agents' proposals", _take_proposals),
     ("Filling the review queue", _fill_the_queue),
     ("Drawing the compartments", _draw_walls),
 )

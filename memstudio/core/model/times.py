@@ -1,6 +1,9 @@
 """Times are whole microseconds since 1970 in UTC inside the core, and ISO 8601 with a Z in files."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 
@@ -8,10 +11,21 @@ DAY = 86_400_000_000
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
+_lag = ContextVar("lag", default=0)
 
 
 def now() -> int:
-    return time.time_ns() // 1000
+    return time.time_ns() // 1000 - _lag.get()
+
+
+@contextmanager
+def set_back(micros: int) -> Iterator[None]:
+    """Makes `now` earlier in this thread, so that the demo's drafts have an age."""
+    token = _lag.set(micros)
+    try:
+        yield
+    finally:
+        _lag.reset(token)
 
 
 def to_datetime(micros: int) -> datetime:
