@@ -41,6 +41,15 @@ def ago(moment: datetime, now: datetime | None = None) -> str:
     return f"{local.day} {local:%b}" + ("" if local.year == today.year else f" {local.year}")
 
 
+def expiry(moment: datetime, now: datetime | None = None) -> str:
+    """Such as "Expires today", "Expires tomorrow", "Expires in 6 days" or "Expired 3 h ago"."""
+    now = now or datetime.now(UTC)
+    if moment <= now:
+        return f"Expired {ago(moment, now)}"
+    days = (_localise(moment).date() - _localise(now).date()).days
+    return f"Expires {('today', 'tomorrow')[days] if days < 2 else f'in {number(days)} days'}"
+
+
 def exact_time(moment: datetime) -> str:
     """Such as "3 Mar 2026, 14:02", in local time."""
     local = _localise(moment)

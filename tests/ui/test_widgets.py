@@ -3,7 +3,7 @@ from itertools import combinations
 
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QAbstractButton, QLabel, QWidget
+from PySide6.QtWidgets import QAbstractButton, QWidget
 
 from memstudio.ui.widgets.badges import Badge, BadgeRow, Tag, state_tags
 from memstudio.ui.widgets.buttons import Button, FilterChips
@@ -92,7 +92,8 @@ def test_the_side_bar(show, qtbot):
     with qtbot.waitSignal(bar.page_chosen, check_params_cb=lambda page: page == "review"):
         bar.entries["review"].click()
     assert bar.entries["review"].accessibleName() == "Review, 1,412 waiting"
-    assert {"last claim just now", "+3 more"} < {label.text() for label in bar.findChildren(QLabel)}
+    assert bar.all_agents.text().endswith("4 MORE")
+    assert bar.agent_entries[0].accessibleName().endswith("writing now")
 
 
 @pytest.mark.parametrize("width", [180, 260, 500])

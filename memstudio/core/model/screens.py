@@ -48,6 +48,11 @@ class QueueRow:
     newest: datetime
     flags: list[str]
     ai_suggested: bool
+    kinds: list[str]
+    cited: int
+    """How many of the claims cite evidence."""
+    lapses: datetime | None
+    """When the first of its drafts expires."""
 
 
 @dataclass(frozen=True)

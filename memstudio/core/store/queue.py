@@ -8,6 +8,8 @@ from memstudio.core.model.filters import ANY_FLAG, ClaimFilter, ReviewOrder
 from memstudio.core.model.rows import VERSION
 from memstudio.core.model.screens import EndState, Keys, QueueRow
 from memstudio.core.model.times import to_datetime
+from memstudio.core.model.vocabulary import PROPOSAL_KINDS
+from memstudio.core.store.evidence import has_citations
 from memstudio.core.store.finding import find_claims
 from memstudio.core.store.flagging import flagged_claims, scored_claims
 from memstudio.core.store.session import literal
@@ -71,7 +73,9 @@ def queue_rows(view: View, homes: Sequence[int], wanted: ClaimFilter) -> dict[in
     claims = session.among("key", claims_on_cards(view, homes, wanted).tolist())
     groups = session.rows(
         f"""SELECT {_HOME} AS home, count(*), list(DISTINCT author ORDER BY author), max(created),
-            string_agg(DISTINCT flags, ''), bool_or(inference AND approval != 'approved')
+            string_agg(DISTINCT flags, ''), bool_or(inference AND approval != 'approved'),
+            list(DISTINCT kind::TEXT), count(*) FILTER (kind NOT IN {PROPOSAL_KINDS} AND {_cites(view)}),
+            min(lapses)
         FROM {flagged_claims(view, claims)} GROUP BY home"""
     )
     names = session.rows(
@@ -94,8 +98,11 @@ def queue_rows(view: View, homes: Sequence[int], wanted: ClaimFilter) -> dict[in
             to_datetime(newest),
             sorted(set(flags.split())),
             suggested,
+            sorted(kinds),
+            cited,
+            None if lapses is None else to_datetime(lapses),
         )
-        for home, count, authors, newest, flags, suggested in groups
+        for home, count, authors, newest, flags, suggested, kinds, cited, lapses in groups
     }
 
 
@@ -124,7 +131,14 @@ def _on_cards(view: View, homes: Sequence[int], wanted: ClaimFilter) -> str:
     return f"({' UNION ALL '.join(sides)})"
 
 
+def _cites(view: View) -> str:
+    citing = f"SELECT subject FROM {view.records} WHERE kind = 'citation' AND status = 'live'"
+    return f"key IN ({citing})" if has_citations(view.session) else "false"
+
+
 def _source(view: View, wanted: ClaimFilter, among: str = "true") -> str:
+    if wanted.flag == "stale_evidence":
+        among = f"{among} AND {_cites(view)}"  # spares the other flags' search through every text
     return flagged_claims(view, among) if wanted.flag else f"(FROM {view.visible} WHERE {among})"
 
 

@@ -20,6 +20,14 @@ from memstudio.ui.widgets.panels import scrolling
 
 _UNITS = {"TB": 1024**4, "GB": 1024**3, "MB": 1024**2, "KB": 1024, "B": 1}
 _SIZE = re.compile(r"([0-9]{1,18}(?:\.[0-9]{1,9})?) *([KMGT]?B)", re.IGNORECASE)
+_SECTIONS = ("Personal", "Workspace", "Agents")
+_MOST_IN_A_ROW = 3
+
+
+def _section_of(key: str) -> str:
+    if SETTINGS[key].personal:
+        return "Personal"
+    return "Agents" if key.startswith(("agents.", "review.")) else "Workspace"
 
 
 def format_size(size: int) -> str:
@@ -94,11 +102,16 @@ class SettingsDialog(QDialog):
         self.save_button.setDefault(True)
         self.tabs = QTabWidget()
         self.tabs.setAccessibleName("Sections")
-        self.tabs.addTab(self._build_section(True, "These follow you into every workspace."), "Personal")
         belonging = (
             f"These belong to {studio.workspace.path.name}. Changes enter its history and can be undone."
         )
-        self.tabs.addTab(self._build_section(False, belonging), "Workspace")
+        purposes = (
+            "These follow you into every workspace.",
+            belonging,
+            f"{belonging} They hold from an agent’s next call.",
+        )
+        for title, purpose in zip(_SECTIONS, purposes, strict=True):
+            self.tabs.addTab(self._build_section(title, purpose), title)
         self.tabs.addTab(self.aliases, "Types and verbs")
 
         buttons = QHBoxLayout()
@@ -126,7 +139,7 @@ class SettingsDialog(QDialog):
             self.banner.show_error,
         )
 
-    def _build_section(self, personal: bool, purpose: str) -> QWidget:
+    def _build_section(self, title: str, purpose: str) -> QWidget:
         content = QWidget()
         column = QVBoxLayout(content)
         column.setContentsMargins(0, 14, 8, 0)
@@ -134,10 +147,10 @@ class SettingsDialog(QDialog):
         column.addWidget(WrappingLabel(purpose, colour="muted"))
         rows: dict[str, QHBoxLayout] = {}
         for key, field in self.fields.items():
-            if SETTINGS[key].personal == personal:
+            if _section_of(key) == title:
                 # Short settings of one family share a row.
                 family = key if isinstance(SETTINGS[key].default, list) else key.partition(".")[0]
-                if family not in rows:
+                if family not in rows or rows[family].count() == _MOST_IN_A_ROW:
                     rows[family] = QHBoxLayout()
                     column.addLayout(rows[family])
                 rows[family].addWidget(field, 1, Qt.AlignmentFlag.AlignTop)
@@ -161,7 +174,7 @@ class SettingsDialog(QDialog):
     def _save(self) -> None:
         values = {key: field.read_value() for key, field in self.fields.items()}
         if faulty := [key for key, value in values.items() if value is None]:
-            self.tabs.setCurrentIndex(0 if SETTINGS[faulty[0]].personal else 1)
+            self.tabs.setCurrentIndex(_SECTIONS.index(_section_of(faulty[0])))
             self.fields[faulty[0]].setFocus()
             return
         changed = {

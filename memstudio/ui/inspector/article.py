@@ -5,7 +5,7 @@ from functools import partial
 from itertools import pairwise
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
 
 from memstudio.core.model.records import Entity
 from memstudio.core.model.results import Change, Dossier
@@ -17,6 +17,8 @@ from memstudio.ui.inspector.sections import Lines, Section, Surroundings, column
 from memstudio.ui.studio import Studio
 from memstudio.ui.widgets.badges import BadgeRow, Tag
 from memstudio.ui.widgets.buttons import Button
+from memstudio.ui.widgets.evidence import Evidence
+from memstudio.ui.widgets.flow_layout import FlowLayout
 from memstudio.ui.widgets.labels import Label, Link, WrappingLabel
 from memstudio.ui.widgets.notices import Banner
 from memstudio.ui.widgets.panels import Panel
@@ -146,25 +148,28 @@ class Article(QWidget):
         self._remark = Panel("neutral", 10)
         self.remark = WrappingLabel()
         self._remark.body.addWidget(self.remark)
+        self.evidence = Evidence()
+        self.evidence.followed.connect(self._studio.entity_requested)
         self.banner = Banner()
         self.buttons = {
             "approved": Button("Approve", partial(self._run, "approved"), "good"),
             "quarantined": Button("Quarantine", partial(self._run, "quarantined")),
             "unreviewed": Button("Reopen", partial(self._run, "unreviewed")),
+            "rebase": Button("Re-base", partial(self._run, "rebase")),
+            "fail": Button("Mark failed", partial(self._run, "fail")),
             "edit": Button("Edit", partial(self._run, "edit")),
         }
         self._more = MoreButton("More for this entity")
         self._more.setFixedSize(34, 34)
         self._more.clicked.connect(lambda: open_menu(self, self._commands(), self._more.menu_corner()))
-        row = QHBoxLayout()
-        row.setSpacing(6)
-        row.setContentsMargins(0, 4, 0, 0)
+        controls = QWidget()
+        row = FlowLayout(controls, 6)
+        controls.setContentsMargins(0, 4, 0, 0)
         for button in (*self.buttons.values(), self._more):
             row.addWidget(button)
-        row.addStretch()
         head = QWidget()
-        layout = column(head, 8, self.title, self.badges, self.summary, self._remark)
-        layout.addLayout(row)
+        layout = column(head, 8, self.title, self.badges, self.summary, self.evidence, self._remark)
+        layout.addWidget(controls)
         layout.addWidget(self.banner)
         return head
 
@@ -181,6 +186,7 @@ class Article(QWidget):
             self.badges.set_tags(tags)
         self.summary.setText(entity.summary)
         self.summary.setVisible(bool(entity.summary))
+        self.evidence.show_citations(entity.evidence)
         self.remark.setText(_PLACEHOLDER if entity.placeholder else f"Reason: {entity.reason}")
         self._remark.set_surface("danger" if entity.approval == "quarantined" else "neutral")
         self._remark.setVisible(entity.placeholder or bool(entity.reason))

@@ -23,6 +23,7 @@ from memstudio.ui.inspector.sections import Section, column
 from memstudio.ui.plain_text import one_line, tooltip
 from memstudio.ui.studio import Studio
 from memstudio.ui.widgets.badges import Badge, Tag
+from memstudio.ui.widgets.evidence import Evidence
 from memstudio.ui.widgets.labels import ElidingLabel, Link, PaintedButton, WrappingLabel
 from memstudio.ui.widgets.notices import Banner
 from memstudio.ui.widgets.panels import Panel, paint_box
@@ -97,6 +98,9 @@ class ClaimCard(Panel):
         self._sentence.addWidget(self.more, alignment=Qt.AlignmentFlag.AlignTop)
         self.body.addLayout(self._sentence)
         self.body.addWidget(self.details)
+        self.evidence = Evidence()
+        self.evidence.followed.connect(studio.entity_requested)
+        self.body.addWidget(self.evidence)
         self._footer = QHBoxLayout()
         self._footer.setSpacing(6)
         self._footer.addWidget(self.credit, 1)
@@ -118,6 +122,7 @@ class ClaimCard(Panel):
         self._show_tags(tags)
         self.details.setText(particulars(claim))
         self.details.setVisible(bool(self.details.original))
+        self.evidence.show_citations(claim.evidence)
         self.credit.setText(credit(claim))
         self.credit.setToolTip(tooltip(full_credit(claim)))
         self.setAccessibleName(one_line(dotted(claim.text, *(tag.text for tag in tags))))

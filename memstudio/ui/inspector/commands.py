@@ -10,6 +10,8 @@ from memstudio.core.model.records import Claim, Entity
 from memstudio.core.model.results import Change
 from memstudio.ui.actions import native_keys
 from memstudio.ui.inspector.editors import ClaimEditor
+from memstudio.ui.inspector.gates import fail_gate
+from memstudio.ui.inspector.phrases import is_failed_gate, is_gate
 from memstudio.ui.inspector.sheet import ReasonSheet
 from memstudio.ui.studio import Studio
 
@@ -46,6 +48,11 @@ def commands_for(
         "unreviewed": Command("Reopen", "R", write(review.reopen)),
     }
     del decisions[claim.approval]
+    if any(citation.status != "verified" for citation in claim.evidence):
+        decisions.pop("approved", None)
+        decisions["rebase"] = Command("Re-base the evidence", "B", write(review.rebase))
+    if is_gate(claim) and not is_failed_gate(claim):
+        decisions["fail"] = Command("Mark failed", "", lambda: fail_gate(owner, studio, claim, on_error))
     if isinstance(claim, Entity) and claim.placeholder:
         decisions.clear()
     return decisions | {

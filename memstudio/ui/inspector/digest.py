@@ -19,7 +19,8 @@ class Digest(QWidget):
         self.approved = Lines("Already approved")
         self.source = Lines("Source")
         self.history = Lines("History")
-        column(self, 22, self.surroundings, self.approved, self.source, self.history).addStretch()
+        self.sections = column(self, 22, self.surroundings, self.approved, self.source, self.history)
+        self.sections.addStretch()
 
     def set_dossier(self, dossier: Dossier) -> None:
         self.surroundings.set_dossier(dossier)

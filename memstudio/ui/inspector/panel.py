@@ -64,6 +64,11 @@ class Inspector(Panel):
         self._studio.tasks.drop(self, "dossier")
         self._show(dossier)
 
+    def add_section(self, section: QWidget) -> None:
+        """Puts the caller's own section below the compact inspector's picture."""
+        assert isinstance(self.view, Digest)
+        self.view.sections.insertWidget(1, section)
+
     def focus_claims(self) -> None:
         """Moves the keyboard to the first observation or relation."""
         if isinstance(self.view, Article) and self.dossier:

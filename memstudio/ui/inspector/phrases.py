@@ -10,7 +10,7 @@ from memstudio.core.model.times import from_datetime, parse_time
 from memstudio.ui.widgets.badges import Tag, state_tags
 from memstudio.ui.widgets.boundary_tags import boundary_tags
 from memstudio.ui.widgets.neighbourhood import Neighbour
-from memstudio.ui.wording import ago, dotted, exact_time
+from memstudio.ui.wording import ago, dotted, exact_time, expiry
 
 PLACEHOLDER = Tag("Placeholder", "neutral", "Relations name it, but nobody has described it.")
 _NEIGHBOURS_DRAWN = 8
@@ -20,8 +20,24 @@ _LONGEST_JSON = 400
 def claim_tags(claim: Claim) -> list[Tag]:
     if isinstance(claim, Entity) and claim.placeholder:
         return [PLACEHOLDER, *boundary_tags(claim)]
-    flags = [Tag(FLAGS[name].title, "danger", FLAGS[name].reason) for name in claim.flags if name in FLAGS]
+    flags = [
+        Tag(FLAGS[name].title, "warning" if name == "stale_evidence" else "danger", FLAGS[name].reason)
+        for name in claim.flags
+        if name in FLAGS
+    ]
+    if claim.lapses_utc:
+        flags.append(Tag(expiry(claim.lapses_utc), hint="A draft waits only so long for review."))
+    if is_failed_gate(claim):
+        flags.append(Tag("Failed", "danger", "What it validates or what depends on it was quarantined."))
     return [*state_tags(claim.approval, claim.ai_suggested), *boundary_tags(claim), *flags]
+
+
+def is_gate(claim: Claim) -> bool:
+    return isinstance(claim, Entity) and claim.standard_type == "Gate"
+
+
+def is_failed_gate(claim: Claim) -> bool:
+    return is_gate(claim) and str(claim.extra.get("status")).lower() == "failed"
 
 
 def brief_tags(claim: Claim) -> list[Tag]:
@@ -46,13 +62,18 @@ def period_text(temporal: Temporal | None) -> str:
 def credit(claim: Claim) -> str:
     """Who made it, and where it was found or else when."""
     made = claim.provenance
-    return dotted(short_name(made.author), source_text(claim.source) or ago(made.updated_utc))
+    return dotted(
+        ", ".join(map(short_name, (made.author, *claim.coauthors))),
+        source_text(claim.source) or ago(made.updated_utc),
+    )
 
 
 def full_credit(claim: Claim) -> str:
     made = claim.provenance
     times = (f"Created {exact_time(made.created_utc)}", f"Updated {exact_time(made.updated_utc)}")
-    return "\n".join(line for line in (made.author, source_text(claim.source), *times) if line)
+    return "\n".join(
+        line for line in (made.author, *claim.coauthors, source_text(claim.source), *times) if line
+    )
 
 
 def particulars(claim: Claim) -> str:
@@ -65,9 +86,9 @@ def particulars(claim: Claim) -> str:
             period_text(claim.temporal),
         ]
         lines = [claim.notes]
-    expiry = f"expires {exact_time(claim.expires_utc)}" if claim.expires_utc else ""
+    ending = f"expires {exact_time(claim.expires_utc)}" if claim.expires_utc else ""
     reason = f"Reason: {claim.reason}" if claim.reason else ""
-    lines = [dotted(*parts, claim.visibility or "", expiry), *lines, _extra_text(claim), reason]
+    lines = [dotted(*parts, claim.visibility or "", ending), *lines, _extra_text(claim), reason]
     return "\n".join(line for line in lines if line)
 
 
@@ -88,6 +109,7 @@ def facts(entity: Entity) -> dict[str, str]:
         "Expires": exact_time(entity.expires_utc) if entity.expires_utc else "Never",
         "Source": source_text(entity.source),
         "Author": made.author,
+        "Also claimed by": ", ".join(entity.coauthors),
         "Created": exact_time(made.created_utc),
         "Updated": exact_time(made.updated_utc),
         "Branch": entity.branch,

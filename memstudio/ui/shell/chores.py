@@ -1,11 +1,13 @@
-"""The File menu's work on the open workspace: importing, verifying and rebuilding."""
+"""The File menu's work on the open workspace: importing, connecting, verifying and rebuilding."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QApplication
 
+from memstudio.core.model.actors import DEFAULT_AGENT
 from memstudio.core.model.errors import CancelledError
 from memstudio.core.model.results import Change, ImportReport, Verification
 from memstudio.core.model.screens import Overview
@@ -46,6 +48,7 @@ class Chores(QObject):
                 ("Ctrl+Shift+I",),
                 group="File",
             ),
+            Action("file.connect", "Connect an agent…", self._connect, ("Ctrl+Shift+G",), group="File"),
             Action(
                 "file.verify",
                 "Verify the history",
@@ -67,14 +70,25 @@ class Chores(QObject):
         status = overview.status
         self._claims, self._events = status.entities + status.observations + status.relations, status.head.seq
 
-    def import_paths(self, paths: Sequence[Path]) -> None:
-        self._studio.tasks.read(self, partial(work.classify, paths), self.offer_import)
+    def import_paths(self, paths: Sequence[Path], author: str = DEFAULT_AGENT) -> None:
+        self._studio.tasks.read(
+            self, partial(work.classify, paths), partial(self.offer_import, author=author)
+        )
 
-    def offer_import(self, offers: Sequence[work.Offer]) -> None:
-        self._preview(ImportRequest(tuple(offers)))
+    def offer_import(self, offers: Sequence[work.Offer], author: str = DEFAULT_AGENT) -> None:
+        self._preview(ImportRequest(tuple(offers), author))
+
+    def _connect(self) -> None:
+        from memstudio.ui.dialogs.connect import ConnectDialog
+
+        dialog = ConnectDialog(self._banner.window(), self._studio)
+        dialog.import_requested.connect(self.import_paths)
+        dialog.open()
 
     def _preview(self, request: ImportRequest) -> None:
-        dialog = ImportPreview(self._banner.window(), self._studio, request)
+        dialog = ImportPreview(
+            QApplication.activeModalWidget() or self._banner.window(), self._studio, request
+        )
         dialog.confirmed.connect(self._import)
         dialog.open()
 

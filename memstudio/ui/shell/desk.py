@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from memstudio.ui.pages.browse import BrowsePage
     from memstudio.ui.pages.datasets import DatasetsPage
     from memstudio.ui.pages.map import MapPage
+    from memstudio.ui.pages.review import ReviewPage
 
 
 class _Entry(NamedTuple):
@@ -69,6 +70,7 @@ class Desk(QWidget):
         self._pages: dict[str, Page] = {}
         self._welcome: Welcome | None = None
         self._is_empty = False
+        self._overview = opened.overview
         self._trail = Trail()
         self.stack = QStackedWidget()
         self.banner = Banner()
@@ -163,6 +165,7 @@ class Desk(QWidget):
                 "edit.settings", "Settings…", self._open_settings, ("Ctrl+,",), group="Edit", separated=True
             ),
             *pages,
+            Action("view.agents", "Agents…", self._list_agents, ("Ctrl+G",), group="View"),
             *steps,
             Action(
                 "view.palette",
@@ -182,6 +185,7 @@ class Desk(QWidget):
         for page, entry in PAGES.items():
             side_bar.add_page(page, entry.title, entry.key)
         side_bar.page_chosen.connect(self.go_to)
+        side_bar.agent_chosen.connect(lambda name: self._list_agents(name and f"agent:{name}"))
         for button in (
             Button("Keys", self._list_keys, "quiet", "?"),
             Button("Settings", self._open_settings, "quiet"),
@@ -246,6 +250,7 @@ class Desk(QWidget):
         return self._welcome
 
     def _show_overview(self, overview: Overview) -> None:
+        self._overview = overview
         status, path = overview.status, self.studio.workspace.path
         self.side_bar.set_count("review", status.unreviewed)
         self.side_bar.set_agents(
@@ -281,6 +286,24 @@ class Desk(QWidget):
         for page in PAGES:
             self.page(page)  # a page brings its keys with it
         KeyList(self, self.studio.actions).open()
+
+    def _list_agents(self, current: str = "") -> None:
+        from memstudio.ui.dialogs.agents import AgentList
+
+        dialog = AgentList(self, self.studio, self._overview, current)
+        dialog.review_requested.connect(self._review_agent)
+        dialog.view_requested.connect(self._view_as)
+        self._watch.overview_read.connect(dialog.show_overview)
+        dialog.open()
+
+    def _review_agent(self, agent: str) -> None:
+        self.go_to("review")
+        cast("ReviewPage", self.page("review")).filters.choose_author(agent)
+
+    def _view_as(self, agent: str) -> None:
+        self.studio.view_as(agent)
+        if self.page_id not in SEEN_PAGES:
+            self.go_to("browse")
 
     def _open_settings(self) -> None:
         from memstudio.ui.dialogs.settings import SettingsDialog

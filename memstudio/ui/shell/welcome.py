@@ -20,6 +20,13 @@ _STARTS = (
         "Import a memory file…",
     ),
     (
+        "file.connect",
+        "plugs-connected",
+        "A running agent",
+        "Point Claude, Cursor or VS Code here, and review what it remembers as it works.",
+        "Connect an agent…",
+    ),
+    (
         "file.demo",
         "compass",
         "A look around",
@@ -51,7 +58,7 @@ class Welcome(Panel):
         self.setFocusProxy(self.buttons["file.import"])
 
         content = QWidget()
-        content.setMaximumWidth(820)
+        content.setMaximumWidth(980)
         column = QVBoxLayout(content)
         column.setSpacing(10)
         column.addStretch(2)
@@ -74,7 +81,7 @@ class Welcome(Panel):
 
 
 def _build_card(icon: str, title: str, explanation: str, button: Button) -> Panel:
-    card = Panel("card", padding=18)
+    card = Panel("card", padding=14)
     card.body.addWidget(Icon(icon, 28, "accent"))
     card.body.addWidget(Label(title, "strong"))
     card.body.addWidget(WrappingLabel(explanation, colour="muted"))

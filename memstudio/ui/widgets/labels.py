@@ -134,7 +134,10 @@ class WrappingLabel(Label):
         top = rect.top() + (spare // 2 if self.alignment() & Qt.AlignmentFlag.AlignVCenter else 0)
         with QPainter(self) as painter:
             painter.setPen(theme.colour(self.property("colour")))
-            layout.draw(painter, QPointF(rect.left(), top), _highlight_marks(self.text()))
+            layout.draw(painter, QPointF(rect.left(), top), self.highlights())
+
+    def highlights(self) -> list[QTextLayout.FormatRange]:
+        return _highlight_marks(self.text())
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         menu = QMenu(self)

@@ -1,28 +1,31 @@
 """The strip down the left: the workspace, the pages and the agents."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from PySide6.QtCore import QPoint, Qt, QTimer, Signal
+from PySide6.QtCore import QPoint, QRect, Qt, QTimer, Signal
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from memstudio.ui import theme
 from memstudio.ui.actions import native_keys
-from memstudio.ui.plain_text import tooltip
+from memstudio.ui.plain_text import one_line, tooltip
 from memstudio.ui.widgets.badges import Tag, badge_size, paint_badge
-from memstudio.ui.widgets.labels import ElidingLabel, Heading, Label, PaintedButton, paint_text
-from memstudio.ui.widgets.panels import clear_layout, paint_box
+from memstudio.ui.widgets.labels import ElidingLabel, Label, Link, PaintedButton, paint_text
+from memstudio.ui.widgets.panels import paint_box
 from memstudio.ui.wording import ago, number
 
-_AGENTS_SHOWN = 6
+_AGENTS_SHOWN = 5
+_ACTIVE = timedelta(seconds=30)
 
 
 class SideBar(QWidget):
     """`footer` is a layout at the bottom, for further buttons."""
 
     page_chosen = Signal(str)
+    agent_chosen = Signal(str)
+    """An agent's name, or "" for all of them."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -38,12 +41,22 @@ class SideBar(QWidget):
         header = _add_section(layout, inset=10, below=20)
         header.addWidget(Label("memstudio", "heading"))
         header.addWidget(self._workspace)
-        self._pages = _add_section(layout, inset=0, below=40)
+        self._pages = _add_section(layout, inset=0, below=28)
         self._pages.setSpacing(4)
-        self._agent_list = _add_section(layout, inset=10, below=0)
+        self._agent_list = _add_section(layout, inset=0, below=0)
+        self.all_agents = Link("AGENTS", "caption")
+        self.all_agents.clicked.connect(lambda: self.agent_chosen.emit(""))
+        self.all_agents.hide()
+        heading = _add_section(self._agent_list, inset=10, below=2)
+        heading.addWidget(self.all_agents)
+        self.agent_entries = [_AgentEntry() for _ in range(_AGENTS_SHOWN)]
+        for entry in self.agent_entries:
+            entry.clicked.connect(lambda _=False, entry=entry: self.agent_chosen.emit(entry.name))
+            entry.hide()
+            self._agent_list.addWidget(entry)
         layout.addStretch()
         self.footer = _add_section(layout, inset=0, below=0)
-        clock = QTimer(self, interval=20_000)
+        clock = QTimer(self, interval=10_000)
         clock.timeout.connect(self._show_agents)
         clock.start()
 
@@ -68,6 +81,7 @@ class SideBar(QWidget):
     def set_agents(self, agents: Sequence[tuple[str, datetime]]) -> None:
         """Each agent's name and the time of its newest claim. The most recent are listed."""
         self._agents = sorted(agents, key=lambda agent: agent[1], reverse=True)
+        self.all_agents.show()
         self._show_agents()
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -79,16 +93,14 @@ class SideBar(QWidget):
         self.page_chosen.emit(page)
 
     def _show_agents(self) -> None:
-        clear_layout(self._agent_list)
-        if self._agents:
-            self._agent_list.addWidget(Heading("Agents"))
-        for name, moment in self._agents[:_AGENTS_SHOWN]:
-            self._agent_list.addSpacing(8)
-            self._agent_list.addWidget(ElidingLabel(name))
-            self._agent_list.addWidget(ElidingLabel(f"last claim {ago(moment)}", "small", "muted"))
-        if (rest := len(self._agents) - _AGENTS_SHOWN) > 0:
-            self._agent_list.addSpacing(8)
-            self._agent_list.addWidget(Label(f"+{number(rest)} more", "small", "muted"))
+        rest = len(self._agents) - _AGENTS_SHOWN
+        self.all_agents.setText(f"AGENTS  ·  {number(rest)} MORE" if rest > 0 else "AGENTS")
+        # By name, so that agents that take turns do not swap places.
+        shown = sorted(self._agents[:_AGENTS_SHOWN])
+        for place, entry in enumerate(self.agent_entries):
+            if place < len(shown):
+                entry.set_agent(*shown[place])
+            entry.setVisible(place < len(shown))
 
 
 def _add_section(layout: QVBoxLayout, inset: int, below: int) -> QVBoxLayout:
@@ -125,4 +137,33 @@ class _PageEntry(PaintedButton):
                 paint_badge(painter, QPoint(rect.right(), 7), tag)
             paint_text(
                 painter, rect, self.text(), "strong" if current else "lead", "accent" if current else "text"
+            )
+
+
+class _AgentEntry(PaintedButton):
+    def __init__(self) -> None:
+        super().__init__()
+        self.name = self._activity = ""
+        self._is_active = False
+        self.setFixedHeight(40)
+
+    def set_agent(self, name: str, last_wrote: datetime) -> None:
+        self._is_active = abs(datetime.now(UTC) - last_wrote) < _ACTIVE
+        self.name, self._activity = name, "writing now" if self._is_active else ago(last_wrote)
+        self.setAccessibleName(one_line(f"{name}, {self._activity}"))
+        self.setToolTip(tooltip(name))
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        fill = theme.colour("hover" if self.underMouse() else "panel")
+        line = QRect(10, 3, self.width() - 18, 18)
+        with QPainter(self) as painter:
+            paint_box(painter, self.rect(), fill, theme.colour("accent") if self.hasFocus() else None, 7)
+            paint_text(painter, line, self.name)
+            paint_text(
+                painter,
+                line.translated(0, 16),
+                self._activity,
+                "small",
+                "good" if self._is_active else "muted",
             )

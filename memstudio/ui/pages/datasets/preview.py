@@ -24,6 +24,7 @@ _GROUPS = {
     "unreviewed": ("Not reviewed", "Withheld, because nobody has approved them yet."),
     "quarantined": ("Quarantined", "Withheld, because a reviewer quarantined them. They never leave."),
     "expired": ("Expired", "Withheld, because their time ran out."),
+    "deletion_proposed": ("Deletion proposed", "Withheld, because this agent has asked to delete them."),
     "internal": ("Internal", "Withheld, because they are internal and this export is public."),
     "restricted": ("Restricted", "Withheld, because they are restricted."),
     "sealed": ("Sealed", "Withheld, because a wall or their own permeability keeps them from this reader."),

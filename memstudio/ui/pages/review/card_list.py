@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QAbstractItemView, QFrame, QHeaderView, QTableView
 from memstudio.core.model.actors import short_name
 from memstudio.core.model.screens import QueueRow
 from memstudio.ui import theme
-from memstudio.ui.pages.review.phrases import warning_tags
+from memstudio.ui.pages.review.phrases import card_tags
 from memstudio.ui.pages.review.queue import ReviewQueue
 from memstudio.ui.plain_text import one_line, tooltip
 from memstudio.ui.tasks import Tasks
@@ -128,8 +128,7 @@ class CardList(QTableView):
         if row := self.rows.row_at(position):
             count, several = queue.remaining_on(key) or row.claims, len(row.authors) > 1
             authors = plural(len(row.authors), "author") if several else short_name(row.authors[0])
-            tags = (*warning_tags(row.flags, row.ai_suggested), *[Tag(row.type)] * bool(row.type))
-            face = _Face(row.name, dotted(plural(count, "claim"), authors, ago(row.newest)), tags)
+            face = _Face(row.name, dotted(plural(count, "claim"), authors, ago(row.newest)), card_tags(row))
         picture = _draw_card(face, current, selected, rect.width(), self.devicePixelRatioF(), theme.is_dark())
         painter.drawImage(rect.topLeft(), picture)
 

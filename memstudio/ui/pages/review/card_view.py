@@ -6,7 +6,7 @@ from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QScrollArea, QVBoxLayout, QWidget
 
-from memstudio.core.model.vocabulary import Approval
+from memstudio.core.model.vocabulary import ReviewState
 from memstudio.ui.pages.review import phrases
 from memstudio.ui.pages.review.claim_panel import Badges, ClaimPanel, say
 from memstudio.ui.pages.review.claim_rows import GAP, ClaimRows, Row, row_of
@@ -124,7 +124,7 @@ class CardView(QWidget):
         column.addWidget(self.hidden)
         column.addWidget(self.claims, 1)
 
-    def sync(self, sheet: Sheet, state: Approval | None) -> None:
+    def sync(self, sheet: Sheet, state: ReviewState | None) -> None:
         queue, claim = self._queue, self._queue.claim
         self._show_head(sheet, state)
         skipped = queue.skipped
@@ -137,7 +137,7 @@ class CardView(QWidget):
         self.panel.setVisible(claim is not None)
         self.claims.set_rows(rows[:place], rows[place + 1 :])
 
-    def _show_head(self, sheet: Sheet, state: Approval | None) -> None:
+    def _show_head(self, sheet: Sheet, state: ReviewState | None) -> None:
         entity, claims = sheet.entity, sheet.open_claims
         standing = sheet.state_of(entity.id)
         self._entity = entity.id
@@ -160,15 +160,19 @@ class CardView(QWidget):
             the_rest = is_hidden and approval == "quarantined" and not sheet.unloaded
             what = "the rest" if the_rest else extent if len(claims) > 1 else "the card"
             self.card_buttons[approval].setText(f"{verb} {what}")
-            self.card_buttons[approval].setVisible(approval != state)
-        approvable = self._queue.without_skipped(claims) if state != "approved" else claims
+            self.card_buttons[approval].setVisible(
+                approval != (state if state in phrases.VERBS else "unreviewed")
+            )
+        approvable = self._queue.approvable(claims) if state != "approved" else claims
         self.card_buttons["approved"].setEnabled(bool(approvable) or not claims)
         skipping = ""
         if len(approvable) < len(claims):
             self.card_buttons["approved"].setText(f"Approve {len(approvable)} of {len(claims)}")
+            unskipped = self._queue.without_skipped(claims)
+            left_out = phrases.left_out(claims, unskipped, sheet.without_stale(unskipped), approvable)
             skipping = (
-                "Approving the card leaves out what you skipped."
-                if approvable
+                f"Approving the card leaves out {left_out}."
+                if unskipped
                 else "These need the entity that you skipped. Go back to it to approve the card."
             )
         cut = f"Showing {number(len(claims))} of {plural(sheet.remaining, 'claim')}; the rest load as you go."

@@ -5,16 +5,18 @@ from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from memstudio.core.model.flags import FLAGS
-from memstudio.core.model.records import Claim, Relation
+from memstudio.core.model.records import Claim, Proposal, Relation
 from memstudio.ui import theme
 from memstudio.ui.pages.review import phrases
 from memstudio.ui.pages.review.controls import DecisionButtons, action_button
+from memstudio.ui.pages.review.proposal_view import ProposalView
 from memstudio.ui.pages.review.queue import ReviewQueue
-from memstudio.ui.pages.review.sheet import Sheet
+from memstudio.ui.pages.review.sheet import Sheet, is_stale, review_state
 from memstudio.ui.plain_text import one_line, tooltip
 from memstudio.ui.studio import Studio
 from memstudio.ui.widgets.badges import Badge, Tag
 from memstudio.ui.widgets.boundary_tags import boundary_tags
+from memstudio.ui.widgets.evidence import Evidence
 from memstudio.ui.widgets.flow_layout import FlowLayout
 from memstudio.ui.widgets.labels import ElidingLabel, Link, WrappingLabel
 from memstudio.ui.widgets.panels import Panel, scrolling
@@ -92,6 +94,10 @@ class ClaimPanel(Panel):
         self.text = WrappingLabel(role="heading")
         self.ends = _Ends(studio)
         self.details = WrappingLabel()
+        self.proposal = ProposalView()
+        self.evidence = Evidence()
+        self.evidence.followed.connect(studio.entity_requested)
+        self.advice = WrappingLabel(role="small", colour="warning")
         self.origin = ElidingLabel(role="small", colour="muted")
         self.warnings = WrappingLabel(colour="warning")
         self.reason = WrappingLabel()
@@ -104,7 +110,7 @@ class ClaimPanel(Panel):
         self._words = QWidget()
         words = QVBoxLayout(self._words)
         words.setContentsMargins(0, 0, 0, 0)
-        for widget in (self.text, self.ends, self.details):
+        for widget in (self.text, self.ends, self.details, self.proposal, self.evidence):
             words.addWidget(widget)
         self.reading = scrolling(self._words, "The claim's text")
         self.reading.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -123,7 +129,7 @@ class ClaimPanel(Panel):
         self.body.addLayout(head)
         self.body.addWidget(self.reading)
         self.body.addLayout(foot)
-        for part in (self._alert, self.reason, self.consequence, self.buttons):
+        for part in (self._alert, self.reason, self.advice, self.consequence, self.buttons):
             self.body.addWidget(part)
 
     def show_claim(self, claim: Claim, sheet: Sheet, queue: ReviewQueue) -> None:
@@ -134,18 +140,27 @@ class ClaimPanel(Panel):
             self._show_words(claim, sheet)
         marked = [phrases.SELECTED] if claim.id in queue.marked else []
         flow = boundary_tags(claim) if isinstance(claim, Relation) else []
-        self.badges.set_tags([*marked, *flow, *phrases.warning_tags(claim.flags, claim.ai_suggested)])
+        self.badges.set_tags([*marked, *flow, *phrases.claim_tags(claim, is_current=True)])
         warnings = [
             "This claim has changed elsewhere. It still shows as it was." * queue.outdated,
-            *(FLAGS[flag].reason for flag in claim.flags),
+            *(FLAGS[flag].reason for flag in claim.flags if flag != "stale_evidence"),
             phrases.hidden_with(sheet, claim),
         ]
         say(self.warnings, "\n".join(filter(None, warnings)))
         self._alert.setVisible(any(warnings))
         self.latest.setVisible(queue.outdated)
         also = phrases.also_approves(sheet.implied_by(queue.targets)) if claim.approval != "approved" else ""
-        say(self.consequence, also and f"Approving {'these' if queue.marked else 'this'} {also}.")
-        self.buttons.offer(claim.approval, plural(len(queue.marked), "claim") if queue.marked else "")
+        also = also and f"Approving {'these' if queue.marked else 'this'} {also}."
+        blocked = not sheet.without_stale(queue.targets)
+        say(self.advice, phrases.stale_advice(claim) if blocked or is_stale(claim) else "")
+        say(self.consequence, "" if blocked else also or phrases.effect_of(claim))
+        self.buttons.offer(
+            review_state(claim),
+            plural(len(queue.marked), "claim") if queue.marked else "",
+            stale=is_stale(claim) and not queue.marked,
+            blocked=blocked,
+            editable=not isinstance(claim, Proposal),
+        )
 
     def height_at(self, width: int, room: int) -> int:
         """A text too long for the `room` scrolls inside the panel, so that the buttons stay in view."""
@@ -167,15 +182,20 @@ class ClaimPanel(Panel):
     def _show_words(self, claim: Claim, sheet: Sheet) -> None:
         self.kind.setText(phrases.kind_of(claim).upper())
         self.setAccessibleName(one_line(f"Current {claim.kind}: {claim.text}"))
-        is_short = len(claim.text) <= _SHORT_TEXT
+        headline = phrases.headline_of(claim)
+        is_short = len(headline) <= _SHORT_TEXT
         self.text.setFont(theme.font("heading" if is_short else "lead"))
         as_links = isinstance(claim, Relation)
         # Links are cut to one line, so a long or flagged relation is also written out.
-        say(self.text, "" if as_links and is_short and "hidden_characters" not in claim.flags else claim.text)
+        say(self.text, "" if as_links and is_short and "hidden_characters" not in claim.flags else headline)
         self.ends.setVisible(as_links)
         if isinstance(claim, Relation):
             self.ends.show_relation(claim, sheet)
         say(self.details, phrases.details_of(claim))
+        self.proposal.setVisible(isinstance(claim, Proposal))
+        if isinstance(claim, Proposal):
+            self.proposal.show_proposal(claim)
+        self.evidence.show_citations(claim.evidence)
         self.origin.setText(phrases.origin_of(claim))
         when = exact_time(claim.provenance.created_utc)
         self.origin.setToolTip(tooltip(f"{claim.provenance.author}, {when}\n{self.origin.original}"))

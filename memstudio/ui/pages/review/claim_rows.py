@@ -19,7 +19,7 @@ from PySide6.QtWidgets import QToolTip, QWidget
 
 from memstudio.core.model.records import Claim, Relation
 from memstudio.ui import theme
-from memstudio.ui.pages.review.phrases import SELECTED, SKIPPED, decision_tag, kind_of, warning_tags
+from memstudio.ui.pages.review.phrases import SELECTED, SKIPPED, claim_tags, decision_tag, kind_of, line_of
 from memstudio.ui.pages.review.sheet import Sheet
 from memstudio.ui.plain_text import one_line, tooltip
 from memstudio.ui.widgets.badges import Tag, badge_size, paint_badges
@@ -45,12 +45,12 @@ class Row(NamedTuple):
 
 def row_of(claim: Claim, sheet: Sheet, marked: bool, skipped: bool) -> Row:
     decision = sheet.decisions.get(claim.id)
-    tags = [decision_tag(decision)] if decision else warning_tags(claim.flags, claim.ai_suggested)
+    tags = [decision_tag(decision)] if decision else claim_tags(claim, is_current=False)
     if isinstance(claim, Relation):
         tags = [*boundary_tags(claim), *tags]
     if skipped and not decision:
         tags = [SKIPPED, *tags]
-    return Row(claim.id, kind_of(claim), claim.text, [SELECTED] * marked + tags, bool(decision), marked)
+    return Row(claim.id, kind_of(claim), line_of(claim), [SELECTED] * marked + tags, bool(decision), marked)
 
 
 class ClaimRows(QWidget):

@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
-from memstudio.core.model.vocabulary import Approval
+from memstudio.core.model.vocabulary import Approval, ReviewState
 from memstudio.ui.actions import Actions
 from memstudio.ui.pages.review.phrases import VERBS
 from memstudio.ui.widgets.buttons import Button, Variant
@@ -24,22 +24,38 @@ class DecisionButtons(QWidget):
         }
         self.edit = action_button(actions, "edit", "Edit", "E")
         self.skip = action_button(actions, "skip", "Skip", "Space")
+        self.rebase = action_button(actions, "rebase", "Re-base", "B")
+        self.revive = action_button(actions, "revive", "Revive", "V")
         self._shown: object = None
         row = QHBoxLayout(self)
         row.setContentsMargins(0, 4, 0, 0)
         row.setSpacing(8)
         for button in self.verdicts.values():
             row.addWidget(button, 3)
-        row.addWidget(self.edit, 1)
-        row.addWidget(self.skip, 1)
+        for button in (self.rebase, self.revive, self.edit, self.skip):
+            row.addWidget(button, 1)
 
-    def offer(self, state: Approval | None, several: str = "") -> None:
-        """For claims in that state. `several` says how many, if it is not just the current one."""
-        if (state, several) == self._shown:
+    def offer(
+        self,
+        state: ReviewState | None,
+        several: str = "",
+        *,
+        stale: bool = False,
+        blocked: bool = False,
+        editable: bool = True,
+    ) -> None:
+        """For claims in that state. `several` says how many, if it is not just the current one.
+
+        `stale` offers to re-base, and `blocked` turns Approve off.
+        """
+        if (shown := (state, several, stale, blocked, editable)) == self._shown:
             return
-        self._shown = (state, several)
+        self._shown = shown
         for approval, button in self.verdicts.items():
             button.setText(f"{VERBS[approval]} {several}".strip())
-            button.setVisible(approval != state)
-        self.edit.setVisible(not several and state != "approved")
+            button.setVisible(approval != ("unreviewed" if state == "expired" else state))
+        self.verdicts["approved"].setEnabled(not blocked)
+        self.rebase.setVisible(stale)
+        self.revive.setVisible(state == "expired")
+        self.edit.setVisible(editable and not (several or blocked) and state != "approved")
         self.skip.setVisible(not several and state == "unreviewed")

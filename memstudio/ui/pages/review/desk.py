@@ -6,13 +6,14 @@ from functools import partial
 from PySide6.QtCore import QObject, Signal
 
 from memstudio.core.model.errors import ConflictError
-from memstudio.core.model.records import Claim
+from memstudio.core.model.records import Claim, Proposal
 from memstudio.core.model.vocabulary import Approval
 from memstudio.ui.pages.review.claim_panel import ClaimPanel
 from memstudio.ui.pages.review.feed import Feed
 from memstudio.ui.pages.review.forms import EditForm, Form, ReasonForm
 from memstudio.ui.pages.review.overviews import Selection
-from memstudio.ui.remembered import Remembered
+from memstudio.ui.pages.review.sheet import is_stale, review_state
+from memstudio.ui.studio import Studio
 from memstudio.ui.wording import plural
 
 
@@ -20,11 +21,12 @@ class Desk(QObject):
     form_closed = Signal()
     decided = Signal()
 
-    def __init__(self, feed: Feed, panel: ClaimPanel, selection: Selection, remembered: Remembered) -> None:
+    def __init__(self, feed: Feed, panel: ClaimPanel, selection: Selection, studio: Studio) -> None:
         super().__init__(feed)
         self._feed, self._queue, self._panel, self._selection = feed, feed.queue, panel, selection
+        self._review = studio.workspace.review
         self.form: Form | None = None
-        self.reason_form, self.edit_form = ReasonForm(remembered), EditForm()
+        self.reason_form, self.edit_form = ReasonForm(studio.remembered), EditForm()
         self._on_confirm: Callable[[], object] = self.close_form
         self._subject: object = None
         for form in (self.reason_form, self.edit_form):
@@ -33,12 +35,42 @@ class Desk(QObject):
             form.cancelled.connect(self.close_form)
         feed.changed.connect(self._drop_orphaned_form)
 
-    def can_decide(self, approval: Approval) -> bool:
-        there = self._feed.tally if self._queue.selected else self._queue.claim
-        return there is not None and self.form is None and approval != self._feed.where.state
+    def can_decide(self, approval: Approval, whole_card: bool = False) -> bool:
+        queue, state = self._queue, self._feed.where.state
+        if self.form or approval == ("unreviewed" if state == "expired" else state):
+            return False
+        if queue.selected:
+            return self._feed.tally is not None and (state is not None or approval != "approved")
+        if whole_card:
+            return queue.claim is not None and (state is not None or approval != "unreviewed")
+        return any(claim.approval != approval for claim in self._targets(approval, whole_card))
 
     def can_edit(self) -> bool:
-        return self.can_decide("approved") and not (self._queue.selected or self._queue.marked)
+        return self.can_decide("approved") and not isinstance(self._only_claim(), Proposal | None)
+
+    def can_rebase(self) -> bool:
+        return (claim := self._only_claim()) is not None and is_stale(claim)
+
+    def can_revive(self) -> bool:
+        if self._queue.selected:
+            return not self.form and self._feed.tally is not None and self._feed.where.state == "expired"
+        return not self.form and any(review_state(claim) == "expired" for claim in self._queue.targets)
+
+    def rebase(self) -> None:
+        """One claim at a time, because it says that the reviewer has seen the change."""
+        if self._queue.ready and not self._feed.busy:
+            self.decided.emit()
+            self._feed.amend(self._queue.targets, self._review.rebase)
+
+    def revive(self) -> None:
+        feed = self._feed
+        if feed.busy:
+            return
+        self.decided.emit()
+        if self._queue.selected and feed.tally:
+            feed.change_selection(feed.tally, self._review.revive)
+        elif self._queue.ready:
+            feed.amend(self._queue.targets, self._review.revive)
 
     def decide(self, approval: Approval, whole_card: bool = False) -> None:
         feed, queue, sheet = self._feed, self._queue, self._queue.sheet
@@ -76,9 +108,14 @@ class Desk(QObject):
 
     def _targets(self, approval: Approval, whole_card: bool) -> list[Claim]:
         queue = self._queue
-        if not whole_card:
-            return queue.targets
-        return queue.without_skipped(queue.card_targets) if approval == "approved" else queue.card_targets
+        claims = queue.card_targets if whole_card else queue.targets
+        if approval != "approved" or queue.sheet is None:
+            return claims
+        return queue.approvable(claims) if whole_card else queue.sheet.without_stale(claims)
+
+    def _only_claim(self) -> Claim | None:
+        queue = self._queue
+        return None if self.form or queue.selected or queue.marked else queue.claim
 
     def _open(self, form: Form, on_confirm: Callable[[], object]) -> None:
         self.form, self._on_confirm, self._subject = form, on_confirm, self._current_subject()

@@ -11,11 +11,11 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from memstudio.core.model.errors import ConflictError, NotFoundError
 from memstudio.core.model.filters import ANY_FLAG, ClaimFilter, ReviewOrder
-from memstudio.core.model.records import Claim
+from memstudio.core.model.records import Claim, Proposal
 from memstudio.core.model.results import Change
 from memstudio.core.model.screens import Card, Keys
-from memstudio.core.model.vocabulary import APPROVALS, Approval
-from memstudio.ui.pages.review.queue import GLANCE, PAGE, ReviewQueue, count_changes
+from memstudio.core.model.vocabulary import REVIEW_STATES, Approval
+from memstudio.ui.pages.review.queue import AFTER_REFUSAL, GLANCE, PAGE, ReviewQueue, count_changes
 from memstudio.ui.pages.review.sheet import Decision
 from memstudio.ui.studio import Studio
 
@@ -61,7 +61,7 @@ class Feed(QObject):
 
     @property
     def counts(self) -> dict[str, int]:
-        """By state, and "flagged". Empty until they have been read."""
+        """By state, "flagged" and "stale". Empty until they have been read."""
         if self._counts is None:
             return {}
         counts = self._counts.copy()
@@ -195,8 +195,11 @@ class Feed(QObject):
         lookups, where = self._lookups, replace(self.where, flag=None)
 
         def read() -> Counter[str]:
-            counts = Counter[str]({state: lookups.count(replace(where, state=state)) for state in APPROVALS})
+            counts = Counter[str](
+                {state: lookups.count(replace(where, state=state)) for state in REVIEW_STATES}
+            )
             counts["flagged"] = lookups.count(replace(where, state="unreviewed", flag=ANY_FLAG))
+            counts["stale"] = lookups.count(replace(where, state=None, flag="stale_evidence"))
             return counts
 
         def arrive(counts: Counter[str]) -> None:
@@ -235,6 +238,8 @@ class Feed(QObject):
         def done(change: Change) -> None:
             self.queue.confirm(decision)
             self._note(decision, change)
+            if approval == "approved" and any(isinstance(claim, Proposal) for claim in claims):
+                self.refresh()  # Carrying it out has changed other claims.
 
         def refused(error: Exception) -> None:
             if where is self.where:
@@ -277,8 +282,36 @@ class Feed(QObject):
         self.busy = True
         self._studio.write(self, lambda: self._studio.workspace.review.revise(claim, **fields), done, refused)
 
+    def amend(self, claims: list[Claim], verb: Callable[[list[Claim]], Change]) -> None:
+        """Re-bases or revives them, and then shows the card as it has become."""
+        key, where = self.queue.key, self.where
+        if key is None:
+            return
+
+        def show_again() -> None:
+            self.busy = False
+            if where is self.where:
+                self._stop_reading()
+                self.queue.return_to(key, claims[0].id)
+            self.refresh()
+
+        def done(change: Change) -> None:
+            self._places[change.seq or -1] = (key, claims[0].id)
+            show_again()
+
+        def refused(error: Exception) -> None:
+            show_again()
+            self.queue.hold(AFTER_REFUSAL)
+            self.failed.emit(error)
+
+        self.busy = True
+        self._studio.write(self, partial(verb, claims), done, refused)
+
     def decide_selection(self, tally: Tally, approval: Approval, reason: str = "") -> None:
-        workspace, verb, (first,) = self._studio.workspace, self._verb(approval), self.queue.first_selected(1)
+        self.change_selection(tally, partial(self._verb(approval), reason=reason))
+
+    def change_selection(self, tally: Tally, verb: Callable[[ClaimFilter], Change]) -> None:
+        workspace, (first,) = self._studio.workspace, self.queue.first_selected(1)
         keys, where = self.queue.selected, self.where
 
         def write() -> Change:
@@ -286,7 +319,7 @@ class Feed(QObject):
                 raise ConflictError(
                     "The workspace changed after these cards were counted. Check the count again."
                 )
-            return verb(tally.where, reason=reason)
+            return verb(tally.where)
 
         def done(change: Change) -> None:
             self.busy, self.tally = False, None

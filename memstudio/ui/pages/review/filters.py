@@ -5,15 +5,35 @@ from PySide6.QtWidgets import QComboBox, QHBoxLayout, QWidget
 
 from memstudio.core.model.actors import short_name
 from memstudio.core.model.filters import ANY_FLAG, ClaimFilter, ReviewOrder
-from memstudio.core.model.vocabulary import Approval
+from memstudio.core.model.vocabulary import ReviewState
 from memstudio.ui.plain_text import one_line
 from memstudio.ui.remembered import Remembered
 from memstudio.ui.widgets.buttons import FilterChips
 
-VIEWS = {"unreviewed": "Pending", "flagged": "Flagged", "approved": "Approved", "quarantined": "Quarantined"}
+VIEWS = {
+    "unreviewed": "Pending",
+    "flagged": "Flagged",
+    "approved": "Approved",
+    "quarantined": "Quarantined",
+    "stale": "Stale",
+    "expired": "Expired",
+}
 ORDERS = {"oldest": "Oldest first", "newest": "Newest first", "suspicion": "Most suspicious first"}
-_KINDS = {"": "All kinds", "entity": "Entities", "observation": "Observations", "relation": "Relations"}
-_STATES: dict[str, Approval] = {"approved": "approved", "quarantined": "quarantined"}
+_KINDS = {
+    "": "All kinds",
+    "entity": "Entities",
+    "observation": "Observations",
+    "relation": "Relations",
+    "edit": "Edits",
+    "deletion": "Deletions",
+}
+_STATES: dict[str, ReviewState | None] = {
+    "approved": "approved",
+    "quarantined": "quarantined",
+    "stale": None,
+    "expired": "expired",
+}
+_FLAGS = {"flagged": ANY_FLAG, "stale": "stale_evidence"}
 _KEY = "review/filters"
 
 
@@ -55,7 +75,7 @@ class FilterBar(QWidget):
     def where(self) -> ClaimFilter:
         return ClaimFilter(
             state=_STATES.get(self.view, "unreviewed"),
-            flag=ANY_FLAG if self.view == "flagged" else None,
+            flag=_FLAGS.get(self.view),
             kind=self.kinds.currentData() or None,
             author=self.authors.currentData() or None,
         )
@@ -71,6 +91,13 @@ class FilterBar(QWidget):
     def choose_order(self, order: str) -> None:
         self.orders.setCurrentIndex(self.orders.findData(order))
         self._announce()
+
+    def choose_author(self, author: str) -> None:
+        """All that waits from them."""
+        self.set_authors([author])
+        self.authors.setCurrentIndex(self.authors.findData(author))
+        self.kinds.setCurrentIndex(0)
+        self.choose_view("unreviewed")
 
     def widen(self) -> None:
         self.kinds.setCurrentIndex(0)

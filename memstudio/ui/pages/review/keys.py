@@ -42,9 +42,11 @@ def review_actions(page: "ReviewPage") -> list[Action]:
         verb, possible = VERBS[approval], partial(desk.can_decide, approval)
         add(verb.lower(), verb, partial(desk.decide, approval), possible, key)
     add("edit", "Edit, then approve", desk.edit, desk.can_edit, "E")
+    add("rebase", "Re-base the evidence", desk.rebase, desk.can_rebase, "B")
+    add("revive", "Revive an expired draft", desk.revive, desk.can_revive, "V")
     add("skip", "Skip", partial(page.move_cursor, queue.skip), can_move, "Space")
     for approval, key in _KEYS.items():
-        verb, possible = VERBS[approval], partial(desk.can_decide, approval)
+        verb, possible = VERBS[approval], partial(desk.can_decide, approval, whole_card=True)
         decide = partial(desk.decide, approval, whole_card=True)
         add(
             f"{verb.lower()}_card", f"{verb} the card", decide, possible, f"Shift+{key}", separated=key == "A"

@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QProgressBar, QVBoxLayout, QWidget
 
-from memstudio.core.model.vocabulary import Approval
+from memstudio.core.model.vocabulary import ReviewState
 from memstudio.ui.pages.review.claim_panel import say
 from memstudio.ui.pages.review.controls import DecisionButtons, action_button
 from memstudio.ui.pages.review.feed import Tally
@@ -17,9 +17,20 @@ from memstudio.ui.widgets.panels import Panel
 from memstudio.ui.wording import number, plural
 
 _NONE_IN_VIEW = {
-    "flagged": ("Nothing is flagged", "Claims with hidden characters or a missing end would be listed here."),
+    "flagged": (
+        "Nothing is flagged",
+        "Claims with stale evidence, hidden characters or a missing end would be listed here.",
+    ),
     "approved": ("Nothing is approved yet", "Approved claims are listed here, and can be reopened."),
     "quarantined": ("Nothing is in quarantine", "Quarantined claims are listed here with their reasons."),
+    "stale": (
+        "No evidence is stale",
+        "Claims whose source was edited, retired or quarantined would be listed here.",
+    ),
+    "expired": (
+        "No draft has expired",
+        "Drafts that waited too long would be listed here, and can be revived.",
+    ),
 }
 
 
@@ -33,7 +44,10 @@ class Selection(QWidget):
         self.names = WrappingLabel(colour="muted")
         self.flagged = WrappingLabel(colour="warning")
         self.consequence = WrappingLabel(
-            "Approving them also approves the unreviewed entities that they name.", "small", "muted"
+            "Approving them also approves the unreviewed entities that they name, carries out proposed edits "
+            "and deletions, and leaves claims with stale evidence.",
+            "small",
+            "muted",
         )
         self.buttons = DecisionButtons(studio.actions)
         self.panel = Panel("card", spacing=10)
@@ -48,7 +62,7 @@ class Selection(QWidget):
         column.addWidget(action_button(studio.actions, "cancel", "Clear the selection", "Esc", "quiet"))
         column.addStretch()
 
-    def sync(self, cards: int, tally: Tally | None, state: Approval | None, saving: bool) -> None:
+    def sync(self, cards: int, tally: Tally | None, state: ReviewState | None, saving: bool) -> None:
         self.title.setText(f"{plural(cards, 'card')} selected")
         claims = plural(tally.claims, "claim") if tally else "claims"
         say(self.count, "Saving…" if saving else claims if tally else "Counting their claims…")
@@ -60,8 +74,8 @@ class Selection(QWidget):
             self.flagged,
             f"{number(flagged)} of them {'is' if flagged == 1 else 'are'} flagged." * bool(flagged),
         )
-        self.consequence.setVisible(state != "approved")
-        self.buttons.offer(state, claims)
+        self.consequence.setVisible(state not in ("approved", None))
+        self.buttons.offer(state, claims, blocked=state is None)
         self.buttons.setEnabled(tally is not None and not saving)
 
 
@@ -74,6 +88,7 @@ class EmptyQueue(EmptyState):
             "export": Button(
                 "Export what is approved", lambda: studio.page_requested.emit("datasets"), "primary"
             ),
+            "connect": Button("Connect an agent", lambda: studio.actions.trigger("file.connect")),
             "import": Button("Import a memory file", lambda: studio.actions.trigger("file.import")),
         }
         super().__init__("tray", "", "", *self.steps.values())
@@ -89,7 +104,7 @@ class EmptyQueue(EmptyState):
             purpose = f"{plural(approved, 'claim')} approved and {number(quarantined)} quarantined."
             steps = ["export", "import"] if approved else ["import"]
         else:
-            title, steps = "Nothing to review", ["import"]
+            title, steps = "Nothing to review", ["connect", "import"]
             purpose = "What agents remember waits here until you approve or quarantine it."
         self.title.setText(title)
         self.purpose.setText(purpose)

@@ -18,6 +18,7 @@ from memstudio.ui.pages.review.feed import Feed
 from memstudio.ui.pages.review.filters import FilterBar
 from memstudio.ui.pages.review.keys import review_actions
 from memstudio.ui.pages.review.overviews import EmptyQueue, ProgressLine, Selection
+from memstudio.ui.pages.review.readers import Readers
 from memstudio.ui.studio import Studio
 from memstudio.ui.widgets.labels import Label
 from memstudio.ui.widgets.notices import Banner
@@ -54,7 +55,9 @@ class ReviewPage(Page):
         self.selection = Selection(studio)
         self.empty = EmptyQueue(studio, self.filters)
         self.inspector = Inspector(studio, compact=True)
-        self.desk = Desk(self.feed, self.card.panel, self.selection, studio.remembered)
+        self.readers = Readers(studio)
+        self.inspector.add_section(self.readers)
+        self.desk = Desk(self.feed, self.card.panel, self.selection, studio)
         self._loading = Label("Loading…", colour="muted")
         self._loading.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._middle = _Stack()
@@ -203,6 +206,7 @@ class ReviewPage(Page):
         elif not self._loading_timer.isActive():
             self._loading_timer.start()
         self._fit_columns()
+        self.readers.follow(queue.claim)
         if (queue.sheet and queue.sheet.card.dossier) is not self._dossier:
             self._inspector_timer.start()
 

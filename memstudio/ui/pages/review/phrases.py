@@ -1,27 +1,63 @@
 """What the Review page says about claims."""
 
 from collections.abc import Iterable
+from datetime import UTC, datetime, timedelta
 
 from memstudio.core.model.actors import short_name
 from memstudio.core.model.flags import FLAGS
-from memstudio.core.model.records import Claim, Entity, Relation
+from memstudio.core.model.records import Claim, Entity, Proposal, Relation
+from memstudio.core.model.screens import QueueRow
 from memstudio.core.model.texts import quoted
 from memstudio.core.model.vocabulary import Approval
-from memstudio.ui.pages.review.sheet import Decision, Sheet, ends_of
+from memstudio.ui.pages.review.sheet import Decision, Sheet, ends_of, is_stale
 from memstudio.ui.widgets.badges import AI_SUGGESTED, APPROVAL_TAGS, Tag
-from memstudio.ui.wording import ago, dotted, plural
+from memstudio.ui.widgets.evidence import CITATION_TAGS
+from memstudio.ui.wording import ago, dotted, exact_time, expiry, number, plural
 
 VERBS: dict[Approval, str] = {"approved": "Approve", "quarantined": "Quarantine", "unreviewed": "Reopen"}
 SELECTED = Tag("Selected", "accent")
 SKIPPED = Tag("Skipped")
+NO_EVIDENCE = Tag("No evidence", hint="The agent cited nothing for this.")
+
+_PROPOSAL_TAGS = {"edit": Tag("Edit proposed", "accent"), "deletion": Tag("Deletion proposed", "warning")}
+_SOON = timedelta(days=2)
 
 
 def warning_tags(flags: Iterable[str], ai_suggested: bool) -> list[Tag]:
     tags = [
-        Tag(FLAGS[flag].title, "warning" if flag == "placeholder_end" else "danger", FLAGS[flag].reason)
+        Tag(FLAGS[flag].title, "danger" if flag == "hidden_characters" else "warning", FLAGS[flag].reason)
         for flag in flags
     ]
     return [*tags, AI_SUGGESTED] if ai_suggested else tags
+
+
+def expiry_tags(lapses: datetime | None) -> list[Tag]:
+    """A badge only when the end is near, or past."""
+    if lapses is None or lapses - datetime.now(UTC) > _SOON:
+        return []
+    return [Tag(expiry(lapses), "warning", f"A draft waits for review until {exact_time(lapses)}.")]
+
+
+def claim_tags(claim: Claim, is_current: bool) -> list[Tag]:
+    """The current claim shows its evidence in full. Most imports cite nothing, so only it says that."""
+    tags = [APPROVAL_TAGS["approved"]] * (claim.approval == "approved" and is_stale(claim))
+    if is_current and claim.inference and not claim.evidence and claim.kind != "deletion":
+        tags.append(NO_EVIDENCE)
+    elif not is_current and claim.evidence and not is_stale(claim):
+        tags.append(CITATION_TAGS["verified"])
+    return [*tags, *expiry_tags(claim.lapses_utc), *warning_tags(claim.flags, claim.ai_suggested)]
+
+
+def card_tags(row: QueueRow) -> tuple[Tag, ...]:
+    """The most telling first, because few fit."""
+    tags = warning_tags(row.flags, False)
+    tags += [tag for kind, tag in _PROPOSAL_TAGS.items() if kind in row.kinds]
+    tags += expiry_tags(row.lapses)
+    if row.cited and "stale_evidence" not in row.flags:
+        some = Tag(f"{number(row.cited)} with evidence", "good")
+        tags.append(CITATION_TAGS["verified"] if row.cited == row.claims else some)
+    usual = [*warning_tags((), row.ai_suggested), *[Tag(row.type)] * bool(row.type)]
+    return (*tags, *usual[: max(2 - len(tags), 0)])
 
 
 def decision_tag(decision: Decision) -> Tag:
@@ -32,7 +68,57 @@ def decision_tag(decision: Decision) -> Tag:
 
 
 def kind_of(claim: Claim) -> str:
-    return dotted(claim.kind, claim.type) if isinstance(claim, Entity) else claim.kind
+    kind = f"proposed {claim.kind}" if isinstance(claim, Proposal) else claim.kind
+    confidence = "" if claim.confidence is None else f"confidence {claim.confidence:.2f}"
+    return dotted(kind, claim.type if isinstance(claim, Entity) else "", confidence)
+
+
+def headline_of(claim: Claim) -> str:
+    """A proposal's own words are in its diff."""
+    if not isinstance(claim, Proposal):
+        return claim.text
+    if claim.kind == "deletion":
+        return f"Delete this {claim.target.kind}"
+    return (
+        "Reword this observation" if [*claim.changes] == ["note"] else f"Change {quoted(claim.target.text)}"
+    )
+
+
+def line_of(claim: Claim) -> str:
+    if isinstance(claim, Proposal) and [*claim.changes] == ["note"]:
+        return f"{claim.target.text}  →  {claim.changes['note'][1]}"
+    return claim.text
+
+
+def stale_advice(claim: Claim) -> str:
+    """Why it cannot be approved, or needs another look, and what re-basing would do."""
+    statuses = {citation.status for citation in claim.evidence} - {"verified"}
+    effects = ["accepts the source as it now reads"] * ("changed" in statuses)
+    effects += ["drops the source that is gone"] * bool(statuses - {"changed"})
+    if not effects:
+        return "Its entity has stale evidence. Re-base that first, and then this can be approved."
+    lead = (
+        "It was approved on evidence that" if claim.approval == "approved" else "Approve is off: its evidence"
+    )
+    return f"{lead} no longer stands. If the claim still holds, Re-base {' and '.join(effects)}."
+
+
+def effect_of(claim: Claim) -> str:
+    if not isinstance(claim, Proposal) or claim.approval == "approved":
+        return ""
+    if claim.kind == "edit":
+        return "Other readers see the old version until you approve this."
+    goes = "it, with its observations and relations" if isinstance(claim.target, Entity) else "it"
+    return f"Approving retires {goes}. Quarantining this proposal keeps it."
+
+
+def left_out(claims: list[Claim], unskipped: list[Claim], sound: list[Claim], taken: list[Claim]) -> str:
+    """What approving the card leaves, given what remains of its claims after each rule."""
+    stale, proposals = len(unskipped) - len(sound), len(sound) - len(taken)
+    parts = ["what you skipped"] * (len(unskipped) < len(claims))
+    parts += [f"{plural(stale, 'claim')} with stale evidence"] * bool(stale)
+    parts += [f"{plural(proposals, 'proposed change')} to decide separately"] * bool(proposals)
+    return " and ".join(parts)
 
 
 def details_of(claim: Claim) -> str:
@@ -47,7 +133,11 @@ def origin_of(claim: Claim) -> str:
     source = claim.source
     place = source.path or source.uri or ""
     line = f", line {source.line}" if place and source.line else ""
-    return dotted(short_name(claim.provenance.author), ago(claim.provenance.created_utc), place + line)
+    authors = ", ".join(map(short_name, (claim.provenance.author, *claim.coauthors)))
+    ending = (
+        expiry(claim.lapses_utc).lower() if claim.lapses_utc and not expiry_tags(claim.lapses_utc) else ""
+    )
+    return dotted(authors, ago(claim.provenance.created_utc), ending, place + line)
 
 
 def also_approves(implied: dict[str, str]) -> str:

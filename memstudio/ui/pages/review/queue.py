@@ -11,10 +11,10 @@ from typing import Literal
 
 import numpy as np
 
-from memstudio.core.model.records import Claim
+from memstudio.core.model.records import Claim, Proposal
 from memstudio.core.model.screens import Card, Keys
 from memstudio.core.model.vocabulary import Approval
-from memstudio.ui.pages.review.sheet import Decision, Sheet
+from memstudio.ui.pages.review.sheet import Decision, Sheet, is_stale, review_state
 
 PAGE = 50
 """How many of a card's claims are read at a time."""
@@ -95,6 +95,11 @@ class ReviewQueue:
         if not (sheet and skipped):
             return claims
         return [claim for claim in claims if skipped.isdisjoint({claim.id, *sheet.implied_by([claim])})]
+
+    def approvable(self, claims: list[Claim]) -> list[Claim]:
+        """What approving the card takes. An edit or a deletion goes only while its diff is on screen."""
+        claims = self.sheet.without_stale(self.without_skipped(claims)) if self.sheet else []
+        return [claim for claim in claims if claim is self.claim or not isinstance(claim, Proposal)]
 
     def remaining_on(self, key: int) -> int | None:
         """None unless the card has been read lately."""
@@ -386,14 +391,20 @@ class ReviewQueue:
 
 
 def _is_same(one: Claim | None, other: Claim | None) -> bool:
-    return bool(one and other and (one.revision, one.approval) == (other.revision, other.approval))
+    return bool(one and other and _version(one) == _version(other))
+
+
+def _version(claim: Claim) -> object:
+    """All that a decision rests on."""
+    return claim.revision, claim.approval, claim.evidence, isinstance(claim, Proposal) and claim.changes
 
 
 def count_changes(decision: Decision) -> Counter[str]:
-    """What it adds to the number of claims in each state, and to those that are flagged and unreviewed."""
+    """What it adds to the number of claims in each state, and to the stale and the flagged ones."""
     changes = Counter({"approved": len(decision.implied), "unreviewed": -len(decision.implied)})
     for claim in decision.claims:
-        for state, change in ((claim.approval, -1), (decision.approval, 1)):
+        for state, change in ((review_state(claim), -1), (decision.approval, 1)):
             changes[state] += change
             changes["flagged"] += change if claim.flags and state == "unreviewed" else 0
+            changes["stale"] += change if is_stale(claim) and state != "quarantined" else 0
     return changes

@@ -1,10 +1,11 @@
 """A card as it was read, with the decisions that have been made on it since. Free of Qt."""
 
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 
 from memstudio.core.model.records import Claim, Entity, Observation, Relation
 from memstudio.core.model.screens import Card, EndState
-from memstudio.core.model.vocabulary import Approval
+from memstudio.core.model.vocabulary import Approval, ReviewState
 
 _DECIDED_KEPT = 20
 
@@ -23,6 +24,15 @@ class Decision:
     saved: bool = False
     finished: set[int] = field(default_factory=set)
     """The cards that it took out of the queue."""
+
+
+def is_stale(claim: Claim) -> bool:
+    return any(citation.status != "verified" for citation in claim.evidence)
+
+
+def review_state(claim: Claim) -> ReviewState:
+    lapsed = claim.lapses_utc is not None and claim.lapses_utc <= datetime.now(UTC)
+    return "expired" if lapsed and claim.approval == "unreviewed" else claim.approval
 
 
 def ends_of(claim: Claim) -> dict[str, str]:
@@ -77,6 +87,13 @@ class Sheet:
         own = {claim.id for claim in claims}
         ends = {end: name for claim in claims for end, name in ends_of(claim).items() if end not in own}
         return {end: name for end, name in ends.items() if self.state_of(end) == "unreviewed"}
+
+    def without_stale(self, claims: list[Claim]) -> list[Claim]:
+        """Those that can be approved without approving stale evidence, be it their entity's."""
+        stale = {claim.id for claim in (self.entity, *self.claims) if is_stale(claim)}
+        if not stale:
+            return claims
+        return [claim for claim in claims if stale.isdisjoint({claim.id, *self.implied_by([claim])})]
 
     def record(self, decision: Decision) -> None:
         touched = {*decision.implied, *(claim.id for claim in decision.claims)}

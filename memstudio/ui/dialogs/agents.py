@@ -1,0 +1,107 @@
+"""Every agent that has written or been assigned, and the ways on from each."""
+
+from collections.abc import Callable, Sequence
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QDialog, QHBoxLayout, QVBoxLayout, QWidget
+
+from memstudio.core.model.actors import short_name
+from memstudio.core.model.flow_results import AgentSummary
+from memstudio.core.model.screens import Overview
+from memstudio.ui.actions import Action, Actions
+from memstudio.ui.studio import Studio
+from memstudio.ui.widgets.badges import Tag
+from memstudio.ui.widgets.buttons import Button
+from memstudio.ui.widgets.labels import Label, WrappingLabel
+from memstudio.ui.widgets.text_table import Cell, TextTable
+from memstudio.ui.wording import ago, number
+
+_COLUMNS = {
+    "Agent": 0,
+    "Last wrote": 110,
+    "Compartments": 210,
+    "Waiting": 80,
+    "Approved": 90,
+    "Quarantined": 110,
+}
+
+
+class AgentList(QDialog):
+    review_requested = Signal(str)
+    view_requested = Signal(str)
+    """Each with `agent:NAME`."""
+
+    def __init__(self, parent: QWidget, studio: Studio, overview: Overview, current: str = "") -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Agents")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._studio = studio
+        self.agents: Sequence[AgentSummary] = ()
+        self.table = TextTable("Agents", _COLUMNS)
+        self.table.detail.setFixedHeight(0)  # the cells are short
+        self.table.followed.connect(self._review)
+        self.purpose = WrappingLabel(colour="muted")
+        self.review = Button("Review its claims", self._review, "primary", "R")
+        self.view_as = Button("View as it", self._view, key="V")
+        self._keys = Actions(self)
+        steps: dict[str, Callable[[], object]] = {"R": self._review, "V": self._view, "C": self._connect}
+        self._keys.add(*(Action(f"agents.{key}", "", step, (key,)) for key, step in steps.items()))
+        buttons = QHBoxLayout()
+        buttons.addWidget(Button("Connect an agent…", self._connect, key="C"))
+        buttons.addStretch()
+        for button in (Button("Close", self.reject, key="Esc"), self.view_as, self.review):
+            buttons.addWidget(button)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(24, 20, 24, 18)
+        layout.setSpacing(10)
+        layout.addWidget(Label("Agents", "heading"))
+        layout.addWidget(self.purpose)
+        layout.addWidget(self.table, 1)
+        layout.addLayout(buttons)
+        self.resize(820, 420)
+        self.show_overview(overview, current)
+        self.table.setFocus()
+
+    def show_overview(self, overview: Overview, current: str = "") -> None:
+        """By name, so that an agent that writes does not move under the pointer."""
+        current = current or self._chosen()
+        self.agents = sorted(overview.agents, key=lambda agent: agent.name.casefold())
+        self.table.set_rows([_build_row(agent) for agent in self.agents])
+        names = [agent.name for agent in self.agents]
+        self.table.view.selectRow(names.index(current) if current in names else 0)
+        for button in (self.review, self.view_as):
+            button.setEnabled(bool(names))
+        self.purpose.setText(
+            "Each reads its own claims and the approved ones that its compartments allow."
+            if names
+            else "No agent has written here yet. Connect one, and its claims will wait for your review."
+        )
+
+    def _chosen(self) -> str:
+        row = self.table.view.currentIndex().row()
+        return self.agents[row].name if 0 <= row < len(self.agents) else ""
+
+    def _review(self) -> None:
+        if agent := self._chosen():
+            self.accept()
+            self.review_requested.emit(agent)
+
+    def _view(self) -> None:
+        if agent := self._chosen():
+            self.accept()
+            self.view_requested.emit(agent)
+
+    def _connect(self) -> None:
+        self.accept()
+        self._studio.actions.trigger("file.connect")
+
+
+def _build_row(agent: AgentSummary) -> tuple[Cell, ...]:
+    return (
+        short_name(agent.name),
+        ago(agent.last_wrote) if agent.last_wrote else "never",
+        [Tag(name, "accent") for name in agent.compartments] or "none",
+        [Tag(number(agent.unreviewed), "warning")] if agent.unreviewed else "0",
+        number(agent.approved),
+        number(agent.quarantined),
+    )

@@ -1,0 +1,155 @@
+"""Connecting an agent: its name, its client's configuration, and the memory that it had before."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeySequence, QShortcut, QTextOption
+from PySide6.QtWidgets import (
+    QApplication,
+    QComboBox,
+    QDialog,
+    QHBoxLayout,
+    QLineEdit,
+    QPlainTextEdit,
+    QTabBar,
+    QVBoxLayout,
+    QWidget,
+)
+
+from memstudio.core.model.actors import DEFAULT_AGENT, short_name
+from memstudio.core.workspace.compartments import agent_named
+from memstudio.core.workspace.connecting import CLIENTS, ClientConfig, client_config, find_old_memory_files
+from memstudio.ui import theme
+from memstudio.ui.dialogs import files
+from memstudio.ui.plain_text import one_line
+from memstudio.ui.studio import Studio
+from memstudio.ui.widgets.buttons import Button
+from memstudio.ui.widgets.forms import Field
+from memstudio.ui.widgets.labels import Label, WrappingLabel
+from memstudio.ui.widgets.panels import Panel
+
+_CLIENT = "connect/client"
+
+
+class ConnectDialog(QDialog):
+    import_requested = Signal(list, str)
+    """Paths, and the agent whose memory they are. The dialog stays open behind the preview."""
+
+    def __init__(self, parent: QWidget, studio: Studio) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Connect an agent")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._studio = studio
+        self.name = QLineEdit(placeholderText=short_name(DEFAULT_AGENT))
+        self.name_field = Field(
+            "Agent name", self.name, hint="Its claims are signed with this. Give each agent its own."
+        )
+        self.clients = QTabBar(expanding=False)
+        self.clients.setAccessibleName("Client")
+        for title in CLIENTS.values():
+            self.clients.addTab(title)
+        if (last := studio.remembered.get(_CLIENT, "")) in CLIENTS:
+            self.clients.setCurrentIndex([*CLIENTS].index(last))
+        self.text = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+        self.text.setAccessibleName("Configuration")
+        self.text.setFont(theme.font("mono"))
+        self.text.setWordWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+        self.where = WrappingLabel(colour="muted")
+        self.copy = _keyed("Copy", "Ctrl+Shift+C")
+        self.copy.set_variant("primary")
+        self.copy.clicked.connect(self._copy)
+        self.offer = WrappingLabel("Looking for an earlier memory file…")
+        self.found = QComboBox()
+        self.found.setAccessibleName("Memory files that were found")
+        self.found.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.import_found = _keyed("Import…", "Ctrl+I")
+        self.import_found.clicked.connect(lambda: self._import([Path(self.found.currentData())]))
+        self.choose = _keyed("Choose a file…", "Ctrl+O")
+        self.choose.clicked.connect(lambda: files.choose_memory_files(self, self._import))
+        self._lay_out()
+        self.name.textChanged.connect(self._read_config)
+        self.clients.currentChanged.connect(self._read_config)
+        self._read_config()
+        studio.tasks.read(self, find_old_memory_files, self._offer_files, lambda _: self._offer_files([]))
+
+    def _lay_out(self) -> None:
+        placing = QHBoxLayout()
+        placing.setSpacing(16)
+        placing.addWidget(self.where, 1)
+        placing.addWidget(self.copy, alignment=Qt.AlignmentFlag.AlignTop)
+        choices = QHBoxLayout()
+        choices.addWidget(self.found, 1)
+        choices.addWidget(self.import_found)
+        choices.addWidget(self.choose, alignment=Qt.AlignmentFlag.AlignLeft)
+        earlier = Panel("card", padding=12)
+        earlier.body.addWidget(self.offer)
+        earlier.body.addLayout(choices)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(24, 18, 24, 16)
+        layout.setSpacing(8)
+        layout.addWidget(Label("Connect an agent", "heading"))
+        home = self._studio.workspace.path.name
+        purpose = f"It keeps its memory in {home}, and what it writes waits for your review."
+        layout.addWidget(WrappingLabel(purpose, colour="muted"))
+        layout.addWidget(self.name_field)
+        layout.addWidget(self.clients)
+        layout.addWidget(self.text, 1)
+        layout.addLayout(placing)
+        layout.addWidget(earlier)
+        layout.addWidget(Button("Close", self.reject, key="Esc"), alignment=Qt.AlignmentFlag.AlignRight)
+        self.found.hide()
+        self.import_found.hide()
+        self.name.setFocus()
+        self.resize(760, 670)
+
+    def _agent(self) -> str:
+        return self.name.text().strip() or DEFAULT_AGENT
+
+    def _read_config(self) -> None:
+        """In a task, because it resolves paths."""
+        studio, client = self._studio, [*CLIENTS][self.clients.currentIndex()]
+        studio.remembered.set(_CLIENT, client)
+        self._set_usable(False)
+        read = partial(client_config, client, studio.workspace.path, self._agent())
+        studio.tasks.read(self, read, self._show_config, self._show_error, channel="config")
+
+    def _show_config(self, config: ClientConfig) -> None:
+        self.name_field.set_error("")
+        self.text.setPlainText(config.text)
+        self.where.setText(config.where)
+        self._set_usable(True)
+
+    def _show_error(self, error: Exception) -> None:
+        self.name_field.set_error(str(error))
+        self.text.clear()
+
+    def _set_usable(self, usable: bool) -> None:
+        self.copy.setText("Copy")
+        for button in (self.copy, self.import_found, self.choose):
+            button.setEnabled(usable)
+
+    def _copy(self) -> None:
+        QApplication.clipboard().setText(self.text.toPlainText())
+        self.copy.setText("Copied")
+
+    def _offer_files(self, paths: Sequence[Path]) -> None:
+        for path in paths:
+            self.found.addItem(one_line(str(path)), str(path))
+        self.found.setVisible(bool(paths))
+        self.import_found.setVisible(bool(paths))
+        question = (
+            "The official memory server left a file here." if paths else "Did it have a memory file before?"
+        )
+        self.offer.setText(f"{question} Import it under this name, and the agent remembers what it knew.")
+
+    def _import(self, paths: list[Path]) -> None:
+        self.import_requested.emit(paths, agent_named(self._agent()))
+
+
+def _keyed(title: str, key: str) -> Button:
+    """Qt clears a button's own shortcut whenever its text changes."""
+    button = Button(title, key=key)
+    QShortcut(QKeySequence(key), button).activated.connect(button.click)
+    return button

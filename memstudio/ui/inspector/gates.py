@@ -1,0 +1,33 @@
+"""Marking a Gate failed, and saying what fell with it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from PySide6.QtWidgets import QWidget
+
+from memstudio.core.model.filters import EntityFilter
+from memstudio.core.model.records import Claim
+from memstudio.core.model.results import Change
+from memstudio.ui.plain_text import one_line
+from memstudio.ui.studio import Studio
+from memstudio.ui.wording import number
+
+_NAMES_SHOWN = 4
+
+
+def fail_gate(owner: QWidget, studio: Studio, gate: Claim, on_error: Callable[[Exception], None]) -> None:
+    workspace = studio.workspace
+
+    def quarantined() -> dict[str, str]:
+        return {each.id: each.name for each in workspace.entities.list(EntityFilter(approval="quarantined"))}
+
+    def fail() -> Change:
+        before = quarantined()
+        change = workspace.review.fail_gate(gate.id)
+        fallen = [one_line(name, 40) for entity, name in quarantined().items() if entity not in before]
+        rest = len(fallen) - _NAMES_SHOWN
+        names = ", ".join(fallen[:_NAMES_SHOWN]) + (f" and {number(rest)} more" if rest > 0 else "")
+        sentence = f"{one_line(gate.text, 40)} failed, which quarantined {names or 'nothing'}"
+        return replace(change, description=sentence)
+
+    studio.write(owner, fail, on_error=on_error)
