@@ -36,7 +36,8 @@ class Sight:
         self._walls = _last_readability(replica.boundaries, agent)
         kind, live = replica.columns["kind"], replica.columns["live"]
         signed = np.flatnonzero(kind == AUTHORSHIP)
-        signed = signed[live[signed] & (replica.columns["author"][signed] == self._me)]
+        self._signatures = signed[replica.columns["author"][signed] == self._me]
+        signed = self._signatures[live[self._signatures]]
         self._coauthored = np.unique(replica.columns["subject"][signed]).astype(np.int64)
         asked = np.flatnonzero(kind == DELETION)
         asked = asked[self.is_mine(asked) & self.is_pending(asked)]
@@ -60,6 +61,15 @@ class Sight:
             ends = self.replica.columns[end][keys].astype(np.int64)
             keys = keys[(ends == 0) | self._stands_alone(ends)]
         return keys
+
+    def in_order(self, keys: Keys) -> Keys:
+        """Ascending `keys` in the order that it came to know them. What it said again counts from then."""
+        if not len(self._signatures) or len(keys) < 2:
+            return keys
+        claims = self.replica.columns["subject"][self._signatures].astype(np.int64)
+        among, said = is_in_sorted(claims, keys), keys.copy()
+        np.maximum.at(said, np.searchsorted(keys, claims[among]), self._signatures[among])
+        return keys[np.argsort(said, kind="stable")]
 
     def entities(self, name: str) -> Keys:
         """The entities that a name means to it, its own first. Those in its own compartments win."""

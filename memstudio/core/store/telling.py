@@ -99,7 +99,7 @@ class _Telling:
 
     def _entities(self, keys: Keys) -> Iterator[NamedEntity]:
         sight, replica = self._sight, self._sight.replica
-        keys = self._at_most(keys, _AROUND_ENTITY)
+        keys = self._at_most(sight.in_order(keys), _AROUND_ENTITY)
         groups: dict[str, list[int]] = {}
         for key in keys.tolist():
             name = replica.text[key]
@@ -107,7 +107,7 @@ class _Telling:
             if key in meant:
                 groups.setdefault(name, meant)
         notes: dict[int, list[int]] = {key: [] for meant in groups.values() for key in meant}
-        found = sight.observations(np.array(list(notes), np.int64))
+        found = sight.in_order(sight.observations(np.array(list(notes), np.int64)))
         for note, entity in zip(found.tolist(), replica.columns["subject"][found].tolist(), strict=True):
             notes[entity].append(note)
         for name, meant in groups.items():
@@ -119,7 +119,7 @@ class _Telling:
 
     def _relations(self, keys: Keys) -> Iterator[NamedRelation]:
         seen = set()
-        for key in self._at_most(keys, _AROUND_RELATION).tolist():
+        for key in self._at_most(self._sight.in_order(keys), _AROUND_RELATION).tolist():
             start, verb, end = triple = self._sight.triple(key)
             if triple not in seen and self._fits(key, _AROUND_RELATION + sum(map(len, triple))):
                 seen.add(triple)

@@ -149,7 +149,7 @@ class Asserting:
         """Saying again what it had asked to delete takes back that request."""
         for key in twins:
             if key in self._sight.deletions:
-                self._call.withdraw(self._sight.deletions[key])
+                self._call.restore(key)
                 return key, True
         return None
 

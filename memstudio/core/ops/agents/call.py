@@ -9,7 +9,7 @@ import numpy as np
 from memstudio.core.model.agent_calls import SourceRef
 from memstudio.core.model.bodies import encode_body
 from memstudio.core.model.flow import Place, check_flow
-from memstudio.core.model.rows import RETIRED, Content
+from memstudio.core.model.rows import LIVE, RETIRED, Content
 from memstudio.core.model.sentences import counted
 from memstudio.core.model.texts import quoted
 from memstudio.core.model.vocabulary import PROPOSAL_KINDS
@@ -32,6 +32,7 @@ class NewRecord(NamedTuple):
     visibility: str | None = None
     expires: int | None = None
     origin: int | None = None
+    status: str = LIVE
 
 
 class Call:
@@ -98,6 +99,11 @@ class Call:
         if others:
             self.draft.change(own_rows(self.view, [key]), author=names[columns["author"][others[0]]])
         self.retired.add(others[0] if others else key)
+
+    def restore(self, key: int) -> None:
+        """Takes back its request to delete. A spent signature marks the claim's new place in its order."""
+        self.withdraw(self.sight.deletions[key])
+        self.create(NewRecord("authorship", Content(), key, role=None, status=RETIRED))
 
     def rewrite(self, key: int, content: Content, **ends: int) -> None:
         """Changes a draft of its own, at once."""
