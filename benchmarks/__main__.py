@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks import flow, layout, main_job
+from benchmarks import agents, flow, layout, main_job
 from benchmarks.comparison import Comparison
 from benchmarks.usual_graph import write_memory_file
 from memstudio import Workspace
@@ -61,8 +61,11 @@ class Bench:
     def _layout(self, workspace: Workspace, folder: Path) -> Iterator[Comparison]:
         return layout.measure_layout()
 
+    def _agents(self, workspace: Workspace, folder: Path) -> Iterator[Comparison]:
+        return agents.measure_agents(workspace.path, self._memory_file, folder)
 
-GROUPS = ["import", "approve", "datasets", "window", "flow", "canvas", "layout"]
+
+GROUPS = ["import", "approve", "datasets", "window", "flow", "canvas", "layout", "agents"]
 
 
 def main() -> None:

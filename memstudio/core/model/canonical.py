@@ -14,3 +14,15 @@ def canonical_json(value: Any) -> str:
 
 def canonical_sha256(value: Any) -> str:
     return hashlib.sha256(canonical_json(value).encode()).hexdigest()
+
+
+def depth_of(value: Any) -> int:
+    depth, level = 0, [value]
+    while level := [
+        v
+        for held in level
+        if isinstance(held, dict | list)
+        for v in (held.values() if isinstance(held, dict) else held)
+    ]:
+        depth += 1
+    return depth

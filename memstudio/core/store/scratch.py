@@ -10,7 +10,9 @@ import orjson
 
 from memstudio.core.model import times
 from memstudio.core.model.agent_calls import SCRATCH_SECONDS, Reply, ScratchItem
+from memstudio.core.model.canonical import depth_of
 from memstudio.core.model.errors import BusyError, InputError, RefusedError, StorageError
+from memstudio.core.model.graph import Limits
 from memstudio.core.model.sentences import counted
 from memstudio.core.model.texts import require_words
 
@@ -68,6 +70,8 @@ class Scratch:
             data = orjson.dumps(value)
         except orjson.JSONEncodeError as error:
             raise InputError(f"That value cannot be kept as JSON: {error}.") from None
+        if depth_of(value) > Limits.json_depth:
+            raise InputError(f"A value may be nested {Limits.json_depth} levels deep. Flatten it.")
         run_bytes = self._require_room(len(data))
         expires = times.now() + (seconds or shortest) * _SECOND
 

@@ -6,6 +6,7 @@ from typing import Any
 from memstudio.core.formats import standard_records
 from memstudio.core.formats.standard_schema import LONGEST, find_breaches
 from memstudio.core.model.agent_calls import EvidencePack
+from memstudio.core.model.canonical import depth_of
 from memstudio.core.model.errors import InputError
 from memstudio.core.model.graph import Entry, Limits
 from memstudio.core.model.vocabulary import Kind
@@ -46,7 +47,7 @@ def _from_record(record: dict[str, Any]) -> Submission:
     if kind is None:
         shapes = "; ".join(f"{kind}: {', '.join(needed)}" for kind, needed in _NEEDED.items())
         raise InputError(f"A record needs these fields as text. {shapes}.")
-    if _depth(record) > Limits.json_depth:
+    if depth_of(record) > Limits.json_depth:
         raise InputError(f"A record may be nested {Limits.json_depth} levels deep. Flatten it.")
     stated = {name: value for name, value in record.items() if value is not None}
     if breaches := [breach for breach in find_breaches(kind, stated) if not breach.too_long]:
@@ -60,15 +61,3 @@ def _from_record(record: dict[str, Any]) -> Submission:
         )
     entry, notes = standard_records.read_entity(record)
     return Submission(kind, entry, notes=notes)
-
-
-def _depth(value: Any) -> int:
-    depth, level = 0, [value]
-    while level := [
-        v
-        for held in level
-        if isinstance(held, dict | list)
-        for v in (held.values() if isinstance(held, dict) else held)
-    ]:
-        depth += 1
-    return depth

@@ -1,0 +1,73 @@
+"""Calls over stdio, to our server and to the official one, each on its own copy of the same graph."""
+
+import shutil
+import statistics
+import sys
+from collections.abc import Callable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from benchmarks.comparison import Comparison, timed
+from benchmarks.mcp_process import HOW_TO_INSTALL, McpProcess, official_command, our_command
+
+_ROUNDS = 7
+_OURS_IN_A_ROUND = 5
+
+
+def measure_agents(workspace: Path, memory_file: Path, folder: Path) -> Iterator[Comparison]:
+    """Nothing else may have the workspace open. Both servers must give the same answers."""
+    command = official_command()
+    if command is None:
+        print(f"Skipped the official memory server: {HOW_TO_INSTALL}", file=sys.stderr)
+        return
+    with memory_file.open("rb") as file:
+        names = [record["name"] for record in map(orjson.loads, islice(file, 20_000)) if "name" in record]
+
+    def name(n: int) -> str:
+        return names[-1 - n * 97 % (len(names) // 2)]
+
+    works: list[tuple[str, int, Callable[[int], dict[str, Any]]]] = [
+        ("open_nodes", 30, lambda n: {"names": [name(n), name(n + 50)]}),
+        ("search_nodes", 15, lambda n: {"query": name(n).lower()}),
+        (
+            "create_entities",
+            30,
+            lambda n: {"entities": [{"name": f"New {n}", "entityType": "Task", "observations": ["A", "B"]}]},
+        ),
+        ("add_observations", 30, lambda n: {"observations": [{"entityName": name(n), "contents": [f"{n}"]}]}),
+    ]
+    with (
+        McpProcess(our_command(workspace)) as ours,
+        McpProcess(command, MEMORY_FILE_PATH=str(shutil.copy(memory_file, folder))) as official,
+    ):
+        for server in (ours, official):
+            server.initialize()
+            server.call("open_nodes", names=[])
+        for tool, factor, arguments in works:
+            after_pause, in_a_row, baseline = _take_turns(ours, official, tool, arguments)
+            yield Comparison(f"MCP {tool}", in_a_row, "the official server", baseline, 1 / factor)
+            yield Comparison(
+                f"MCP {tool}, after a pause", after_pause, "the official server", baseline, 1 / factor
+            )
+
+
+def _take_turns(
+    ours: McpProcess, official: McpProcess, tool: str, arguments: Callable[[int], dict[str, Any]]
+) -> tuple[float, float, float]:
+    """Medians: of our first call after the official server's turn, of our others, and of its own."""
+    answers: list[Any] = []
+
+    def time_call(server: McpProcess, n: int) -> float:
+        return timed(lambda: answers.append(server.call(tool, **arguments(n))["structuredContent"]))
+
+    first, later, baseline = [], [], []
+    for start in range(0, _ROUNDS * _OURS_IN_A_ROUND, _OURS_IN_A_ROUND):
+        baseline.append(time_call(official, start))
+        first.append(time_call(ours, start))
+        if answers[-1] != answers[-2]:
+            raise AssertionError(f"the two servers answer {tool} differently")
+        later += [time_call(ours, start + n) for n in range(1, _OURS_IN_A_ROUND)]
+    return statistics.median(first), statistics.median(later), statistics.median(baseline)

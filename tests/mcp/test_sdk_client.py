@@ -1,0 +1,84 @@
+"""The SDK's own client, started from the printed configuration, drives every tool."""
+
+import asyncio
+import json
+import os
+
+from mcp import Client, StdioServerParameters
+
+from memstudio import ClaimFilter
+from memstudio.core.workspace.connecting import client_config
+
+GRAPH = "memory://knowledge-graph"
+
+
+async def drive(client, workspace):
+    called = set()
+
+    async def call(tool, fails=False, **arguments):
+        called.add(tool)
+        result = await client.call_tool(tool, arguments)
+        assert result.is_error == fails, result.content
+        return result.content[0].text if fails else result.structured_content
+
+    pier = {"name": "Pier", "entityType": "Place", "observations": ["Is red"]}
+    link = {"from": "Pier", "to": "Buoy", "relationType": "faces"}
+    async with client.listen(resource_subscriptions=[GRAPH]) as events:
+        assert await call("create_entities", entities=[pier]) == {"entities": [pier]}
+        assert (await anext(aiter(events))).uri == GRAPH
+    assert await call("create_relations", relations=[link]) == {"relations": [link]}
+    added = await call("add_observations", observations=[{"entityName": "Pier", "contents": ["Is long"]}])
+    assert added == {"results": [{"entityName": "Pier", "addedObservations": ["Is long"]}]}
+    await call("delete_observations", deletions=[{"entityName": "Pier", "observations": ["Is long"]}])
+    graph = {"entities": [pier], "relations": [link]}
+    assert await call("search_nodes", query="RED") == await call("open_nodes", names=["Pier"]) == graph
+    assert json.loads((await client.read_resource(GRAPH)).contents[0].text) == graph
+    workspace.review.approve(ClaimFilter())
+
+    _, note = (await call("cite", names=["Pier"]))["sources"]
+    source = {
+        "source_entity_id": note["id"],
+        "source_type": "ARTIFACT",
+        "source_hash": note["hash"],
+        "chunk_locator": "last word",
+        "retrieved_at": "2026-01-04T10:00:00Z",
+    }
+    pack = {"claim": "Ships see it", "confidence": 1, "inference_used": False, "reasoning_trace_id": "t1"}
+    assert "stale" in await call("propose", fails=True, **pack, sources=[source | {"source_hash": "0" * 64}])
+    proposed = await call("propose", **pack, sources=[source], entity="Pier", approval="approved")
+    (claim,) = [item.claim for item in workspace.review.list().items]
+    assert (claim.id, claim.provenance.author, claim.confidence) == (proposed["id"], "agent:planner", 1)
+    assert [citation.status for citation in claim.evidence] == ["verified"]
+    await call("propose", claim="Is dark red", replaces=note["id"])
+    await call("propose", record={"name": "Crane", "type": "Tool", "summary": "Lifts"})
+    assert [item.claim.kind for item in workspace.review.list().items] == ["observation", "edit", "entity"]
+
+    place = {"kind": "checkpoint", "run": "r1", "key": "step"}
+    for value in ({"done": [1, None]}, None):
+        await call("scratch", action="put", value=value, **place)
+        assert (await call("scratch", action="get", **place))["value"] == value
+    assert [item["key"] for item in (await call("scratch", action="list"))["items"]] == ["step"]
+    assert "value" in await call("scratch", fails=True, action="put", **place)
+    assert "give a key" in await call("scratch", fails=True, action="delete")
+    assert "one of put" in await call("scratch", fails=True, action="approve")
+    assert await call("scratch", action="delete", run="r1") == {"deleted": 1}
+    assert await call("scratch", action="get", **place) == {"found": False}
+
+    await call("delete_relations", relations=[link])
+    await call("delete_entities", entityNames=["Pier", "Crane"])
+    assert await call("read_graph") == {"entities": [], "relations": []}
+    assert called == {tool.name for tool in (await client.list_tools()).tools}
+
+
+def test_every_tool(workspace):
+    server = json.loads(client_config("cursor", workspace.path, "planner").text)["mcpServers"]["memory"]
+
+    async def run():
+        async with (
+            asyncio.timeout(60),
+            Client(StdioServerParameters(**server, env=dict(os.environ))) as client,
+        ):
+            await drive(client, workspace)
+
+    asyncio.run(run())
+    assert workspace.entities.get("Pier").entity.approval == "approved"
