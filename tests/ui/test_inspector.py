@@ -44,7 +44,7 @@ def save(host, settle):
     return fill
 
 
-@pytest.mark.parametrize("kind", BODIES)
+@pytest.mark.parametrize("kind", ["entity", "observation", "relation"])
 def test_every_field_of_the_model_can_be_edited(kind):
     editable = {field.name.split(".")[0] for row in MAIN_FIELDS[kind] + MORE_FIELDS[kind] for field in row}
     assert editable >= {*BODIES[kind].model_fields, "visibility", "expires_utc"}

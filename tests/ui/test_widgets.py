@@ -81,7 +81,7 @@ def test_every_button_has_an_accessible_name(show):
         panel.body.addWidget(widget)
     banner.show_error(ValueError("Bad"), "Retry", print)
     names = {button.accessibleName() for button in show(panel).findChildren(QAbstractButton)}
-    assert names == {"Retry", "Dismiss", "Review", "Next"}
+    assert names == {"Retry", "Dismiss", "Review", "Next", "AGENTS", "Agent"}
 
 
 def test_the_side_bar(show, qtbot):

@@ -48,7 +48,7 @@ def parse_size(text: str) -> int:
 class _SettingField(Field):
     def __init__(self, key: str) -> None:
         setting = SETTINGS[key]
-        self._key, self._is_size = key, key.endswith("_bytes")
+        self._key, self._is_size = key, "bytes" in key
         self.input = QComboBox() if setting.choices else QLineEdit()
         hint = setting.help
         if self._is_size:

@@ -10,9 +10,9 @@ from memstudio.core.model.records import Claim
 from memstudio.core.model.results import Change
 from memstudio.ui.plain_text import one_line
 from memstudio.ui.studio import Studio
-from memstudio.ui.wording import number
+from memstudio.ui.wording import number, plural
 
-_NAMES_SHOWN = 4
+_NAMES_SHOWN = 3
 
 
 def fail_gate(owner: QWidget, studio: Studio, gate: Claim, on_error: Callable[[Exception], None]) -> None:
@@ -27,7 +27,9 @@ def fail_gate(owner: QWidget, studio: Studio, gate: Claim, on_error: Callable[[E
         fallen = [one_line(name, 40) for entity, name in quarantined().items() if entity not in before]
         rest = len(fallen) - _NAMES_SHOWN
         names = ", ".join(fallen[:_NAMES_SHOWN]) + (f" and {number(rest)} more" if rest > 0 else "")
-        sentence = f"{one_line(gate.text, 40)} failed, which quarantined {names or 'nothing'}"
+        sentence = f"The Gate failed and quarantined {plural(len(fallen), 'entity')}" + (
+            names and f": {names}"
+        )
         return replace(change, description=sentence)
 
     studio.write(owner, fail, on_error=on_error)

@@ -21,7 +21,7 @@ _STARTS = (
     ),
     (
         "file.connect",
-        "plugs-connected",
+        "robot",
         "A running agent",
         "Point Claude, Cursor or VS Code here, and review what it remembers as it works.",
         "Connect an agent…",

@@ -145,6 +145,7 @@ class _AgentEntry(PaintedButton):
         super().__init__()
         self.name = self._activity = ""
         self._is_active = False
+        self.setAccessibleName("Agent")
         self.setFixedHeight(40)
 
     def set_agent(self, name: str, last_wrote: datetime) -> None:

@@ -24,6 +24,11 @@ _CONTEXT = 70
 """Pixels of the claim before the current one that stay in view."""
 _TOAST_ROOM = 60
 _BOUNDARY_TAGS = 2
+_NOT_OFFERED: dict[ReviewState | None, tuple[str, ...]] = {
+    "expired": ("unreviewed",),
+    None: ("approved", "unreviewed"),
+}
+"""For a whole card, besides the state that it is in. None is the view of stale claims, in any state."""
 
 
 class _Content(QWidget):
@@ -160,13 +165,11 @@ class CardView(QWidget):
             the_rest = is_hidden and approval == "quarantined" and not sheet.unloaded
             what = "the rest" if the_rest else extent if len(claims) > 1 else "the card"
             self.card_buttons[approval].setText(f"{verb} {what}")
-            self.card_buttons[approval].setVisible(
-                approval != (state if state in phrases.VERBS else "unreviewed")
-            )
+            self.card_buttons[approval].setVisible(approval not in _NOT_OFFERED.get(state, (state,)))
         approvable = self._queue.approvable(claims) if state != "approved" else claims
         self.card_buttons["approved"].setEnabled(bool(approvable) or not claims)
         skipping = ""
-        if len(approvable) < len(claims):
+        if state and len(approvable) < len(claims):
             self.card_buttons["approved"].setText(f"Approve {len(approvable)} of {len(claims)}")
             unskipped = self._queue.without_skipped(claims)
             left_out = phrases.left_out(claims, unskipped, sheet.without_stale(unskipped), approvable)

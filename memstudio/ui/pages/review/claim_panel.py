@@ -117,6 +117,8 @@ class ClaimPanel(Panel):
         self.reading.setFixedHeight(_LEAST_TEXT_HEIGHT)
         self.read_on = action_button(studio.actions, "read_on", "Read on", "M", "quiet")
         foot = QHBoxLayout()
+        self.uncited = Badge(phrases.NO_EVIDENCE)
+        foot.addWidget(self.uncited)
         foot.addWidget(self.origin, 1)
         for button in (self.read_on, action_button(studio.actions, "select", "Select", "S", "quiet")):
             button.setStyleSheet("padding: 0 4px; min-height: 0")
@@ -196,6 +198,7 @@ class ClaimPanel(Panel):
         if isinstance(claim, Proposal):
             self.proposal.show_proposal(claim)
         self.evidence.show_citations(claim.evidence)
+        self.uncited.setVisible(claim.inference and not claim.evidence and claim.kind != "deletion")
         self.origin.setText(phrases.origin_of(claim))
         when = exact_time(claim.provenance.created_utc)
         self.origin.setToolTip(tooltip(f"{claim.provenance.author}, {when}\n{self.origin.original}"))

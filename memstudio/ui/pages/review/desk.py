@@ -42,7 +42,7 @@ class Desk(QObject):
         if queue.selected:
             return self._feed.tally is not None and (state is not None or approval != "approved")
         if whole_card:
-            return queue.claim is not None and (state is not None or approval != "unreviewed")
+            return queue.claim is not None and (state is not None or approval == "quarantined")
         return any(claim.approval != approval for claim in self._targets(approval, whole_card))
 
     def can_edit(self) -> bool:

@@ -58,6 +58,9 @@ class Feed(QObject):
         self._pause.timeout.connect(self._catch_up)
         self._soon = QTimer(self, singleShot=True, interval=_OUTSIDE_CHANGES)
         self._soon.timeout.connect(self._read_queue)
+        # While an agent keeps writing, cards read far ahead would be out of date before they were reached.
+        self._unsettled = QTimer(self, singleShot=True, interval=_PAUSE)
+        self._unsettled.timeout.connect(self.prefetch)
 
     @property
     def counts(self) -> dict[str, int]:
@@ -85,6 +88,8 @@ class Feed(QObject):
     def refresh(self) -> None:
         """After a change from elsewhere. A busy agent makes many, so the queue is not read for each."""
         self._broken = False
+        if self.queue.loaded:
+            self._unsettled.start()
         self.queue.expire()
         self.prefetch()
         if not self.queue.loaded:
@@ -103,7 +108,7 @@ class Feed(QObject):
 
     def prefetch(self) -> None:
         """One card at a time, so that a write never waits for more than one."""
-        if not (self._reading or self._broken) and (wanted := self.queue.wanted()):
+        if not (self._reading or self._broken) and (wanted := self.queue.wanted(self._unsettled.isActive())):
             self._read_card(*wanted)
 
     def follow_undo(self) -> None:

@@ -207,7 +207,7 @@ class ReviewPage(Page):
             self._loading_timer.start()
         self._fit_columns()
         self.readers.follow(queue.claim)
-        if (queue.sheet and queue.sheet.card.dossier) is not self._dossier:
+        if view is not self._loading and (queue.sheet and queue.sheet.card.dossier) is not self._dossier:
             self._inspector_timer.start()
 
     def _sync_counts(self) -> None:
@@ -217,6 +217,7 @@ class ReviewPage(Page):
 
     def _show_loading(self) -> None:
         self._middle.setCurrentWidget(self._loading)
+        self._sync_inspector()
         self._fit_columns()
 
     def _sync_inspector(self) -> None:

@@ -39,11 +39,9 @@ def expiry_tags(lapses: datetime | None) -> list[Tag]:
 
 
 def claim_tags(claim: Claim, is_current: bool) -> list[Tag]:
-    """The current claim shows its evidence in full. Most imports cite nothing, so only it says that."""
+    """The current claim shows its evidence in full, so it needs no badge for that."""
     tags = [APPROVAL_TAGS["approved"]] * (claim.approval == "approved" and is_stale(claim))
-    if is_current and claim.inference and not claim.evidence and claim.kind != "deletion":
-        tags.append(NO_EVIDENCE)
-    elif not is_current and claim.evidence and not is_stale(claim):
+    if not is_current and claim.evidence and not is_stale(claim):
         tags.append(CITATION_TAGS["verified"])
     return [*tags, *expiry_tags(claim.lapses_utc), *warning_tags(claim.flags, claim.ai_suggested)]
 
@@ -106,10 +104,11 @@ def stale_advice(claim: Claim) -> str:
 def effect_of(claim: Claim) -> str:
     if not isinstance(claim, Proposal) or claim.approval == "approved":
         return ""
+    alone = "" if claim.total_dependents else "Nothing rests on it. "
     if claim.kind == "edit":
-        return "Other readers see the old version until you approve this."
+        return f"{alone}Others see the old version until you approve."
     goes = "it, with its observations and relations" if isinstance(claim.target, Entity) else "it"
-    return f"Approving retires {goes}. Quarantining this proposal keeps it."
+    return f"{alone}Approving retires {goes}. Quarantining this proposal keeps it."
 
 
 def left_out(claims: list[Claim], unskipped: list[Claim], sound: list[Claim], taken: list[Claim]) -> str:

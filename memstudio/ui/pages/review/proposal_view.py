@@ -44,7 +44,8 @@ class ProposalView(QWidget):
         total, listed = proposal.total_dependents, [one_line(text, 120) for text in proposal.dependents]
         rest = [f"and {number(total - len(listed))} more"] * (total > len(listed))
         verb = "rests" if total == 1 else "rest"
-        self.resting.setText(f"{plural(total, 'claim')} {verb} on it" if total else "Nothing rests on it")
+        self.resting.setText(f"{plural(total, 'claim')} {verb} on it")
+        self.resting.setVisible(bool(total))
         self.dependents.setText("\n".join([*listed, *rest]))
         self.dependents.setVisible(bool(total))
         self._column.activate()

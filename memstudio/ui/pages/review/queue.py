@@ -97,9 +97,10 @@ class ReviewQueue:
         return [claim for claim in claims if skipped.isdisjoint({claim.id, *sheet.implied_by([claim])})]
 
     def approvable(self, claims: list[Claim]) -> list[Claim]:
-        """What approving the card takes. An edit or a deletion goes only while its diff is on screen."""
+        """What approving the card takes. An edit goes only while it is on screen; a deletion, only alone."""
         claims = self.sheet.without_stale(self.without_skipped(claims)) if self.sheet else []
-        return [claim for claim in claims if claim is self.claim or not isinstance(claim, Proposal)]
+        shown = self.claim if self.claim and (self.claim.kind == "edit" or len(claims) == 1) else None
+        return [claim for claim in claims if claim is shown or not isinstance(claim, Proposal)]
 
     def remaining_on(self, key: int) -> int | None:
         """None unless the card has been read lately."""
@@ -115,14 +116,14 @@ class ReviewQueue:
     def first_selected(self, count: int) -> list[int]:
         return list(self.keys[np.isin(self.keys, [*self.selected])][:count].tolist())
 
-    def wanted(self) -> tuple[int, int] | None:
-        """The card to read next, and how many of its claims."""
+    def wanted(self, sparing: bool = False) -> tuple[int, int] | None:
+        """The card to read next, and how many of its claims. If `sparing`, none beyond the next."""
         sheet = self.sheet
         if self.key is not None and sheet:
             ahead = sheet.open_beside(self.claim, 1) if self.claim else []
             if sheet.unloaded and len(ahead) < _MARGIN:
                 return self.key, len(sheet.open_claims) + PAGE
-        for offset in _NEARBY if len(self.keys) else ():
+        for offset in _NEARBY[: 2 if sparing else None] if len(self.keys) else ():
             key = int(self.keys[(self.position + offset) % len(self.keys)])
             if (sheet := self._sheets.get(key)) is None or not sheet.fresh:
                 return key, max(PAGE, len(sheet.open_claims) if sheet else 0)
