@@ -149,7 +149,7 @@ def test_a_failed_gate_says_what_fell(me, qtbot, window):
     window.desk.show_entity(gate)
     article = window.desk.page("browse").inspector.view
     qtbot.waitUntil(lambda: article.title.text() == "Pressure test")
-    click(qtbot, window, article.buttons["fail"])
+    press(qtbot, window, "Shift+F")
     assert window.desk.toast.label.text() == "The Gate failed and quarantined 1 entity: Pump"
     assert me.texts("quarantined") == ["Pump"]
     assert article.buttons["fail"].isHidden()

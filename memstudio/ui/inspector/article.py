@@ -115,6 +115,9 @@ class Article(QWidget):
         for earlier, later in pairwise(self.tab_stops()):
             self.setTabOrder(earlier, later)
 
+    def offers(self, command: str) -> bool:
+        return self._dossier is not None and command in self._commands()
+
     def dismiss_errors(self) -> None:
         self.banner.hide()
         self.note_banner.hide()

@@ -31,7 +31,7 @@ from memstudio.ui.wording import dotted, number
 
 _STEPS = {"Down": 1, "J": 1, "Up": -1, "K": -1}
 # Kept from the page even when they do nothing here: A on an approved claim must not approve its entity.
-_KEPT = ("A", "X", "R", "Space", "Ctrl+Backspace", "Return", "Enter", *_STEPS)
+_KEPT = ("A", "X", "R", "B", "Space", "Ctrl+Backspace", "Return", "Enter", *_STEPS)
 
 
 class MoreButton(PaintedButton):

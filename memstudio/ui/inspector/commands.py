@@ -52,7 +52,9 @@ def commands_for(
         decisions.pop("approved", None)
         decisions["rebase"] = Command("Re-base the evidence", "B", write(review.rebase))
     if is_gate(claim) and not is_failed_gate(claim):
-        decisions["fail"] = Command("Mark failed", "", lambda: fail_gate(owner, studio, claim, on_error))
+        decisions["fail"] = Command(
+            "Mark failed", "Shift+F", lambda: fail_gate(owner, studio, claim, on_error)
+        )
     if isinstance(claim, Entity) and claim.placeholder:
         decisions.clear()
     return decisions | {

@@ -69,6 +69,15 @@ class Inspector(Panel):
         assert isinstance(self.view, Digest)
         self.view.sections.insertWidget(1, section)
 
+    def offers(self, command: str) -> bool:
+        """Whether the entity on show has that command. Not while another is being read."""
+        is_current = self.isVisible() and self.dossier is not None and self.dossier.entity.id == self.entity
+        return is_current and isinstance(self.view, Article) and self.view.offers(command)
+
+    def run(self, command: str) -> None:
+        if isinstance(self.view, Article):
+            self.view.buttons[command].click()
+
     def focus_claims(self) -> None:
         """Moves the keyboard to the first observation or relation."""
         if isinstance(self.view, Article) and self.dossier:

@@ -38,6 +38,11 @@ def browse_actions(page: "BrowsePage") -> list[Action]:
     def edits(name: str, title: str, run: Callable[[], object], keys: str, can: Callable[[], bool]) -> _Entry:
         return _Entry(name, title, run, keys, lambda: page.studio.can_edit() and can())
 
+    def inspected(name: str, title: str, keys: str) -> _Entry:
+        return edits(
+            name, title, partial(page.inspector.run, name), keys, partial(page.inspector.offers, name)
+        )
+
     def add(*entries: _Entry) -> None:
         """One part of the menu."""
         for entry in entries:
@@ -70,6 +75,8 @@ def browse_actions(page: "BrowsePage") -> list[Action]:
         edits("approve_all", "Approve with its claims", chosen.approve_with_claims, "Shift+A", has_selection),
         edits("quarantine", "Quarantine…", chosen.quarantine, "X", lambda: can("quarantined")),
         edits("reopen", "Reopen", chosen.reopen, "R", lambda: can("unreviewed")),
+        inspected("rebase", "Re-base the evidence", "B"),
+        inspected("fail", "Mark the Gate failed", "Shift+F"),
     )
     add(
         _Entry("map", "Show on the map", walls.show_on_map, "M", has_selection),
