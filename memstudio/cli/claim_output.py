@@ -12,9 +12,13 @@ if TYPE_CHECKING:
     from memstudio.core.model.records import Claim, Relation
     from memstudio.core.model.results import Dossier
 
+_OPAQUE: dict[str, Any] = {"revision": True, "surroundings": True}
+
 
 def record_json(claim: Claim) -> dict[str, Any]:
-    return {"id": claim.id, "kind": claim.kind} | claim.model_dump(mode="json", exclude={"revision"})
+    return {"id": claim.id, "kind": claim.kind} | claim.model_dump(
+        mode="json", exclude=_OPAQUE | {"target": _OPAQUE}
+    )
 
 
 def relation_json(relation: Relation) -> dict[str, Any]:

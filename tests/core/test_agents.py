@@ -141,6 +141,47 @@ def test_an_unknown_entity_fails_the_whole_call(approved, scout):
     assert queue(approved) == []
 
 
+def test_a_claim_in_words_overwrites_nothing(approved, scout):
+    ids = {scout.propose(NO_EVIDENCE, claim="Long " * 40 + end).result["id"] for end in ("one", "two")}
+    scout.propose(NO_EVIDENCE, claim="Dredger")
+    assert {claim.id for claim in queue(approved)} == ids and len(ids) == 2
+
+
+def test_an_edit_that_cannot_be_made_is_refused_rather_than_trimmed(approved, scout):
+    (relation,) = approved.relations.list(from_="Dredger")
+    with pytest.raises(RefusedError, match="ends"):
+        scout.propose(
+            NO_EVIDENCE, record={"id": relation.id, "from": "Dredger", "to": "Pilot App", "rel": "owns"}
+        )
+    with pytest.raises(RefusedError, match="visibility"):
+        scout.propose(NO_EVIDENCE, record={"name": "Dredger", "type": "Tool", "visibility": "restricted"})
+
+
+class TestApprovingWhatWasShown:
+    def test_not_an_entity_that_was_rewritten_meanwhile(self, workspace, scout):
+        scout.create_entities([entity("Buoy", "Red")])
+        buoy, shown = queue(workspace)
+        scout.propose(NO_EVIDENCE, record={"name": "Mine", "type": "Service"}, replaces=buoy.id)
+        with pytest.raises(ConflictError):
+            workspace.review.approve(shown)
+        assert workspace.review.approve(queue(workspace)[1]).changed == 2
+
+    def test_not_evidence_that_was_added_meanwhile(self, approved, scout):
+        scout.propose(NO_EVIDENCE, claim="Is red", entity="Dredger")
+        (shown,) = queue(approved)
+        scout.propose(citing(scout, "Pilot App", "Shows"), claim="Is red", entity="Dredger")
+        with pytest.raises(ConflictError):
+            approved.review.approve(shown)
+
+    def test_not_a_deletion_that_would_now_take_more(self, approved, scout):
+        scout.delete_entities(["Dredger"])
+        (shown,) = queue(approved)
+        approved.entities.update("Dredger", observations=["Is needed"])
+        with pytest.raises(ConflictError):
+            approved.review.approve(shown)
+        assert approved.review.approve(queue(approved)).changed == 1
+
+
 class TestSharedClaims:
     def test_the_same_claim_twice_is_one_item_and_each_withdraws_only_itself(self, workspace, scout, clerk):
         replies = [memory.create_entities([entity("Buoy", "Red")]) for memory in (scout, clerk)]
@@ -168,6 +209,12 @@ class TestSharedClaims:
         assert again.result == [[]] and "Boats do not fly" in again.notes[0]
         assert [clerk.add_observations([("Dredger", ["Flies"])]) for _ in range(2)] == [fresh, fresh]
         assert (queue(approved), approved.status().quarantined) == ([], 1)
+
+    def test_a_quarantined_namesake_that_says_something_else_swallows_nothing(self, workspace, scout, clerk):
+        scout.propose(NO_EVIDENCE, record={"name": "Buoy", "type": "Tool", "summary": "Secret"})
+        workspace.review.quarantine("Buoy")
+        clerk.create_entities([entity("Buoy", "Red")])
+        assert knows(clerk) == {"Buoy": ["Red"]}
 
     def test_deleting_and_recreating_does_not_shed_a_quarantine(self, workspace, scout):
         scout.create_entities([entity("Buoy", "Flies")])
@@ -296,6 +343,11 @@ class TestEvidence:
         approved.review.rebase(claim)
         assert queue(approved, state=None, flag="stale_evidence") == []
 
+    def test_an_observation_on_a_quarantined_entity_is_stale_evidence(self, approved, scout):
+        scout.propose(citing(scout, "Dredger", "Works"), claim="Avoid that day", entity="Pilot App")
+        approved.review.quarantine("Dredger")
+        assert queue(approved)[0].flags == ("stale_evidence",)
+
     def test_a_citation_becomes_a_leak_when_its_source_is_sealed(self, approved, scout):
         scout.propose(citing(scout, "Dredger", "Works"), claim="Avoid that day", entity="Pilot App")
         approved.compartments.create("Fleet", permeability="closed", entities=["Dredger"])
@@ -349,6 +401,21 @@ class TestWalls:
         assert "Canary" not in repr((clerk.read_graph(), every_claim(approved.view_as("clerk"))))
         assert knows(scout)["Dredger"] == ["Canary"]
         assert refusals(approved, scout, clerk) == ["permission"] * len(attempts)
+
+    def test_nor_by_rewording_a_draft_from_before_it_came_inside(self, approved, clerk):
+        made = clerk.propose(NO_EVIDENCE, claim="Harmless", entity="Dredger").result
+        approved.agents.set("clerk", ["Sensors"])
+        with pytest.raises(RefusedError, match="not write to it"):
+            clerk.propose(NO_EVIDENCE, claim="Canary", replaces=made["id"])
+
+    def test_a_rename_to_a_hidden_name_can_be_approved(self, approved, clerk):
+        clerk.propose(
+            NO_EVIDENCE,
+            record={"name": "Tide Gauge", "type": "Service"},
+            replaces=approved.claims.get("Dredger").id,
+        )
+        assert approved.review.approve(ClaimFilter()).changed == 1
+        assert knows(clerk)["Tide Gauge"] == ["Works on Tuesdays"]
 
     def test_a_change_of_policy_holds_from_the_next_call(self, approved, scout):
         assert "Tide Gauge" in knows(scout)
@@ -445,7 +512,7 @@ class TestFailedGates:
 
     def test_failing_it_quarantines_its_dependents_and_only_a_person_releases_them(self, approved):
         assert "quarantined 2 entities" in approved.review.fail_gate("Calibration").description
-        assert "Calibration" in approved.claims.get("Dredger").reason
+        assert "Gate" in approved.claims.get("Dredger").reason
         approved.review.approve("Dredger")
         approved.entities.update("Calibration", summary="Still failed")
         approved.entities.update("Calibration", extra={"status": "passed"})

@@ -146,6 +146,19 @@ def test_deleting_a_compartment_can_be_undone_with_its_members_and_agents(sealed
     assert (before[0].members, before[0].agents) == (1, ["agent:planner"])
 
 
+def test_a_sealed_missing_end_counts_as_a_member_and_as_exposed(sealed):
+    sealed.compartments.create("Deals", permeability="osmotic_inward", entities=["Harbour Office"])
+    with pytest.raises(RefusedError, match="not empty"):
+        sealed.compartments.delete("Deals")
+    assert sealed.compartments.delete("Deals", force=True).impact.readers[0].exposed == ["Harbour Office"]
+
+
+@pytest.mark.parametrize("boundary", [{"compartments": ["Sensors"]}, {"permeability": "osmotic_outward"}])
+def test_an_upsert_moves_no_boundary(sealed, boundary):
+    with pytest.raises(RefusedError, match="moves no boundary"):
+        sealed.entities.add("Dredger", "Service", upsert=True, **boundary)
+
+
 def test_a_retired_member_comes_back_inside_its_wall(sealed):
     sealed.entities.delete("Tide Gauge")
     assert sealed.compartments.get("Sensors").members == 0

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from memstudio import ClaimFilter, Workspace
 from memstudio.core.analysis.flow_field import FlowField
-from memstudio.core.analysis.impact import assess, sight_of
+from memstudio.core.analysis.impact import assess
 from memstudio.core.model.boundaries import Boundaries
 from memstudio.core.model.flow import Place, Wall, check_flow
 from memstudio.core.model.flow_arrays import AT_CONNECTION, AT_SOURCE, AT_TARGET, PASSES, FlowRule
@@ -137,7 +137,8 @@ def test_the_read_path_exports_and_the_map_agree_with_the_scalar_rule(walls, own
             assert [entity.name for entity in seen.entities.list()] == readable
             assert {(r.from_name, r.to_name) for r in seen.relations.list()} == joined
             assert seen.status().observations == len(readable)
-            assert list(itertools.compress(names, sight_of(field, f"agent:{agent}"))) == readable
+            on_the_map = field.rule.readable_from(field.boundaries.actors.get(f"agent:{agent}", ()))
+            assert list(itertools.compress(names, on_the_map)) == readable
             workspace.export.mcp(Path(folder) / agent, as_agent=agent if agent == "scout" else None)
             assert [r["name"] for r in read_memory(Path(folder) / agent) if "name" in r] == readable
             lost = {r.reader: r.loses for r in impact.readers}.get(

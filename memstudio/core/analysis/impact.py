@@ -24,11 +24,6 @@ def assess(before: FlowField, after: FlowField) -> Impact:
     )
 
 
-def sight_of(field: FlowField, reader: str) -> Mask:
-    """The entities that the reader sees."""
-    return _within_reach(field, reader) & _released_to(field, reader)
-
-
 def _reader_impact(before: FlowField, after: FlowField, reader: str) -> ReaderImpact:
     was, now, released = (
         _within_reach(before, reader),
@@ -46,10 +41,12 @@ def _reader_impact(before: FlowField, after: FlowField, reader: str) -> ReaderIm
 
 
 def _within_reach(field: FlowField, reader: str) -> Mask:
-    return field.rule.readable_from(field.boundaries.actors.get(reader, ())) & ~field.network.placeholder
+    """A placeholder in no compartment is only a word in its relation, and no wall keeps it from anyone."""
+    free = field.network.placeholder & ~field.rule.is_bounded()
+    return field.rule.readable_from(field.boundaries.actors.get(reader, ())) | free
 
 
 def _released_to(field: FlowField, reader: str) -> Mask:
     network = field.network
     own_drafts = network.approvals.where("unreviewed") & network.authors.where(reader)
-    return (network.approvals.where("approved") | own_drafts) & ~network.guarded
+    return (network.approvals.where("approved") | own_drafts | network.placeholder) & ~network.guarded

@@ -76,6 +76,13 @@ class FlowRule:
             allowed &= ((only_a | only_b) & layer.no_links) == 0
         return allowed
 
+    def is_bounded(self) -> Mask:
+        """The nodes that lie in a compartment or have a setting of their own."""
+        bounded = ~(self.gives & self.takes)
+        for layer in self._layers:
+            bounded |= layer.inside != 0
+        return bounded
+
     def readable_from(self, compartments: Collection[int]) -> Mask:
         """The nodes whose data may flow to an open memory inside exactly those compartments."""
         readable = self.gives.copy()

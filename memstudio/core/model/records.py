@@ -104,6 +104,8 @@ class Claim(ClaimBody):
     flags: tuple[str, ...] = ()
     revision: int = 0
     """Changes with the content. A write that is handed this claim is refused if it has moved on."""
+    surroundings: int = 0
+    """Likewise for what was read with it: its entities, its evidence, what rests on it. Both are opaque."""
 
     @property
     def approval(self) -> Approval:

@@ -52,13 +52,24 @@ def add_entity(
             f"An entity named {quoted(content.text)} exists. Update it, upsert, or choose another name.",
             "exists",
         )
-    # The active compartment is for what is new, and moves no entity that was there.
-    if held["role"] == "placeholder" or placement.compartments is not None:
-        join(draft, [held["key"]], compartments - set(view.boundaries.holding([held["key"]])[0]))
+    joining = compartments - set(view.boundaries.holding([held["key"]])[0])
+    if held["role"] == "placeholder":
+        join(draft, [held["key"]], joining)
+        if placement.column():
+            draft.change(view.rows([held["key"]]), permeability=placement.column())
+    elif (joining and placement.compartments is not None) or placement.column() not in (
+        None,
+        held["permeability"],
+    ):
+        raise RefusedError(
+            f"{quoted(content.text)} exists, and an upsert moves no boundary. Change its compartments or its "
+            "permeability separately, which reports what that exposes.",
+            "exists",
+        )
     meant = (
         held["id"] if sum(each["role"] == "claim" for each in namesakes) < 2 else content.text
     )  # which then is ambiguous
-    return update(view, meant, fields, notes, draft, placement.column())
+    return update(view, meant, fields, notes, draft)
 
 
 def add_relation(view: View, fields: Mapping[str, Any], placement: Placement, force: bool) -> Edit:

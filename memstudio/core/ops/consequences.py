@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from memstudio.core.model.bodies import decode_body
+from memstudio.core.model.columns import equals
 from memstudio.core.model.rows import RETIRED
 from memstudio.core.ops.editing import retire_rows, rewritten
 from memstudio.core.ops.failed_gates import quarantine_after_edit
@@ -17,15 +19,18 @@ def carry_out(view: View, draft: Draft, proposals: pa.Table) -> int:
     """A proposal that has been carried out leaves the queue. Counts what failed Gates took with them."""
     if not proposals:
         return 0
-    contents = view.contents(proposals["content"].to_pylist())
+    is_deletion = equals(proposals["kind"], "deletion")
+    retire_rows(view, draft, view.rows(proposals["object"].filter(is_deletion).to_pylist()))
+    edits = proposals.filter(pc.invert(is_deletion))
+    contents = view.contents(edits["content"].to_pylist())
     fallen = 0
-    for proposal in proposals.to_pylist():
-        target = view.rows([proposal["object"]])
-        if proposal["kind"] == "deletion":
-            retire_rows(view, draft, target)
-        elif changes := rewritten(
-            view, draft, target, decode_body(contents[proposal["content"]].body)["fields"]
-        ):
+    for proposal in edits.to_pylist():
+        target, fields = (
+            view.rows([proposal["object"]]),
+            decode_body(contents[proposal["content"]].body)["fields"],
+        )
+        # An agent may use a name that exists behind a wall, so a namesake is no reason to refuse.
+        if changes := rewritten(view, draft, target, fields, distinct=False):
             draft.change(target, **changes, inference=True)
             fallen += quarantine_after_edit(view, draft, target, changes["content"])
             evidence = citation_rows(view.session, view.records, [proposal["key"]])

@@ -42,7 +42,6 @@ def update(
     fields: Mapping[str, Any],
     notes: Sequence[str] = (),
     draft: Draft | None = None,
-    permeability: str | None = None,
 ) -> Edit:
     """Changes fields, and adds `notes` as observations. Editing a placeholder makes it an entity."""
     row = target_rows(view, target)
@@ -51,8 +50,6 @@ def update(
     if row["role"][0].as_py() == "placeholder":
         changes = changes or {"content": _rewrite_unchanged(view, draft, row)}
         changes |= BY_A_PERSON | {"author": view.actor, "origin": None, "line": None}
-    if permeability not in (None, row["permeability"][0].as_py()):
-        changes["permeability"] = permeability
     if changes:
         draft.change(row, **changes)
     added = observe(view, draft, row["key"][0].as_py(), notes)
@@ -89,7 +86,9 @@ def retire_rows(view: View, draft: Draft, rows: pa.Table) -> int:
     return len(gone)
 
 
-def rewritten(view: View, draft: Draft, row: pa.Table, fields: Mapping[str, Any]) -> dict[str, Any]:
+def rewritten(
+    view: View, draft: Draft, row: pa.Table, fields: Mapping[str, Any], *, distinct: bool = True
+) -> dict[str, Any]:
     """The columns that give a claim these fields, or nothing if it has them already."""
     state = row.to_pylist()[0]
     kind = state["kind"]
@@ -102,7 +101,9 @@ def rewritten(view: View, draft: Draft, row: pa.Table, fields: Mapping[str, Any]
     changes = {name: value for name, value in wanted.items() if value != state[name]}
     if not changes and _meaning(kind, content) == _meaning(kind, old):
         return {}
-    if (content.text, content.type) != (old.text, old.type) or changes.keys() & {"subject", "object"}:
+    if distinct and (
+        (content.text, content.type) != (old.text, old.type) or changes.keys() & {"subject", "object"}
+    ):
         _require_distinct(view, state | changes, content, renamed=content.text != old.text)
     if changes.keys() & {"subject", "object"}:
         require_formation(view, (state | changes)["subject"], (state | changes)["object"], force=False)

@@ -12,6 +12,7 @@ from memstudio.core.store.view import View
 
 FAILED = "failed"
 """As the `status` among a Gate's extra fields."""
+# It does not name the Gate, because an agent that may not see that can be told the reason.
 _REASON = "A Gate that validates it, or that it depends on, failed"
 
 
@@ -44,9 +45,7 @@ def _quarantine_dependents(view: View, draft: Draft, row: pa.Table, content: Con
         )
     )
     if rows:
-        draft.change(
-            rows, approval="quarantined", reason=draft.write(Content(text=f"{_REASON}: {content.text}"))
-        )
+        draft.change(rows, approval="quarantined", reason=draft.write(Content(text=_REASON)))
     return len(rows)
 
 

@@ -9,6 +9,8 @@ from memstudio.core.model.errors import ConflictError, NotFoundError
 from memstudio.core.model.filters import ClaimFilter
 from memstudio.core.model.records import Claim
 from memstudio.core.model.texts import quoted
+from memstudio.core.store.claims import dependents_of
+from memstudio.core.store.evidence import citation_rows, has_citations
 from memstudio.core.store.finding import find_claims
 from memstudio.core.store.queue import selected_rows
 from memstudio.core.store.view import View
@@ -37,6 +39,10 @@ def target_rows(view: View, targets: Targets, becoming: str | None = None) -> pa
         for key, target in zip(keys, targets, strict=True):
             if isinstance(target, Claim):
                 _require_unchanged(target, *present[key], becoming)
+        if becoming == "approved":
+            _require_same_surroundings(
+                view, rows, {k: t for k, t in zip(keys, targets, strict=True) if isinstance(t, Claim)}
+            )
     return rows
 
 
@@ -67,3 +73,34 @@ def _require_unchanged(shown: Claim, content: int, approval: str, becoming: str 
     if approval not in (shown.approval, becoming):
         state = "reopened" if approval == "unreviewed" else approval
         raise ConflictError(f"{quoted(shown.text)} was {state} after it was shown. Look at it again.")
+
+
+def _require_same_surroundings(view: View, rows: pa.Table, shown: dict[int, Claim]) -> None:
+    """Approval also takes in a claim's unreviewed entities, its evidence and what a deletion removes.
+
+    Contents are numbered in order, so whatever was written after the reading has a higher number.
+    """
+    states = {row["key"]: row for row in rows.to_pylist() if row["key"] in shown}
+    ends = {
+        end["key"]: end["content"]
+        for end in ends_of(view, rows).to_pylist()
+        if end["approval"] == "unreviewed"
+    }
+    taken_in = [(key, ends.get(row[end], 0)) for key, row in states.items() for end in ("subject", "object")]
+    if has_citations(view.session):
+        cited = citation_rows(view.session, view.records, list(states))
+        taken_in += zip(cited["subject"].to_pylist(), cited["content"].to_pylist(), strict=True)
+    if deletions := {key: row["object"] for key, row in states.items() if row["kind"] == "deletion"}:
+        resting = dependents_of(view, list(deletions.values()))
+        taken_in += [
+            (key, n)
+            for key, target in deletions.items()
+            for n in view.rows(resting.get(target, []))["content"].to_pylist()
+        ]
+    for key, content in taken_in:
+        if content > max(shown[key].revision, shown[key].surroundings):
+            raise ConflictError(
+                f"The entity, evidence or dependents of {quoted(shown[key].text)} changed after it was "
+                "shown. "
+                "Look at it again."
+            )

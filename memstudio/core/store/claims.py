@@ -37,6 +37,7 @@ def fetch_claims(view: View, keys: Sequence[int]) -> dict[int, Claim]:
     ontology = ontology_from(stored_settings(view))
     for row, names in zip(rows, compartment_names(view, [row["key"] for row in rows]), strict=True):
         row["compartments"] = names
+        row["surroundings"] = max(end_contents.get(row[end], 0) for end in ("subject", "object"))
     if not view.audience:
         _add_backing(view, rows)
     claims = {
@@ -67,6 +68,7 @@ def _add_backing(view: View, rows: list[Row]) -> None:
         )
         for citation in cited:
             row = by_key[citation["subject"]]
+            row["surroundings"] = max(row["surroundings"], citation["content"])
             # A proposal cites its own target only so as to go stale with it.
             if (
                 citation["verdict"] != "verified"
@@ -84,15 +86,16 @@ def _add_backing(view: View, rows: list[Row]) -> None:
                 )
     if proposals := [row for row in rows if row["kind"] in PROPOSAL_KINDS]:
         targets = fetch_claims(view, [row["object"] for row in proposals])
-        resting = _dependents(view, list(targets))
+        resting = dependents_of(view, list(targets))
         shown = fetch_claims(view, [key for keys in resting.values() for key in keys[:_DEPENDENTS_SHOWN]])
         for row in proposals:
             keys = resting.get(row["object"], [])
             row |= {"target": targets[row["object"]], "total_dependents": len(keys)}
+            row["surroundings"] = max([row["surroundings"], *view.rows(keys)["content"].to_pylist()])
             row["dependents"] = [shown[key].text for key in keys[:_DEPENDENTS_SHOWN]]
 
 
-def _dependents(view: View, targets: list[int]) -> dict[int, list[int]]:
+def dependents_of(view: View, targets: list[int]) -> dict[int, list[int]]:
     """For each target, the claims about it, and those that cite it or an observation on it."""
     among = view.session.among("target", targets)
     found = view.session.rows(
@@ -132,6 +135,7 @@ def _claim(
         "lapses_utc": None if row["lapses"] is None else to_datetime(row["lapses"]),
         "flags": row["flags"].split(),
         "revision": row["content"],
+        "surroundings": row["surroundings"],
     }
     if row["kind"] == "entity":
         return Entity(

@@ -25,12 +25,12 @@ def citations(records: str, among: str = "true") -> str:
     return f"""(
         SELECT x.*, s.content AS present, coalesce(s.subject, s.key) AS source_entity, CASE
             WHEN s.status != '{LIVE}' THEN 'retired'
-            WHEN s.approval = 'quarantined' THEN 'quarantined'
+            WHEN 'quarantined' IN (s.approval, e.approval) THEN 'quarantined'
             WHEN {words.format("a")} != {words.format("b")} THEN 'changed'
             ELSE 'verified'
         END AS verdict
         FROM (FROM {records} WHERE kind = 'citation' AND status = '{LIVE}' AND {among}) x
-        JOIN {records} s ON s.key = x.object
+        JOIN {records} s ON s.key = x.object JOIN {records} e ON e.key = coalesce(s.subject, s.key)
         JOIN contents a ON a.content = x.origin JOIN contents b ON b.content = s.content
     )"""
 

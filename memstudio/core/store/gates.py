@@ -94,10 +94,11 @@ def _permission(session: Session, edit: Edit, rows: pa.Table, actor: str) -> str
     for row in edit.created.to_pylist():
         if row["author"] != actor or (row["kind"] == "membership" and row["subject"] > 0):
             return f"{actor} may write only claims of its own."
+    touched = set(edit.before["key"].to_pylist())
     for before, after in zip(edit.before.to_pylist(), edit.after.to_pylist(), strict=True):
         changed = {name for name, value in after.items() if value != before[name]} - {"updated", "lapses"}
         # A withdrawing author hands a shared claim to the next, whose separate authorship then ends.
-        is_handover = before["kind"] == "authorship" and before["subject"] in edit.before["key"].to_pylist()
+        is_handover = before["kind"] == "authorship" and before["subject"] in touched
         if before["kind"] == "membership" or (changed and before["author"] != actor and not is_handover):
             return f"{actor} may change only claims of its own."
     return None

@@ -31,7 +31,11 @@ class Compartments:
 
     def get(self, name: str) -> CompartmentSummary:
         with self._store.read() as view:
-            return _summary(view, view.boundaries.find(name), entity_keys(view, EntityFilter(), "created"))
+            return _summary(
+                view,
+                view.boundaries.find(name),
+                entity_keys(view, EntityFilter(include_placeholders=True), "created"),
+            )
 
     def create(
         self,
@@ -97,7 +101,9 @@ class Compartments:
 
         def alter(view: View) -> Boundaries:
             key = view.boundaries.find(name)
-            summary = _summary(view, key, entity_keys(view, EntityFilter(), "created"))
+            summary = _summary(
+                view, key, entity_keys(view, EntityFilter(include_placeholders=True), "created")
+            )
             if summary.members and not (force or dry_run):
                 raise RefusedError(
                     f"{quoted(summary.name)} is not empty: it holds {counted(summary.members, 'entity')}. "
@@ -121,7 +127,7 @@ class Compartments:
 
     def list(self) -> list[CompartmentSummary]:
         with self._store.read() as view:
-            entities = entity_keys(view, EntityFilter(), "created")
+            entities = entity_keys(view, EntityFilter(include_placeholders=True), "created")
             return [_summary(view, key, entities) for key in view.boundaries.walls]
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from memstudio.core.formats import standard_records
 from memstudio.core.formats.standard_schema import LONGEST, find_breaches
 from memstudio.core.model.agent_calls import EvidencePack
-from memstudio.core.model.canonical import depth_of
+from memstudio.core.model.canonical import canonical_sha256, depth_of
 from memstudio.core.model.errors import InputError
 from memstudio.core.model.graph import Entry, Limits
 from memstudio.core.model.vocabulary import Kind
@@ -35,8 +35,11 @@ def read_submission(
     if entity is not None or replaces is not None:
         return Submission("observation", Entry(claim), (entity or "",), replaces=replaces)
     if len(claim) <= LONGEST["name"]:
-        return Submission("entity", Entry(claim, "Claim"))
-    return Submission("entity", Entry(claim[: LONGEST["name"] - 1] + "…", "Claim", body={"summary": claim}))
+        return Submission("entity", Entry(claim, "Claim"), may_edit=False)
+    # The tail tells apart two long claims that begin alike.
+    tail = f"… ({canonical_sha256(claim)[:6]})"
+    shortened = Entry(claim[: LONGEST["name"] - len(tail)] + tail, "Claim", body={"summary": claim})
+    return Submission("entity", shortened, may_edit=False)
 
 
 def _from_record(record: dict[str, Any]) -> Submission:

@@ -64,11 +64,11 @@ class Amending:
         if content == held:
             call.notes.append("It says that already, so nothing was changed.")
             return key
+        call.require_writable(*call.entities_of(key))
         if call.is_sole_author(key):
             extra = decode_body(content.body).get("extra", {}) | extras
             call.rewrite(key, apply_fields(call.view, kind, content, {"extra": extra})[0])
             return key
-        call.require_writable(*self._call.entities_of(key))
         asked = self._replica.pointing_at("object", np.array([key]), EDIT).tolist()
         same = [each for each in asked if decode_body(call.content_of(each).body)["fields"] == fields]
         if twin := call.twin_among(same):

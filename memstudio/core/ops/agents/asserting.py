@@ -135,10 +135,11 @@ class Asserting:
 
     def _is_twin(self, key: int, entry: Entry) -> bool:
         """Sharing a claim shows it to the second author, so it must say nothing more than they did."""
-        if self._replica.columns["approval"][key] == QUARANTINED:
+        columns = self._replica.columns
+        if columns["approval"][key] == QUARANTINED and self._sight.is_mine(np.array([key]))[0]:
             return True
         held = self._call.content_of(key)
-        plain = entry.visibility != "restricted" and entry.expires is None
+        plain = entry.visibility != "restricted" and entry.expires is None and not columns["guarded"][key]
         return (
             plain
             and held.type == entry.type

@@ -50,6 +50,7 @@ class Call:
         self._extended: set[int] = set()
         self._cited: set[tuple[int, int]] = set()
         self._rewritten: dict[int, Content] = {}
+        self._heirs: dict[int, str] = {}
         self._homes: set[int] = set()
 
     def create(self, record: NewRecord) -> int:
@@ -97,7 +98,7 @@ class Call:
         if names[columns["author"][key]] != self.sight.agent:
             return
         if others:
-            self.draft.change(own_rows(self.view, [key]), author=names[columns["author"][others[0]]])
+            self._heirs[key] = names[columns["author"][others[0]]]
         self.retired.add(others[0] if others else key)
 
     def restore(self, key: int) -> None:
@@ -194,6 +195,9 @@ class Call:
                 [-n for n, record in enumerate(new, 1) if record.kind == "entity"],
                 self.sight.compartments,
             )
+        if self._heirs:
+            handed_over = own_rows(self.view, list(self._heirs))
+            draft.change(handed_over, author=[self._heirs[key] for key in handed_over["key"].to_pylist()])
         if self.retired:
             draft.change(own_rows(self.view, sorted(self.retired)), status=RETIRED)
         if saved := self.counts["proposed"] + self.counts["echoed"]:

@@ -30,6 +30,8 @@ class Submission(NamedTuple):
     """An observation's entity or a relation's two ends, each by id or name."""
     notes: Sequence[Entry] = ()
     replaces: str | None = None
+    may_edit: bool = True
+    """Whether it changes an entity of its name. A claim in words must not."""
 
 
 def propose(call: Call, submission: Submission, pack: EvidencePack) -> int:
@@ -46,7 +48,10 @@ def propose(call: Call, submission: Submission, pack: EvidencePack) -> int:
     if kind == "entity" and not held:
         held = next(filter(call.may_write_to, asserting.meant_by(entry.text)), None)
     backed = _with_extras(entry, pack.extras())
-    if held:
+    if held and not submission.may_edit:
+        key = home = held
+    elif held:
+        _require_editable(call, held, submission, entry)
         key, home = Amending(call).edit(held, _fields(kind, entry), pack.extras()), held
     elif kind == "entity":
         key = home = asserting.new_entity(backed).key
@@ -66,6 +71,17 @@ def propose(call: Call, submission: Submission, pack: EvidencePack) -> int:
             _require_flow(call, source, claim)
             call.cite(claim, source, reference)
     return key
+
+
+def _require_editable(call: Call, held: int, submission: Submission, entry: Entry) -> None:
+    if entry.visibility or entry.expires is not None:
+        raise GateError(
+            "An edit cannot change a claim's visibility or expiry. Leave those out, or propose a new claim."
+        )
+    if submission.kind == "relation":
+        for end, given in zip(call.entities_of(held), submission.ends, strict=True):
+            if given != call.content_of(end).text and given.lower() != call.content_of(end).id.lower():
+                raise GateError("An edit cannot move a relation's ends. Delete it, and create the new one.")
 
 
 def _checked_source(call: Call, source: SourceRef) -> int:
