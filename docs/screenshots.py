@@ -8,7 +8,7 @@ from pathlib import Path
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QLineEdit
 
 from memstudio.core.demo import demo_workspace
 from memstudio.ui import theme
@@ -35,10 +35,14 @@ def draw(folder: Path) -> None:
     scenes = {
         "review": lambda: desk.go_to("review"),
         "browse": lambda: desk.show_entity(desk.studio.workspace.claims.get("Billing API").id),
+        "map": lambda: desk.go_to("map"),
         "datasets": lambda: desk.go_to("datasets"),
     }
     for name, show in scenes.items():
         show()
+        for field in window.findChildren(QLineEdit):
+            field.setText(field.text().replace(str(Path.home()), "~"))
+        settle(window)
         for mode in ("dark", "light"):
             theme.apply(mode)
             settle(window)

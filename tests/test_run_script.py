@@ -115,7 +115,7 @@ def test_root_installs_the_libraries_and_tests_run_headless(checkout):
     result = checkout.run("test", "-k", "quick", BARE="1", USER_ID="0", QT_QPA_PLATFORM="xcb")
     assert (result.returncode, result.stdout) == (0, "offscreen\n")
     assert "apt talks" in result.stderr
-    assert checkout.called("-m pytest -k quick")
+    assert checkout.called("-m pytest --numprocesses auto --maxprocesses 4 -k quick")
 
 
 def test_lint_runs_every_check_although_one_fails(checkout):

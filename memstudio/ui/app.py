@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication
 from memstudio.core.folders import default_workspace
 from memstudio.core.model.version import VERSION
 from memstudio.ui import theme
+from memstudio.ui.collector import collect_on_ui_thread
 from memstudio.ui.crashes import install_excepthook
 from memstudio.ui.window import Window
 
@@ -28,10 +29,8 @@ def run(workspace: Path | None, *, user: str | None = None, offer: Sequence[Path
     window.show()
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda *_: QTimer.singleShot(0, window.close))
-    # Python hears of a signal only when it next runs, and an idle event loop runs none.
-    heartbeat = QTimer(window, interval=250)
-    heartbeat.timeout.connect(lambda: None)
-    heartbeat.start()
+    # Its timer also lets Python hear of signals, which it does only when it next runs.
+    collect_on_ui_thread(app)
     try:
         return app.exec()
     finally:

@@ -7,6 +7,7 @@ from shiboken6 import delete
 
 from memstudio.ui import theme
 from memstudio.ui.actions import Actions
+from memstudio.ui.collector import collect_on_ui_thread
 from memstudio.ui.remembered import Remembered
 from memstudio.ui.studio import Studio
 from memstudio.ui.tasks import Tasks
@@ -25,6 +26,11 @@ def no_leaks():
     for worker in running() - before:
         worker.join(1)
     assert not running() - before, "the test left threads or processes running"
+
+
+@pytest.fixture(autouse=True, scope="session")
+def collected_on_the_ui_thread(qapp):
+    collect_on_ui_thread(qapp)
 
 
 @pytest.fixture(autouse=True)
