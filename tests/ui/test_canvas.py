@@ -172,6 +172,15 @@ def test_the_animation_stops_while_paused_or_hidden(qtbot, canvas):
     assert canvas.animating
 
 
+def test_a_blanked_canvas_drops_the_picture_under_way(qtbot, canvas, qapp):
+    canvas.set_emphasis(np.arange(6) < 3)
+    qapp.processEvents()
+    canvas.blank()
+    assert settle(qtbot, canvas) is None
+    canvas.set_emphasis(None)
+    assert settle(qtbot, canvas).scene is canvas.scene
+
+
 def test_masks_and_the_theme_change_the_picture(qtbot, canvas):
     canvas.set_flow(None)
     theme.apply("light")

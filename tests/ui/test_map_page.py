@@ -232,11 +232,39 @@ def test_an_agents_view_is_read_only_and_saves_no_layout(sealed, qtbot, window):
     user.pick("Dredger")
     user.press("4")
     assert not user.state.draft.steps
-    assert user.panel.read_only.isVisible()
+    assert not user.panel.nodes.cards.isEnabled()
     assert np.isnan(Lookups(sealed).map.chart().positions).all()
     user.studio.view_as(None)
     user.until(lambda: user.page.canvas.scene.count == 4)
     assert np.isfinite(Lookups(sealed).map.chart().positions).all()
+
+
+def test_no_sealed_name_lingers_while_an_agents_view_is_drawn(sealed, user):
+    page, canvas = user.page, user.page.canvas
+    user.press("M")
+    user.until(lambda: canvas.settled and "Vault" in page.matrix.model.matrix.names)
+    on_arrival = []
+    user.state.loaded.connect(lambda: on_arrival.append((canvas.frame, page.matrix.model.matrix.names)))
+    user.studio.view_as("agent:scout")
+    user.until(lambda: on_arrival and canvas.frame and page.matrix.model.matrix.names)
+    assert on_arrival[0] == (None, [])
+    assert "Tide Gauge" not in [caption.text for caption in canvas.frame.captions]
+
+
+def test_an_agent_is_assigned_from_its_compartment(sealed, user):
+    def choose(title):
+        user.press("]", "I")
+        menu = shown(user.window, QMenu)
+        item = next(item for item in menu.actions() if item.text().startswith(title))
+        menu.close()
+        item.trigger()
+        settle(user.qtbot, user.window)
+
+    choose("Add an agent")
+    user.enter("scout")
+    choose("scout")
+    assert "Agents inside: scout" in user.panel.wall.summary.original
+    assert any(line.startswith("scout gains 1 entity") for line in user.impact())
 
 
 def test_a_request_from_browse_becomes_a_draft_and_a_hidden_map_rests(sealed, user):

@@ -19,7 +19,7 @@ from memstudio.ui.plain_text import one_line
 
 _NAME_HEIGHT, _TITLE_HEIGHT = 18, 22
 _NAME_WIDTH, _FULL_WIDTH = 150, 360
-_MAX_SELECTED = 40
+_FEW_SELECTED, _MAX_SELECTED = 5, 12
 _MAX_RANKED = 400
 
 
@@ -69,8 +69,10 @@ def place_captions(
             room.take(QRectF(best.anchor - QPointF(3, 3), best.anchor + QPointF(3, 3)))
 
     selected = scene.selection.nodes[inside[scene.selection.nodes]]
-    for node in _by_degree(scene, selected)[:_MAX_SELECTED].tolist():
-        name(node, len(selected) <= 5, 2)
+    # Naming all of a large selection would bury it, so its nodes take their chance with the rest.
+    if len(selected) <= _MAX_SELECTED:
+        for node in _by_degree(scene, selected).tolist():
+            name(node, len(selected) <= _FEW_SELECTED, 2)
     for wall in sorted(
         range(len(outlines)), key=lambda i: (i != scene.selection.wall, -len(scene.walls[i].members))
     ):
@@ -78,7 +80,7 @@ def place_captions(
             c for c in _title_options(scene, view, bounds, wall, outlines[wall]) if room.is_free(c.rect)
         ]
         if options:
-            captions.append(min(options, key=lambda c: _clutter(c.rect, view, obstacles, outlines)))
+            captions.append(min(options, key=lambda c: _clutter(c, view, obstacles, outlines)))
             room.take(captions[-1].rect)
     for stop in stops:
         reach = QPointF(stop.radius - 3, stop.radius - 3)
@@ -133,7 +135,12 @@ def _title_options(
     width += 20
     (left, top), (right, bottom) = points.min(axis=0), points.max(axis=0)
     for shift in (0, -width / 2, width / 2):
-        for edge, y in ((top, top - 9 - _TITLE_HEIGHT), (bottom, bottom + 9), (top, top + 12)):
+        for edge, y in (
+            (top, top - 9 - _TITLE_HEIGHT),
+            (bottom, bottom + 9),
+            (top, top + 12),
+            (bottom, bottom - 12 - _TITLE_HEIGHT),
+        ):
             anchor = QPointF((left + right) / 2, edge)
             x = max(min(anchor.x() - width / 2 + shift, bounds.right() - width - 5), bounds.left() + 5)
             rect = QRectF(round(x), round(y), width, _TITLE_HEIGHT)
@@ -144,12 +151,16 @@ def _title_options(
         yield Caption(text, rect, anchor, wall=wall, strong=scene.selection.wall == wall)
 
 
-def _clutter(rect: QRectF, view: Viewport, nodes: Floats, outlines: list[Outline | None]) -> int:
+def _clutter(title: Caption, view: Viewport, nodes: Floats, outlines: list[Outline | None]) -> int:
     """A title on another wall's ground would seem to be that wall's."""
-    y = rect.center().y()
+    rect, y = title.rect, title.rect.center().y()
     probes = view.to_map(np.array([[rect.left(), y], [rect.center().x(), y], [rect.right(), y]]))
-    on_walls = sum(int(outline.contains(probes).sum()) for outline in outlines if outline)
-    return 2 * on_walls + int(_within(nodes, rect).sum())
+    trespass = sum(
+        int(outline.contains(probes).sum()) * (2 if wall == title.wall else 8)
+        for wall, outline in enumerate(outlines)
+        if outline
+    )
+    return trespass + int(_within(nodes, rect).sum())
 
 
 def paint_caption(painter: QPainter, scene: Scene, caption: Caption) -> None:

@@ -20,6 +20,7 @@ class Renderer(QObject):
         self._latest: tuple[Scene, Viewport] | None = None
         self._waiting: tuple[Scene, Viewport] | None = None
         self._running: Future[Frame] | None = None
+        self._unwanted: Future[Frame] | None = None
         # Polled, so that the thread touches no QObject and the canvas can be deleted at any time.
         self._poll = QTimer(self, interval=4)
         self._poll.timeout.connect(self._collect)
@@ -40,6 +41,11 @@ class Renderer(QObject):
         if join and self._running:
             wait([self._running])
 
+    def forget(self) -> None:
+        """Start nothing more, and let the frame under way go unseen."""
+        self._latest = self._waiting = None
+        self._unwanted = self._running
+
     def _start_next(self) -> None:
         if self._waiting and not self._running:
             executor = ThreadPoolExecutor(1, "map")
@@ -53,4 +59,7 @@ class Renderer(QObject):
             done, self._running = self._running, None
             self._poll.stop()
             self._start_next()
-            self.finished.emit(done.result())
+            if done is self._unwanted:
+                self._unwanted = None
+            else:
+                self.finished.emit(done.result())

@@ -100,6 +100,12 @@ class Stage(QWidget):
         else:
             self._fitted, self._fitted_to = False, None
 
+    def blank(self) -> None:
+        """Take the picture down at once. Otherwise it stays until that of the next graph is ready."""
+        self._renderer.forget()
+        self._item.frame = None
+        self._item.update()
+
     def set_positions(self, positions: Floats) -> None:
         """Move the nodes, and keep everything else."""
         self._move_nodes(positions)

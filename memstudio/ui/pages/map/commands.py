@@ -142,6 +142,7 @@ def _editing(page: "MapPage") -> list[list[_Entry]]:
                 has_wall,
             ),
             _Entry("external", "Allow or forbid new links", panel.wall.external.click, "W", has_wall),
+            _Entry("assign", "Assign agents…", panel.wall.offer_agents, "I", has_wall),
             _Entry("delete", "Delete the compartment", panel.wall.delete, "Del Ctrl+Backspace", has_wall),
             _Entry("swap", "Check the other direction", panel.pair.swap, "S", panel.pair.isVisible),
             _Entry("associate", "Suggest co-access links", nodes.associate, "O", lambda: nodes.can_associate),

@@ -11,7 +11,7 @@ from memstudio.core.model.errors import MemstudioError
 from memstudio.core.model.flow import TITLES
 from memstudio.core.model.vocabulary import Permeability
 from memstudio.ui import theme
-from memstudio.ui.plain_text import one_line, tooltip
+from memstudio.ui.plain_text import no_mnemonic, one_line, tooltip
 from memstudio.ui.widgets.labels import Heading, PaintedButton, WrappingLabel, paint_text
 from memstudio.ui.widgets.panels import paint_box
 
@@ -45,6 +45,12 @@ def passing_menu(parent: QWidget) -> QMenu:
     menu = QMenu(parent)
     menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     return menu
+
+
+def add_choice(menu: QMenu, title: str, checked: bool, choose: Callable[[], object]) -> None:
+    item = menu.addAction(no_mnemonic(title), choose)
+    item.setCheckable(True)
+    item.setChecked(checked)
 
 
 def drop_down(menu: QMenu, below: QWidget) -> None:

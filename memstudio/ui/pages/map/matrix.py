@@ -20,6 +20,8 @@ from memstudio.ui.wording import number, plural
 
 _ROOT = QModelIndex()
 _Role = Qt.ItemDataRole
+_WIDE_CELL = 98
+_MARKS = {"Within": "In", "Flows": "Yes", "Overlap": "Part", "Blocked": "No"}
 _KEY = "From each row to each column, with the number of connections. Choose a cell to see it on the map."
 
 
@@ -39,9 +41,11 @@ class Matrix(QWidget):
         view.setCornerButtonEnabled(False)
         view.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         columns, rows = view.horizontalHeader(), view.verticalHeader()
-        columns.setMinimumSectionSize(98)
+        columns.setMinimumSectionSize(72)
+        columns.setTextElideMode(Qt.TextElideMode.ElideRight)
+        columns.setStyleSheet("QHeaderView::section { padding-left: 4px; padding-right: 0; }")
         columns.setSectionResizeMode(columns.ResizeMode.Stretch)
-        rows.setDefaultSectionSize(32)
+        rows.setDefaultSectionSize(26)
         rows.setSectionResizeMode(rows.ResizeMode.Fixed)
         rows.setStyleSheet("QHeaderView::section { border: none; }")
         for header in (columns, rows):
@@ -50,12 +54,18 @@ class Matrix(QWidget):
         self.setFocusProxy(view)
         view.selectionModel().selectionChanged.connect(self._highlight)
         state.redrawn.connect(self._read)
+        state.studio.viewer_changed.connect(self._clear)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._read()
 
     def hideEvent(self, event: QHideEvent) -> None:
         self.view.clearSelection()
+
+    def _clear(self) -> None:
+        """Its headings may name what the next viewer does not see."""
+        self._state.studio.tasks.drop(self, "matrix")
+        self._show(FlowMatrix([], []))
 
     def _read(self) -> None:
         if (outlook := self._state.outlook) and self.isVisible():
@@ -94,10 +104,12 @@ class _Cells(QAbstractTableModel):
         return self.rowCount(parent)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _Role.DisplayRole) -> Any:
-        if role != _Role.DisplayRole or section >= self.rowCount():
+        if section >= self.rowCount():
             return None
+        if role != _Role.DisplayRole:
+            return tooltip(self.matrix.names[section]) if role == _Role.ToolTipRole else None
         way = "to" if orientation == Qt.Orientation.Horizontal else "from"
-        return f"{way} {one_line(self.matrix.names[section], 24)}"
+        return f"{way} {one_line(self.matrix.names[section], 18)}"
 
     def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
         if role == _Role.AccessibleTextRole:
@@ -126,6 +138,8 @@ class _CellDelegate(QStyledItemDelegate):
         word, tone = ("Within", "neutral") if is_own else ("Flows", "good")
         if not cell.allowed:
             word, tone = ("Overlap", "warning") if cell.carrying else ("Blocked", "danger")
+        if option.rect.width() < _WIDE_CELL:
+            word = _MARKS[word]
         total = cell.carrying + cell.blocked
         count = (
             f"{number(cell.carrying)}/{number(total)}" if cell.carrying and cell.blocked else number(total)

@@ -12,9 +12,9 @@ from memstudio.core.model.screens import Keys
 from memstudio.core.model.vocabulary import Permeability
 from memstudio.ui.inspector import Inspector
 from memstudio.ui.pages.map.controls import Entry, PermeabilityCards, drop_down, passing_menu, stack
-from memstudio.ui.pages.map.draft import Step, creation
+from memstudio.ui.pages.map.draft import Step
 from memstudio.ui.pages.map.outlook import Outlook
-from memstudio.ui.pages.map.state import MapState, Pick
+from memstudio.ui.pages.map.state import MapState
 from memstudio.ui.plain_text import no_mnemonic
 from memstudio.ui.widgets.buttons import Button
 from memstudio.ui.widgets.flow_layout import FlowLayout
@@ -88,10 +88,10 @@ class NodesPane(QWidget):
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """The inspector grows to its content, since the panel around it scrolls."""
-        if event.type() == QEvent.Type.LayoutRequest:
+        if event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Resize):
             view = self.inspector.view
             self.inspector.setMinimumHeight(
-                max(view.heightForWidth(self.width()), view.minimumSizeHint().height())
+                max(view.heightForWidth(view.width()), view.minimumSizeHint().height())
             )
         return False
 
@@ -136,9 +136,7 @@ class NodesPane(QWidget):
         return outlook.network.ids.take(self._state.nodes).to_pylist() if outlook else []
 
     def _create(self, name: str) -> None:
-        step = creation(name, self._keys())
-        self._state.edit(step)
-        self._state.pick = Pick(wall=step.wall)  # it shows with the next outlook
+        self._state.create(name, self._keys())
 
 
 def _shared_setting(outlook: Outlook, keys: Keys) -> Permeability | None:

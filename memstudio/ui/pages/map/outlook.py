@@ -7,6 +7,7 @@ import numpy as np
 
 from memstudio.core.analysis.flow_field import FlowField
 from memstudio.core.analysis.impact import assess
+from memstudio.core.model.actors import is_agent
 from memstudio.core.model.boundaries import Boundaries, places_in
 from memstudio.core.model.flow_arrays import Indices, Mask
 from memstudio.core.model.flow_results import Impact
@@ -32,6 +33,11 @@ class Outlook:
     @property
     def drawn(self) -> Boundaries:
         return self.draft.wanted
+
+    @property
+    def agents(self) -> list[str]:
+        """Those that have written something or been assigned."""
+        return sorted(filter(is_agent, {*self.network.authors.words, *self.drawn.actors}))
 
     def key_of(self, wall: str | None) -> int | None:
         return next((key for key, held in self.drawn.walls.items() if held.id == wall), None)

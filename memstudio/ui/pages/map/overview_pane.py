@@ -4,17 +4,24 @@ from functools import partial
 
 from PySide6.QtWidgets import QComboBox, QWidget
 
-from memstudio.core.model.actors import is_agent, short_name
-from memstudio.core.model.boundaries import NO_KEYS
+from memstudio.core.model.actors import short_name
 from memstudio.core.model.errors import RefusedError
 from memstudio.core.model.flow import TITLES
 from memstudio.core.model.texts import quoted, require_words
 from memstudio.core.workspace.compartments import agent_named
-from memstudio.ui.pages.map.controls import Caption, CardList, Entry, drop_down, passing_menu, stack
-from memstudio.ui.pages.map.draft import Step, creation
+from memstudio.ui.pages.map.controls import (
+    Caption,
+    CardList,
+    Entry,
+    add_choice,
+    drop_down,
+    passing_menu,
+    stack,
+)
+from memstudio.ui.pages.map.draft import Step
 from memstudio.ui.pages.map.outlook import Outlook
 from memstudio.ui.pages.map.state import MapState, Pick
-from memstudio.ui.plain_text import no_mnemonic, one_line
+from memstudio.ui.plain_text import one_line
 from memstudio.ui.widgets.labels import Label, WrappingLabel
 from memstudio.ui.wording import dotted, plural
 
@@ -32,14 +39,16 @@ class OverviewPane(QWidget):
         self._agents: list[str] = []
         self.summary = WrappingLabel(colour="muted")
         self.compartments = CardList()
-        self.new_name = Entry("Name of a new compartment", "New compartment…", self._create)
+        self.new_name = Entry("Name of a new compartment", "New compartment…", state.create)
         self.active = QComboBox()
         self.active.setAccessibleName("Active compartment, where your new entities land")
         self.active.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.agents = CardList()
         self.new_agent = Entry("Name of an agent to add", "Add an agent by name…", self._add_agent)
-        top = Label("Compartments", "heading"), self.summary, self.compartments, self.new_name
-        stack(self, *top, "Your new entities land in", self.active, "Agents", self.agents, self.new_agent)
+        self._editing = QWidget()
+        stack(self._editing, self.new_name, "Your new entities land in", self.active)
+        top = Label("Compartments", "heading"), self.summary, self.compartments
+        stack(self, *top, self._editing, "Agents", self.agents, self.new_agent)
         self.compartments.pressed.connect(lambda place: state.select(Pick(wall=self._walls[place])))
         self.agents.pressed.connect(self._offer_compartments)
         self.active.activated.connect(self._activate)
@@ -47,9 +56,7 @@ class OverviewPane(QWidget):
     def show_outlook(self, outlook: Outlook) -> None:
         drawn = outlook.drawn
         self._walls = [wall.id for wall in drawn.walls.values()]
-        self._agents = sorted(filter(is_agent, {*outlook.network.authors.words, *drawn.actors}))
-        if self._state.agent:
-            self._agents = [self._state.agent]
+        self._agents = [self._state.agent] if self._state.agent else outlook.agents
         outside = plural(len(outlook.outsiders()), "entity")
         self.summary.setText(
             f"{outside} outside every wall" if drawn.walls or self._state.agent else _INVITATION
@@ -60,8 +67,9 @@ class OverviewPane(QWidget):
         self.active.addItems(["No compartment", *(one_line(wall.name) for wall in drawn.walls.values())])
         mine = drawn.actors.get(self._user, ())
         self.active.setCurrentIndex(next((n for n, key in enumerate(drawn.walls, 1) if key in mine), 0))
-        for control in (self.new_name, self.active, self.agents, self.new_agent):
-            control.setEnabled(self._state.is_editable)
+        self.agents.setEnabled(self._state.is_editable)
+        for control in (self._editing, self.new_agent):
+            control.setVisible(self._state.is_editable)
 
     def _describe_wall(self, outlook: Outlook, key: int) -> Caption:
         wall = outlook.drawn.walls[key]
@@ -72,11 +80,6 @@ class OverviewPane(QWidget):
         )
         note = dotted(TITLES[wall.permeability], plural(len(outlook.members[key]), "member"))
         return Caption(title, note, outlook.colours[key])
-
-    def _create(self, name: str) -> None:
-        step = creation(name, NO_KEYS)
-        self._state.edit(step)
-        self._state.pick = Pick(wall=step.wall)  # it shows with the next outlook
 
     def _add_agent(self, name: str) -> None:
         agent = agent_named(require_words(name, "An agent's name"))
@@ -92,9 +95,7 @@ class OverviewPane(QWidget):
         for key, wall in drawn.walls.items():
             inside = key in drawn.actors.get(agent, ())
             step = Step("leave" if inside else "enter", wall.id, fields={"actor": agent})
-            item = menu.addAction(no_mnemonic(wall.name), partial(self._state.try_edit, step))
-            item.setCheckable(True)
-            item.setChecked(inside)
+            add_choice(menu, wall.name, inside, partial(self._state.try_edit, step))
         if not drawn.walls:
             menu.addAction("Make a compartment first", self.new_name.setFocus)
         drop_down(menu, self.agents.cards[place])

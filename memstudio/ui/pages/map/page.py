@@ -25,6 +25,7 @@ from memstudio.ui.pages.map.pictures import save_picture
 from memstudio.ui.pages.map.side_panel import SidePanel
 from memstudio.ui.pages.map.state import MapState, Pick
 from memstudio.ui.pages.map.tool_bar import LensLine, ToolBar
+from memstudio.ui.pages.map.warm_up import WarmUp
 from memstudio.ui.pages.page import Page
 from memstudio.ui.studio import MapIntent, MapRequest, Studio
 from memstudio.ui.widgets.buttons import Button
@@ -43,7 +44,7 @@ _WAYS = {"add": "to", "remove": "from"}
 _MENUS = {
     "nodes": ("new", "add", "remove", "focus", "trace", "pin", "associate", "browse"),
     "setting": ("open", "osmotic_inward", "osmotic_outward", "closed"),
-    "wall": ("external", "focus", "delete"),
+    "wall": ("external", "assign", "rename", "focus", "delete"),
     "nothing": ("new", "lasso", "fit", "show_all", "lay_out", "save_png", "save_svg"),
 }
 
@@ -66,9 +67,11 @@ class MapPage(Page):
         self._request: MapRequest | None = None
         self._is_current = False
         self._settling = QTimer(self, singleShot=True)
+        self._warm_up = WarmUp(self)
         self._lay_out()
         add_actions(self)
         self._settling.timeout.connect(state.load)
+        self._warm_up.finished.connect(state.load)
         state.loaded.connect(self._show_map)
         state.redrawn.connect(self._serve_request, Qt.ConnectionType.QueuedConnection)
         state.failed.connect(self._show_failure)
@@ -86,7 +89,9 @@ class MapPage(Page):
 
     def refresh(self, from_elsewhere: bool) -> None:
         self._is_current = False
-        if not from_elsewhere or not self.is_showing_map or self._request:
+        if not self._warm_up.is_done:
+            self._warm_up.start()
+        elif not from_elsewhere or not self.is_showing_map or self._request:
             self.state.load()
         elif not self._settling.isActive():
             # A large graph takes long to read, and a busy agent must not have it read without a break.

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
@@ -12,7 +12,7 @@ from memstudio.ui.pages.map.leak_watch import LeakWatch
 from memstudio.ui.pages.map.nodes_pane import NodesPane
 from memstudio.ui.pages.map.overview_pane import OverviewPane
 from memstudio.ui.pages.map.pair_pane import PairPane
-from memstudio.ui.pages.map.state import MapState
+from memstudio.ui.pages.map.state import MapState, Pick
 from memstudio.ui.pages.map.wall_pane import WallPane, deletions
 from memstudio.ui.widgets.buttons import Button
 from memstudio.ui.widgets.forms import side_by_side
@@ -43,12 +43,8 @@ class SidePanel(Panel):
         self.setFixedWidth(_WIDTH)
         self.overview, self.wall, self.pair = OverviewPane(state), WallPane(state), PairPane(state)
         self.nodes = NodesPane(state, self.pair)
-        self.read_only = WrappingLabel(
-            "Editing is off while you view as an agent. Go back to your own view to change a wall.",
-            colour="warning",
-        )
         content = QWidget()
-        column = stack(content, self.read_only, self.overview, self.wall, self.nodes)
+        column = stack(content, self.overview, self.wall, self.nodes)
         column.setContentsMargins(_PADDING, _PADDING, _PADDING, 8)
         column.addStretch()
         self._area = scrolling(content, "Selection")
@@ -76,6 +72,7 @@ class SidePanel(Panel):
         state.picked.connect(lambda: self._area.verticalScrollBar().setValue(0))
         state.redrawn.connect(self._show_impact)
         leaks.changed.connect(self._show_impact)
+        self.wall.agent_wanted.connect(self._name_agent)
 
     def set_permeability(self, setting: str) -> None:
         state = self._state
@@ -84,7 +81,8 @@ class SidePanel(Panel):
 
     def start_typing(self, entry: Entry) -> None:
         entry.setFocus()
-        self._area.ensureWidgetVisible(entry)
+        # A pane that was just shown has yet to be laid out.
+        QTimer.singleShot(0, self, partial(self._area.ensureWidgetVisible, entry))
 
     def finish_typing(self) -> bool:
         """False if what is being typed is refused."""
@@ -92,6 +90,10 @@ class SidePanel(Panel):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._show_impact()
+
+    def _name_agent(self) -> None:
+        self._state.select(Pick())
+        self.start_typing(self.overview.new_agent)
 
     def _show_pane(self) -> None:
         state = self._state
@@ -111,7 +113,6 @@ class SidePanel(Panel):
         self.pair.setVisible(has_edge or count == 2)
         if not self.pair.isHidden():
             self.pair.show_pair(outlook)
-        self.read_only.setVisible(state.agent is not None)
         shown.show()
 
     def _show_impact(self) -> None:

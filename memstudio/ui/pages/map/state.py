@@ -17,7 +17,7 @@ from memstudio.core.model.network import Network
 from memstudio.core.model.results import Change
 from memstudio.core.model.screens import Keys
 from memstudio.core.workspace.charting import Chart, Charting
-from memstudio.ui.pages.map.draft import Draft, Step, replay
+from memstudio.ui.pages.map.draft import Draft, Step, creation, replay
 from memstudio.ui.pages.map.draft_file import DraftFile
 from memstudio.ui.pages.map.outlook import Outlook, look_ahead, look_as
 from memstudio.ui.pages.map.places import Places
@@ -133,6 +133,12 @@ class MapState(QObject):
             self.edit(step)
         except MemstudioError as error:
             self.noted.emit(str(error))
+
+    def create(self, name: str, members: Keys = NO_KEYS) -> None:
+        """Drafts a compartment, which is selected as soon as it is drawn. Raises as `edit` does."""
+        step = creation(name, members)
+        self.edit(step)
+        self.pick = Pick(wall=step.wall)
 
     def step_back(self) -> None:
         self._redraft(self.draft.back() if self.draft.steps else replay(self.draft.base, self._discarded)[0])

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
-from memstudio.ui.pages.map.controls import drop_down, passing_menu, stack
+from memstudio.ui.pages.map.controls import add_choice, drop_down, passing_menu, stack
 from memstudio.ui.pages.map.finder import Finder
 from memstudio.ui.pages.map.lens import COLOUR_CHOICES, Lens
 from memstudio.ui.pages.map.state import MapState
@@ -75,9 +75,9 @@ class ToolBar(QWidget):
     def _offer_colours(self) -> None:
         menu = passing_menu(self)
         for choice in COLOUR_CHOICES:
-            item = menu.addAction(f"By {choice}", partial(self._lens.colour, choice))
-            item.setCheckable(True)
-            item.setChecked(choice == self._lens.colour_by)
+            add_choice(
+                menu, f"By {choice}", choice == self._lens.colour_by, partial(self._lens.colour, choice)
+            )
         drop_down(menu, self.colour_chip)
 
     def _offer_more(self) -> None:

@@ -15,6 +15,7 @@ class MapView(MapCanvas):
     def __init__(self, state: MapState, lens: Lens) -> None:
         super().__init__()
         self._state, self._lens = state, lens
+        self._agent = state.agent
         state.loaded.connect(self._show_graph)
         state.redrawn.connect(self._show_outlook)
         state.moved.connect(self._show_places)
@@ -32,6 +33,10 @@ class MapView(MapCanvas):
             self.fit(nodes)
 
     def _show_graph(self) -> None:
+        if self._agent != self._state.agent:
+            self._agent = self._state.agent
+            self.blank()  # it names what this viewer may not see
+            self.setAccessibleName("Map")
         if outlook := self._state.outlook:
             self.set_graph(drawing.graph_of(outlook.network, self._state.places))
 

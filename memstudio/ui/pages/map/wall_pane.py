@@ -2,12 +2,20 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QCheckBox, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QWidget
 
 from memstudio.core.model.actors import is_agent, short_name
 from memstudio.core.model.boundaries import places_in
 from memstudio.ui import theme
-from memstudio.ui.pages.map.controls import Entry, PermeabilityCards, stack
+from memstudio.ui.pages.map.controls import (
+    Entry,
+    PermeabilityCards,
+    add_choice,
+    drop_down,
+    passing_menu,
+    stack,
+)
 from memstudio.ui.pages.map.draft import Step
 from memstudio.ui.pages.map.outlook import Outlook
 from memstudio.ui.pages.map.state import MapState, Pick
@@ -25,6 +33,8 @@ _QUIET_UNTIL_USED = (
 
 
 class WallPane(QWidget):
+    agent_wanted = Signal()
+
     def __init__(self, state: MapState) -> None:
         super().__init__()
         self._state, self._wall = state, ""
@@ -34,6 +44,10 @@ class WallPane(QWidget):
         self.name.line.setStyleSheet(_QUIET_UNTIL_USED)
         self.name.line.setToolTip("Rename: F2")
         self.summary = WrappingLabel(colour="muted")
+        self.assign_button = Button("Agents", self.offer_agents, "quiet", "I")
+        standing = QHBoxLayout()
+        standing.addWidget(self.summary, 1)
+        standing.addWidget(self.assign_button)
         self.purpose = WrappingLabel()
         self.describe_button = Button("Describe", self._describe, "quiet")
         self.scattered = Panel("warning", padding=10, spacing=6)
@@ -47,8 +61,8 @@ class WallPane(QWidget):
         buttons.addWidget(Button("Select members", self.select_members, "quiet"))
         buttons.addWidget(self.describe_button)
         buttons.addWidget(self.delete_button)
-        top = self.name, self.summary, self.purpose, self.description, self.scattered
-        self.traffic = Tally("carry in", "good"), Tally("carry out", "good"), Tally("stopped", "danger")
+        top = self.name, standing, self.purpose, self.description, self.scattered
+        self.traffic = Tally("carry in", "good"), Tally("carry out", "good"), Tally("carry nothing", "danger")
         crossings = "Connections across this wall", side_by_side(*self.traffic)
         stack(self, *top, "Permeability", self.cards, self.external, *crossings, buttons)
         self.cards.chosen.connect(self.set_permeability)
@@ -72,17 +86,32 @@ class WallPane(QWidget):
         ]
         agents = ", ".join(_agents_in(outlook, key))
         counts = dotted(plural(len(members), "member"), *overlaps)
-        self.summary.setText(f"{counts}\nAgents inside: {agents}" if agents else counts)
+        self.summary.setText(f"{counts}\nAgents inside: {agents or 'none'}")
         self.scattered.setVisible(self._state.is_editable and self._state.places.are_scattered(members))
         self.cards.show_setting(wall.permeability)
         self.external.setChecked(wall.external)
         for tally, count in zip(self.traffic, outlook.traffic(key), strict=True):
             tally.set_count(count)
-        for control in (self.name, self.describe_button, self.cards, self.external, self.delete_button):
+        for control in (self.name, self.cards, self.external):
             control.setEnabled(self._state.is_editable)
+        for button in (self.assign_button, self.describe_button, self.delete_button):
+            button.setVisible(self._state.is_editable)
 
     def set_permeability(self, setting: str) -> None:
         self._state.try_edit(self._step("permeability", setting))
+
+    def offer_agents(self) -> None:
+        outlook, key = self._state.outlook, self._state.compartment
+        if outlook is None or key is None:
+            return
+        menu = passing_menu(self)
+        for agent in outlook.agents:
+            inside = key in outlook.drawn.actors.get(agent, ())
+            step = Step("leave" if inside else "enter", self._wall, fields={"actor": agent})
+            add_choice(menu, short_name(agent), inside, partial(self._state.try_edit, step))
+        menu.addSeparator()
+        menu.addAction("Add an agent by name…", self.agent_wanted.emit)
+        drop_down(menu, self.assign_button)
 
     def select_members(self) -> None:
         if (outlook := self._state.outlook) and (key := self._state.compartment) is not None:
