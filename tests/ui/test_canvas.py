@@ -86,6 +86,12 @@ def test_clicks_select_nodes_an_edge_and_a_wall(qtbot, canvas):
     assert canvas.selection.wall is None
 
 
+def test_a_click_on_a_name_selects_its_node(qtbot, canvas):
+    name = next(caption for caption in canvas.frame.captions if caption.node == 4)
+    qtbot.mouseClick(canvas, LEFT, PLAIN, caption_rect(canvas.frame, canvas.view, name).center().toPoint())
+    assert canvas.selection.nodes.tolist() == [4]
+
+
 def test_double_click_and_menu_name_their_node(qtbot, canvas, qapp):
     point = canvas.point_of(5).toPoint()
     with qtbot.waitSignal(canvas.activated) as activated:

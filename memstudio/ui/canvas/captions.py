@@ -14,7 +14,7 @@ from memstudio.ui.canvas.data import Floats, Indices, Mask
 from memstudio.ui.canvas.outlines import Outline
 from memstudio.ui.canvas.scene import Scene
 from memstudio.ui.canvas.strokes import pen
-from memstudio.ui.canvas.viewport import Viewport
+from memstudio.ui.canvas.viewport import Viewport, as_array
 from memstudio.ui.plain_text import one_line
 
 _NAME_HEIGHT, _TITLE_HEIGHT = 18, 22
@@ -76,8 +76,13 @@ def place_captions(
     for wall in sorted(
         range(len(outlines)), key=lambda i: (i != scene.selection.wall, -len(scene.walls[i].members))
     ):
+        # A wall that only reaches into the view goes without a title sooner than mislabel another.
+        members = scene.walls[wall].members
+        is_in_view = 2 * inside[members].sum() >= scene.shown[members].sum()
         options = [
-            c for c in _title_options(scene, view, bounds, wall, outlines[wall]) if room.is_free(c.rect)
+            c
+            for c in _title_options(scene, view, bounds, wall, outlines[wall])
+            if room.is_free(c.rect) and (is_in_view or not _lies_on_another(c, view, outlines))
         ]
         if options:
             captions.append(min(options, key=lambda c: _clutter(c, view, obstacles, outlines)))
@@ -90,7 +95,7 @@ def place_captions(
     inside[[caption.node for caption in captions if caption.node is not None]] = False
     ranked = _by_degree(scene, np.flatnonzero(inside))[:_MAX_RANKED]
     # The more room each node has, the closer together names may stand.
-    tile = 1.0 if len(ranked) <= 30 else float(np.clip(2000 / view.scale, 30, 130))
+    tile = 1.0 if len(ranked) <= 30 else float(np.clip(min(2000 / view.scale, len(ranked) * 0.6), 30, 130))
     tiles = centres[ranked] // np.array([tile * 1.3, tile * 0.8])
     _, firsts = np.unique(tiles[:, 0] * 4096 + tiles[:, 1], return_index=True)
     for node in ranked[np.sort(firsts)].tolist():
@@ -149,6 +154,12 @@ def _title_options(
         anchor = QPointF(edge, (top + bottom) / 2)
         rect = QRectF(round(x), round(anchor.y() - _TITLE_HEIGHT / 2), width, _TITLE_HEIGHT)
         yield Caption(text, rect, anchor, wall=wall, strong=scene.selection.wall == wall)
+
+
+def _lies_on_another(title: Caption, view: Viewport, outlines: list[Outline | None]) -> bool:
+    middle = view.to_map(as_array(title.rect.center()))[None]
+    under = [wall for wall, outline in enumerate(outlines) if outline and outline.contains(middle)[0]]
+    return bool(under) and title.wall not in under
 
 
 def _clutter(title: Caption, view: Viewport, nodes: Floats, outlines: list[Outline | None]) -> int:

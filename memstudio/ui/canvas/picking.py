@@ -35,9 +35,8 @@ def edge_at(frame: Frame, view: Viewport, point: QPointF) -> int | None:
     return int(frame.connections.edges[gaps.argmin()]) if len(gaps) and gaps.min() <= _REACH else None
 
 
-def title_at(frame: Frame, view: Viewport, point: QPointF) -> int | None:
-    titles = (caption for caption in frame.captions if caption.wall is not None)
-    return next((title.wall for title in titles if caption_rect(frame, view, title).contains(point)), None)
+def caption_at(frame: Frame, view: Viewport, point: QPointF) -> Caption | None:
+    return next((each for each in frame.captions if caption_rect(frame, view, each).contains(point)), None)
 
 
 def caption_rect(frame: Frame, view: Viewport, caption: Caption) -> QRectF:

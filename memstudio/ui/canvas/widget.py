@@ -80,12 +80,15 @@ class MapCanvas(Stage):
         self._show_cursor()
 
     def pick(self, point: QPointF) -> Selection:
-        """The wall's title, node or edge at a point of this widget."""
+        """The wall's title, the node or its name, or the edge at a point of this widget."""
         if (wall := self._wall_at(point)) is not None:
             return Selection(wall=wall)
         if (node := self._node_at(point)) is not None:
             return Selection(np.array([node]))
         if self.frame and self.frame.scene.graph.source is self.scene.graph.source and self._on_map(point):
+            caption = picking.caption_at(self.frame, self.view, point)
+            if caption and caption.node is not None and self.scene.shown[caption.node]:
+                return Selection(np.array([caption.node]))
             return Selection(edge=picking.edge_at(self.frame, self.view, point))
         return Selection()
 
@@ -254,7 +257,10 @@ class MapCanvas(Stage):
         return picking.node_at(self.scene, self.view, point)
 
     def _wall_at(self, point: QPointF) -> int | None:
-        wall = picking.title_at(self.frame, self.view, point) if self.frame and self._on_map(point) else None
+        title = (
+            picking.caption_at(self.frame, self.view, point) if self.frame and self._on_map(point) else None
+        )
+        wall = title.wall if title else None
         return wall if wall is not None and wall < len(self.scene.walls) else None
 
     def _show_cursor(self, over_something: bool = False) -> None:

@@ -108,8 +108,8 @@ class _Cells(QAbstractTableModel):
             return None
         if role != _Role.DisplayRole:
             return tooltip(self.matrix.names[section]) if role == _Role.ToolTipRole else None
-        way = "to" if orientation == Qt.Orientation.Horizontal else "from"
-        return f"{way} {one_line(self.matrix.names[section], 18)}"
+        name = one_line(self.matrix.names[section], 18)
+        return name if orientation == Qt.Orientation.Horizontal else f"{name} →"
 
     def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
         if role == _Role.AccessibleTextRole:

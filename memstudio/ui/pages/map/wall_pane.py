@@ -62,7 +62,7 @@ class WallPane(QWidget):
         buttons.addWidget(self.describe_button)
         buttons.addWidget(self.delete_button)
         top = self.name, standing, self.purpose, self.description, self.scattered
-        self.traffic = Tally("carry in", "good"), Tally("carry out", "good"), Tally("carry nothing", "danger")
+        self.traffic = Tally("carry in", "good"), Tally("carry out", "good"), Tally("carry none", "danger")
         crossings = "Connections across this wall", side_by_side(*self.traffic)
         stack(self, *top, "Permeability", self.cards, self.external, *crossings, buttons)
         self.cards.chosen.connect(self.set_permeability)
