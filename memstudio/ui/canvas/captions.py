@@ -95,7 +95,7 @@ def place_captions(
     inside[[caption.node for caption in captions if caption.node is not None]] = False
     ranked = _by_degree(scene, np.flatnonzero(inside))[:_MAX_RANKED]
     # The more room each node has, the closer together names may stand.
-    tile = 1.0 if len(ranked) <= 30 else float(np.clip(min(2000 / view.scale, len(ranked) * 0.6), 30, 130))
+    tile = 1.0 if len(ranked) <= 30 else float(np.clip(min(2000 / view.scale, len(ranked) * 0.85), 30, 130))
     tiles = centres[ranked] // np.array([tile * 1.3, tile * 0.8])
     _, firsts = np.unique(tiles[:, 0] * 4096 + tiles[:, 1], return_index=True)
     for node in ranked[np.sort(firsts)].tolist():
