@@ -62,10 +62,10 @@ class LeakWatch(QObject):
         state = self._state
         if self._job or not (self._awake and state.is_editable) or state.seq == self._surveyed_seq:
             return
-        if len(state.places.keys):
+        if state.outlook and len(state.places.keys):
             done = partial(self._take, state.seq)
             # Matching names holds the GIL for long enough to stall the window.
-            large = len(state.places.keys) > LARGE_CLAIMS
+            large = len(state.places.keys) + len(state.outlook.network.source) > LARGE_CLAIMS
             self._interrupted = False
             self._job = self._studio.run(
                 self, "Checking the walls", _survey, done, self._give_up, large=large
