@@ -14,12 +14,12 @@ from memstudio.ui.canvas.data import Floats, Indices, Mask
 from memstudio.ui.canvas.outlines import Outline
 from memstudio.ui.canvas.scene import Scene
 from memstudio.ui.canvas.strokes import pen
-from memstudio.ui.canvas.viewport import Viewport
+from memstudio.ui.canvas.viewport import Viewport, as_array
 from memstudio.ui.plain_text import one_line
 
 _NAME_HEIGHT, _TITLE_HEIGHT = 18, 22
 _NAME_WIDTH, _FULL_WIDTH = 150, 360
-_MAX_SELECTED = 40
+_FEW_SELECTED, _MAX_SELECTED = 5, 12
 _MAX_RANKED = 400
 
 
@@ -69,16 +69,23 @@ def place_captions(
             room.take(QRectF(best.anchor - QPointF(3, 3), best.anchor + QPointF(3, 3)))
 
     selected = scene.selection.nodes[inside[scene.selection.nodes]]
-    for node in _by_degree(scene, selected)[:_MAX_SELECTED].tolist():
-        name(node, len(selected) <= 5, 2)
+    # Naming all of a large selection would bury it, so its nodes take their chance with the rest.
+    if len(selected) <= _MAX_SELECTED:
+        for node in _by_degree(scene, selected).tolist():
+            name(node, len(selected) <= _FEW_SELECTED, 2)
     for wall in sorted(
         range(len(outlines)), key=lambda i: (i != scene.selection.wall, -len(scene.walls[i].members))
     ):
+        # A wall that only reaches into the view goes without a title sooner than mislabel another.
+        members = scene.walls[wall].members
+        is_in_view = 2 * inside[members].sum() >= scene.shown[members].sum()
         options = [
-            c for c in _title_options(scene, view, bounds, wall, outlines[wall]) if room.is_free(c.rect)
+            c
+            for c in _title_options(scene, view, bounds, wall, outlines[wall])
+            if room.is_free(c.rect) and (is_in_view or not _lies_on_another(c, view, outlines))
         ]
         if options:
-            captions.append(min(options, key=lambda c: _clutter(c.rect, view, obstacles, outlines)))
+            captions.append(min(options, key=lambda c: _clutter(c, view, obstacles, outlines)))
             room.take(captions[-1].rect)
     for stop in stops:
         reach = QPointF(stop.radius - 3, stop.radius - 3)
@@ -88,7 +95,7 @@ def place_captions(
     inside[[caption.node for caption in captions if caption.node is not None]] = False
     ranked = _by_degree(scene, np.flatnonzero(inside))[:_MAX_RANKED]
     # The more room each node has, the closer together names may stand.
-    tile = 1.0 if len(ranked) <= 30 else float(np.clip(2000 / view.scale, 30, 130))
+    tile = 1.0 if len(ranked) <= 30 else float(np.clip(min(2000 / view.scale, len(ranked) * 0.85), 30, 130))
     tiles = centres[ranked] // np.array([tile * 1.3, tile * 0.8])
     _, firsts = np.unique(tiles[:, 0] * 4096 + tiles[:, 1], return_index=True)
     for node in ranked[np.sort(firsts)].tolist():
@@ -133,7 +140,12 @@ def _title_options(
     width += 20
     (left, top), (right, bottom) = points.min(axis=0), points.max(axis=0)
     for shift in (0, -width / 2, width / 2):
-        for edge, y in ((top, top - 9 - _TITLE_HEIGHT), (bottom, bottom + 9), (top, top + 12)):
+        for edge, y in (
+            (top, top - 9 - _TITLE_HEIGHT),
+            (bottom, bottom + 9),
+            (top, top + 12),
+            (bottom, bottom - 12 - _TITLE_HEIGHT),
+        ):
             anchor = QPointF((left + right) / 2, edge)
             x = max(min(anchor.x() - width / 2 + shift, bounds.right() - width - 5), bounds.left() + 5)
             rect = QRectF(round(x), round(y), width, _TITLE_HEIGHT)
@@ -144,12 +156,22 @@ def _title_options(
         yield Caption(text, rect, anchor, wall=wall, strong=scene.selection.wall == wall)
 
 
-def _clutter(rect: QRectF, view: Viewport, nodes: Floats, outlines: list[Outline | None]) -> int:
+def _lies_on_another(title: Caption, view: Viewport, outlines: list[Outline | None]) -> bool:
+    middle = view.to_map(as_array(title.rect.center()))[None]
+    under = [wall for wall, outline in enumerate(outlines) if outline and outline.contains(middle)[0]]
+    return bool(under) and title.wall not in under
+
+
+def _clutter(title: Caption, view: Viewport, nodes: Floats, outlines: list[Outline | None]) -> int:
     """A title on another wall's ground would seem to be that wall's."""
-    y = rect.center().y()
+    rect, y = title.rect, title.rect.center().y()
     probes = view.to_map(np.array([[rect.left(), y], [rect.center().x(), y], [rect.right(), y]]))
-    on_walls = sum(int(outline.contains(probes).sum()) for outline in outlines if outline)
-    return 2 * on_walls + int(_within(nodes, rect).sum())
+    trespass = sum(
+        int(outline.contains(probes).sum()) * (2 if wall == title.wall else 8)
+        for wall, outline in enumerate(outlines)
+        if outline
+    )
+    return trespass + int(_within(nodes, rect).sum())
 
 
 def paint_caption(painter: QPainter, scene: Scene, caption: Caption) -> None:
