@@ -42,6 +42,7 @@ _INSTRUCTIONS = (
 # Escapes can make a call's line several times as long as the call.
 _LINE_PER_CALL = 4
 _SHORTEST_LINE_LIMIT = 16 * 1024**2
+_IDLE = 0.005
 
 _log = logging.getLogger(__name__)
 
@@ -63,6 +64,7 @@ class _Connection:
         self._memory, self._worker = memory, worker
         self._bus = InMemorySubscriptionBus()
         self._is_subscribed = self._is_warm = False
+        self._warming: asyncio.TimerHandle | None = None
 
     async def run(self, source: BinaryIO, sink: BinaryIO) -> None:
         server: Server[Any] = Server(
@@ -94,14 +96,24 @@ class _Connection:
         if not self._is_warm:
             self._is_warm = True
             self._worker.submit(self._warm)
+            self._worker.submit(gc.freeze)  # or every full collection walks the whole replica
         return result
 
     def _warm(self) -> None:
-        with suppress(MemstudioError):  # the first call meets it again, and reports it
+        with suppress(MemstudioError):  # the next call meets it again, and reports it
             self._memory.warm()
-        gc.freeze()  # or every full collection walks the whole replica
+
+    def _warm_when_idle(self) -> None:
+        """The replica takes in a write while the agent thinks, instead of during its next call."""
+        self._cancel_warming()
+        self._warming = asyncio.get_running_loop().call_later(_IDLE, self._worker.submit, self._warm)
+
+    def _cancel_warming(self) -> None:
+        if self._warming:
+            self._warming.cancel()
 
     async def _in_turn(self, work: Callable[[], T]) -> T:
+        self._cancel_warming()
         return await asyncio.wrap_future(self._worker.submit(work))
 
     async def _list_tools(self, ctx: Context, params: object) -> types.ListToolsResult:
@@ -118,6 +130,7 @@ class _Connection:
             _log.exception("%s failed", tool.name)
             return failure(f"memstudio hit a bug ({type(error).__name__}). The client's log has the details.")
         if tool.changes_graph and not result.is_error:
+            self._warm_when_idle()
             await self._bus.publish(ResourceUpdated(_GRAPH.uri))
             if self._is_subscribed:
                 await ctx.session.send_resource_updated(_GRAPH.uri)

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import duckdb
@@ -10,6 +11,7 @@ import pytest
 
 from benchmarks.mcp_process import McpProcess, our_command
 from memstudio import Workspace
+from memstudio.core.workspace.agent_memory import AgentMemory
 
 PIER = {"name": "Pier", "entityType": "Place", "observations": ["Is red"]}
 
@@ -110,7 +112,7 @@ def test_a_busy_or_missing_workspace_is_an_error_until_it_is_back(served, path):
     with Workspace(path) as workspace:
         workspace.status()  # makes the server let go of the file
     with duckdb.connect(path):
-        assert "Another program" in error_text(served.call("read_graph"))
+        assert "Another program" in error_text(served.call("create_entities", entities=[PIER]))
         assert served.request("ping")["result"] == {}
     away = path.rename(path.with_name("away"))
     assert "moved or deleted" in error_text(served.call("create_entities", entities=[PIER]))
@@ -118,6 +120,17 @@ def test_a_busy_or_missing_workspace_is_an_error_until_it_is_back(served, path):
     reply = served.request("resources/read", uri="memory://knowledge-graph")
     assert "not a memstudio workspace" in reply["error"]["message"]
     away.replace(path)
+
+
+def test_a_change_is_seen_although_its_writer_died_before_announcing_it(imported):
+    with closing(AgentMemory(imported.path)) as memory:
+        imported.close()
+        assert memory.open_nodes(["Dredger"]).result["entities"]
+        head = memory.work_folder / "head"
+        announced = head.read_bytes()
+        imported.review.quarantine("Dredger")
+        head.write_bytes(announced)
+        assert not memory.open_nodes(["Dredger"]).result["entities"]
 
 
 def test_all_input_is_answered_in_order_before_the_end(workspace):

@@ -1,6 +1,7 @@
 """Four servers, the window and the command line write at once, and are killed at random."""
 
 import itertools
+import os
 import random
 import subprocess
 import sys
@@ -17,6 +18,7 @@ from memstudio import ClaimFilter
 AGENTS = ["a", "b", "c", "d"]
 PARTIES = [*AGENTS, "window", "cli"]
 PATIENCE = 120
+ROUNDS = int(os.environ.get("MEMSTUDIO_KILL_ROUNDS", "1"))
 
 
 class Crowd:
@@ -90,11 +92,12 @@ def test_no_acknowledged_write_is_lost_or_doubled(imported):
         works = [pool.submit(crowd.keep_going, party) for party in PARTIES]
         try:
             wait_until_everyone_has_written()
-            for party in chance.sample(PARTIES, len(PARTIES)):
-                time.sleep(chance.uniform(0, 0.3))
-                crowd.running[party].kill()
-            time.sleep(0.1)  # for acknowledgements that were already on their way
-            wait_until_everyone_has_written()
+            for _ in range(ROUNDS):
+                for party in chance.sample(PARTIES, len(PARTIES)):
+                    time.sleep(chance.uniform(0, 0.3))
+                    crowd.running[party].kill()
+                time.sleep(0.1)  # for acknowledgements that were already on their way
+                wait_until_everyone_has_written()
         finally:
             crowd.end()
     for work in works:

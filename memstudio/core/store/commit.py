@@ -120,7 +120,9 @@ def _numbered(rows: pa.Table, tip: Tip, seq: int | None) -> pa.Table:
         for name in names:
             column = columns.get(name)
             if column is not None and column.null_count < len(rows) and pc.min(column).as_py() < 0:
-                columns[name] = pc.if_else(pc.less(column, 0), pc.subtract(last, column), column)
+                # Typed, because pyarrow searches for optional modules each time that it infers a type.
+                zero, base = pa.scalar(0, pa.int64()), pa.scalar(last, pa.int64())
+                columns[name] = pc.if_else(pc.less(column, zero), pc.subtract(base, column), column)
     if seq is not None:
         columns["seq"] = pa.repeat(pa.scalar(seq, pa.int64()), len(rows))
     return pa.table(list(columns.values()), schema=rows.schema)

@@ -96,6 +96,20 @@ class Store:
         except (OSError, ValueError):
             return None
 
+    def fingerprint(self) -> tuple[object, ...]:
+        """Differs after any commit, and costs no lease.
+
+        The announcement covers a coarse clock, and the files cover a writer killed before it announced.
+        """
+        marks: list[object] = [self.last_announced()]
+        for path in (self.path, database.log_of(self.path)):
+            try:
+                status = path.stat()
+                marks.append((status.st_ino, status.st_size, status.st_mtime_ns))
+            except OSError as error:
+                marks.append(error.errno)
+        return tuple(marks)
+
     def owns(self, path: Path) -> bool:
         return path in (self.path, database.log_of(self.path)) or path.is_relative_to(self._lease.folder)
 

@@ -41,6 +41,7 @@ class AgentMemory:
         self.agent = agent_named(agent)
         self._store = Store(Path(path or default_workspace()).expanduser().resolve(), self.agent)
         self._replica = Replica()
+        self._fingerprint: object = None
         self.scratch = Scratch(self._store.work_folder, self.agent, self.setting)
 
     @property
@@ -54,27 +55,23 @@ class AgentMemory:
         return int(self._setting("agents.bytes_per_call"))
 
     def warm(self) -> None:
-        """Loads what the first call would otherwise wait for."""
-        with self._looking():
-            pass
+        """Loads what the next call would otherwise wait for."""
+        self._sight()
 
     def setting(self, key: str) -> Any:
-        with self._looking():
-            return self._setting(key)
+        self.warm()
+        return self._setting(key)
 
     def read_graph(self) -> Reply[NamedGraph]:
-        with self._looking() as (_, sight):
-            return telling.tell_all(sight, self._setting("agents.reply_characters"))
+        return telling.tell_all(self._sight(), self._setting("agents.reply_characters"))
 
     def search_nodes(self, query: str) -> Reply[NamedGraph]:
-        with self._looking() as (_, sight):
-            return telling.tell_matching(
-                sight, require_unicode(query), self._setting("agents.reply_characters")
-            )
+        return telling.tell_matching(
+            self._sight(), require_unicode(query), self._setting("agents.reply_characters")
+        )
 
     def open_nodes(self, names: Sequence[str]) -> Reply[NamedGraph]:
-        with self._looking() as (_, sight):
-            return telling.tell_named(sight, list(names), self._setting("agents.reply_characters"))
+        return telling.tell_named(self._sight(), list(names), self._setting("agents.reply_characters"))
 
     def cite(self, names: Sequence[str]) -> Reply[list[dict[str, Any]]]:
         """The entities of those names and their observations, each with the id and hash to cite it by."""
@@ -184,8 +181,22 @@ class AgentMemory:
     @contextmanager
     def _looking(self) -> Iterator[tuple[View, Sight]]:
         with self._store.read() as view:
-            self._replica.catch_up(view)
+            self._catch_up(view)
             yield view, Sight(self._replica, self.agent)
+
+    def _sight(self) -> Sight:
+        """While the workspace is unchanged, this neither opens it nor waits for whoever has it."""
+        # Taken first: a workspace that does not exist yet is read without a lease.
+        fingerprint = self._store.fingerprint()
+        if fingerprint != self._fingerprint:
+            with self._store.read() as view:
+                self._catch_up(view)
+            self._fingerprint = fingerprint
+        return Sight(self._replica, self.agent)
+
+    def _catch_up(self, view: View) -> None:
+        self._fingerprint = None  # a failure empties the replica
+        self._replica.catch_up(view)
 
     def _setting(self, key: str) -> Any:
         return self._replica.settings.get(key, SETTINGS[key].default)
@@ -194,7 +205,7 @@ class AgentMemory:
         replies: list[Reply[T]] = []
 
         def plan(view: View) -> Edit:
-            self._replica.catch_up(view)
+            self._catch_up(view)
             self._require_quota(view)
             self._require_few(claims)
             self._require_small(arguments)
