@@ -2,7 +2,7 @@ def test_sealing_a_project_and_closing_its_leak(shell):
     shell.run("import memory.jsonl --approve")
     shell.run("compartments create Sensors --permeability closed --no-external")
     added = shell.json("compartments add Sensors 'Tide Gauge'")
-    assert (added["changed"], added["impact"]["closed"], added["impact"]["widens"]) == (1, 4, False)
+    assert (added["changed"], added["impact"]["closed"], added["impact"]["widens"]) == (1, 2, False)
     verdict = shell.json("flow check 'Tide Gauge' Dredger")
     assert [verdict[key] for key in ("allowed", "can_connect", "blocked_by")] == [False, False, ["Sensors"]]
 

@@ -275,7 +275,7 @@ def test_the_matrix_counts_connections_each_way(sealed):
     matrix = sealed.flow.matrix()
     cells = [[(cell.allowed, cell.carrying, cell.blocked) for cell in row] for row in matrix.cells]
     assert matrix.names == ["Sensors", "outside"]
-    assert cells == [[(True, 0, 0), (False, 0, 2)], [(True, 2, 0), (True, 2, 0)]]
+    assert cells == [[(True, 0, 0), (False, 0, 2)], [(True, 2, 0), (True, 1, 0)]]
 
 
 class TestDrafts:

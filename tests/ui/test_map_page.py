@@ -99,7 +99,7 @@ def test_lasso_a_compartment_close_it_apply_and_undo(approved, user):
     assert [tally.count for tally in user.panel.wall.traffic] == [2, 0, 0]
     user.press("4")
     assert user.blocked() == 4
-    assert "Data stops flowing along 4 connections" in user.impact()
+    assert "Data stops flowing along 2 connections" in user.impact()
     user.press("Ctrl+Z")
     assert user.blocked() == 2
     assert approved.compartments.list() == []

@@ -80,7 +80,10 @@ class FlowField:
         def count(forward: Mask, backward: Mask) -> NDArray[np.int64]:
             starts = np.concatenate([network.source[forward], network.target[backward]])
             ends = np.concatenate([network.target[forward], network.source[backward]])
-            return np.asarray((inside[starts].T @ inside[ends]).toarray())
+            # A connection with both ends in both compartments would count once for each direction.
+            both = forward & backward
+            within = inside[network.source[both]].multiply(inside[network.target[both]])
+            return np.asarray((inside[starts].T @ inside[ends] - within.T @ within).toarray())
 
         carrying, blocked = count(self.forward, self.backward), count(~self.forward, ~self.backward)
         places = [*(Place(wall.name, walls=frozenset([wall])) for wall in walls.values()), Place(OUTSIDE)]

@@ -12,14 +12,14 @@ _NAMES_SHOWN = 3
 
 def assess(before: FlowField, after: FlowField) -> Impact:
     """Both are over the same network."""
-    was, now = (np.concatenate([field.forward, field.backward]) for field in (before, after))
+    was, now = (np.stack([field.forward, field.backward]) for field in (before, after))
     actors = {*after.network.authors.words, *before.boundaries.actors, *after.boundaries.actors} - {CO_ACCESS}
     readers = (
         _reader_impact(before, after, reader) for reader in [OUTSIDE, *sorted(filter(is_agent, actors))]
     )
     return Impact(
-        opened=int(np.count_nonzero(now & ~was)),
-        closed=int(np.count_nonzero(was & ~now)),
+        opened=int(np.count_nonzero((now & ~was).any(axis=0))),
+        closed=int(np.count_nonzero((was & ~now).any(axis=0))),
         readers=[reader for reader in readers if reader.gains or reader.loses or reader.gains_later],
     )
 

@@ -50,7 +50,7 @@ class ReaderImpact:
 
 @dataclass(frozen=True)
 class Impact:
-    """What a change of boundaries does. A connection counts once for each direction."""
+    """What a change of boundaries does. A connection counts if it opens, or closes, in either direction."""
 
     opened: int
     closed: int

@@ -73,12 +73,13 @@ def _bypass(detail: Mapping[str, Any]) -> str:
 
 def _describe_boundaries(detail: Mapping[str, Any], about: str | None) -> str:
     def named(what: str, noun: str) -> str:
-        return about or counted(detail[what], noun)
+        return about.removeprefix("agent:") if about else counted(detail[what], noun)
 
     where = about or "compartments"
+    wall = f" ({TITLES[detail['permeability']].lower()})" if "permeability" in detail else ""
     phrases: dict[str, Callable[[], str]] = {
-        "created": lambda: f"created {named('created', 'compartment')}",
-        "changed": lambda: f"changed the wall of {named('changed', 'compartment')}",
+        "created": lambda: f"created {named('created', 'compartment')}{wall}",
+        "changed": lambda: f"changed the wall of {named('changed', 'compartment')}{wall}",
         "deleted": lambda: f"deleted {named('deleted', 'compartment')}",
         "joined": lambda: f"put {counted(detail['joined'], 'entity')} in {where}",
         "left": lambda: f"took {counted(detail['left'], 'entity')} out of {where}",

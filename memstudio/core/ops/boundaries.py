@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import asdict
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -64,7 +65,13 @@ class _Redrawing:
             self._save_actor(actor, compartments)
         self._save_settings()
         about = self._subjects.pop() if len(self._subjects) == 1 else None
-        counts = dict(self._counts)
+        counts: dict[str, Any] = dict(self._counts)
+        if (
+            about
+            and len(redrawn := [wall for key, wall in wanted.walls.items() if base.walls.get(key) != wall])
+            == 1
+        ):
+            counts["permeability"] = redrawn[0].permeability
         self.edit = self._draft.finish(
             "boundaries", claims=self._counts.total(), about=about, target=None, **counts
         )
