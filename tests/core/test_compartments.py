@@ -99,6 +99,7 @@ def test_a_widening_reports_what_it_exposes_and_a_dry_run_saves_nothing(imported
         "Sensors", permeability="osmotic_inward", entities=["Tide Gauge"]
     )
     assert (narrowing.impact.widens, narrowing.impact.closed) == (False, 2)
+    assert narrowing.description == "Created Sensors (takes in only), put 1 entity in Sensors"
     head = imported.status().head
     tried = widen(imported, dry_run=True)
     assert (tried.seq, imported.status().head, tried.impact.widens) == (None, head, True)

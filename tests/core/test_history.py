@@ -1,8 +1,11 @@
+from hashlib import sha256
+
+import pyarrow as pa
 import pytest
 
 from memstudio import ConflictError, RefusedError, StorageError
-from memstudio.core.model.chain import root_of
-from memstudio.core.model.rows import Content
+from memstudio.core.model.chain import Event, content_digests, content_leaves, root_of, version_digests
+from memstudio.core.model.rows import CONTENT, VERSION, Content
 from memstudio.core.ops import review
 from memstudio.core.store.store import Store
 from tests.samples import every_claim, tamper
@@ -131,3 +134,22 @@ class TestGates:
         with pytest.raises(ConflictError, match="user:ada"):
             store.write(lambda view: edit)
         store.close()
+
+
+def test_the_chains_definition_is_pinned():
+    """Saved workspaces verify only while these hold."""
+    salt, body = b"s" * 16, '{"summary":"é"}'
+    row = {"content": 7, "key": 3, "id": "x", "text": "Pier", "type": "", "body": body, "salt": salt}
+    digest = sha256(salt + f":1:x:4:Pier:0::16:{body}".encode()).digest()
+    contents = pa.Table.from_pylist([row | {"digest": digest}], CONTENT)
+    assert content_digests(contents) == [digest]
+    assert content_leaves(contents) == [sha256(b"7:3:" + digest).digest()]
+
+    version = {"seq": 2, "key": 3, "kind": "entity", "status": "live", "content": 7, "inference": True}
+    line = sha256(b"2|3|entity||live|7||||true".replace(b"|", b"\x1f")).digest()
+    assert version_digests(pa.Table.from_pylist([version], VERSION)) == [line]
+    assert root_of([line]) == sha256(b"\x01" + line).hexdigest()
+
+    fields = '"actor":"user:a","at":1,"contents_root":"c","detail":{},"kind":"add","previous":"p","seq":2'
+    expected = sha256(f'{{{fields},"target":null,"versions_root":"v"}}'.encode()).hexdigest()
+    assert Event(2, 1, "user:a", "add", None, {}, "c", "v").hash("p") == expected

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from memstudio.core.model.flow import TITLES
+
 _PLURALS = {"entity": "entities"}
 _AGENT_VERBS = {"proposed": "proposed", "withdrawn": "withdrew"}
 _VERBS = {
