@@ -51,7 +51,11 @@ def read(tmp_path):
         path = tmp_path / "memory.jsonl"
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
         graph = read_memory_file(path, **options)
-        for kind, entries in zip(BODIES, (graph.entities, graph.observations, graph.relations), strict=True):
+        for kind, entries in zip(
+            ("entity", "observation", "relation"),
+            (graph.entities, graph.observations, graph.relations),
+            strict=True,
+        ):
             for entry in entries:
                 BODIES[kind].model_validate(entry.body or {})
                 canonical_json(entry).encode()

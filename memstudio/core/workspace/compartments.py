@@ -34,7 +34,7 @@ class Compartments:
             return _summary(
                 view,
                 view.boundaries.find(name),
-                entity_keys(view, EntityFilter(include_placeholders=True), "created"),
+                entity_keys(view, EntityFilter(), "created"),
             )
 
     def create(
@@ -101,9 +101,7 @@ class Compartments:
 
         def alter(view: View) -> Boundaries:
             key = view.boundaries.find(name)
-            summary = _summary(
-                view, key, entity_keys(view, EntityFilter(include_placeholders=True), "created")
-            )
+            summary = _summary(view, key, entity_keys(view, EntityFilter(), "created"))
             if summary.members and not (force or dry_run):
                 raise RefusedError(
                     f"{quoted(summary.name)} is not empty: it holds {counted(summary.members, 'entity')}. "
@@ -127,7 +125,7 @@ class Compartments:
 
     def list(self) -> list[CompartmentSummary]:
         with self._store.read() as view:
-            entities = entity_keys(view, EntityFilter(include_placeholders=True), "created")
+            entities = entity_keys(view, EntityFilter(), "created")
             return [_summary(view, key, entities) for key in view.boundaries.walls]
 
 
