@@ -48,10 +48,14 @@ class Studio(QObject):
     """A list of paths: the window previews their import."""
     notice = Signal(str)
     """A sentence for the window to show briefly."""
+    refused = Signal()
+    """A decision was turned down. The window takes away its news of the one before, which would mislead."""
     viewer_changed = Signal()
     """`agent` is another: drop whatever was read through `seen`. `changed` follows."""
     map_requested = Signal(object)
     """A `MapRequest`: the window goes to the map and hands it over."""
+    drafted = Signal(bool)
+    """Whether the map holds a draft that has not been applied."""
 
     def __init__(self, workspace: Workspace, tasks: Tasks, actions: Actions, remembered: Remembered) -> None:
         super().__init__()

@@ -129,6 +129,7 @@ def test_widening_asks_first_and_deleting_says_what_is_held(sealed, user):
     shown(user.window, ExposureQuestion).accept()
     user.until(lambda: not user.state.saving)
     assert sealed.compartments.list() == []
+    user.until(lambda: user.window.desk.status_line.label.text().endswith("all changes saved"))
 
 
 @pytest.mark.parametrize(("name", "error"), [("vault", "exists"), ("", "name")])
@@ -164,6 +165,7 @@ def test_a_draft_and_a_pin_outlast_leaving_the_workspace(sealed, user):
     user.until(lambda: user.window.desk not in (None, desk))
     user.open()
     assert user.titles() == [["Vault", "Open", "unsaved"]]
+    assert user.window.desk.status_line.label.text().endswith("map draft not applied")
     assert user.state.places.positions[user.node("Dredger")].tolist() == place
     user.press("Ctrl+L")
     assert user.state.places.positions[user.node("Dredger")].tolist() == place

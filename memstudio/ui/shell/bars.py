@@ -90,6 +90,7 @@ class StatusLine(QWidget):
         self._tasks = studio.tasks
         self._user = short_name(studio.workspace.user)
         self._summary = ""
+        self._has_draft = False
         self.label = ElidingLabel(role="small", colour="muted")
         self.label.setMinimumHeight(32)
         self.jobs = JobBar()
@@ -102,6 +103,7 @@ class StatusLine(QWidget):
         self._slow_save = QTimer(self, singleShot=True, interval=_FLICKER_MS)
         self._slow_save.timeout.connect(self._show)
         self._tasks.unsaved_changed.connect(self._note_unsaved)
+        studio.drafted.connect(self._note_draft)
         self._tasks.job_started.connect(self.jobs.watch)
 
     def set_status(self, status: Status) -> None:
@@ -120,5 +122,11 @@ class StatusLine(QWidget):
         elif not self._slow_save.isActive():
             self._slow_save.start()
 
+    def _note_draft(self, has_draft: bool) -> None:
+        if has_draft != self._has_draft:
+            self._has_draft = has_draft
+            self._show()
+
     def _show(self) -> None:
-        self.label.setText(dotted(self._summary, "saving…" if self._tasks.unsaved else "all changes saved"))
+        at_rest = "map draft not applied" if self._has_draft else "all changes saved"
+        self.label.setText(dotted(self._summary, "saving…" if self._tasks.unsaved else at_rest))

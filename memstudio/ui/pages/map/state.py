@@ -286,6 +286,7 @@ class MapState(QObject):
             self.places = reading.places.updated_by(self.places if reading.agent == self.agent else None)
             self.agent, self.seq = reading.agent, reading.chart.seq
             self.loaded.emit()
+        self.studio.drafted.emit(self.draft.is_changed)
         self.redrawn.emit()
 
 
