@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QSize, QTimer
+from PySide6.QtCore import QMargins, QSize, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QMenuBar
 
@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     from memstudio.ui.shell.desk import Desk
     from memstudio.ui.work import Offer, Opened
 
+_FRAME = QMargins(4, 28, 4, 4)
+"""Room for the title bar and borders, whose size is not known until the window shows."""
 _PATIENCE_MS = 30
 
 
@@ -62,7 +64,7 @@ class Window(QMainWindow):
         self.setAcceptDrops(True)
         self.setMinimumSize(1000, 600)
         if not self.remembered.restore_layout("window", self):
-            self.resize(self.screen().availableSize().boundedTo(QSize(1440, 860)))
+            self.resize(self.screen().availableSize().shrunkBy(_FRAME).boundedTo(QSize(1440, 860)))
 
     @property
     def tasks(self) -> Tasks:

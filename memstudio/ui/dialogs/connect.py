@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
 )
 
 from memstudio.core.model.actors import DEFAULT_AGENT, short_name
+from memstudio.core.model.results import Change
 from memstudio.core.workspace.compartments import agent_named
 from memstudio.core.workspace.connecting import CLIENTS, ClientConfig, client_config, find_old_memory_files
 from memstudio.ui import theme
@@ -73,6 +74,10 @@ class ConnectDialog(QDialog):
         self.clients.currentChanged.connect(self._read_config)
         self._read_config()
         studio.tasks.read(self, find_old_memory_files, self._offer_files, lambda _: self._offer_files([]))
+
+    def show_import(self, change: Change) -> None:
+        """The window says so too, but behind this dialog."""
+        self.offer.setText(f"{change.description}.")
 
     def _lay_out(self) -> None:
         placing = QHBoxLayout()

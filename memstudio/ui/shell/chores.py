@@ -83,6 +83,7 @@ class Chores(QObject):
 
         dialog = ConnectDialog(self._banner.window(), self._studio)
         dialog.import_requested.connect(self.import_paths)
+        self.imported.connect(dialog.show_import)
         dialog.open()
 
     def _preview(self, request: ImportRequest) -> None:
