@@ -99,7 +99,7 @@ def test_proposals_arrive_by_themselves_and_move_nothing(me, scout):
     scout.propose("Is blue")
     me.qtbot.waitUntil(lambda: len(me.page.queue.keys) == 2)
     assert (me.shown, me.page.queue.position) == ("Has nine pages", 1)
-    me.qtbot.waitUntil(lambda: me.page.readers.lines[:1] == [("scout, anyone outside", "")])
+    me.qtbot.waitUntil(lambda: me.page.readers.lines[:1] == [("scout, anyone in no compartment", "")])
     me.press("A")
     assert me.texts("unreviewed") == ["Is blue"]
 
@@ -112,9 +112,11 @@ def test_a_claim_that_its_agent_rewrote_is_refused_and_shown_again(me, scout, he
     if heard:
         me.hear_of_changes()
     assert me.shown == "Is blue"
+    me.page.studio.notice.emit("Approved 1 observation on Pump")
     me.press("A")
     assert "edited after it was shown" in me.page.banner.label.text()
     assert [me.shown] == me.texts("unreviewed") == ["Is red"]
+    assert me.window.desk.toast.isHidden()
 
 
 def test_edits_and_deletions_are_approved_only_while_shown(me, scout):
@@ -189,6 +191,7 @@ def test_connecting_an_agent_with_its_old_memory(qtbot, window, workspace, tmp_p
     click(qtbot, window, dialog.import_found)
     click(qtbot, window, shown(window, ImportPreview).import_button)
     assert [agent.name for agent in workspace.agents.list()] == ["agent:scout"]
+    assert dialog.offer.text() == "Imported 1 new claim from memory.jsonl."
 
 
 def test_a_long_text_is_compared_by_its_ends():
@@ -205,3 +208,61 @@ def test_expiry_in_words():
         "Expires tomorrow",
         "Expires in 3 days",
     ]
+
+
+def test_approving_the_card_leaves_what_arrived_out_of_view(me, scout):
+    scout.propose("Is blue")
+    me.hear_of_changes()
+    scout.memory.add_observations([("Pump", [f"Has valve {n}" for n in range(20)])])
+    me.hear_of_changes()
+    me.qtbot.waitUntil(lambda: 0 < len(me.page.queue.unseen) < 20)
+    unseen = set(me.page.queue.unseen)
+    me.qtbot.waitUntil(lambda: f"{len(unseen)} claims that changed or arrived" in me.page.card.note.text())
+    me.press("Shift+A")
+    assert {claim.id for claim in me.claims("unreviewed")} == unseen
+    assert "Is blue" in me.texts("approved")
+
+
+@pytest.mark.parametrize("heard", [False, True])
+def test_a_deletion_that_would_take_more_is_refused_and_shown_again(me, scout, heard):
+    scout.memory.delete_entities(["Pump"])
+    me.hear_of_changes()
+    with closing(AgentMemory(me.workspace.path, "fitter")) as fitter:
+        fitter.add_observations([("Pump", ["Feeds the boiler"])])
+    if heard:
+        me.hear_of_changes()
+    me.press("A")
+    assert "changed after it was shown" in me.page.banner.label.text()
+    assert list(me.page.card.panel.claim.dependents) == ["Feeds the boiler"]
+    me.press("A")
+    assert "Pump" not in me.texts("approved")
+
+
+@pytest.fixture
+def valve(me, scout):
+    """An unreviewed entity with an observation, on screen."""
+    scout.memory.propose(EvidencePack(0.9, ()), claim="Valve")
+    scout.memory.add_observations([("Valve", ["Leaks"])])
+    me.hear_of_changes()
+    return me.page.queue.claim
+
+
+@pytest.mark.parametrize("heard", [False, True])
+def test_a_claim_whose_entity_was_renamed_is_refused_and_shown_again(me, valve, heard):
+    me.press("J")
+    me.workspace.claims.update(valve.id, name="Main valve")
+    if heard:
+        me.hear_of_changes()
+    me.press("A")
+    assert "changed after it was shown" in me.page.banner.label.text()
+    assert (me.page.card.title.text(), me.shown) == ("Main valve", "Leaks")
+    me.press("A")
+    assert me.texts("unreviewed") == []
+
+
+def test_editing_an_entity_does_not_hold_up_its_next_claim(me, valve):
+    me.press("E", "Ctrl+A")
+    me.type("Main valve")
+    me.press("Return", "A")
+    assert me.page.banner.isHidden()
+    assert {"Main valve", "Leaks"} <= set(me.texts("approved"))

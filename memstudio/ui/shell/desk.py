@@ -97,6 +97,7 @@ class Desk(QWidget):
         studio.map_requested.connect(self._hand_to_map)
         studio.viewer_changed.connect(self._clear_notices)
         studio.notice.connect(self.toast.show_message)
+        studio.refused.connect(self.toast.hide)
         tasks.failed.connect(self.banner.show_error)
         self._show_overview(opened.overview)
 

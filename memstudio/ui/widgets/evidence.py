@@ -62,7 +62,7 @@ class Evidence(QWidget):
     followed = Signal(str)
     """The id of a source's entity."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, headed: bool = True) -> None:
         super().__init__()
         self.boxes: list[CitationBox] = []
         self._shown: Sequence[Citation] = ()
@@ -73,6 +73,7 @@ class Evidence(QWidget):
         self._column.setSpacing(6)
         self._column.addWidget(self._heading)
         self._column.addWidget(self._rest)
+        self._heading.setVisible(headed)
         self.hide()
 
     def show_citations(self, citations: Sequence[Citation]) -> None:

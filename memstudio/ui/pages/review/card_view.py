@@ -172,7 +172,8 @@ class CardView(QWidget):
         if state and len(approvable) < len(claims):
             self.card_buttons["approved"].setText(f"Approve {len(approvable)} of {len(claims)}")
             unskipped = self._queue.without_skipped(claims)
-            left_out = phrases.left_out(claims, unskipped, sheet.without_stale(unskipped), approvable)
+            seen = sheet.without(self._queue.unseen, unskipped)
+            left_out = phrases.left_out(claims, unskipped, seen, sheet.without_stale(seen), approvable)
             skipping = (
                 f"Approving the card leaves out {left_out}."
                 if unskipped

@@ -95,7 +95,7 @@ class ClaimPanel(Panel):
         self.ends = _Ends(studio)
         self.details = WrappingLabel()
         self.proposal = ProposalView()
-        self.evidence = Evidence()
+        self.evidence = Evidence(headed=False)  # On a small screen, a diff needs the room.
         self.evidence.followed.connect(studio.entity_requested)
         self.advice = WrappingLabel(role="small", colour="warning")
         self.origin = ElidingLabel(role="small", colour="muted")
@@ -144,7 +144,7 @@ class ClaimPanel(Panel):
         flow = boundary_tags(claim) if isinstance(claim, Relation) else []
         self.badges.set_tags([*marked, *flow, *phrases.claim_tags(claim, is_current=True)])
         warnings = [
-            "This claim has changed elsewhere. It still shows as it was." * queue.outdated,
+            "This claim, or what goes with it, has changed. It still shows as it was." * queue.outdated,
             *(FLAGS[flag].reason for flag in claim.flags if flag != "stale_evidence"),
             phrases.hidden_with(sheet, claim),
         ]

@@ -56,6 +56,8 @@ def row_of(claim: Claim, sheet: Sheet, marked: bool, skipped: bool) -> Row:
 class ClaimRows(QWidget):
     pressed = Signal(str, object)
     """A claim's id, and the keyboard's modifiers."""
+    painted = Signal(list)
+    """The ids of claims that have just been painted, and are wholly in view."""
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
@@ -75,10 +77,15 @@ class ClaimRows(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         first, last = (bisect_right(self._tops, y) for y in (event.rect().top(), event.rect().bottom()))
+        in_view, whole = self.visibleRegion().boundingRect(), []
         with QPainter(self) as painter:
             for place in range(max(first - 1, 0), min(last, len(self.rows))):
                 top, bottom = self._tops[place : place + 2]
-                self._paint_row(painter, QRect(0, top, self.width(), bottom - top - GAP), self.rows[place])
+                rect = QRect(0, top, self.width(), bottom - top - GAP)
+                self._paint_row(painter, rect, self.rows[place])
+                if in_view.contains(rect):
+                    whole.append(self.rows[place].id)
+        self.painted.emit(whole)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if row := self._row_at(round(event.position().y())):

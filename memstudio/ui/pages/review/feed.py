@@ -277,6 +277,8 @@ class Feed(QObject):
                 self.queue.revised(decision, claim.model_copy(update=fields))
                 self._stop_reading()
                 if self.queue.key == decision.card:
+                    # A proposal that comes next may list the old words, and the reviewer knows the new.
+                    self._show_latest = isinstance(self.queue.claim, Proposal)
                     self._read_card(decision.card, max(PAGE, len(sheet.open_claims)))
             self._note(decision, change)
 

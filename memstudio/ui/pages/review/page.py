@@ -153,6 +153,9 @@ class ReviewPage(Page):
         self.card.claims.before.pressed.connect(self._press_claim)
         self.card.claims.after.pressed.connect(self._press_claim)
         self.card.panel.painted.connect(queue.mark_seen)
+        self.card.panel.painted.connect(lambda claim: self._note_listed([claim.id]))
+        self.card.claims.before.painted.connect(self._note_listed)
+        self.card.claims.after.painted.connect(self._note_listed)
         self.desk.form_closed.connect(self.cards.setFocus)
         self.desk.decided.connect(self.banner.hide)
         self.studio.actions.triggered.connect(self._follow_action)
@@ -175,12 +178,17 @@ class ReviewPage(Page):
             queue.mark(queue.claim.id)
         self.move_cursor(partial(queue.mark, claim_id, extend))
 
+    def _note_listed(self, claim_ids: list[str]) -> None:
+        if self.queue.mark_listed(claim_ids):
+            QTimer.singleShot(0, self, self._sync)  # not in the middle of painting
+
     def _follow_action(self, action_id: str) -> None:
         if action_id in ("edit.undo", "edit.redo") and self.isVisible():
             self.feed.follow_undo()
 
     def _show_error(self, error: Exception) -> None:
         if isinstance(error, RefusedError):
+            self.studio.refused.emit()
             self.banner.show_error(error, tone="warning")
         else:
             self.banner.show_error(error, "Reload", self.feed.retry)

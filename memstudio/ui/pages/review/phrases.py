@@ -111,10 +111,13 @@ def effect_of(claim: Claim) -> str:
     return f"{alone}Approving retires {goes}. Quarantining this proposal keeps it."
 
 
-def left_out(claims: list[Claim], unskipped: list[Claim], sound: list[Claim], taken: list[Claim]) -> str:
+def left_out(
+    claims: list[Claim], unskipped: list[Claim], seen: list[Claim], sound: list[Claim], taken: list[Claim]
+) -> str:
     """What approving the card leaves, given what remains of its claims after each rule."""
-    stale, proposals = len(unskipped) - len(sound), len(sound) - len(taken)
+    unseen, stale, proposals = len(unskipped) - len(seen), len(seen) - len(sound), len(sound) - len(taken)
     parts = ["what you skipped"] * (len(unskipped) < len(claims))
+    parts += [f"{plural(unseen, 'claim')} that changed or arrived out of view"] * bool(unseen)
     parts += [f"{plural(stale, 'claim')} with stale evidence"] * bool(stale)
     parts += [f"{plural(proposals, 'proposed change')} to decide separately"] * bool(proposals)
     return " and ".join(parts)

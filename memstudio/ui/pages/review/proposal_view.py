@@ -41,7 +41,10 @@ class ProposalView(QWidget):
         for place, (title, diff) in enumerate(self.diffs):
             diff.setVisible(place < len(changes))
             title.setVisible(place < len(changes) and changes[place][0] not in ("", "note"))
-        total, listed = proposal.total_dependents, [one_line(text, 120) for text in proposal.dependents]
+        total, listed = (
+            proposal.total_dependents,
+            [f"•  {one_line(text, 120)}" for text in proposal.dependents],
+        )
         rest = [f"and {number(total - len(listed))} more"] * (total > len(listed))
         verb = "rests" if total == 1 else "rest"
         self.resting.setText(f"{plural(total, 'claim')} {verb} on it")

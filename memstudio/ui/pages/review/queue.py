@@ -14,6 +14,7 @@ import numpy as np
 from memstudio.core.model.records import Claim, Proposal
 from memstudio.core.model.screens import Card, Keys
 from memstudio.core.model.vocabulary import Approval
+from memstudio.ui.pages.review.arrivals import Arrivals
 from memstudio.ui.pages.review.sheet import Decision, Sheet, is_stale, review_state
 
 PAGE = 50
@@ -59,6 +60,7 @@ class ReviewQueue:
         self._seen: Claim | None = None
         self._held_until = 0.0
         self._grew_at = -GLANCE
+        self._arrivals: Arrivals | None = None
 
     # What there is
 
@@ -89,16 +91,19 @@ class ReviewQueue:
         key, claims = self._skipped
         return claims - {self.claim.id} if key == self.key and self.claim else set()
 
+    @property
+    def unseen(self) -> set[str]:
+        """Claims that came to the current card while it was open, and have not been on screen."""
+        return self._arrivals.unseen if self._arrivals and self._arrivals.key == self.key else set()
+
     def without_skipped(self, claims: list[Claim]) -> list[Claim]:
-        """Those that can be approved without approving a skipped one, be it as their entity."""
-        sheet, skipped = self.sheet, self.skipped
-        if not (sheet and skipped):
-            return claims
-        return [claim for claim in claims if skipped.isdisjoint({claim.id, *sheet.implied_by([claim])})]
+        return self.sheet.without(self.skipped, claims) if self.sheet else claims
 
     def approvable(self, claims: list[Claim]) -> list[Claim]:
         """What approving the card takes. An edit goes only while it is on screen; a deletion, only alone."""
-        claims = self.sheet.without_stale(self.without_skipped(claims)) if self.sheet else []
+        if (sheet := self.sheet) is None:
+            return []
+        claims = sheet.without_stale(sheet.without(self.skipped | self.unseen, claims))
         shown = self.claim if self.claim and (self.claim.kind == "edit" or len(claims) == 1) else None
         return [claim for claim in claims if claim is shown or not isinstance(claim, Proposal)]
 
@@ -212,6 +217,13 @@ class ReviewQueue:
         if claim is not self._seen:
             self._seen = claim
             self.hold(FRAME)
+
+    def mark_listed(self, claim_ids: list[str]) -> bool:
+        """These are on screen. True if that lets the card's approval take more."""
+        if not (self.unseen and self._arrivals and self._arrivals.see(claim_ids)):
+            return False
+        self._grew_at = self._clock()
+        return True
 
     def hold(self, seconds: float) -> None:
         self._held_until = max(self._held_until, self._clock() + seconds)
@@ -353,6 +365,7 @@ class ReviewQueue:
         sheet = self.sheet
         if sheet is None or self.key is None:
             return
+        self._note_arrivals(sheet)
         claims = sheet.open_claims[:: -1 if self._landing == -1 else 1]
         asked = [claim for claim in claims if claim.id == self._landing]
         unpassed = [claim for claim in claims if claim.id not in self._passed]
@@ -368,7 +381,7 @@ class ReviewQueue:
     def _keep_current(self, sheet: Sheet, older: Sheet, claim: Claim) -> None:
         """What is under the reviewer's finger does not change, and neither does what they selected."""
         latest = self._latest = sheet.find(claim.id)
-        self.outdated = not _is_same(latest, claim)
+        self.outdated = not _is_same(latest, claim) or _takes_in_more(sheet, latest, claim)
         self.marked = {each for each in self.marked if _is_same(sheet.find(each), older.find(each))}
         if self.outdated:
             sheet.keep(claim, older)
@@ -378,6 +391,13 @@ class ReviewQueue:
         known = {(each.id, each.revision) for each in older.claims}
         if any((each.id, each.revision) not in known for each in sheet.open_claims):
             self._grew_at = self._clock()
+        self._note_arrivals(sheet)
+
+    def _note_arrivals(self, sheet: Sheet) -> None:
+        if self._arrivals and self._arrivals.key == self.key:
+            self._arrivals.compare(sheet)
+        else:
+            self._arrivals = Arrivals(sheet)
 
     def _admit(self, key: int) -> int:
         """The card's position. One that is not in the queue is put where the cursor is."""
@@ -393,6 +413,13 @@ class ReviewQueue:
 
 def _is_same(one: Claim | None, other: Claim | None) -> bool:
     return bool(one and other and _version(one) == _version(other))
+
+
+def _takes_in_more(sheet: Sheet, latest: Claim | None, shown: Claim) -> bool:
+    """What would be approved or deleted along with the claim has changed."""
+    if latest is None or latest.surroundings <= shown.surroundings:
+        return False
+    return latest.kind == "deletion" or bool(sheet.implied_by([latest]))
 
 
 def _version(claim: Claim) -> object:

@@ -60,7 +60,7 @@ class Readers(Lines):
         by_reason: dict[str, list[str]] = defaultdict(list)
         for each in readers:
             by_reason[each.reason].append(
-                "anyone outside" if each.reader == OUTSIDE else short_name(each.reader)
+                "anyone in no compartment" if each.reader == OUTSIDE else short_name(each.reader)
             )
         allowed = ", ".join(by_reason.pop("", ())) or "Curators only"
         barred = (f"Not {', '.join(names)}: {reason}" for reason, names in by_reason.items())

@@ -90,10 +90,13 @@ class Sheet:
 
     def without_stale(self, claims: list[Claim]) -> list[Claim]:
         """Those that can be approved without approving stale evidence, be it their entity's."""
-        stale = {claim.id for claim in (self.entity, *self.claims) if is_stale(claim)}
-        if not stale:
+        return self.without({claim.id for claim in (self.entity, *self.claims) if is_stale(claim)}, claims)
+
+    def without(self, barred: set[str], claims: list[Claim]) -> list[Claim]:
+        """Those that can be approved without approving a barred one, be it as their entity."""
+        if not barred:
             return claims
-        return [claim for claim in claims if stale.isdisjoint({claim.id, *self.implied_by([claim])})]
+        return [claim for claim in claims if barred.isdisjoint({claim.id, *self.implied_by([claim])})]
 
     def record(self, decision: Decision) -> None:
         touched = {*decision.implied, *(claim.id for claim in decision.claims)}
