@@ -144,7 +144,7 @@ class ClaimPanel(Panel):
         flow = boundary_tags(claim) if isinstance(claim, Relation) else []
         self.badges.set_tags([*marked, *flow, *phrases.claim_tags(claim, is_current=True)])
         warnings = [
-            "This claim, or what goes with it, has changed. It still shows as it was." * queue.outdated,
+            "This claim, or what goes with it, changed elsewhere. It shows as it was." * queue.outdated,
             *(FLAGS[flag].reason for flag in claim.flags if flag != "stale_evidence"),
             phrases.hidden_with(sheet, claim),
         ]
