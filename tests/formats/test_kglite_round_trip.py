@@ -92,7 +92,9 @@ def claims(graph):
 def read(folder):
     (graph,) = read_datasets(folder)
     for body, entries in zip(
-        BODIES.values(), (graph.entities, graph.observations, graph.relations), strict=True
+        (BODIES[kind] for kind in ("entity", "observation", "relation")),
+        (graph.entities, graph.observations, graph.relations),
+        strict=True,
     ):
         for entry in entries:
             body.model_validate(entry.body or {}, strict=True)

@@ -93,7 +93,7 @@ def test_the_side_bar(show, qtbot):
         bar.entries["review"].click()
     assert bar.entries["review"].accessibleName() == "Review, 1,412 waiting"
     assert bar.all_agents.text().endswith("4 MORE")
-    assert bar.agent_entries[0].accessibleName().endswith("writing now")
+    assert bar.agent_entries[0].accessibleName().endswith("just now")
 
 
 @pytest.mark.parametrize("width", [180, 260, 500])

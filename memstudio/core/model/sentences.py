@@ -17,6 +17,7 @@ _VERBS = {
     "retire": "Retired",
     "rebase": "Re-based the evidence of",
     "revive": "Revived",
+    "fail": "Failed",
 }
 
 

@@ -1,5 +1,7 @@
 """A reviewer's other moves: re-basing evidence, reviving expired drafts, and failing a Gate."""
 
+from dataclasses import replace
+
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -52,7 +54,7 @@ def fail_gate(view: View, entity: str) -> Edit:
         raise InputError(
             f"{quoted(gate.text)} is not a Gate. Give it that type first, or map its type to Gate."
         )
-    return update(view, gate.id, {"extra": gate.extra | {"status": FAILED}})
+    return replace(update(view, gate.id, {"extra": gate.extra | {"status": FAILED}}), kind="fail")
 
 
 def _require_as_shown(view: View, targets: Targets) -> None:

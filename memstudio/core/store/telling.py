@@ -84,8 +84,7 @@ class _Telling:
             )
         if waiting := int(self._sight.is_pending(np.array(self._told, np.int64)).sum()):
             notes.append(
-                f"Of this, {counted(waiting, 'claim')} of yours no person has reviewed yet, so only you "
-                "see that part."
+                f"This includes {counted(waiting, 'unreviewed claim')} of yours, which other agents do not see."
             )
         return Reply(graph, notes)
 

@@ -101,10 +101,11 @@ class Compartments:
 
         def alter(view: View) -> Boundaries:
             key = view.boundaries.find(name)
-            summary = _summary(view, key, entity_keys(view, EntityFilter(), "created"))
-            if summary.members and not (force or dry_run):
+            # A missing end counts here, since its name is sealed too.
+            held = entity_keys(view, EntityFilter(compartment=name, include_placeholders=True), "created")
+            if len(held) and not (force or dry_run):
                 raise RefusedError(
-                    f"{quoted(summary.name)} is not empty: it holds {counted(summary.members, 'entity')}. "
+                    f"{quoted(name)} is not empty: it holds {counted(len(held), 'entity')}. "
                     "Remove them first, or delete it by force; a dry run shows what that would expose.",
                     "not_empty",
                 )

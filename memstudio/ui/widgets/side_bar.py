@@ -150,7 +150,7 @@ class _AgentEntry(PaintedButton):
 
     def set_agent(self, name: str, last_wrote: datetime) -> None:
         self._is_active = abs(datetime.now(UTC) - last_wrote) < _ACTIVE
-        self.name, self._activity = name, "writing now" if self._is_active else ago(last_wrote)
+        self.name, self._activity = name, "just now" if self._is_active else ago(last_wrote)
         self.setAccessibleName(one_line(f"{name}, {self._activity}"))
         self.setToolTip(tooltip(name))
         self.update()
