@@ -84,7 +84,7 @@ class _Telling:
             )
         if waiting := int(self._sight.is_pending(np.array(self._told, np.int64)).sum()):
             notes.append(
-                f"This includes {counted(waiting, 'unreviewed claim')} of yours, which other agents do not see."
+                f"This includes {counted(waiting, 'unreviewed claim')} of yours, hidden from other agents."
             )
         return Reply(graph, notes)
 
