@@ -7,7 +7,7 @@ from pathlib import Path
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 
-from PySide6.QtTest import QTest
+from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication, QLineEdit
 
 from memstudio.core.demo import demo_workspace
@@ -17,12 +17,19 @@ from memstudio.ui.window import Window
 _SETTLING_MS = 700
 
 
+def pause(milliseconds: int) -> None:
+    """QTest.qWait would keep the interpreter lock from the workers."""
+    loop = QEventLoop()
+    QTimer.singleShot(milliseconds, loop.quit)
+    loop.exec()
+
+
 def settle(window: Window) -> None:
     """Lets delayed reads start, and waits for them to end."""
-    QTest.qWait(_SETTLING_MS)
+    pause(_SETTLING_MS)
     while window.desk is None or not window.tasks.idle:
-        QTest.qWait(20)
-    QTest.qWait(_SETTLING_MS)
+        pause(20)
+    pause(_SETTLING_MS)
 
 
 def draw(folder: Path) -> None:
