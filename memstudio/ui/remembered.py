@@ -52,6 +52,3 @@ class Remembered:
     def add_recent(self, path: Path) -> None:
         paths = dict.fromkeys([path.absolute(), *self.recent_workspaces()])
         self.set("recent", [str(each) for each in paths][:_RECENT_LIMIT])
-
-    def remove_recent(self, path: Path) -> None:
-        self.set("recent", [str(each) for each in self.recent_workspaces() if each != path.absolute()])

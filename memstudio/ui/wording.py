@@ -7,18 +7,6 @@ def number(value: int) -> str:
     return f"{value:,}"
 
 
-def plural(count: int, noun: str, nouns: str = "") -> str:
-    """Such as "1 claim" or "1,204 entities". Give `nouns` for an irregular plural."""
-    if count == 1:
-        return f"1 {noun}"
-    if not nouns:
-        if noun.endswith("y") and noun[-2:-1] not in "aeiou":
-            nouns = f"{noun[:-1]}ies"
-        else:
-            nouns = noun + ("es" if noun.endswith(("s", "x", "ch", "sh")) else "s")
-    return f"{count:,} {nouns}"
-
-
 def dotted(*parts: str) -> str:
     """The parts that are not empty, with dots between."""
     return "  ·  ".join(part for part in parts if part)

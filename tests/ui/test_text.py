@@ -3,8 +3,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from PySide6.QtGui import QTextDocumentFragment
 
+from memstudio.core.model.sentences import counted
 from memstudio.ui.plain_text import no_mnemonic, one_line, reveal, tooltip
-from memstudio.ui.wording import ago, plural
+from memstudio.ui.wording import ago
 
 
 @pytest.mark.parametrize(
@@ -44,7 +45,7 @@ def test_markup_stays_text():
 
 
 def test_plurals():
-    said = [plural(1, "entity"), plural(1204, "entity"), plural(0, "day"), plural(2, "match")]
+    said = [counted(1, "entity"), counted(1204, "entity"), counted(0, "day"), counted(2, "match")]
     assert said == ["1 entity", "1,204 entities", "0 days", "2 matches"]
 
 

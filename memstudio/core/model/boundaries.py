@@ -62,6 +62,10 @@ class Boundaries:
         walls = frozenset(self.walls[compartment] for compartment in self.holding([key])[0])
         return Place(name, self.setting_of(key), walls)
 
+    def place_of_reader(self, reader: str) -> Place:
+        """An agent reads as an open memory inside its compartments."""
+        return Place(reader, walls=frozenset(self.walls[key] for key in self.actors.get(reader, ())))
+
     def create(self, name: str, **fields: Any) -> Self:
         """`fields` are those of `Wall`."""
         key = min([0, *self.walls]) - 1

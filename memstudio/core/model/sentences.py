@@ -5,7 +5,6 @@ from typing import Any
 
 from memstudio.core.model.flow import TITLES
 
-_PLURALS = {"entity": "entities"}
 _AGENT_VERBS = {"proposed": "proposed", "withdrawn": "withdrew"}
 _VERBS = {
     "approve": "Approved",
@@ -21,8 +20,16 @@ _VERBS = {
 }
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun if count == 1 else _PLURALS.get(noun, noun + 's')}"
+def counted(count: int, noun: str, nouns: str = "") -> str:
+    """Such as "1 claim" or "1,204 entities". Give `nouns` for an irregular plural."""
+    if count == 1:
+        return f"1 {noun}"
+    if not nouns:
+        if noun.endswith("y") and noun[-2:-1] not in "aeiou":
+            nouns = f"{noun[:-1]}ies"
+        else:
+            nouns = noun + ("es" if noun.endswith(("s", "x", "ch", "sh")) else "s")
+    return f"{count:,} {nouns}"
 
 
 def describe_event(kind: str, detail: Mapping[str, Any], about: str | None) -> str:

@@ -29,3 +29,8 @@ def quoted(text: str) -> str:
 def several(texts: Sequence[str]) -> Sequence[str]:
     """A lone text counts as one, and not as a sequence of letters."""
     return [texts] if isinstance(texts, str) else texts
+
+
+def printable(text: str) -> str:
+    """A file name need not be valid Unicode, but whatever is stored or shown must be."""
+    return text.encode(errors="replace").decode()

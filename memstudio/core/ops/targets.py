@@ -101,6 +101,5 @@ def _require_same_surroundings(view: View, rows: pa.Table, shown: dict[int, Clai
         if content > max(shown[key].revision, shown[key].surroundings):
             raise ConflictError(
                 f"The entity, evidence or dependents of {quoted(shown[key].text)} changed after it was "
-                "shown. "
-                "Look at it again."
+                "shown. Look at it again."
             )

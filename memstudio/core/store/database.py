@@ -111,6 +111,15 @@ def _migrate(path: Path, found: int) -> None:
         session.close()
 
 
+def work_folder_of(path: Path) -> Path:
+    """For what is expendable: locks, the head and working memory."""
+    return path.with_name(path.name + ".work")
+
+
+def head_file_of(path: Path) -> Path:
+    return work_folder_of(path) / "head"
+
+
 def log_of(path: Path) -> Path:
     return path.with_name(path.name + ".wal")
 

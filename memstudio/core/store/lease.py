@@ -26,8 +26,7 @@ class Lease:
 
     def __init__(self, path: Path, actor: str) -> None:
         self.path = path
-        self.folder = path.with_name(path.name + ".work")
-        """Expendable files: locks and the head."""
+        self.folder = database.work_folder_of(path)
         self._turn = TurnLock(self.folder, actor)
         self._mutex = threading.RLock()
         self._session: Session | None = None

@@ -14,7 +14,7 @@ def put_in_place(draft: Path, path: Path, *, replace: bool) -> bool:
     It takes its turn as a writer does. So nobody has the old file open during the move, and each
     finds the new one at their next turn.
     """
-    work = _beside(path, ".work")
+    work = database.work_folder_of(path)
     work.mkdir(mode=0o700, exist_ok=True)
     turn = TurnLock(work, _HOLDER)
     turn.acquire()
@@ -25,11 +25,7 @@ def put_in_place(draft: Path, path: Path, *, replace: bool) -> bool:
         database.log_of(path).unlink(missing_ok=True)
         draft.replace(path)
         # Open windows watch the head to learn of changes.
-        (work / "head").write_bytes((_beside(draft, ".work") / "head").read_bytes())
+        database.head_file_of(path).write_bytes(database.head_file_of(draft).read_bytes())
         return True
     finally:
         turn.release()
-
-
-def _beside(path: Path, ending: str) -> Path:
-    return path.with_name(path.name + ending)

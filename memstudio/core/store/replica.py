@@ -16,17 +16,17 @@ from memstudio.core.model.chain import GENESIS
 from memstudio.core.model.rows import LIVE
 from memstudio.core.model.screens import Keys
 from memstudio.core.model.vocabulary import APPROVALS
+from memstudio.core.store.boundaries import BOUNDARY_KINDS
 from memstudio.core.store.own_records import stored_settings
 from memstudio.core.store.view import View
 
 _KINDS = ("entity", "observation", "relation", "edit", "deletion", "authorship", "setting")
-_BOUNDARY_KINDS = ("compartment", "actor", "membership")
 ENTITY, OBSERVATION, RELATION, EDIT, DELETION, AUTHORSHIP, _SETTING = range(1, len(_KINDS) + 1)
 UNREVIEWED, APPROVED, QUARANTINED = range(1, len(APPROVALS) + 1)
 NEVER = 2**62
 
 _COLUMNS: dict[str, tuple[str, Any]] = {
-    "kind": (f"list_position({list(_KINDS + _BOUNDARY_KINDS)}, kind)", np.int8),
+    "kind": (f"list_position({list(_KINDS + BOUNDARY_KINDS)}, kind)", np.int8),
     "live": (f"status = '{LIVE}' AND role IS DISTINCT FROM 'bookkeeping'", np.bool_),
     "placeholder": ("role = 'placeholder'", np.bool_),
     "subject": ("subject", np.int32),

@@ -6,7 +6,6 @@ import numpy as np
 
 from memstudio.core.model import times
 from memstudio.core.model.boundaries import is_in_sorted
-from memstudio.core.model.flow import Place
 from memstudio.core.model.flow_arrays import Mask
 from memstudio.core.model.screens import Keys
 from memstudio.core.store.boundaries import readability
@@ -32,7 +31,7 @@ class Sight:
         self._now = times.now()
         self._me = replica.authors.get(agent, -1)
         self.compartments = replica.boundaries.actors.get(agent, frozenset())
-        self.place = Place(agent, walls=frozenset(replica.boundaries.walls[key] for key in self.compartments))
+        self.place = replica.boundaries.place_of_reader(agent)
         self._walls = _last_readability(replica.boundaries, agent)
         kind, live = replica.columns["kind"], replica.columns["live"]
         signed = np.flatnonzero(kind == AUTHORSHIP)
@@ -53,6 +52,12 @@ class Sight:
     def is_pending(self, keys: Keys) -> Mask:
         is_unreviewed: Mask = self.replica.columns["approval"][keys] == UNREVIEWED
         return self._is_current(keys) & is_unreviewed
+
+    def is_author_of(self, key: int) -> bool:
+        return bool(self.is_mine(np.array([key]))[0])
+
+    def is_own_draft(self, key: int) -> bool:
+        return self.is_author_of(key) and bool(self.is_pending(np.array([key]))[0])
 
     def visible(self, keys: Keys) -> Keys:
         """Those of the claims and placeholders that it sees."""

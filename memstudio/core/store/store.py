@@ -30,7 +30,7 @@ class Store:
         self._lease = Lease(path, actor)
         self._audience: Audience | None = None
         self.work_folder = self._lease.folder
-        self._head_file = self.work_folder / "head"
+        self._head_file = database.head_file_of(path)
 
     def seen_by(self, audience: Audience) -> "Store":
         """The same file, read as the audience and not written at all."""

@@ -9,7 +9,7 @@ from memstudio.core.analysis.flow_field import FlowField, most_open
 from memstudio.core.model import times
 from memstudio.core.model.boundaries import Boundaries
 from memstudio.core.model.errors import NotFoundError
-from memstudio.core.model.flow import Place, Verdict, check_flow, mirrored
+from memstudio.core.model.flow import Verdict, check_flow, mirrored
 from memstudio.core.model.flow_results import OUTSIDE, FlowMatrix, Leak, Readership, Trace
 from memstudio.core.model.progress import Progress, silent
 from memstudio.core.model.results import Change
@@ -95,9 +95,7 @@ class Flow:
         for_all += ["It is closed"] * (row["permeability"] == "closed")
         found = []
         for reader in [*sorted(agents), OUTSIDE]:
-            inside = Place(
-                reader, walls=frozenset(boundaries.walls[key] for key in boundaries.actors.get(reader, ()))
-            )
+            inside = boundaries.place_of_reader(reader)
             layers = (layer for place in places for layer in check_flow(place, inside).layers)
             reasons = [*for_all, *(layer.sentence for layer in layers if not layer.allowed)]
             found.append(Readership(reader, not reasons, reasons[0] if reasons else ""))

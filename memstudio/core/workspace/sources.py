@@ -3,6 +3,8 @@
 import subprocess
 from pathlib import Path
 
+from memstudio.core.model.texts import printable
+
 _GIT_PATIENCE = 5
 
 
@@ -11,8 +13,8 @@ def locate(path: Path) -> dict[str, str]:
     path = path.resolve()
     root = next((folder for folder in path.parents if (folder / ".git").exists()), None)
     if root is None:
-        return {"path": _printable(path.name)}
-    place = {"path": _printable(path.relative_to(root).as_posix())}
+        return {"path": printable(path.name)}
+    place = {"path": printable(path.relative_to(root).as_posix())}
     try:
         head = subprocess.run(
             ["git", "-C", str(root), "rev-parse", "--verify", "--quiet", "HEAD"],
@@ -24,7 +26,3 @@ def locate(path: Path) -> dict[str, str]:
     except (OSError, subprocess.SubprocessError):
         return place
     return place | {"commit": head.stdout.decode().strip()}
-
-
-def _printable(name: str) -> str:
-    return name.encode(errors="replace").decode()

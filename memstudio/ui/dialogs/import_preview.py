@@ -21,6 +21,7 @@ from memstudio.core.model.flow import TITLES
 from memstudio.core.model.flow_results import CompartmentSummary
 from memstudio.core.model.graph import Problem
 from memstudio.core.model.results import ImportReport
+from memstudio.core.model.sentences import counted
 from memstudio.core.workspace import Workspace
 from memstudio.ui.plain_text import one_line
 from memstudio.ui.studio import Studio
@@ -32,7 +33,7 @@ from memstudio.ui.widgets.job_bar import JobBar
 from memstudio.ui.widgets.labels import ElidingLabel, WrappingLabel
 from memstudio.ui.widgets.panels import Panel
 from memstudio.ui.widgets.text_table import Cell, TextTable
-from memstudio.ui.wording import dotted, number, plural
+from memstudio.ui.wording import dotted, number
 from memstudio.ui.work import Offer
 
 _SEVERITIES = {"error": [Tag("Left out", "danger")], "warning": [Tag("Note", "warning")]}
@@ -53,7 +54,7 @@ class ImportRequest:
 
     @property
     def title(self) -> str:
-        return self.offers[0].path.name if len(self.offers) == 1 else plural(len(self.offers), "file")
+        return self.offers[0].path.name if len(self.offers) == 1 else counted(len(self.offers), "file")
 
     @property
     def large(self) -> bool:
@@ -202,7 +203,7 @@ class ImportPreview(QDialog):
         self._show_details((found, report.added, report.updated, report.already_decided), report.problems)
         left_out = sum(problem.severity == "error" for problem in report.problems)
         if left_out:
-            self._say("warning", f"{plural(left_out, 'record')} cannot be read, and will be left out.")
+            self._say("warning", f"{counted(left_out, 'record')} cannot be read, and will be left out.")
         elif not (report.added or report.updated):
             self._say("card", "There is nothing here that the workspace lacks.")
         else:
@@ -239,10 +240,10 @@ class ImportPreview(QDialog):
 def _describe_contents(report: ImportReport) -> str:
     return dotted(
         _FORMATS.get(report.format, ""),
-        plural(report.entities, "entity"),
-        plural(report.observations, "observation"),
-        plural(report.relations, "relation"),
-        f"{plural(report.placeholders, 'placeholder')} for what is missing" if report.placeholders else "",
+        counted(report.entities, "entity"),
+        counted(report.observations, "observation"),
+        counted(report.relations, "relation"),
+        f"{counted(report.placeholders, 'placeholder')} for what is missing" if report.placeholders else "",
     )
 
 

@@ -8,9 +8,10 @@ from PySide6.QtWidgets import QWidget
 from memstudio.core.model.filters import EntityFilter
 from memstudio.core.model.records import Claim
 from memstudio.core.model.results import Change
+from memstudio.core.model.sentences import counted
 from memstudio.ui.plain_text import one_line
 from memstudio.ui.studio import Studio
-from memstudio.ui.wording import number, plural
+from memstudio.ui.wording import number
 
 _NAMES_SHOWN = 3
 
@@ -27,7 +28,7 @@ def fail_gate(owner: QWidget, studio: Studio, gate: Claim, on_error: Callable[[E
         fallen = [one_line(name, 40) for entity, name in quarantined().items() if entity not in before]
         rest = len(fallen) - _NAMES_SHOWN
         names = ", ".join(fallen[:_NAMES_SHOWN]) + (f" and {number(rest)} more" if rest > 0 else "")
-        sentence = f"The Gate failed and quarantined {plural(len(fallen), 'entity')}" + (
+        sentence = f"The Gate failed and quarantined {counted(len(fallen), 'entity')}" + (
             names and f": {names}"
         )
         return replace(change, description=sentence)

@@ -8,13 +8,14 @@ from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from memstudio.core.model.actors import short_name
 from memstudio.core.model.results import Status
+from memstudio.core.model.sentences import counted
 from memstudio.ui import theme
 from memstudio.ui.actions import Action, Actions
 from memstudio.ui.studio import Studio
 from memstudio.ui.widgets.job_bar import JobBar
 from memstudio.ui.widgets.labels import ElidingLabel, PaintedButton, paint_text
 from memstudio.ui.widgets.panels import paint_box
-from memstudio.ui.wording import dotted, number, plural
+from memstudio.ui.wording import dotted, number
 
 _FLICKER_MS = 150
 
@@ -108,9 +109,9 @@ class StatusLine(QWidget):
 
     def set_status(self, status: Status) -> None:
         self._summary = dotted(
-            plural(status.entities, "entity"),
-            plural(status.observations, "observation"),
-            plural(status.relations, "relation"),
+            counted(status.entities, "entity"),
+            counted(status.observations, "observation"),
+            counted(status.relations, "relation"),
             f"history at event {number(status.head.seq)}" if status.head.seq else "no history yet",
             f"reviewing as {self._user}",
         )

@@ -11,13 +11,14 @@ from memstudio.core.model.actors import DEFAULT_AGENT
 from memstudio.core.model.errors import CancelledError
 from memstudio.core.model.results import Change, ImportReport, Verification
 from memstudio.core.model.screens import Overview
+from memstudio.core.model.sentences import counted
 from memstudio.ui import work
 from memstudio.ui.actions import Action
 from memstudio.ui.dialogs import files
 from memstudio.ui.dialogs.import_preview import ImportPreview, ImportRequest
 from memstudio.ui.studio import Studio
 from memstudio.ui.widgets.notices import Banner
-from memstudio.ui.wording import dotted, number, plural
+from memstudio.ui.wording import dotted, number
 
 _FAULTS_SHOWN = 3
 
@@ -110,9 +111,9 @@ class Chores(QObject):
             return
         left_out = sum(problem.severity == "error" for problem in report.problems)
         sentence = dotted(
-            f"Imported {plural(report.added, 'new claim')} from {request.title}",
+            f"Imported {counted(report.added, 'new claim')} from {request.title}",
             f"{number(report.updated)} updated" if report.updated else "",
-            f"{plural(left_out, 'record')} left out" if left_out else "",
+            f"{counted(left_out, 'record')} left out" if left_out else "",
         )
         self.imported.emit(Change(report.added + report.updated, sentence, report.seq))
 
@@ -131,7 +132,7 @@ class Chores(QObject):
 
     def _finish_verifying(self, result: Verification) -> None:
         if result.ok:
-            self._studio.notice.emit(f"The history is intact: {plural(result.events, 'event')} verified")
+            self._studio.notice.emit(f"The history is intact: {counted(result.events, 'event')} verified")
             return
         rest = len(result.faults) - _FAULTS_SHOWN
         lines = ["The workspace does not verify.", *result.faults[:_FAULTS_SHOWN]]
@@ -147,7 +148,7 @@ class Chores(QObject):
 
     def _finish_rebuilding(self, records: int) -> None:
         self._studio.changed.emit(True)
-        self._studio.notice.emit(f"Rebuilt {plural(records, 'record')} from the history")
+        self._studio.notice.emit(f"Rebuilt {counted(records, 'record')} from the history")
 
     def _fail(self, way_out: str, handler: Callable[[], object], error: Exception) -> None:
         if isinstance(error, CancelledError):

@@ -6,11 +6,11 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from memstudio.core.model.evidence import Citation, CitationStatus
+from memstudio.core.model.sentences import counted
 from memstudio.ui.widgets.badges import Badge, Tag
 from memstudio.ui.widgets.diff import Diff
 from memstudio.ui.widgets.labels import ElidingLabel, Heading, Link, WrappingLabel
 from memstudio.ui.widgets.panels import Panel
-from memstudio.ui.wording import plural
 
 CITATION_TAGS: dict[CitationStatus, Tag] = {
     "verified": Tag("Evidence verified", "good", "The source still says what it said when it was cited."),
@@ -90,7 +90,7 @@ class Evidence(QWidget):
             if place < len(listed):
                 box.show_citation(listed[place])
             box.setVisible(place < len(listed))
-        self._rest.setText(f"and {plural(len(citations) - len(listed), 'more verified source')}")
+        self._rest.setText(f"and {counted(len(citations) - len(listed), 'more verified source')}")
         self._rest.setVisible(len(listed) < len(citations))
         self._column.activate()
         self.setVisible(bool(citations))

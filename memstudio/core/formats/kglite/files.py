@@ -13,6 +13,7 @@ import orjson
 
 from memstudio.core.formats.kglite.layout import CHUNKS_FOLDER, INDEX_SUFFIX
 from memstudio.core.model.graph import Limits
+from memstudio.core.model.texts import printable
 
 _MARKERS = ("set_id", "set_version", "chunk_type", "chunk_id", "content_sha256", "total_parts", "payload")
 _MARKER_KEY = re.compile(rf'"({"|".join(_MARKERS)})"\s*:')
@@ -59,11 +60,6 @@ class Listing:
     files: list[Location] = field(default_factory=list)
     links_out: list[Location] = field(default_factory=list)
     closed: list[tuple[Location, OSError]] = field(default_factory=list)
-
-
-def printable(text: str) -> str:
-    """A file name need not be valid Unicode, but whatever is stored or shown must be."""
-    return text.encode(errors="replace").decode()
 
 
 def list_files(root: Path, depth: int | None = None) -> Listing:

@@ -7,11 +7,12 @@ from typing import Any
 from memstudio.core.formats.kglite.chunk import fail_hash
 from memstudio.core.formats.kglite.dataset import Dataset
 from memstudio.core.formats.kglite.envelope import Content, Envelope, Identity, open_envelope
-from memstudio.core.formats.kglite.files import Listing, Location, holds_envelope, list_files, printable
+from memstudio.core.formats.kglite.files import Listing, Location, holds_envelope, list_files
 from memstudio.core.formats.kglite.layout import CHUNKS_FOLDER
 from memstudio.core.model.errors import InputError
 from memstudio.core.model.graph import Limits
 from memstudio.core.model.progress import Progress, silent
+from memstudio.core.model.texts import printable
 from memstudio.core.model.validation import Fault, Validation
 
 DEFAULT_LIMITS = Limits()

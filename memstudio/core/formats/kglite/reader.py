@@ -6,7 +6,7 @@ from typing import Any
 
 from memstudio.core.formats.kglite.dataset import Dataset
 from memstudio.core.formats.kglite.envelope import Envelope, quote
-from memstudio.core.formats.kglite.files import Location, printable
+from memstudio.core.formats.kglite.files import Location
 from memstudio.core.formats.kglite.inspection import DEFAULT_LIMITS, inspect
 from memstudio.core.formats.kglite.layout import CHUNK_OF_ARRAY
 from memstudio.core.formats.standard_records import read_entity, read_relation
@@ -16,6 +16,7 @@ from memstudio.core.model.errors import RefusedError
 from memstudio.core.model.graph import Entry, Graph, Limits, Problem
 from memstudio.core.model.ids import ALIAS_PREFIX, is_well_formed
 from memstudio.core.model.progress import Progress, silent
+from memstudio.core.model.texts import printable
 from memstudio.core.model.validation import Fault
 
 _FAULTS_SHOWN = 5

@@ -26,7 +26,7 @@ class Amending:
         doomed = set(entities.tolist())
         for key in [*self._sight.observations(entities).tolist(), *self._sight.relations_at(names).tolist()]:
             goes_with_its_entity = not doomed.isdisjoint((columns["subject"][key], columns["object"][key]))
-            if self._is_own_draft(key) or not goes_with_its_entity:
+            if self._sight.is_own_draft(key) or not goes_with_its_entity:
                 self.delete(key)
         for key in sorted(doomed):
             self.delete(key)
@@ -47,7 +47,7 @@ class Amending:
             return
         self._removed.add(key)
         call = self._call
-        if self._is_own_draft(key) and not (call.is_sole_author(key) and self._is_built_upon(key)):
+        if self._sight.is_own_draft(key) and not (call.is_sole_author(key) and self._is_built_upon(key)):
             call.withdraw(key)
             return
         call.require_writable(*self._call.entities_of(key))
@@ -81,10 +81,6 @@ class Amending:
         proposal = self._call.create(NewRecord(kind, content, self._call.entities_of(key)[0], key))
         self._call.cite(proposal, key)
         return proposal
-
-    def _is_own_draft(self, key: int) -> bool:
-        keys = np.array([key])
-        return bool(self._sight.is_mine(keys)[0] and self._sight.is_pending(keys)[0])
 
     def _is_built_upon(self, key: int) -> bool:
         """By a claim that stays, such as a quarantined one, which an agent must not be able to shed."""

@@ -136,7 +136,7 @@ class Asserting:
     def _is_twin(self, key: int, entry: Entry) -> bool:
         """Sharing a claim shows it to the second author, so it must say nothing more than they did."""
         columns = self._replica.columns
-        if columns["approval"][key] == QUARANTINED and self._sight.is_mine(np.array([key]))[0]:
+        if columns["approval"][key] == QUARANTINED and self._sight.is_author_of(key):
             return True
         held = self._call.content_of(key)
         plain = entry.visibility != "restricted" and entry.expires is None and not columns["guarded"][key]

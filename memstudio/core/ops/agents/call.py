@@ -73,7 +73,7 @@ class Call:
         keys = np.array(candidates, np.int64)
         columns = self.replica.columns
         for key in keys[columns["live"][keys] & (columns["approval"][keys] == QUARANTINED)][:1].tolist():
-            if not self.sight.is_mine(np.array([key]))[0]:
+            if not self.sight.is_author_of(key):
                 self.counts["echoed"] += 1
                 return key, True
             self.notes.append(self._why_quarantined(key))
@@ -132,12 +132,7 @@ class Call:
         self.create(NewRecord("citation", content, claim, source, role=None, origin=cited))
 
     def is_open_to_evidence(self, key: int) -> bool:
-        keys = np.array([max(key, 0)])
-        return (
-            key < 0
-            or key in self._signed
-            or bool(self.sight.is_mine(keys)[0] and self.sight.is_pending(keys)[0])
-        )
+        return key < 0 or key in self._signed or self.sight.is_own_draft(key)
 
     def entities_of(self, key: int) -> list[int]:
         """Those that a claim is about, or itself; for a proposal, its target's."""
@@ -150,9 +145,9 @@ class Call:
         return self.entities_of(ends[1] or 0) if is_proposal else [end for end in ends if end] or [key]
 
     def is_sole_author(self, key: int) -> bool:
-        keys = np.array([key])
-        is_own_draft = self.sight.is_mine(keys)[0] and self.sight.is_pending(keys)[0]
-        return bool(is_own_draft and not len(self.replica.pointing_at("subject", keys, AUTHORSHIP)))
+        if not self.sight.is_own_draft(key):
+            return False
+        return not len(self.replica.pointing_at("subject", np.array([key]), AUTHORSHIP))
 
     def place_of(self, entity: int) -> Place:
         """A new entity lies where the agent stands."""
@@ -170,9 +165,8 @@ class Call:
         if not any(map(self.may_write_to, entities)):
             raise GateError(
                 f"You may read {quoted(self.content_of(entities[0]).text)} but not write to it, because "
-                "data may not flow "
-                "there from your compartments. Record this on an entity of your own instead: create_entities "
-                "with the same name and your observations makes one.",
+                "data may not flow there from your compartments. Record this on an entity of your own "
+                "instead: create_entities with the same name and your observations makes one.",
                 "permission",
             )
 
@@ -211,7 +205,7 @@ class Call:
         )
 
     def _sign(self, key: int) -> None:
-        if key in self._signed or self.sight.is_mine(np.array([key]))[0]:
+        if key in self._signed or self.sight.is_author_of(key):
             return
         self._signed.add(key)
         self.create(NewRecord("authorship", Content(), key, role=None))

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from memstudio.core.model.filters import EntityFilter, EntityOrder
 from memstudio.core.model.results import Status
 from memstudio.core.model.screens import EntityRow, Keys
+from memstudio.core.model.sentences import counted
 from memstudio.core.workspace import Workspace
 from memstudio.core.workspace.lookups import Lookups
 from memstudio.ui.pages.browse.filter_bar import EVERYTHING
-from memstudio.ui.wording import dotted, number, plural
+from memstudio.ui.wording import dotted, number
 
 _FIRST_ROWS = 64
 
@@ -40,7 +41,7 @@ class Listing:
             return f"{number(len(self.keys))} of {number(self.total)}"
         missing = self.status.placeholders
         return dotted(
-            plural(self.status.entities, "entity"), plural(missing, "placeholder") if missing else ""
+            counted(self.status.entities, "entity"), counted(missing, "placeholder") if missing else ""
         )
 
 

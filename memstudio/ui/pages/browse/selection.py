@@ -10,12 +10,12 @@ from memstudio.core.model.filters import ClaimFilter, EntityFilter
 from memstudio.core.model.records import Claim, Entity
 from memstudio.core.model.results import Change
 from memstudio.core.model.screens import EntityRow, Keys
+from memstudio.core.model.sentences import counted
 from memstudio.ui.inspector import ClaimEditor, Inspector, NewRelation, ReasonSheet
 from memstudio.ui.inspector.commands import copy
 from memstudio.ui.pages.browse.table import EntityTable
 from memstudio.ui.studio import Studio
 from memstudio.ui.widgets.notices import Banner
-from memstudio.ui.wording import plural
 
 
 class Selection:
@@ -45,7 +45,7 @@ class Selection:
 
     def quarantine(self) -> None:
         claims, row = self._claims(), self._only_row()
-        what = row.name if row else plural(len(self), "entity")
+        what = row.name if row else counted(len(self), "entity")
         ReasonSheet(
             self._table, self._studio, what, lambda reason: self._review.quarantine(claims(), reason=reason)
         ).open()
@@ -86,7 +86,7 @@ class Selection:
 
     def copy_ids(self) -> None:
         def deliver(ids: list[str]) -> None:
-            copy(self._studio, "\n".join(ids), plural(len(ids), "id"))
+            copy(self._studio, "\n".join(ids), counted(len(ids), "id"))
 
         self._studio.tasks.read(self._table, self.ids(), deliver, self._banner.show_error)
 

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 from memstudio.core.model.errors import CancelledError, RefusedError
 from memstudio.core.model.flow_results import AgentSummary
 from memstudio.core.model.screens import ExportPreview
+from memstudio.core.model.sentences import counted
 from memstudio.core.model.settings import Value
 from memstudio.ui import work
 from memstudio.ui.pages.datasets.form import ExportForm
@@ -21,7 +22,6 @@ from memstudio.ui.tasks import Job
 from memstudio.ui.widgets.buttons import Button
 from memstudio.ui.widgets.labels import Label
 from memstudio.ui.widgets.panels import Panel, scrolling
-from memstudio.ui.wording import plural
 
 _SAMPLES = 100
 _PROBLEMS_SHOWN = 3
@@ -129,21 +129,21 @@ class ExportView(QWidget):
     def _set_exporting(self, exporting: bool) -> None:
         self._exporting = exporting
         self.export_button.setEnabled(self._leaving > 0 and not exporting)
-        ready = f"Export {plural(self._leaving, 'claim')}" if self._leaving else "Export"
+        ready = f"Export {counted(self._leaving, 'claim')}" if self._leaving else "Export"
         self.export_button.setText("Exporting…" if exporting else ready)
 
     def _show_result(self, exported: work.Exported) -> None:
         self._set_exporting(False)
         report, validation = exported.report, exported.validation
-        title = f"Exported {plural(report.entities + report.observations + report.relations, 'claim')}"
+        title = f"Exported {counted(report.entities + report.observations + report.relations, 'claim')}"
         rest = len(report.problems) - _PROBLEMS_SHOWN
         lines = [
-            f"{plural(report.files, 'file')} in {exported.path}" if report.files > 1 else str(exported.path),
+            f"{counted(report.files, 'file')} in {exported.path}" if report.files > 1 else str(exported.path),
             describe_validation(validation) if validation else "",
             describe_redactions(report.redacted) if report.redacted else "",
             f"What was there before is kept in {report.backup}" if report.backup else "",
             *map(str, report.problems[:_PROBLEMS_SHOWN]),
-            f"And {plural(rest, 'more note')}." if rest > 0 else "",
+            f"And {counted(rest, 'more note')}." if rest > 0 else "",
         ]
         buttons = [Button("Open the folder", partial(self._open_folder, exported.folder))]
         if validation and (validation.errors or validation.warnings):

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QButtonGroup, QStackedWidget, QWidget
 
 from memstudio.core.model.records import Claim, Entity, Observation, Relation
 from memstudio.core.model.screens import ExportPreview
+from memstudio.core.model.sentences import counted
 from memstudio.ui.studio import Studio
 from memstudio.ui.widgets.badges import state_tags
 from memstudio.ui.widgets.buttons import Button, Chip
@@ -15,7 +16,7 @@ from memstudio.ui.widgets.labels import Label, WrappingLabel
 from memstudio.ui.widgets.notices import EmptyState
 from memstudio.ui.widgets.panels import Panel, clear_layout
 from memstudio.ui.widgets.text_table import Cell, LinkText, TextTable
-from memstudio.ui.wording import number, plural
+from memstudio.ui.wording import number
 
 _STATE_COLUMN = 2
 _LEAVING = ""
@@ -35,7 +36,7 @@ _REDACTIONS = {"email": "e-mail address", "home_path": "home path", "secret": "s
 
 def describe_redactions(counts: dict[str, int]) -> str:
     parts = [
-        plural(count, _REDACTIONS.get(kind, kind)) + (" of something withheld" if kind == "citation" else "")
+        counted(count, _REDACTIONS.get(kind, kind)) + (" of something withheld" if kind == "citation" else "")
         for kind, count in counts.items()
     ]
     return f"Redacted: {', '.join(parts)}." if parts else "Nothing needs redacting."

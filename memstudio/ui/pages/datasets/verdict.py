@@ -3,13 +3,13 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout
 
+from memstudio.core.model.sentences import counted
 from memstudio.core.model.validation import Validation
 from memstudio.ui import theme
 from memstudio.ui.widgets.buttons import Button
 from memstudio.ui.widgets.labels import WrappingLabel
 from memstudio.ui.widgets.notices import Icon
 from memstudio.ui.widgets.panels import Panel, clear_layout
-from memstudio.ui.wording import plural
 
 _ICONS = {"good": "check-circle", "warning": "warning", "danger": "x-circle"}
 _DETAIL_LIMIT = 1200
@@ -17,10 +17,10 @@ _DETAIL_LIMIT = 1200
 
 def describe_validation(validation: Validation) -> str:
     errors, warnings = len(validation.errors), len(validation.warnings)
-    findings = f"{plural(errors, 'fault') if errors else 'no faults'} and "
-    findings += plural(warnings, "warning") if warnings else "no warnings"
+    findings = f"{counted(errors, 'fault') if errors else 'no faults'} and "
+    findings += counted(warnings, "warning") if warnings else "no warnings"
     verdict = "Valid" if validation.ok else "Not valid"
-    return f"{verdict}: {findings} in {plural(validation.envelopes, 'envelope')}."
+    return f"{verdict}: {findings} in {counted(validation.envelopes, 'envelope')}."
 
 
 class Verdict(Panel):

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QHBoxLayout, QWidget
 from memstudio.core.model.flow_results import Leak
 from memstudio.core.model.records import Claim
 from memstudio.core.model.screens import Keys
+from memstudio.core.model.sentences import counted
 from memstudio.core.workspace.charting import Charting
 from memstudio.ui.inspector import ReasonSheet
 from memstudio.ui.pages.map.controls import stack
@@ -19,7 +20,7 @@ from memstudio.ui.studio import Studio
 from memstudio.ui.widgets.buttons import Button
 from memstudio.ui.widgets.labels import ElidingLabel
 from memstudio.ui.widgets.text_table import TextTable
-from memstudio.ui.wording import number, plural
+from memstudio.ui.wording import number
 
 _MOST_LISTED = 200
 
@@ -89,7 +90,7 @@ class LeakList(QWidget):
             return
         first = f", of which the first {number(_MOST_LISTED)} are listed" * (finding.count > _MOST_LISTED)
         none = "No leaks: no claim carries anything past a wall"
-        self.summary.setText(plural(finding.count, "leak") + first if finding.count else none)
+        self.summary.setText(counted(finding.count, "leak") + first if finding.count else none)
         read = partial(_describe, self._studio.lookups.map, finding)
         self._studio.tasks.read(self, read, self._show, channel="rows")
 

@@ -7,6 +7,7 @@ from PySide6.QtGui import QFontMetrics, QHideEvent, QPainter, QShowEvent
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView, QWidget
 
 from memstudio.core.model.flow_results import FlowMatrix, MatrixCell
+from memstudio.core.model.sentences import counted
 from memstudio.ui import theme
 from memstudio.ui.pages.map.controls import stack
 from memstudio.ui.pages.map.lens import Lens
@@ -16,7 +17,7 @@ from memstudio.ui.plain_text import one_line, tooltip
 from memstudio.ui.widgets.labels import ElidingLabel, paint_text
 from memstudio.ui.widgets.panels import paint_box
 from memstudio.ui.widgets.text_table import Index
-from memstudio.ui.wording import number, plural
+from memstudio.ui.wording import number
 
 _ROOT = QModelIndex()
 _Role = Qt.ItemDataRole
@@ -124,7 +125,7 @@ class _Cells(QAbstractTableModel):
         but = ", except through shared members" if cell.carrying and not cell.allowed else ""
         return (
             f"Data {'may' if cell.allowed else 'may not'} flow from {names[index.row()]} to "
-            f"{names[index.column()]}{but}: {plural(cell.carrying, 'connection')} carrying, "
+            f"{names[index.column()]}{but}: {counted(cell.carrying, 'connection')} carrying, "
             f"{number(cell.blocked)} stopped"
         )
 

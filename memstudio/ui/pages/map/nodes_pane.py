@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from memstudio.core.model.boundaries import is_in_sorted
 from memstudio.core.model.screens import Keys
+from memstudio.core.model.sentences import counted
 from memstudio.core.model.vocabulary import Permeability
 from memstudio.ui.inspector import Inspector
 from memstudio.ui.pages.map.controls import Entry, PermeabilityCards, drop_down, passing_menu, stack
@@ -20,7 +21,7 @@ from memstudio.ui.widgets.buttons import Button
 from memstudio.ui.widgets.flow_layout import FlowLayout
 from memstudio.ui.widgets.forms import side_by_side
 from memstudio.ui.widgets.labels import WrappingLabel
-from memstudio.ui.wording import dotted, number, plural
+from memstudio.ui.wording import dotted, number
 
 Membership = Literal["add", "remove"]
 
@@ -71,7 +72,7 @@ class NodesPane(QWidget):
             places = ", ".join(walls[key].name for key in holdings) or "no compartment"
             self.summary.setText(dotted(network.types.at(nodes[0]), standing, f"in {places}"))
         else:
-            self.title.setText(plural(len(nodes), "entity"))
+            self.title.setText(counted(len(nodes), "entity"))
             shares = [f"{number(count)} in {walls[key].name}" for key, count in holdings.items()]
             self.summary.setText(dotted(*shares) or "In no compartment")
         self.cards.show_setting(_shared_setting(outlook, network.keys[nodes]))

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QComboBox, QWidget
 from memstudio.core.model.actors import short_name
 from memstudio.core.model.errors import RefusedError
 from memstudio.core.model.flow import TITLES
+from memstudio.core.model.sentences import counted
 from memstudio.core.model.texts import quoted, require_words
 from memstudio.core.workspace.compartments import agent_named
 from memstudio.ui.pages.map.controls import (
@@ -23,7 +24,7 @@ from memstudio.ui.pages.map.outlook import Outlook
 from memstudio.ui.pages.map.state import MapState, Pick
 from memstudio.ui.plain_text import one_line
 from memstudio.ui.widgets.labels import Label, WrappingLabel
-from memstudio.ui.wording import dotted, plural
+from memstudio.ui.wording import dotted
 
 _INVITATION = (
     "A compartment is a wall around some memories, which decides what flows in and out. "
@@ -57,7 +58,7 @@ class OverviewPane(QWidget):
         drawn = outlook.drawn
         self._walls = [wall.id for wall in drawn.walls.values()]
         self._agents = [self._state.agent] if self._state.agent else outlook.agents
-        outside = plural(len(outlook.outsiders()), "entity")
+        outside = counted(len(outlook.outsiders()), "entity")
         self.summary.setText(
             f"{outside} outside every wall" if drawn.walls or self._state.agent else _INVITATION
         )
@@ -78,7 +79,7 @@ class OverviewPane(QWidget):
             "active" if key in outlook.drawn.actors.get(self._user, ()) else "",
             "unsaved" if outlook.draft.is_unsaved(key) else "",
         )
-        note = dotted(TITLES[wall.permeability], plural(len(outlook.members[key]), "member"))
+        note = dotted(TITLES[wall.permeability], counted(len(outlook.members[key]), "member"))
         return Caption(title, note, outlook.colours[key])
 
     def _add_agent(self, name: str) -> None:

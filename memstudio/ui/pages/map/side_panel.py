@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
+from memstudio.core.model.sentences import counted
 from memstudio.ui import theme
 from memstudio.ui.pages.map.controls import Entry, stack
 from memstudio.ui.pages.map.leak_watch import LeakWatch
@@ -19,7 +20,7 @@ from memstudio.ui.widgets.forms import side_by_side
 from memstudio.ui.widgets.impact import ImpactList
 from memstudio.ui.widgets.labels import WrappingLabel
 from memstudio.ui.widgets.panels import Panel, scrolling
-from memstudio.ui.wording import number, plural
+from memstudio.ui.wording import number
 
 _WIDTH, _PADDING = 336, 16
 _IMPACT_SHARE = 0.3
@@ -132,6 +133,6 @@ def _leak_change(leaks: LeakWatch) -> tuple[str, str]:
         return "Looking for leaks…" if leaks.is_looking else "Leaks not checked", "muted"
     now, before = leaks.finding.count, leaks.finding.saved_count
     if now == before:
-        return f"Still {plural(now, 'leak')}" if now else "No leaks", "muted"
+        return f"Still {counted(now, 'leak')}" if now else "No leaks", "muted"
     word, colour = ("rise", "danger") if now > before else ("fall", "good")
     return f"Leaks {word}: {number(before)} → {number(now)}", colour

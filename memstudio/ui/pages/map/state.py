@@ -16,6 +16,7 @@ from memstudio.core.model.flow_arrays import Indices
 from memstudio.core.model.network import Network
 from memstudio.core.model.results import Change
 from memstudio.core.model.screens import Keys
+from memstudio.core.model.sentences import counted
 from memstudio.core.workspace.charting import Chart, Charting
 from memstudio.ui.pages.map.draft import Draft, Step, creation, replay
 from memstudio.ui.pages.map.draft_file import DraftFile
@@ -23,7 +24,6 @@ from memstudio.ui.pages.map.outlook import Outlook, look_ahead, look_as
 from memstudio.ui.pages.map.places import Places
 from memstudio.ui.studio import Studio
 from memstudio.ui.tasks import Job
-from memstudio.ui.wording import plural
 
 
 @dataclass(frozen=True, eq=False)
@@ -253,7 +253,7 @@ class MapState(QObject):
             if lost:
                 self._keep_draft()
                 self.noted.emit(
-                    f"The compartments were changed elsewhere, so your draft lost {plural(lost, 'step')} "
+                    f"The compartments were changed elsewhere, so your draft lost {counted(lost, 'step')} "
                     "that no longer fit. Look it over before you apply it."
                 )
         self._look_ahead()

@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
+from memstudio.core.model.sentences import counted
 from memstudio.ui.pages.map.controls import add_choice, drop_down, passing_menu, stack
 from memstudio.ui.pages.map.finder import Finder
 from memstudio.ui.pages.map.lens import COLOUR_CHOICES, Lens
@@ -13,7 +14,7 @@ from memstudio.ui.widgets.buttons import Button, Chip, FilterChips
 from memstudio.ui.widgets.flow_layout import FlowLayout
 from memstudio.ui.widgets.labels import ElidingLabel
 from memstudio.ui.widgets.panels import Panel
-from memstudio.ui.wording import number, plural
+from memstudio.ui.wording import number
 
 _CHIPS = {
     "select": "Select",
@@ -120,7 +121,7 @@ class LensLine(Panel):
             sentences.append("Select one node to see where its data can reach, and what it can read")
         if lens.visible is not None:
             shown = int(np.count_nonzero(lens.visible))
-            sentences.append(f"Showing {number(shown)} of {plural(len(lens.visible), 'node')}")
+            sentences.append(f"Showing {number(shown)} of {counted(len(lens.visible), 'node')}")
         self.text.setText(". ".join(sentences))
         self.ways.setVisible(lens.trace is not None)
         for button in self._focus_buttons:

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QWidget
 
 from memstudio.core.model.actors import is_agent, short_name
 from memstudio.core.model.boundaries import places_in
+from memstudio.core.model.sentences import counted
 from memstudio.ui import theme
 from memstudio.ui.pages.map.controls import (
     Entry,
@@ -24,7 +25,7 @@ from memstudio.ui.widgets.flow_layout import FlowLayout
 from memstudio.ui.widgets.forms import Tally, side_by_side
 from memstudio.ui.widgets.labels import WrappingLabel
 from memstudio.ui.widgets.panels import Panel
-from memstudio.ui.wording import dotted, number, plural
+from memstudio.ui.wording import dotted, number
 
 _QUIET_UNTIL_USED = (
     "QLineEdit { padding: 2px 0; } "
@@ -85,7 +86,7 @@ class WallPane(QWidget):
             if other != key
         ]
         agents = ", ".join(_agents_in(outlook, key))
-        counts = dotted(plural(len(members), "member"), *overlaps)
+        counts = dotted(counted(len(members), "member"), *overlaps)
         self.summary.setText(f"{counts}\nAgents inside: {agents or 'none'}")
         self.scattered.setVisible(self._state.is_editable and self._state.places.are_scattered(members))
         self.cards.show_setting(wall.permeability)
@@ -143,7 +144,7 @@ def deletions(outlook: Outlook) -> list[str]:
     for key in base.walls.keys() - outlook.drawn.walls.keys():
         count = len(places_in(outlook.network.keys, base.members[key]))
         agents = sum(is_agent(actor) and key in inside for actor, inside in base.actors.items())
-        held = " and ".join(plural(n, noun) for n, noun in ((count, "entity"), (agents, "agent")) if n)
+        held = " and ".join(counted(n, noun) for n, noun in ((count, "entity"), (agents, "agent")) if n)
         fate = f"It holds {held}, left without this wall" if held else "It is empty"
         lines.append(f"{base.walls[key].name} is deleted. {fate}")
     return sorted(lines)

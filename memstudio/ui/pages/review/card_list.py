@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QAbstractItemView, QFrame, QHeaderView, QTableView
 
 from memstudio.core.model.actors import short_name
 from memstudio.core.model.screens import QueueRow
+from memstudio.core.model.sentences import counted
 from memstudio.ui import theme
 from memstudio.ui.pages.review.phrases import card_tags
 from memstudio.ui.pages.review.queue import ReviewQueue
@@ -19,7 +20,7 @@ from memstudio.ui.widgets.badges import Tag, paint_badges
 from memstudio.ui.widgets.keyed_model import Index, KeyedModel
 from memstudio.ui.widgets.labels import paint_text
 from memstudio.ui.widgets.panels import paint_box
-from memstudio.ui.wording import ago, dotted, plural
+from memstudio.ui.wording import ago, dotted
 
 _HEIGHT = 86
 _GAP = 7
@@ -28,7 +29,7 @@ _GAP = 7
 class _Rows(KeyedModel[QueueRow]):
     def data(self, index: Index, role: int = 0) -> object:
         if role == Qt.ItemDataRole.AccessibleTextRole and (row := self.row_at(index.row())):
-            return one_line(f"{row.name}, {plural(row.claims, 'claim')}")
+            return one_line(f"{row.name}, {counted(row.claims, 'claim')}")
         if role == Qt.ItemDataRole.ToolTipRole and (row := self.row_at(index.row())):
             return tooltip(row.name)
         return None
@@ -127,8 +128,8 @@ class CardList(QTableView):
         face = None
         if row := self.rows.row_at(position):
             count, several = queue.remaining_on(key) or row.claims, len(row.authors) > 1
-            authors = plural(len(row.authors), "author") if several else short_name(row.authors[0])
-            face = _Face(row.name, dotted(plural(count, "claim"), authors, ago(row.newest)), card_tags(row))
+            authors = counted(len(row.authors), "author") if several else short_name(row.authors[0])
+            face = _Face(row.name, dotted(counted(count, "claim"), authors, ago(row.newest)), card_tags(row))
         picture = _draw_card(face, current, selected, rect.width(), self.devicePixelRatioF(), theme.is_dark())
         painter.drawImage(rect.topLeft(), picture)
 

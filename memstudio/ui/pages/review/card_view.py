@@ -6,6 +6,7 @@ from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QScrollArea, QVBoxLayout, QWidget
 
+from memstudio.core.model.sentences import counted
 from memstudio.core.model.vocabulary import ReviewState
 from memstudio.ui.pages.review import phrases
 from memstudio.ui.pages.review.claim_panel import Badges, ClaimPanel, say
@@ -18,7 +19,7 @@ from memstudio.ui.widgets.badges import APPROVAL_TAGS, Tag
 from memstudio.ui.widgets.boundary_tags import boundary_tags
 from memstudio.ui.widgets.labels import ElidingLabel, Link, WrappingLabel
 from memstudio.ui.widgets.panels import Panel
-from memstudio.ui.wording import dotted, number, plural
+from memstudio.ui.wording import dotted, number
 
 _CONTEXT = 70
 """Pixels of the claim before the current one that stay in view."""
@@ -154,7 +155,7 @@ class CardView(QWidget):
             suggested = phrases.warning_tags((), entity.inference and standing != "approved")
             tags = [*[Tag(entity.type)] * bool(entity.type), APPROVAL_TAGS[standing], *suggested]
         self.badges.set_tags([*tags, *_first_few(boundary_tags(entity))])
-        left = plural(sheet.remaining, "claim") + (" left" if state == "unreviewed" else "")
+        left = counted(sheet.remaining, "claim") + (" left" if state == "unreviewed" else "")
         self.summary.setText(
             dotted(left, f"card {number(self._queue.position + 1)} of {number(len(self._queue.keys))}")
         )
@@ -179,7 +180,9 @@ class CardView(QWidget):
                 if unskipped
                 else "These need the entity that you skipped. Go back to it to approve the card."
             )
-        cut = f"Showing {number(len(claims))} of {plural(sheet.remaining, 'claim')}; the rest load as you go."
+        cut = (
+            f"Showing {number(len(claims))} of {counted(sheet.remaining, 'claim')}; the rest load as you go."
+        )
         also = phrases.also_approves(sheet.implied_by(approvable)) if state != "approved" else ""
         notes = (cut * bool(sheet.unloaded), skipping, also and f"Approving the card {also}.")
         say(self.note, " ".join(filter(None, notes)))

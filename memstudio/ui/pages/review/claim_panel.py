@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from memstudio.core.model.flags import FLAGS
 from memstudio.core.model.records import Claim, Proposal, Relation
+from memstudio.core.model.sentences import counted
 from memstudio.ui import theme
 from memstudio.ui.pages.review import phrases
 from memstudio.ui.pages.review.controls import DecisionButtons, action_button
@@ -20,7 +21,7 @@ from memstudio.ui.widgets.evidence import Evidence
 from memstudio.ui.widgets.flow_layout import FlowLayout
 from memstudio.ui.widgets.labels import ElidingLabel, Link, WrappingLabel
 from memstudio.ui.widgets.panels import Panel, scrolling
-from memstudio.ui.wording import exact_time, plural
+from memstudio.ui.wording import exact_time
 
 _SHORT_TEXT = 160
 _LEAST_TEXT_HEIGHT = 60
@@ -158,7 +159,7 @@ class ClaimPanel(Panel):
         say(self.consequence, "" if blocked else also or phrases.effect_of(claim))
         self.buttons.offer(
             review_state(claim),
-            plural(len(queue.marked), "claim") if queue.marked else "",
+            counted(len(queue.marked), "claim") if queue.marked else "",
             stale=is_stale(claim) and not queue.marked,
             blocked=blocked,
             editable=not isinstance(claim, Proposal),

@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject, Signal
 
 from memstudio.core.model.errors import ConflictError
 from memstudio.core.model.records import Claim, Proposal
+from memstudio.core.model.sentences import counted
 from memstudio.core.model.vocabulary import Approval
 from memstudio.ui.pages.review.claim_panel import ClaimPanel
 from memstudio.ui.pages.review.feed import Feed
@@ -14,7 +15,6 @@ from memstudio.ui.pages.review.forms import EditForm, Form, ReasonForm
 from memstudio.ui.pages.review.overviews import Selection
 from memstudio.ui.pages.review.sheet import is_stale, review_state
 from memstudio.ui.studio import Studio
-from memstudio.ui.wording import plural
 
 
 class Desk(QObject):
@@ -91,7 +91,7 @@ class Desk(QObject):
             self._write(write, "")
             return
         self._open(self.reason_form, lambda: self._write(write, self.reason_form.take_reason()))
-        self.reason_form.open("Quarantine" if count == 1 else f"Quarantine {plural(count, 'claim')}")
+        self.reason_form.open("Quarantine" if count == 1 else f"Quarantine {counted(count, 'claim')}")
 
     def edit(self) -> None:
         if (claim := self._queue.claim) and self._queue.ready and not self._feed.busy:

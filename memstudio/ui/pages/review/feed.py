@@ -15,8 +15,8 @@ from memstudio.core.model.records import Claim, Proposal
 from memstudio.core.model.results import Change
 from memstudio.core.model.screens import Card, Keys
 from memstudio.core.model.vocabulary import REVIEW_STATES, Approval
-from memstudio.ui.pages.review.queue import AFTER_REFUSAL, GLANCE, PAGE, ReviewQueue, count_changes
-from memstudio.ui.pages.review.sheet import Decision
+from memstudio.ui.pages.review.queue import AFTER_REFUSAL, GLANCE, PAGE, ReviewQueue
+from memstudio.ui.pages.review.sheet import Decision, count_changes
 from memstudio.ui.studio import Studio
 
 _PAUSE = 700

@@ -4,6 +4,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QProgressBar, QVBoxLayout, QWidget
 
+from memstudio.core.model.sentences import counted
 from memstudio.core.model.vocabulary import ReviewState
 from memstudio.ui.pages.review.claim_panel import say
 from memstudio.ui.pages.review.controls import DecisionButtons, action_button
@@ -14,7 +15,7 @@ from memstudio.ui.widgets.buttons import Button
 from memstudio.ui.widgets.labels import ElidingLabel, WrappingLabel
 from memstudio.ui.widgets.notices import EmptyState
 from memstudio.ui.widgets.panels import Panel
-from memstudio.ui.wording import number, plural
+from memstudio.ui.wording import number
 
 _NONE_IN_VIEW = {
     "flagged": (
@@ -63,8 +64,8 @@ class Selection(QWidget):
         column.addStretch()
 
     def sync(self, cards: int, tally: Tally | None, state: ReviewState | None, saving: bool) -> None:
-        self.title.setText(f"{plural(cards, 'card')} selected")
-        claims = plural(tally.claims, "claim") if tally else "claims"
+        self.title.setText(f"{counted(cards, 'card')} selected")
+        claims = counted(tally.claims, "claim") if tally else "claims"
         say(self.count, "Saving…" if saving else claims if tally else "Counting their claims…")
         names = tally.names if tally else []
         more = [f"and {number(cards - len(names))} more"] if 0 < len(names) < cards else []
@@ -101,7 +102,7 @@ class EmptyQueue(EmptyState):
             (title, purpose), steps = _NONE_IN_VIEW[self._filters.view], ["pending"]
         elif approved or quarantined:
             title = "Everything is reviewed"
-            purpose = f"{plural(approved, 'claim')} approved and {number(quarantined)} quarantined."
+            purpose = f"{counted(approved, 'claim')} approved and {number(quarantined)} quarantined."
             steps = ["export", "import"] if approved else ["import"]
         else:
             title, steps = "Nothing to review", ["connect", "import"]
@@ -129,6 +130,6 @@ class ProgressLine(QWidget):
     def sync(self, counts: dict[str, int]) -> None:
         done = counts.get("approved", 0) + counts.get("quarantined", 0)
         total = done + counts.get("unreviewed", 0)
-        self.label.setText(f"{number(done)} of {plural(total, 'claim')} reviewed" if total else "")
+        self.label.setText(f"{number(done)} of {counted(total, 'claim')} reviewed" if total else "")
         self._bar.setMaximum(max(total, 1))
         self._bar.setValue(done)

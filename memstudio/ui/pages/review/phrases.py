@@ -7,12 +7,13 @@ from memstudio.core.model.actors import short_name
 from memstudio.core.model.flags import FLAGS
 from memstudio.core.model.records import Claim, Entity, Proposal, Relation
 from memstudio.core.model.screens import QueueRow
+from memstudio.core.model.sentences import counted
 from memstudio.core.model.texts import quoted
 from memstudio.core.model.vocabulary import Approval
 from memstudio.ui.pages.review.sheet import Decision, Sheet, ends_of, is_stale
 from memstudio.ui.widgets.badges import AI_SUGGESTED, APPROVAL_TAGS, Tag
 from memstudio.ui.widgets.evidence import CITATION_TAGS
-from memstudio.ui.wording import ago, dotted, exact_time, expiry, number, plural
+from memstudio.ui.wording import ago, dotted, exact_time, expiry, number
 
 VERBS: dict[Approval, str] = {"approved": "Approve", "quarantined": "Quarantine", "unreviewed": "Reopen"}
 SELECTED = Tag("Selected", "accent")
@@ -117,9 +118,9 @@ def left_out(
     """What approving the card leaves, given what remains of its claims after each rule."""
     unseen, stale, proposals = len(unskipped) - len(seen), len(seen) - len(sound), len(sound) - len(taken)
     parts = ["what you skipped"] * (len(unskipped) < len(claims))
-    parts += [f"{plural(unseen, 'claim')} that changed or arrived out of view"] * bool(unseen)
-    parts += [f"{plural(stale, 'claim')} with stale evidence"] * bool(stale)
-    parts += [f"{plural(proposals, 'proposed change')} to decide separately"] * bool(proposals)
+    parts += [f"{counted(unseen, 'claim')} that changed or arrived out of view"] * bool(unseen)
+    parts += [f"{counted(stale, 'claim')} with stale evidence"] * bool(stale)
+    parts += [f"{counted(proposals, 'proposed change')} to decide separately"] * bool(proposals)
     return " and ".join(parts)
 
 
@@ -146,7 +147,7 @@ def also_approves(implied: dict[str, str]) -> str:
     if not implied:
         return ""
     if len(implied) > 2:
-        return f"also approves {plural(len(implied), 'unreviewed entity')}"
+        return f"also approves {counted(len(implied), 'unreviewed entity')}"
     noun = "entity" if len(implied) == 1 else "entities"
     return f"also approves the {noun} {' and '.join(map(quoted, implied.values()))}"
 

@@ -6,10 +6,11 @@ from pydantic import JsonValue
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from memstudio.core.model.records import Proposal
+from memstudio.core.model.sentences import counted
 from memstudio.ui.plain_text import one_line
 from memstudio.ui.widgets.diff import Diff
 from memstudio.ui.widgets.labels import Heading, WrappingLabel
-from memstudio.ui.wording import number, plural
+from memstudio.ui.wording import number
 
 _TITLES = {"note": "Text", "rel": "Verb"}
 
@@ -47,7 +48,7 @@ class ProposalView(QWidget):
         )
         rest = [f"and {number(total - len(listed))} more"] * (total > len(listed))
         verb = "rests" if total == 1 else "rest"
-        self.resting.setText(f"{plural(total, 'claim')} {verb} on it")
+        self.resting.setText(f"{counted(total, 'claim')} {verb} on it")
         self.resting.setVisible(bool(total))
         self.dependents.setText("\n".join([*listed, *rest]))
         self.dependents.setVisible(bool(total))

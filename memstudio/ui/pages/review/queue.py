@@ -5,7 +5,6 @@ pending one, and only the pending ones need to be laid over it.
 """
 
 import time
-from collections import Counter
 from collections.abc import Callable
 from typing import Literal
 
@@ -15,7 +14,8 @@ from memstudio.core.model.records import Claim, Proposal
 from memstudio.core.model.screens import Card, Keys
 from memstudio.core.model.vocabulary import Approval
 from memstudio.ui.pages.review.arrivals import Arrivals
-from memstudio.ui.pages.review.sheet import Decision, Sheet, is_stale, review_state
+from memstudio.ui.pages.review.sheet import Decision, Sheet
+from memstudio.ui.pages.review.versions import is_same, takes_in_more
 
 PAGE = 50
 """How many of a card's claims are read at a time."""
@@ -381,8 +381,8 @@ class ReviewQueue:
     def _keep_current(self, sheet: Sheet, older: Sheet, claim: Claim) -> None:
         """What is under the reviewer's finger does not change, and neither does what they selected."""
         latest = self._latest = sheet.find(claim.id)
-        self.outdated = not _is_same(latest, claim) or _takes_in_more(sheet, latest, claim)
-        self.marked = {each for each in self.marked if _is_same(sheet.find(each), older.find(each))}
+        self.outdated = not is_same(latest, claim) or takes_in_more(sheet, latest, claim)
+        self.marked = {each for each in self.marked if is_same(sheet.find(each), older.find(each))}
         if self.outdated:
             sheet.keep(claim, older)
         elif latest:
@@ -409,30 +409,3 @@ class ReviewQueue:
     def _normalise_selection(self) -> None:
         if len(self.selected) < 2:
             self.selected = set()
-
-
-def _is_same(one: Claim | None, other: Claim | None) -> bool:
-    return bool(one and other and _version(one) == _version(other))
-
-
-def _takes_in_more(sheet: Sheet, latest: Claim | None, shown: Claim) -> bool:
-    """What would be approved or deleted along with the claim has changed."""
-    if latest is None or latest.surroundings <= shown.surroundings:
-        return False
-    return latest.kind == "deletion" or bool(sheet.implied_by([latest]))
-
-
-def _version(claim: Claim) -> object:
-    """All that a decision rests on."""
-    return claim.revision, claim.approval, claim.evidence, isinstance(claim, Proposal) and claim.changes
-
-
-def count_changes(decision: Decision) -> Counter[str]:
-    """What it adds to the number of claims in each state, and to the stale and the flagged ones."""
-    changes = Counter({"approved": len(decision.implied), "unreviewed": -len(decision.implied)})
-    for claim in decision.claims:
-        for state, change in ((review_state(claim), -1), (decision.approval, 1)):
-            changes[state] += change
-            changes["flagged"] += change if claim.flags and state == "unreviewed" else 0
-            changes["stale"] += change if is_stale(claim) and state != "quarantined" else 0
-    return changes

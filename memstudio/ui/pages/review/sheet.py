@@ -1,5 +1,6 @@
 """A card as it was read, with the decisions that have been made on it since. Free of Qt."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
@@ -127,3 +128,14 @@ class Sheet:
     def replace(self, claim_id: str, latest: Claim | None) -> None:
         listed = (latest if claim.id == claim_id else claim for claim in self.claims)
         self.claims = [claim for claim in listed if claim]
+
+
+def count_changes(decision: Decision) -> Counter[str]:
+    """What it adds to the number of claims in each state, and to the stale and the flagged ones."""
+    changes = Counter({"approved": len(decision.implied), "unreviewed": -len(decision.implied)})
+    for claim in decision.claims:
+        for state, change in ((review_state(claim), -1), (decision.approval, 1)):
+            changes[state] += change
+            changes["flagged"] += change if claim.flags and state == "unreviewed" else 0
+            changes["stale"] += change if is_stale(claim) and state != "quarantined" else 0
+    return changes
