@@ -222,6 +222,14 @@ def test_an_import_into_a_compartment_leaves_nothing_of_the_file_outside(sealed,
     assert names(sealed, compartment="Sensors") == ["Tide Gauge"]
 
 
+@pytest.mark.parametrize("dry_run", [True, False])
+def test_an_import_reports_what_moving_a_known_entity_exposes(sealed, tmp_path, dry_run):
+    sealed.compartments.set("Sensors", permeability="closed")
+    file = write_memory(tmp_path / "b.jsonl", {"Dredger": []})
+    report = sealed.import_files(file, compartment="Sensors", dry_run=dry_run)
+    assert "planner gains 1 entity: Dredger." in [problem.message for problem in report.problems]
+
+
 def test_an_import_keeps_and_reports_links_that_a_wall_forbids(sealed, tmp_path):
     sealed.compartments.set("Sensors", external=False)
     report = sealed.import_files(

@@ -4,8 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import pyarrow.compute as pc
+
 from memstudio.core.formats.kglite import is_dataset, read_datasets
 from memstudio.core.formats.memory_file import read_memory_file
+from memstudio.core.model.columns import equals
 from memstudio.core.model.errors import InputError, RefusedError
 from memstudio.core.model.graph import Graph, Limits, Problem
 from memstudio.core.model.progress import Progress
@@ -21,6 +24,7 @@ from memstudio.core.store.own_records import stored_settings
 from memstudio.core.store.store import Store
 from memstudio.core.store.view import View
 from memstudio.core.workspace.collector import without_collections
+from memstudio.core.workspace.redrawing import impact_of
 from memstudio.core.workspace.sources import locate
 
 _FAULTS_IN_A_REFUSAL = 10
@@ -46,19 +50,35 @@ def import_files(
         known = find_precedents(view, names, ids)
     plan = ImportPlan(files, known, terms, store.actor, TOOL, progress)
     if dry_run:
-        return plan.report
+        with store.read() as view:
+            return _with_exposure(view, plan)
+    report = plan.report
 
     def current_edit(view: View) -> Edit:
-        nonlocal plan
+        nonlocal plan, report
         if view.boundaries.actors != known.boundaries.actors or precedents_changed(
             view, plan.edit.base, names, ids
         ):
             plan = ImportPlan(files, find_precedents(view, names, ids), terms, store.actor, TOOL, progress)
+        report = _with_exposure(view, plan)
         return plan.edit
 
     progress("Saving", 0, 0)
     event = store.write(current_edit)
-    return replace(plan.report, seq=event.seq if event else None)
+    return replace(report, seq=event.seq if event else None)
+
+
+def _with_exposure(view: View, plan: ImportPlan) -> ImportReport:
+    """A known entity that joins a compartment can come into view of the agents inside it."""
+    joining = plan.edit.created.filter(equals(plan.edit.created["kind"], "membership"))
+    known = joining.filter(pc.greater(joining["subject"], 0))
+    after = view.boundaries
+    for compartment in after.walls.keys() & known["object"].unique().to_pylist():
+        after = after.add(compartment, known["subject"].filter(equals(known["object"], compartment)))
+    if after is view.boundaries:
+        return plan.report
+    exposed = [Problem(None, f"{line}.") for line, widens in impact_of(view, after).sentences() if widens]
+    return replace(plan.report, problems=[*plan.report.problems, *exposed])
 
 
 def _read(path: Path, strict: bool, limits: Limits, progress: Progress) -> list[Graph]:

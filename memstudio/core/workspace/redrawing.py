@@ -40,6 +40,11 @@ def take_back(store: Store, kind: str, dry_run: bool) -> Change:
     return change if change.seq or change.changed else Change(0, f"Nothing to {kind}")
 
 
+def impact_of(view: View, after: Boundaries) -> Impact:
+    network = read_network(view)
+    return assess(FlowField(network, view.boundaries), FlowField(network, after))
+
+
 def _with_impact(
     store: Store, plan: Callable[[View], tuple[Edit, Boundaries | None]], dry_run: bool
 ) -> Change:
@@ -49,8 +54,7 @@ def _with_impact(
         nonlocal impact
         edit, after = plan(view)
         if after and not edit.is_empty:
-            network = read_network(view)
-            impact = assess(FlowField(network, view.boundaries), FlowField(network, after))
+            impact = impact_of(view, after)
         return edit
 
     if not dry_run:
