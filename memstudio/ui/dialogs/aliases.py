@@ -1,6 +1,6 @@
 """The table that gives the workspace's own types and verbs their standard equivalents."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from PySide6.QtCore import QSortFilterProxyModel, Qt
 from PySide6.QtGui import QStandardItem, QStandardItemModel
@@ -23,6 +23,7 @@ class AliasTable(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.values: dict[str, Value] = {}
+        self._suggested: set[str] = set()
         self._model = QStandardItemModel(0, 4, self)
         self._model.setHorizontalHeaderLabels(["As written", "Kind", "Standard equivalent", "Chosen by"])
         self._shown = QSortFilterProxyModel(self)
@@ -56,12 +57,22 @@ class AliasTable(QWidget):
         for prefix, words in ((TYPE_ALIAS, facets.types), (VERB_ALIAS, facets.verbs)):
             aliased = [key.removeprefix(prefix) for key in settings if key.startswith(prefix)]
             for word in filter(None, dict.fromkeys([*words, *aliased])):
-                self.values[prefix + word] = settings.get(prefix + word, "")
-                items = [QStandardItem(text) for text in (one_line(word), _KINDS[prefix][0], "", "")]
-                items[0].setData(prefix + word, _KEY)
-                self._model.appendRow(items)
-                self._show_meaning(self._model.rowCount() - 1)
+                self._add_word(prefix, word, settings.get(prefix + word, ""))
         self.view.selectRow(0)
+
+    def suggest(self, words: Iterable[tuple[str, str, str | None]]) -> None:
+        """Fills it instead with words that have no alias: each one's prefix, spelling and suggestion."""
+        for prefix, word, suggestion in words:
+            self._suggested.add(prefix + word)
+            self._add_word(prefix, word, suggestion or "")
+        self.view.selectRow(0)
+
+    def _add_word(self, prefix: str, word: str, value: Value) -> None:
+        self.values[prefix + word] = value
+        items = [QStandardItem(text) for text in (one_line(word), _KINDS[prefix][0], "", "")]
+        items[0].setData(prefix + word, _KEY)
+        self._model.appendRow(items)
+        self._show_meaning(self._model.rowCount() - 1)
 
     def _build_view(self) -> QTableView:
         view = QTableView()
@@ -72,7 +83,7 @@ class AliasTable(QWidget):
         view.setTabKeyNavigation(False)
         view.setEditTriggers(QTableView.EditTrigger.NoEditTriggers)
         view.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
-        view.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        view.setSelectionMode(QTableView.SelectionMode.ExtendedSelection)
         view.verticalHeader().hide()
         header = view.horizontalHeader()
         header.setHighlightSections(False)
@@ -103,14 +114,21 @@ class AliasTable(QWidget):
         self.choice.setCurrentIndex(self.choice.findData(self.values[key]))
 
     def _choose(self) -> None:
-        row = self._current_row()
-        self.values[self._key_at(row)] = self.choice.currentData()
-        self._show_meaning(row)
+        """For every selected word of the current one's kind."""
+        current = self._current_row()
+        selected = (self._shown.mapToSource(each).row() for each in self.view.selectionModel().selectedRows())
+        for row in {current, *selected}:
+            key = self._key_at(row)
+            if key.startswith(TYPE_ALIAS) == self._key_at(current).startswith(TYPE_ALIAS):
+                self.values[key] = self.choice.currentData()
+                self._suggested.discard(key)
+                self._show_meaning(row)
 
     def _show_meaning(self, row: int) -> None:
         key = self._key_at(row)
         self._model.setData(self._model.index(row, 2), self.values[key] or _built_in_meaning(key))
-        self._model.setData(self._model.index(row, 3), "you" if self.values[key] else "default")
+        chooser = "suggestion" if key in self._suggested else "you"
+        self._model.setData(self._model.index(row, 3), chooser if self.values[key] else "default")
 
 
 def _built_in_meaning(key: str) -> str:

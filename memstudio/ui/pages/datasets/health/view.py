@@ -1,0 +1,187 @@
+"""The checks on the left, and the chosen one's findings on the right."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QVBoxLayout, QWidget
+
+from memstudio.core.model.health import CHECKS, FIXES, CheckResult, Finding, HealthReport
+from memstudio.core.model.sentences import counted
+from memstudio.ui.actions import Action
+from memstudio.ui.pages.datasets.health.fixing import FixDialog
+from memstudio.ui.pages.datasets.health.mapping import MappingDialog
+from memstudio.ui.studio import Studio
+from memstudio.ui.widgets.badges import Tag
+from memstudio.ui.widgets.buttons import Button
+from memstudio.ui.widgets.labels import ElidingLabel, Label, WrappingLabel
+from memstudio.ui.widgets.notices import Banner, EmptyState
+from memstudio.ui.widgets.panels import Panel
+from memstudio.ui.widgets.text_table import LinkText, TextTable
+from memstudio.ui.wording import number
+
+_LISTED = 200
+_FIX_COLUMN = 2
+
+
+class HealthView(QWidget):
+    def __init__(self, studio: Studio) -> None:
+        super().__init__()
+        self._studio = studio
+        self._is_stale, self._is_checking = True, False
+        self.report: HealthReport | None = None
+        self._current: CheckResult | None = None
+        self.verdict = WrappingLabel("Checking…", "strong")
+        self.banner = Banner()
+        self.checks = TextTable("Checks", {"Check": 0, "Found": 116})
+        self.checks.view.horizontalHeader().hide()
+        self.checks.view.setProperty("variant", "bare")
+        self.checks.view.verticalHeader().setDefaultSectionSize(36)
+        self.checks.view.selectionModel().selectionChanged.connect(self._show_check)
+        self._title = ElidingLabel(role="heading")
+        self._why = WrappingLabel(colour="muted")
+        self._cut = WrappingLabel(role="small", colour="muted")
+        self.fix_button = Button("Fix…", self.fix_selected, key="F")
+        self.all_button = Button("Fix all…", self.fix_all, "primary", "Shift+F")
+        self.findings = TextTable("Findings", {"Finding": 0, "What is wrong": 0, "Fix": 200})
+        self.findings.followed.connect(self._follow)
+        self.checks.followed.connect(lambda: self.findings.setFocus())
+        self._clean = EmptyState("heartbeat", "Checking…", "Health finds what would spoil a release.")
+        self._stack = QStackedWidget()
+        self._lay_out()
+        self._add_action("fix", "Fix the selected finding…", self.fix_selected, "F")
+        self._add_action("fix_all", "Fix all findings of the check…", self.fix_all, "Shift+F")
+        self.setFocusProxy(self.checks)
+
+    def refresh(self) -> None:
+        """Checking reads the whole graph, so it waits until the tab is shown and the last check is done."""
+        self._is_stale = True
+        if self.isVisible() and not self._is_checking:
+            self._is_stale, self._is_checking = False, True
+            check = partial(self._studio.workspace.health.check, limit=_LISTED)
+            self._studio.tasks.read(self, check, self._show_report, self._show_error)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.refresh()  # records expire without any event
+
+    def fix_selected(self) -> None:
+        if self._current and (finding := self._selected()):
+            FixDialog(self, self._studio, self._current, finding).open()
+
+    def fix_all(self) -> None:
+        if self._current and self._current.check == "ontology":
+            MappingDialog(self, self._studio).open()
+        elif self._current:
+            FixDialog(self, self._studio, self._current, None).open()
+
+    def _lay_out(self) -> None:
+        left = Panel(padding=16)
+        left.setFixedWidth(350)
+        for widget in (Label("Health", "heading"), self.verdict):
+            left.body.addWidget(widget)
+        left.body.addWidget(self.checks, 1)
+        head = QHBoxLayout()
+        head.setSpacing(8)
+        head.addWidget(self._title, 1)
+        for button in (self.fix_button, self.all_button):
+            head.addWidget(button)
+            button.hide()
+        self._stack.addWidget(self._clean)
+        self._stack.addWidget(self.findings)
+        right = Panel(padding=16, spacing=10)
+        right.body.addLayout(head)
+        right.body.addWidget(self._why)
+        right.body.addWidget(self._stack, 1)
+        right.body.addWidget(self._cut)
+        row = QHBoxLayout()
+        row.setSpacing(12)
+        row.addWidget(left)
+        row.addWidget(right, 1)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.addWidget(self.banner)
+        column.addLayout(row, 1)
+
+    def _add_action(self, name: str, title: str, handler: Callable[[], object], key: str) -> None:
+        def enabled() -> bool:
+            return self.isVisible() and bool(self._current and self._current.total)
+
+        self._studio.actions.add(
+            Action(f"health.{name}", title, handler, (key,), enabled, "datasets", "Datasets")
+        )
+
+    def _show_report(self, report: HealthReport) -> None:
+        self.report, self._is_checking = report, False
+        self.banner.hide()
+        self.verdict.setText(report.verdict)
+        self.verdict.set_colour("danger" if report.errors else "warning" if report.warnings else "good")
+        names = [result.check for result in report.checks]
+        first = next((result for result in report.checks if result.total), report.checks[0])
+        self.checks.set_rows([(result.title, [_tag(result)]) for result in report.checks])
+        self.checks.view.selectRow(names.index((self._current or first).check))
+        if self._is_stale:
+            self.refresh()
+
+    def _show_error(self, error: Exception) -> None:
+        self._is_checking = False
+        self.verdict.setText("Not checked")
+        self.verdict.set_colour("danger")
+        self.banner.show_error(error, "Check again", self.refresh)
+
+    def _show_check(self) -> None:
+        self.checks.detail.hide()
+        chosen = self.checks.view.selectionModel().selectedRows()
+        if not (self.report and chosen) or self.report.checks[chosen[0].row()] == self._current:
+            return
+        result = self.report.checks[chosen[0].row()]
+        row = self._row_to_keep(result)
+        self._current = result
+        self._title.setText(result.title)
+        self._why.setText(CHECKS[result.check].why)
+        self.findings.set_rows(
+            [(LinkText(each.text), each.detail, LinkText(_offer(result, each))) for each in result.findings]
+        )
+        self.findings.view.selectRow(row)
+        self._clean.title.setText("Nothing found")
+        self._clean.purpose.setText("This check runs again whenever the workspace changes.")
+        self._stack.setCurrentWidget(self.findings if result.total else self._clean)
+        self.all_button.setText(
+            "Map in bulk…" if result.check == "ontology" else f"Fix all {number(result.total)}…"
+        )
+        self.fix_button.setVisible(result.total > 0)
+        self.all_button.setVisible(result.total > 1)
+        self._cut.setText(
+            f"The first {number(_LISTED)} of {number(result.total)}. More appear as you fix these."
+        )
+        self._cut.setVisible(result.total > _LISTED)
+
+    def _row_to_keep(self, result: CheckResult) -> int:
+        """The selected finding's, or the next one's if it has been fixed."""
+        finding, ids = self._selected(), [each.id for each in result.findings]
+        if not (finding and self._current and self._current.check == result.check):
+            return 0
+        row = self.findings.view.currentIndex().row()
+        return ids.index(finding.id) if finding.id in ids else min(row, len(ids) - 1)
+
+    def _selected(self) -> Finding | None:
+        row = self.findings.view.currentIndex().row()
+        return self._current.findings[row] if self._current and row >= 0 else None
+
+    def _follow(self) -> None:
+        if self.findings.view.currentIndex().column() == _FIX_COLUMN:
+            self.fix_selected()
+        elif (finding := self._selected()) and finding.entity:
+            self._studio.entity_requested.emit(finding.entity)
+
+
+def _tag(result: CheckResult) -> Tag:
+    if not result.total:
+        return Tag("Passed", "good")
+    return Tag(counted(result.total, result.severity), "danger" if result.severity == "error" else "warning")
+
+
+def _offer(result: CheckResult, finding: Finding) -> str:
+    if finding.suggestion:
+        word = "as" if result.check == "variants" else "to"
+        return f"{FIXES[result.fixes[0]].title} {word} {finding.suggestion_text}…"
+    return "Describe…" if result.check == "placeholders" else f"{FIXES[result.fixes[0]].title}…"
