@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QLineEdit, 
 
 from memstudio.ui.dialogs.import_preview import ImportPreview
 from memstudio.ui.inspector import NewEntity, NewRelation
-from memstudio.ui.pages.datasets.preview import describe_redactions
+from memstudio.ui.pages.datasets.export.preview import describe_redactions
 from memstudio.ui.widgets.impact import ExposureQuestion
 from tests.samples import write_memory
 from tests.ui.driving import click, drop, press, settle, shown, type_into

@@ -1,7 +1,7 @@
 """A copy of a graph that is fit to publish."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import chain, count
@@ -12,41 +12,52 @@ from memstudio.core.model.secrets import find_sensitive, is_secret_field
 
 _MARKS = {"email": "[email]", "home_path": "[home path]", "secret": "[secret]"}
 _AUTHOR_FIELDS = ("author", "provenance.author")
+_CONTEXT = 12
+_LONGEST_PATH_SHOWN = 80
 
 
-def redact(graph: Graph, fields: Sequence[str]) -> tuple[Graph, dict[str, int]]:
+Witness = Callable[[Entry, str, str, Any, str], None]
+"""Told of each redaction: the entry as it was, the field, the rule, what stood there and what does now."""
+
+
+def redact(
+    graph: Graph, fields: Sequence[str], witness: Witness | None = None
+) -> tuple[Graph, dict[str, int]]:
     """Replaces sensitive text and drops `fields`, leaving `graph` as it is.
 
     A field is a dotted path into a record's body or into its extra fields, in any letter case, or
     `author`. The counts are by "email", "home_path", "secret" and "field"; a kind not met is absent.
     """
-    redactor = _Redactor(graph, fields)
+    redactor = _Redactor(graph, fields, witness)
     redacted = replace(
         graph,
-        entities=[redactor.redact_entry(entry) for entry in graph.entities],
-        observations=[redactor.redact_entry(entry) for entry in graph.observations],
-        relations=[redactor.redact_entry(entry) for entry in graph.relations],
         header=redactor.redact_members(graph.header, "extra."),
+        entities=[redactor.redact_entry(entry, "name", "type") for entry in graph.entities],
+        observations=[redactor.redact_entry(entry, "observation", "type") for entry in graph.observations],
+        relations=[redactor.redact_entry(entry, "text", "verb") for entry in graph.relations],
         problems=list(graph.problems),
     )
     return redacted, dict(sorted(redactor.counts.items()))
 
 
 class _Redactor:
-    def __init__(self, graph: Graph, fields: Sequence[str]) -> None:
+    def __init__(self, graph: Graph, fields: Sequence[str], witness: Witness | None) -> None:
         self.counts: defaultdict[str, int] = defaultdict(int)
+        self._witness = witness
+        self._entry = Entry("")
         paths = {field.strip().casefold() for field in fields}
         self._dropped = paths | {f"extra.{path}" for path in paths}
         self._drops_author = not paths.isdisjoint(_AUTHOR_FIELDS)
-        self._longest_path = max(map(len, self._dropped), default=0)
+        self._longest_path = max([_LONGEST_PATH_SHOWN, *map(len, self._dropped)])
         self._spare_ids = _list_spare_ids(graph)
         # Types, authors, keys and source paths repeat in every record.
         self._find = lru_cache(maxsize=4096)(find_sensitive)
 
-    def redact_entry(self, entry: Entry) -> Entry:
+    def redact_entry(self, entry: Entry, text_field: str, type_field: str) -> Entry:
+        self._entry = entry
         return entry._replace(
-            text=self._redact_text(entry.text),
-            type=self._redact_text(entry.type),
+            text=self._redact_text(entry.text, text_field),
+            type=self._redact_text(entry.type, type_field),
             author=entry.author and self._redact_author(entry.author),
             id=entry.id and self._redact_id(entry.id),
             body=entry.body and self.redact_members(entry.body, ""),
@@ -56,47 +67,63 @@ class _Redactor:
         kept: dict[str, Any] = {}
         suffixes = count(2)
         for key, value in members.items():
-            path = (prefix + key.casefold())[: self._longest_path + 1]
-            if path in self._dropped:
-                self.counts["field"] += 1
+            path = (prefix + key)[: self._longest_path + 1]
+            if path.casefold() in self._dropped:
+                self._note(path, "field", value, "")
                 continue
-            name = clean = self._redact_text(key)
+            name = clean = self._redact_text(key, path)
             while name in kept or (name != key and name in members):
                 name = f"{clean} ({next(suffixes)})"
-            kept[name] = self._redact_value(key, value, path + ".")
+            kept[name] = self._redact_value(key, value, path)
         return kept
 
-    def _redact_value(self, key: str, value: Any, prefix: str) -> Any:
+    def _redact_value(self, key: str, value: Any, path: str) -> Any:
         if isinstance(value, dict):
-            return self.redact_members(value, prefix)
+            return self.redact_members(value, path + ".")
         if isinstance(value, list):
-            return [self._redact_value(key, item, prefix) for item in value]
+            return [self._redact_value(key, item, path) for item in value]
         if type(value) in (str, int) and is_secret_field(key, str(value)):
-            self.counts["secret"] += 1
-            return _MARKS["secret"]
-        return self._redact_text(value) if isinstance(value, str) else value
+            return self._note(path, "secret", value, _MARKS["secret"])
+        return self._redact_text(value, path) if isinstance(value, str) else value
 
-    def _redact_text(self, text: str) -> str:
+    def _redact_text(self, text: str, field: str) -> str:
         findings = self._find(text)
         if not findings:
             return text
         pieces, position = [], 0
-        for start, end, kind in findings:
+        next_starts = [start for start, _, _ in findings[1:]] + [len(text)]
+        for (start, end, kind), next_start in zip(findings, next_starts, strict=True):
             pieces += [text[position:start], _MARKS[kind]]
+            # The words around it stop short of its neighbours, which would show unredacted.
+            first, last = max(position, start - _CONTEXT), min(next_start, end + _CONTEXT)
+            left = "…" * (first > 0) + text[first:start]
+            right = text[end:last] + "…" * (last < len(text))
+            self._note(field, kind, left + text[start:end] + right, left + _MARKS[kind] + right)
             position = end
-            self.counts[kind] += 1
         return "".join(pieces) + text[position:]
 
     def _redact_author(self, author: str) -> str:
         if not self._drops_author:
-            return self._redact_text(author)
-        self.counts["field"] += 1
+            return self._redact_text(author, "author")
         role = author.partition(":")[0]
-        return f"{role}:redacted" if role in ("user", "agent") else "redacted"
+        return self._note(
+            "author", "field", author, f"{role}:redacted" if role in ("user", "agent") else "redacted"
+        )
 
     def _redact_id(self, record_id: str) -> str:
+        if not (findings := self._find(record_id)):
+            return record_id
         # A number, not a hash: the hash of an address can be checked against guesses.
-        return record_id if self._redact_text(record_id) == record_id else next(self._spare_ids)
+        spare = next(self._spare_ids)
+        for _, _, kind in findings:
+            self._note("id", kind, record_id, spare)
+        return spare
+
+    def _note(self, field: str, rule: str, before: Any, after: str) -> str:
+        self.counts[rule] += 1
+        if self._witness:
+            self._witness(self._entry, field, rule, before, after)
+        return after
 
 
 def _list_spare_ids(graph: Graph) -> Iterator[str]:

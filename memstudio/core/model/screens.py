@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -86,10 +86,24 @@ class EntityRow:
     compartments: list[str]
 
 
+class ClaimLine(NamedTuple):
+    """A claim in few enough words for lists of hundreds of thousands."""
+
+    id: str
+    kind: str
+    entity_id: str
+    entity: str
+    text: str
+    approval: Approval | None
+    """None for a placeholder."""
+    ai_suggested: bool
+
+
 @dataclass(frozen=True)
-class ExportPreview:
-    """The counts, with the first claims that leave and the first of each reason that stay."""
+class ExportOutline:
+    """Every claim that an export would hold or withhold, each entity followed by what is said of it."""
 
     report: ExportReport
-    leaving: list[Claim]
-    withheld: dict[str, list[Claim]]
+    leaving: Keys
+    withheld: dict[str, Keys]
+    """By reason."""

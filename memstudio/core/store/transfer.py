@@ -1,14 +1,17 @@
 """What an audience may see, as the graph that a format's writer takes."""
 
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
 from memstudio.core.model.bodies import decode_body, source_of
 from memstudio.core.model.citations import drop_citations
+from memstudio.core.model.columns import equals
 from memstudio.core.model.graph import Entry, Graph
 from memstudio.core.model.progress import Progress
-from memstudio.core.model.screens import Keys
+from memstudio.core.model.screens import ClaimLine, Keys
 from memstudio.core.model.vocabulary import DEFAULT_VISIBILITY
 from memstudio.core.store.store import Store
 from memstudio.core.store.view import View
@@ -20,6 +23,12 @@ _COLUMNS = (
 )  # fmt: skip
 
 
+class DroppedField(NamedTuple):
+    entry: Entry
+    path: str
+    value: Any
+
+
 def leaving_rows(view: View) -> pa.Table:
     """The visible records, entities first, each kind in order of creation."""
     return view.session.table(
@@ -27,21 +36,53 @@ def leaving_rows(view: View) -> pa.Table:
     )
 
 
-def sample_keys(view: View, reason: str | None, limit: int) -> Keys:
-    """The first claims that are withheld for that reason, or that leave."""
-    judgement = "IS NULL" if reason is None else f"= '{reason}'"
-    return view.session.keys(
-        f"""SELECT key FROM {view.judged} WHERE role = 'claim' AND withheld {judgement}
-        ORDER BY coalesce(subject, key), key LIMIT {limit}"""
+def judged_keys(view: View) -> dict[str | None, Keys]:
+    """The claims by the reason that they are withheld for, and under None those that leave."""
+    judged = view.session.table(
+        f"""SELECT key, coalesce(withheld, '') AS reason FROM {view.judged}
+        WHERE role = 'claim' OR withheld NOTNULL ORDER BY coalesce(subject, key), subject NOTNULL, key"""
     )
+    keys, reasons = judged["key"], judged["reason"]
+    return {
+        reason or None: np.asarray(keys.filter(equals(reasons, reason)), np.int64)
+        for reason in sorted({"", *reasons.unique().to_pylist()})
+    }
+
+
+def claim_lines(view: View, keys: Sequence[int] | Keys) -> dict[int, ClaimLine]:
+    session = view.session
+    claims = session.table(
+        f"""SELECT key, kind, role, coalesce(subject, key) AS subject, object, approval, inference, content
+        FROM {view.visible} WHERE {session.among("key", keys)}"""
+    )
+    ends = {key for end in ("subject", "object") for key in claims[end].drop_null().to_pylist()}
+    contents = dict(
+        session.rows(f"SELECT key, content FROM {view.records} WHERE {session.among('key', [*ends])}")
+    )
+    among = session.among("content", [*contents.values(), *claims["content"].to_pylist()])
+    words = {
+        row[0]: row[1:] for row in session.rows(f"SELECT content, id, text, type FROM contents WHERE {among}")
+    }
+    lines = {}
+    for key, kind, role, subject, target, approval, inference, content in _tuples(claims):
+        claim_id, text, word = words[content]
+        if kind == "relation":
+            text = f"{word} → {words[contents[target]][1]}"
+        elif kind == "entity":
+            text = f"Entity of type {word}" if role == "claim" else "The missing end of a relation"
+        entity_id, entity, _ = words[contents[subject]]
+        lines[key] = ClaimLine(claim_id, kind, entity_id, entity, text, approval, bool(inference))
+    return lines
 
 
 def withheld_contents(view: View) -> Keys:
     return view.session.keys(f"SELECT content FROM {view.judged} WHERE withheld NOTNULL")
 
 
-def read_graph(store: Store, rows: pa.Table, withheld: Keys, progress: Progress) -> tuple[Graph, int]:
-    """Adds their words to `leaving_rows`, and counts the fields left out for citing `withheld_contents`.
+def read_graph(
+    store: Store, rows: pa.Table, withheld: Keys, progress: Progress
+) -> tuple[Graph, list[DroppedField]]:
+    """Adds their words to `leaving_rows`, less the fields that cite `withheld_contents`, which it lists.
 
     Contents never change, so others may write between slices.
     """
@@ -58,15 +99,19 @@ def read_graph(store: Store, rows: pa.Table, withheld: Keys, progress: Progress)
                 FROM {view.session.bind(rows.slice(start, _SLICE))} r JOIN contents c USING (content)
                 ORDER BY r.kind, r.key"""
             )
-        for row in zip(*(column.to_pylist() for column in part.columns), strict=True):
+        for row in _tuples(part):
             builder.add(row)
     return builder.graph, builder.citations
+
+
+def _tuples(table: pa.Table) -> Iterator[tuple[Any, ...]]:
+    return zip(*(column.to_pylist() for column in table.columns), strict=True)
 
 
 class _Builder:
     def __init__(self, origins: dict[int, dict[str, Any]], hidden: set[str]) -> None:
         self.graph = Graph()
-        self.citations = 0
+        self.citations: list[DroppedField] = []
         self._hidden = hidden
         self._origins = origins
         self._places: dict[int | None, int] = {}
@@ -80,8 +125,7 @@ class _Builder:
         key, kind, role, subject, target, author, inference, created, updated, expires = row[:10]
         approval, visibility, origin, line, record_id, text, word, stored = row[10:]
         body = decode_body(stored)
-        if body and self._hidden:
-            self.citations += drop_citations(body, self._hidden)
+        dropped = _drop_citations(body, stored, self._hidden) if body and self._hidden else ()
         body["source"] = source_of(body, self._origins.get(origin), line)
         entities = self.graph.entities
         if kind == "entity":
@@ -95,3 +139,15 @@ class _Builder:
                 author, created, updated, expires, approval, visibility, inference,
             )
         )  # fmt: skip
+        for field, value in dropped:
+            self.citations.append(DroppedField(self._lists[kind][-1], field, value))
+
+
+def _drop_citations(body: dict[str, Any], stored: str, hidden: set[str]) -> list[tuple[str, Any]]:
+    """Takes them out of `body`, and gives each one's path and value."""
+    if not drop_citations(body, hidden):
+        return []
+    parts = ((part, fields) for part, fields in decode_body(stored).items() if fields != body[part])
+    return [
+        (f"{part}.{n}", value) for part, fields in parts for n, value in fields.items() if n not in body[part]
+    ]

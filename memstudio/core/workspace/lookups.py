@@ -7,17 +7,26 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from memstudio.core.formats.kglite import is_dataset
-from memstudio.core.model.audience import Audience
 from memstudio.core.model.filters import ClaimFilter, EntityFilter, EntityOrder, ReviewOrder
-from memstudio.core.model.results import ExportReport
-from memstudio.core.model.screens import Card, EntityRow, ExportPreview, Facets, Keys, Overview, QueueRow
-from memstudio.core.model.vocabulary import Visibility
+from memstudio.core.model.profiles import ExportProfile
+from memstudio.core.model.progress import Progress
+from memstudio.core.model.screens import (
+    Card,
+    ClaimLine,
+    EntityRow,
+    ExportOutline,
+    Facets,
+    Keys,
+    Overview,
+    QueueRow,
+)
 from memstudio.core.store import browsing, counting, database, history, queue, transfer
 from memstudio.core.store.claims import fetch_claims
 from memstudio.core.store.finding import find_entity
 from memstudio.core.workspace import Workspace
 from memstudio.core.workspace.charting import Charting
 from memstudio.core.workspace.claims import read_dossier
+from memstudio.core.workspace.export_previews import RedactionList, list_redactions, outline_export
 
 
 def is_workspace_file(path: Path) -> bool:
@@ -100,18 +109,13 @@ class Lookups:
         with self._store.read() as view:
             return browsing.ids_of(view, keys)
 
-    def export_preview(
-        self, visibility: Visibility, include_unreviewed: bool, limit: int, agent: str | None = None
-    ) -> ExportPreview:
-        """Redactions are not counted here, because that reads every claim: a dry run counts them."""
-        with self._store.read(Audience(visibility, include_unreviewed, agent)) as view:
-            leaving, withheld = counting.status(view), counting.withheld_counts(view)
-            samples = {reason: transfer.sample_keys(view, reason, limit) for reason in (None, *withheld)}
+    def export_outline(self, profile: ExportProfile) -> ExportOutline:
+        """Redactions are not counted here, because that reads every claim."""
+        return outline_export(self._store, profile)
+
+    def claim_lines(self, keys: Sequence[int]) -> dict[int, ClaimLine]:
         with self._store.read() as view:
-            claims = {
-                reason: [*fetch_claims(view, keys.tolist()).values()] for reason, keys in samples.items()
-            }
-        report = ExportReport(
-            leaving.entities, leaving.observations, leaving.relations, leaving.placeholders, withheld
-        )
-        return ExportPreview(report, claims[None], {reason: claims[reason] for reason in withheld})
+            return transfer.claim_lines(view, keys)
+
+    def export_redactions(self, profile: ExportProfile, progress: Progress) -> RedactionList:
+        return list_redactions(self._store, profile, progress)

@@ -18,12 +18,14 @@ from memstudio.core.formats.standard_schema import Record
 from memstudio.core.model.graph import Entry, Graph
 from memstudio.core.model.ids import alias_id
 from memstudio.core.model.ontology import VERBS, Ontology
+from memstudio.core.model.profiles import DEFAULT_RETRIEVAL_POLICY
 from memstudio.core.model.progress import Progress, silent
 from memstudio.core.model.times import format_time
 
 SCHEMA_VERSION = "2025-09-25"
 SOURCE = "memstudio"
-RETRIEVAL_POLICY = {"path_prune_alpha": 0.8, "path_threshold": 0.2, "min_novelty": 0.55}
+POLICY_IN_HEADER = "chosen_retrieval_policy"
+"""The key of `Graph.header` under which a graph brings its own retrieval policy."""
 
 _INDENTED = orjson.OPT_INDENT_2 | orjson.OPT_SORT_KEYS
 _SPOOL_BYTES = 64 * 1024**2
@@ -53,7 +55,7 @@ def _render(
         "signals": {},
         # Every verb, used or not: the first use of one must not change the earlier parts.
         "edges": {"relation_ontology": sorted(VERBS)},
-        "retrieval_policy": RETRIEVAL_POLICY,
+        "retrieval_policy": graph.header.get(POLICY_IN_HEADER, DEFAULT_RETRIEVAL_POLICY),
     }
     listed = []
     for kind, repeated in repeated_keys.items():

@@ -2,7 +2,6 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from PySide6.QtCore import Qt, QTimer, QUrl, Signal
 from PySide6.QtGui import QDesktopServices
@@ -10,20 +9,24 @@ from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from memstudio.core.model.errors import CancelledError, RefusedError
 from memstudio.core.model.flow_results import AgentSummary
-from memstudio.core.model.screens import ExportPreview
+from memstudio.core.model.profiles import RETRIEVAL_PARAMETERS, ExportProfile
+from memstudio.core.model.progress import silent
+from memstudio.core.model.screens import ExportOutline
 from memstudio.core.model.sentences import counted
 from memstudio.core.model.settings import Value
-from memstudio.ui import work
-from memstudio.ui.pages.datasets.form import ExportForm
-from memstudio.ui.pages.datasets.preview import Preview, describe_redactions
+from memstudio.core.workspace.export_previews import RedactionList
+from memstudio.ui import export_work, work
+from memstudio.ui.pages.datasets.export.form import ExportForm
+from memstudio.ui.pages.datasets.export.preview import Preview, describe_redactions
+from memstudio.ui.pages.datasets.export.profile_bar import ProfileBar
 from memstudio.ui.pages.datasets.verdict import Verdict, describe_validation
 from memstudio.ui.studio import Studio
 from memstudio.ui.tasks import Job
 from memstudio.ui.widgets.buttons import Button
-from memstudio.ui.widgets.labels import Label
 from memstudio.ui.widgets.panels import Panel, scrolling
 
-_SAMPLES = 100
+_PACKAGING = ("format", "set_id", "set_version", *RETRIEVAL_PARAMETERS)
+_NO_PREVIEW = "There is no preview"
 _PROBLEMS_SHOWN = 3
 _REST_MS = 120
 
@@ -39,7 +42,9 @@ class ExportView(QWidget):
         self._exporting = False
         self._redacting: Job | None = None
         self._attempt = 0
+        self._previewed = ExportProfile()
         self.form = ExportForm(studio)
+        self.profiles = ProfileBar(studio, self.form)
         self.export_button = Button("Export", self._submit, "primary", "Ctrl+Return")
         self.export_button.setEnabled(False)
         self.preview = Preview(studio)
@@ -47,7 +52,7 @@ class ExportView(QWidget):
 
         choices = Panel(padding=20, spacing=12)
         choices.setFixedWidth(360)
-        choices.body.addWidget(Label("Export", "heading"))
+        choices.body.addWidget(self.profiles)
         area = scrolling(self.form, "Export options")
         area.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         choices.body.addWidget(area, 1)
@@ -64,65 +69,87 @@ class ExportView(QWidget):
 
         self._rest = QTimer(self, singleShot=True, interval=_REST_MS)
         self._rest.timeout.connect(self.refresh)
-        self.form.audience_changed.connect(self._rest.start)
+        self.form.changed.connect(self._follow_form)
+        self.form.fault_found.connect(area.ensureWidgetVisible)
 
     def refresh(self) -> None:
-        lookups, workspace = self._studio.lookups, self._studio.workspace
-        preview = partial(lookups.export_preview, *self.form.audience, _SAMPLES, self.form.agent)
+        workspace, profile = self._studio.workspace, _contents_of(self.form.profile)
+        self._previewed = profile
         self._studio.tasks.read(
             self,
-            lambda: (preview(), workspace.settings.all(), workspace.agents.list()),
-            self._show_preview,
-            lambda error: self.outcome.say("danger", "There is no preview", str(error)),
-            channel="preview",
+            lambda: (workspace.settings.all(), workspace.agents.list(), workspace.export.profiles.all()),
+            self._show_choices,
+            channel="choices",
         )
+        outline = partial(self._studio.lookups.export_outline, profile)
+        self._studio.tasks.read(self, outline, self._show_outline, self._show_no_outline, channel="preview")
 
-    def _show_preview(self, read: tuple[ExportPreview, dict[str, Value], list[AgentSummary]]) -> None:
-        preview, settings, agents = read
-        report = preview.report
-        self._leaving = report.entities + report.observations + report.relations
+    def _follow_form(self) -> None:
+        if _contents_of(self.form.profile) != self._previewed:
+            self._rest.start()
+
+    def _show_choices(
+        self, read: tuple[dict[str, Value], list[AgentSummary], dict[str, ExportProfile]]
+    ) -> None:
+        settings, agents, profiles = read
         self.form.show_settings(settings)
-        self.form.show_agents(agents)
-        self.preview.show_preview(preview)
-        self._set_exporting(self._exporting)
-        self._count_redactions()
+        self.form.show_agents([agent.name for agent in agents])
+        self.profiles.show_profiles(profiles)
 
-    def _count_redactions(self) -> None:
+    def _show_outline(self, outline: ExportOutline | None) -> None:
+        self._leaving = len(outline.leaving) if outline else 0
+        if self.outcome.title.text() == _NO_PREVIEW:
+            self.outcome.hide()
+        self.preview.show_outline(outline)
+        self._set_exporting(self._exporting)
+        self._list_redactions(bool(outline and outline.withheld))
+
+    def _show_no_outline(self, error: Exception) -> None:
+        self._show_outline(None)
+        self.outcome.say("danger", _NO_PREVIEW, str(error))
+
+    def _list_redactions(self, withholds: bool) -> None:
+        """Any export drops the fields that cite what it withholds. A large one is not read for that alone."""
         self._attempt += 1
         if self._redacting:
             self._redacting.cancel()
-        visibility, unreviewed = self.form.audience
-        if visibility != "public" or not self._leaving:
-            self.preview.show_redactions("")
-            return
+        profile, is_large = self._previewed, self._leaving > work.LARGE_CLAIMS
 
-        def show(sentence: str, attempt: int = self._attempt) -> None:
+        def show(found: RedactionList, sentence: str = "", attempt: int = self._attempt) -> None:
             if attempt == self._attempt:
-                self.preview.show_redactions(sentence)
+                worth_saying = self._leaving and (profile.redacts or found)
+                self.preview.show_redactions(found)
+                self.preview.say_of_redactions(
+                    sentence or (describe_redactions(found.counts) if worth_saying else "")
+                )
 
-        show("Looking for what must be redacted…")
-        self._redacting = self._studio.run(
-            self,
-            "Counting redactions",
-            partial(work.count_redactions, include_unreviewed=unreviewed, as_agent=self.form.agent),
-            lambda counts: show(describe_redactions(counts)),
-            lambda error: show(f"Redactions were not counted. {error}"),
-            large=self._leaving > work.LARGE_CLAIMS,
-        )
+        def fail(error: Exception) -> None:
+            show(RedactionList([]), f"Redactions were not listed. {error}")
+
+        job = partial(export_work.list_redactions, profile=profile)
+        self._studio.tasks.drop(self, "citations")
+        if self._leaving and profile.redacts:
+            self.preview.say_of_redactions("Looking for what must be redacted…")
+            self._redacting = self._studio.run(self, "Listing redactions", job, show, fail, large=is_large)
+        elif self._leaving and withholds and not is_large:
+            read = partial(job, self._studio.workspace, progress=silent)
+            self._studio.tasks.read(self, read, show, fail, channel="citations")
+        else:
+            show(RedactionList([]))
 
     def _submit(self) -> None:
-        if options := self.form.submit():
-            self._export(self.form.is_dataset, options)
+        if out := self.form.submit():
+            self._export(out, self.form.profile)
 
-    def _export(self, is_dataset: bool, options: dict[str, Any]) -> None:
+    def _export(self, out: Path, profile: ExportProfile, force: bool = False) -> None:
         self.outcome.hide()
         self._set_exporting(True)
         self._studio.run(
             self,
             "Exporting",
-            partial(work.export_dataset if is_dataset else work.export_memory_file, **options),
+            partial(export_work.export, out=out, profile=profile, force=force),
             self._show_result,
-            partial(self._show_error, is_dataset, options),
+            partial(self._show_error, out, profile),
             large=self._leaving > work.LARGE_CLAIMS,
         )
 
@@ -153,13 +180,13 @@ class ExportView(QWidget):
         if not self.isVisible():
             self._studio.notice.emit(f"{title} to {exported.path.name}")
 
-    def _show_error(self, is_dataset: bool, options: dict[str, Any], error: Exception) -> None:
+    def _show_error(self, out: Path, profile: ExportProfile, error: Exception) -> None:
         self._set_exporting(False)
         if isinstance(error, CancelledError):
             self._studio.notice.emit(str(error))
             return
         if isinstance(error, RefusedError) and error.code == "foreign_files":
-            replace = partial(self._export, is_dataset, options | {"force": True})
+            replace = partial(self._export, out, profile, force=True)
             cause = str(error).partition(" Export somewhere else")[0]  # the rest names a command-line flag
             button = Button("Replace and keep a backup", replace)
             self.outcome.say("warning", "Other files are in the way", cause, button)
@@ -171,3 +198,10 @@ class ExportView(QWidget):
     def _open_folder(self, folder: Path) -> None:
         if not QDesktopServices.openUrl(QUrl.fromLocalFile(folder)):
             self._studio.notice.emit(f"No file manager answered. The folder is {folder}")
+
+
+def _contents_of(profile: ExportProfile) -> ExportProfile:
+    """Without the choices that make no difference to the preview."""
+    return ExportProfile(
+        **{name: value for name, value in profile.choices().items() if name not in _PACKAGING}
+    )

@@ -1,0 +1,156 @@
+"""The choices that make up an export. Under a name, they are a saved profile."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, fields, replace
+from typing import Any, NamedTuple, Self, TypedDict, Unpack
+
+from memstudio.core.model.actors import is_agent, parse_actor
+from memstudio.core.model.audience import Audience
+from memstudio.core.model.errors import InputError
+from memstudio.core.model.filters import require_one_of
+from memstudio.core.model.texts import require_words, several
+from memstudio.core.model.vocabulary import DEFAULT_VISIBILITY, VISIBILITIES, Visibility
+
+
+class ExportFormat(NamedTuple):
+    title: str
+    holds: str
+    """What is written, as a noun phrase."""
+    suffix: str = ""
+    """Of its one file. A format without one fills a folder."""
+    is_dataset: bool = False
+    """It has a set id, a version and a retrieval policy."""
+
+
+EXPORT_FORMATS = {
+    "kglite": ExportFormat("KG-Lite dataset", "a KG-Lite index and its chunks", is_dataset=True),
+    "mcp": ExportFormat("Memory file", "a memory file, as the official MCP server keeps it", ".jsonl"),
+    "memory-bank": ExportFormat("Memory-bank tree", "the standard's memory-bank tree", is_dataset=True),
+    "graphml": ExportFormat("GraphML", "a graph for Gephi, yEd or NetworkX", ".graphml"),
+    "csv": ExportFormat("CSV tables", "tables for a spreadsheet"),
+    "parquet": ExportFormat("Parquet tables", "parquet tables for data tools"),
+}
+
+
+class PolicyParameter(NamedTuple):
+    meaning: str
+    default: float | None
+    """Without one, a dataset states it only if it was chosen."""
+    is_count: bool = False
+
+
+RETRIEVAL_PARAMETERS = {
+    "k_paths": PolicyParameter("How many paths a search returns", None, is_count=True),
+    "max_hops": PolicyParameter("How many relations a path may follow", None, is_count=True),
+    "path_prune_alpha": PolicyParameter("The share of a path's score that survives each hop", 0.8),
+    "path_threshold": PolicyParameter("The score below which a path is dropped", 0.2),
+    "min_novelty": PolicyParameter("The share of a path that must be new", 0.55),
+}
+DEFAULT_RETRIEVAL_POLICY = {n: p.default for n, p in RETRIEVAL_PARAMETERS.items() if p.default is not None}
+_LARGEST_COUNT = 1_000_000
+
+
+class ProfileOptions(TypedDict, total=False):
+    """The fields of `ExportProfile` other than its format, as keyword arguments."""
+
+    visibility: Visibility
+    include_unreviewed: bool
+    as_agent: str | None
+    compartments: Sequence[str]
+    labels: Sequence[str]
+    redact: bool
+    redact_fields: Sequence[str]
+    set_id: str | None
+    set_version: str | None
+    k_paths: int | None
+    max_hops: int | None
+    path_prune_alpha: float | None
+    path_threshold: float | None
+    min_novelty: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExportProfile:
+    """By default an export holds the approved claims that are public or internal and may flow outside."""
+
+    format: str = "kglite"
+    visibility: Visibility = DEFAULT_VISIBILITY
+    """The most guarded level that leaves."""
+    include_unreviewed: bool = False
+    as_agent: str | None = None
+    """Exports from inside that agent's compartments."""
+    compartments: Sequence[str] = ()
+    """Only entities in one of these. Naming a compartment never opens its wall."""
+    labels: Sequence[str] = ()
+    """Only entities with one of these."""
+    redact: bool = False
+    """A public export is redacted anyway, and so is one with `redact_fields`."""
+    redact_fields: Sequence[str] = ()
+    """Left out, beside those of the setting `export.redact_fields`."""
+    set_id: str | None = None
+    """None follows the setting, and so for the version."""
+    set_version: str | None = None
+    k_paths: int | None = None
+    max_hops: int | None = None
+    path_prune_alpha: float | None = None
+    path_threshold: float | None = None
+    min_novelty: float | None = None
+
+    def __post_init__(self) -> None:
+        require_one_of("format", self.format or "", EXPORT_FORMATS)
+        require_one_of("visibility", self.visibility or "", VISIBILITIES)
+        tidied: dict[str, Any] = {
+            "as_agent": None if self.as_agent is None else _agent(self.as_agent),
+            "compartments": _distinct(self.compartments, "A compartment's name"),
+            "labels": _distinct(self.labels, "A label"),
+            "redact_fields": _distinct(self.redact_fields, "A redacted field"),
+            **{name: check_parameter(name, getattr(self, name)) for name in RETRIEVAL_PARAMETERS},
+        }
+        for name, value in tidied.items():
+            object.__setattr__(self, name, value)
+
+    @property
+    def audience(self) -> Audience:
+        return Audience(self.visibility, self.include_unreviewed, self.as_agent)
+
+    @property
+    def redacts(self) -> bool:
+        return self.redact or bool(self.redact_fields) or self.visibility == "public"
+
+    @property
+    def retrieval_policy(self) -> dict[str, float]:
+        return DEFAULT_RETRIEVAL_POLICY | {
+            n: v for n, v in self.choices().items() if n in RETRIEVAL_PARAMETERS
+        }
+
+    def choices(self) -> dict[str, Any]:
+        """The fields that differ from their defaults."""
+        defaults = {field.name: field.default for field in fields(self)}
+        return {name: value for name, value in asdict(self).items() if value != defaults[name]}
+
+    def overridden(self, format: str | None = None, **options: Unpack[ProfileOptions]) -> Self:
+        return replace(self, format=self.format if format is None else format, **options)
+
+
+def check_parameter(name: str, value: object) -> float | None:
+    """A value of the retrieval policy, in the one type that a dataset writes it in."""
+    if value is None:
+        return None
+    if RETRIEVAL_PARAMETERS[name].is_count:
+        if type(value) is int and 1 <= value <= _LARGEST_COUNT:
+            return value
+        raise InputError(f"{name} must be a whole number from 1 to {_LARGEST_COUNT:,}, not {value!r}.")
+    if isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value <= 1:
+        return abs(float(value))  # not -0.0
+    raise InputError(f"{name} must be a number from 0 to 1, not {value!r}.")
+
+
+def _distinct(texts: Sequence[str], what: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(require_words(text, what) for text in several(texts)))
+
+
+def _agent(name: str) -> str:
+    agent = parse_actor(name, "agent")
+    if not is_agent(agent):
+        raise InputError(f"{agent} names a person, and an agent is needed here.")
+    return agent

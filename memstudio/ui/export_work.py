@@ -1,0 +1,26 @@
+"""The Export tab's jobs. Free of Qt, so that a child process starts quickly."""
+
+from pathlib import Path
+
+from memstudio.core.model.errors import CancelledError
+from memstudio.core.model.profiles import EXPORT_FORMATS, ExportProfile
+from memstudio.core.model.progress import Progress
+from memstudio.core.workspace import Workspace
+from memstudio.core.workspace.export_previews import RedactionList
+from memstudio.core.workspace.lookups import Lookups
+from memstudio.ui.work import Exported
+
+
+def export(
+    workspace: Workspace, *, out: Path, profile: ExportProfile, force: bool, progress: Progress
+) -> Exported:
+    report = workspace.export.write(out, profile=profile, force=force, progress=progress)
+    try:
+        validation = workspace.validate(out, progress=progress) if profile.format == "kglite" else None
+    except CancelledError:
+        validation = None  # the files are in place by now, so only their check is called off
+    return Exported(out, out.parent if EXPORT_FORMATS[profile.format].suffix else out, report, validation)
+
+
+def list_redactions(workspace: Workspace, *, profile: ExportProfile, progress: Progress) -> RedactionList:
+    return Lookups(workspace).export_redactions(profile, progress)

@@ -1,0 +1,111 @@
+"""What an export would hold, what it would withhold and why, and what it would redact."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QButtonGroup, QStackedWidget, QWidget
+
+from memstudio.core.model.export_preview import REASONS, RULES
+from memstudio.core.model.screens import ExportOutline, Keys
+from memstudio.core.model.sentences import counted
+from memstudio.core.workspace.export_previews import RedactionList
+from memstudio.ui.pages.datasets.export.lists import ClaimTable, RedactionTable
+from memstudio.ui.studio import Studio
+from memstudio.ui.widgets.buttons import Button, Chip
+from memstudio.ui.widgets.flow_layout import FlowLayout
+from memstudio.ui.widgets.forms import Tally, side_by_side
+from memstudio.ui.widgets.keyed_model import NO_KEYS
+from memstudio.ui.widgets.labels import Label, WrappingLabel
+from memstudio.ui.widgets.notices import EmptyState
+from memstudio.ui.widgets.panels import Panel
+
+_LEAVING, _REDACTED = "leaving", "redacted"
+_EXPLANATIONS = {
+    _LEAVING: "These claims go into the export.",
+    _REDACTED: "The export differs from the workspace in these places. The workspace stays as it is.",
+    **{name: f"Each is withheld because {reason.words}." for name, reason in REASONS.items()},
+}
+
+
+def describe_redactions(counts: dict[str, int]) -> str:
+    parts = [
+        counted(count, RULES[rule]) + (" of something withheld" if rule == "citation" else "")
+        for rule, count in counts.items()
+    ]
+    return f"Redacted: {', '.join(parts)}." if parts else "Nothing needs redacting."
+
+
+class Preview(Panel):
+    def __init__(self, studio: Studio) -> None:
+        super().__init__(padding=20, spacing=12)
+        self._groups: dict[str, Keys] = {_LEAVING: NO_KEYS}
+        self._group = _LEAVING
+        self.entities, self.observations = Tally("entities leave"), Tally("observations leave")
+        self.relations, self.withheld = Tally("relations leave"), Tally("claims withheld", "warning")
+        self.surprises, self.redactions = WrappingLabel(colour="warning"), WrappingLabel(colour="accent")
+        self.chips = {
+            _LEAVING: Chip("Leaving", "good"),
+            _REDACTED: Chip("Redactions"),
+            **{name: Chip(reason.title, "warning") for name, reason in REASONS.items()},
+        }
+        chip_row, exclusive = QWidget(), QButtonGroup(self)
+        flow = FlowLayout(chip_row)
+        for group, chip in self.chips.items():
+            chip.clicked.connect(partial(self._show_group, group))
+            exclusive.addButton(chip)
+            flow.addWidget(chip)
+            chip.hide()
+        self.explanation = WrappingLabel(role="small", colour="muted")
+        self.table, self.redaction_table = ClaimTable(studio), RedactionTable(studio)
+        self._empty = EmptyState(
+            "export",
+            "Nothing would leave yet",
+            "An export holds the claims that you have approved, within the audience, compartments and "
+            "labels that you choose.",
+            Button("Go to Review", lambda: studio.page_requested.emit("review")),
+        )
+        self._stack = QStackedWidget()
+        for page in (self.table, self.redaction_table, self._empty):
+            self._stack.addWidget(page)
+        self.body.addWidget(Label("What leaves, and what stays", "heading"))
+        self.body.addLayout(side_by_side(self.entities, self.observations, self.relations, self.withheld))
+        for widget in (self.surprises, self.redactions, chip_row, self.explanation):
+            self.body.addWidget(widget)
+        self.body.addWidget(self._stack, 1)
+        self.surprises.hide()
+        self.redactions.hide()
+
+    def show_outline(self, outline: ExportOutline | None) -> None:
+        """None when the choices make no export."""
+        report = outline.report if outline else None
+        self.entities.set_count(report.entities if report else None)
+        self.observations.set_count(report.observations if report else None)
+        self.relations.set_count(report.relations if report else None)
+        self.withheld.set_count(sum(report.withheld.values()) if report else None)
+        self.surprises.setText(" ".join(map(str, report.problems)) if report else "")
+        self.surprises.setVisible(bool(report and report.problems))
+        self._groups = {_LEAVING: outline.leaving, **outline.withheld} if outline else {_LEAVING: NO_KEYS}
+        for group in (_LEAVING, *REASONS):
+            self.chips[group].set_count(len(self._groups.get(group, ())))
+            self.chips[group].setVisible(group in self._groups)
+        self._show_group(self._group if self._group in (*self._groups, _REDACTED) else _LEAVING)
+
+    def say_of_redactions(self, sentence: str) -> None:
+        self.redactions.setText(sentence)
+        self.redactions.setVisible(bool(sentence))
+
+    def show_redactions(self, redactions: RedactionList) -> None:
+        self.redaction_table.show_redactions(redactions)
+        self.chips[_REDACTED].set_count(len(redactions))
+        self.chips[_REDACTED].setVisible(bool(redactions))
+        if self._group == _REDACTED and not redactions:
+            self._show_group(_LEAVING)
+
+    def _show_group(self, group: str, *_: object) -> None:
+        self._group = group
+        self.chips[group].setChecked(True)
+        if group == _REDACTED:
+            self._stack.setCurrentWidget(self.redaction_table)
+        else:
+            self.table.show_keys(self._groups[group])
+            self._stack.setCurrentWidget(self.table if len(self._groups[group]) else self._empty)
+        self.explanation.setText("" if self._stack.currentWidget() is self._empty else _EXPLANATIONS[group])
