@@ -7,12 +7,12 @@ the new files' digests once they are safely staged; if it raises, nothing is rep
 import hashlib
 import os
 import shutil
-from collections.abc import Callable, Container, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path, PureWindowsPath
 
 from memstudio.core.formats.kglite.layout import INDEX_SUFFIX
-from memstudio.core.formats.staging import Stage, flush, open_stage
+from memstudio.core.formats.staging import Stage, find_link, flush, open_stage
 from memstudio.core.model.errors import InputError, RefusedError, StorageError
 
 Recorder = Callable[[dict[str, str]], None]
@@ -67,6 +67,103 @@ def publish_file(
         stage.new.replace(out)
         flush([], [out.parent])
         return backup
+
+
+class SharedTree:
+    """A folder in which an export has only some of the files, and adds to logs that others write too."""
+
+    def __init__(self, stage: Stage) -> None:
+        self.out = stage.out
+        self._stage = stage
+
+    def publish(
+        self,
+        files: Iterable[tuple[str, bytes]],
+        *,
+        whole: str,
+        appended: Mapping[str, bytes],
+        owned: Container[str],
+        force: bool,
+        record: Recorder,
+    ) -> Path | None:
+        """Replaces those of `files` that differ, and the folder `whole` as one. Returns any backup."""
+        stage, out = self._stage, self.out
+        digests = _stage_files(stage.new, files)
+        entries = [whole, *(name for name in digests if not name.startswith(f"{whole}/"))]
+        for entry in entries:
+            _require_place(out, Path(entry).parent, is_folder=True)
+        changed = [entry for entry in entries if not _is_same(out, entry, digests)]
+        replaced = (
+            file for name in changed if os.path.lexists(out / name) for file in _files_under(out / name)
+        )
+        needs_backup = _check_ownership(out, replaced, owned, set(digests.values()), force)
+        backup = stage.free_backup_path() if needs_backup else None
+        record(
+            digests | {name: hashlib.sha256(lines).hexdigest() for name, lines in appended.items() if lines}
+        )
+        is_new = not out.exists()
+        with ExitStack() as undo:
+            for name, lines in appended.items():
+                _append((stage.new if is_new else out) / name, lines, undo)
+            if is_new:
+                stage.new.rename(out)
+                flush([], [out.parent])
+            else:
+                stage.swap_paths(changed, backup)
+            undo.pop_all()
+        return backup
+
+
+@contextmanager
+def open_tree(out: Path, *, logs: Sequence[str], folders: Sequence[str]) -> Iterator[SharedTree]:
+    """Keeps other exports out, and makes sure that `logs` and `folders` can be read without leaving `out`."""
+    with _staged(out, is_folder=True) as stage:
+        for name in (*logs, *folders):
+            _require_place(stage.out, Path(name), is_folder=name in folders)
+        yield SharedTree(stage)
+
+
+def _require_place(out: Path, path: Path, *, is_folder: bool) -> None:
+    if link := find_link(out, path):
+        raise RefusedError(
+            f"{link} is a link, and an export never writes through one. "
+            "Put a copy in its place, or export somewhere else.",
+            code="outside_folder",
+        )
+    for place in (path, *path.parents):
+        wanted = "folder" if is_folder or place != path else "file"
+        found = out / place
+        if found.exists() and not (found.is_dir() if wanted == "folder" else found.is_file()):
+            raise InputError(f"{found} is not a {wanted}, and this format needs one. Move it away.")
+
+
+def _is_same(out: Path, entry: str, digests: Mapping[str, str]) -> bool:
+    wanted = {out / name: digest for name, digest in digests.items() if f"{name}/".startswith(f"{entry}/")}
+    found = list(_files_under(out / entry))
+    return len(found) == len(wanted) and all(
+        file in wanted and _digest(file) == wanted[file] for file in found
+    )
+
+
+def _append(log: Path, lines: bytes, undo: ExitStack) -> None:
+    log.parent.mkdir(parents=True, exist_ok=True)
+    if log.exists() and not lines:
+        return
+    with log.open("a+b") as file:
+        size = file.seek(0, os.SEEK_END)
+        file.seek(max(size - 1, 0))
+        if file.read(1) not in (b"", b"\n"):
+            lines = b"\n" + lines
+        undo.callback(_cut_back, log, size, size + len(lines))
+        file.write(lines)
+    flush([log], [log.parent])
+
+
+def _cut_back(log: Path, size: int, grown: int) -> None:
+    """Takes back the lines of a failed export, unless someone else has written after them."""
+    with suppress(OSError):
+        if log.stat().st_size <= grown:
+            os.truncate(log, size)
 
 
 @contextmanager

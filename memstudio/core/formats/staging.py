@@ -10,7 +10,7 @@ import os
 import secrets
 import shutil
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Annotated, NamedTuple
@@ -27,18 +27,23 @@ _FEW_FILES = 32
 
 def _check_plain(name: str) -> str:
     if name in ("", "..") or Path(name).name != name:
-        raise ValueError("a plan names only what is directly in its folder")
+        raise ValueError("a plan names only what is in its folder")
     return name
 
 
+def _check_path(path: str) -> str:
+    return "/".join(map(_check_plain, path.split("/")))
+
+
 _Name = Annotated[str, AfterValidator(_check_plain)]
+_Path = Annotated[str, AfterValidator(_check_path)]
 
 
 class _Plan(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
-    old: list[_Name]
-    new: list[_Name]
+    old: list[_Path]
+    new: list[_Path]
     exchanged: _Name | None = None
     """The one folder among them, if the system can exchange it with its successor in one step."""
     inode: int = 0
@@ -76,12 +81,29 @@ class Stage:
         self.old.mkdir()
         if len(folders) == 1 and self._can_exchange(self.out / folders[0].name):
             plan.exchanged, plan.inode = folders[0].name, folders[0].stat().st_ino
+        self._carry_out(plan)
+
+    def swap_paths(self, paths: Sequence[str], backup: Path | None) -> None:
+        """Puts these staged entries, at any depth, in place of their namesakes."""
+        old = [path for path in paths if os.path.lexists(self.out / path)]
+        for path in old:
+            (self.old / path).parent.mkdir(parents=True, exist_ok=True)
+        for path in paths:
+            (self.out / path).parent.mkdir(parents=True, exist_ok=True)
+        plan = _Plan(old=old, new=list(paths), backup=backup.name if backup else None)
+        self._carry_out(plan, files={self.out / path for path in old if (self.new / path).is_file()})
+        flush([], [(self.out / path).parent for path in paths])
+
+    def _carry_out(self, plan: _Plan, files: Container[Path] = ()) -> None:
+        """`files` stay where they are until their successors replace them, so they are never missing."""
         self.plan.write_text(plan.model_dump_json(), encoding="utf-8")
         flush([self.plan], [self.folder])
         for source, target, is_exchange in self._steps(plan):
             if is_exchange:
                 exchange(source, target)
-            else:
+            elif target in files:
+                source.replace(target)
+            elif not (source in files and _link(source, target)):
                 source.rename(target)
         self.plan.unlink()
         flush([], [self.out, self.folder.parent, self.folder])
@@ -137,6 +159,9 @@ class Stage:
             plan = _Plan.model_validate_json(self.plan.read_bytes())
         except ValidationError:
             return  # the plan was never complete, so the swap did not begin
+        roots = (self.out, self.old, self.new)
+        if any(find_link(root, Path(path).parent) for root in roots for path in plan.old + plan.new):
+            return  # no export renames through a link, so this plan is not to be trusted
         for source, target, is_exchange in reversed(self._steps(plan)):
             if not os.path.lexists(target):
                 continue
@@ -182,6 +207,26 @@ def _clear_up(stage: Stage) -> None:
     except Timeout:
         raise BusyError(f"Another export to {stage.out} is under way. Try again when it has ended.") from None
     stage.discard()
+
+
+def find_link(root: Path, path: Path) -> Path | None:
+    """The first link or junction on the way from `root` down the relative `path`."""
+    real = Path(os.path.realpath(root))
+    for part in path.parts:
+        root, real = root / part, real / part
+        if root.is_symlink() or Path(os.path.realpath(root)) != real:
+            return root
+    return None
+
+
+def _link(file: Path, second_name: Path) -> bool:
+    try:
+        if file.is_symlink():
+            return False
+        second_name.hardlink_to(file)
+    except OSError:
+        return False
+    return True
 
 
 def exchange(one: Path, other: Path) -> None:

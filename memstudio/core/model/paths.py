@@ -1,0 +1,48 @@
+"""The file paths that claims mention, in the one spelling under which they are indexed."""
+
+import re
+from collections.abc import Iterator
+from urllib.parse import unquote
+
+from memstudio.core.model.graph import Graph
+
+# A target is in angle brackets, or else may hold spaces and one level of parentheses, as people type it.
+_LINK = re.compile(r"\]\([ \t]*+(?:<([^<>\n]*+)>[^()\n]*+|((?:[^()\n]++|\([^()\n]*+\))*+))\)")
+_TITLE = re.compile(r"""\s(?:"[^"]*+"|'[^']*+')\Z""")
+_LINE = re.compile(r"(?::\d{1,9}(?:-\d{1,9})?){1,2}\Z")
+_ADDRESS = re.compile(r"[a-z][a-z0-9+.-]++://|//|(?:mailto|data|tel|urn|doi):")
+
+
+def normalise_path(path: str) -> str:
+    """In lower case, with forward slashes and without `:line`. Empty for a web address."""
+    path = path.strip().lower()
+    if _ADDRESS.match(path) and not path.startswith("file://"):
+        return ""
+    return "/".join(segments_of(_LINE.sub("", path.removeprefix("file://")).replace("\\", "/")))
+
+
+def segments_of(path: str) -> list[str]:
+    return [segment for segment in path.split("/") if segment not in ("", ".")]
+
+
+def linked_paths(text: str) -> Iterator[str]:
+    """The targets of Markdown links, normalised and without their `#anchor`."""
+    for link in _LINK.finditer(text):
+        target = link[1] or _TITLE.sub("", (link[2] or "").rstrip())
+        if path := normalise_path(unquote(target.partition("#")[0])):
+            yield path
+
+
+def index_paths(graph: Graph) -> dict[str, list[int]]:
+    """In order, each path with the entities that link to it in an observation or have it as a source."""
+    found: dict[str, set[int]] = {}
+    owners = [*enumerate(graph.entities), *((note.subject, note) for note in graph.observations)]
+    for owner, entry in owners:
+        if owner is None or entry.role != "claim" or graph.entities[owner].role != "claim":
+            continue
+        paths = [] if entry.subject is None else list(linked_paths(entry.text))
+        if source := ((entry.body or {}).get("source") or {}).get("path"):
+            paths.append(normalise_path(source))
+        for path in filter(None, paths):
+            found.setdefault(path, set()).add(owner)
+    return {path: sorted(found[path]) for path in sorted(found)}
