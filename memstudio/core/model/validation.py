@@ -9,6 +9,10 @@ class Fault:
     """Relative to the path that was validated."""
     code: str
     message: str
+    pointer: str = ""
+    """The place in the file as a JSON Pointer, such as `/payload/signals/0`; empty for the whole file."""
+    line: int | None = None
+    """Where a file that cannot be parsed breaks."""
 
 
 @dataclass(frozen=True)

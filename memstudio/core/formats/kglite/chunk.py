@@ -15,6 +15,7 @@ from memstudio.core.formats.kglite.sharding import (
     reassemble,
 )
 from memstudio.core.model.graph import Limits
+from memstudio.core.model.pointers import pointer_to
 from memstudio.core.model.progress import Progress
 
 _MISSING_SHOWN = 10
@@ -39,7 +40,7 @@ class Chunk:
             message = (
                 f"Part {number} of the {self.chunk_type} chunk is also in {first}. Remove one of the two."
             )
-            envelope.fail("duplicate_part", message)
+            envelope.fail("duplicate_part", message, "/part")
             return False
         self._parts[number] = envelope
         metadata = content.metadata
@@ -48,7 +49,8 @@ class Chunk:
         elif metadata != self._metadata:
             keys = sorted(key for key in metadata | self._metadata if _differ(metadata, self._metadata, key))
             first = self.envelopes[0].location.file
-            envelope.fail("part_mismatch", f"This part and {first} differ in {', '.join(map(quote, keys))}.")
+            message = f"This part and {first} differ in {', '.join(map(quote, keys))}."
+            envelope.fail("part_mismatch", message, pointer_to(keys[0]))
         if content.part:
             self._running.add(number, content.part)
         return True
@@ -73,14 +75,22 @@ class Chunk:
             return hash_text(reassemble(self.chunk_type, self._reread))
         except UnequalPartsError as error:
             message = f"The parts of this chunk give different values for {quote(error)} in their payloads."
-            self.envelopes[0].fail("part_mismatch", message)
+            self.envelopes[0].fail("part_mismatch", message, pointer_to("payload", str(error)))
             return None
+
+    @property
+    def computed_sha256(self) -> str | None:
+        """The hash of the whole, if it is all here."""
+        if not self.is_whole:
+            return None
+        quick = self._parts[1].computed_sha256 if self.total_parts == 1 else self._running.result()
+        return quick or (self.whole.canonical if self.whole else None)
 
     def has_hash(self, digest: str | None, claimant: Envelope) -> bool:
         """Whether `digest` is the hash of the whole. The claimant is warned of the escaped form."""
         if not self.is_whole or digest is None:
             return False
-        if digest == (self._parts[1].computed_sha256 if self.total_parts == 1 else self._running.result()):
+        if digest == self.computed_sha256:
             return True
         if self.whole is None or digest not in self.whole:
             return False
@@ -97,7 +107,7 @@ class Chunk:
             shown = ", ".join(islice(numbers, _MISSING_SHOWN))
             more = f" and {count - _MISSING_SHOWN:,} more" if count > _MISSING_SHOWN else ""
             message = f"The {self.chunk_type} chunk lacks part{'s' * (count > 1)} {shown}{more} of {total}."
-            self.envelopes[0].fail("missing_part", message)
+            self.envelopes[0].fail("missing_part", message, "/total_parts")
 
     def check_hashes(self) -> None:
         claims = {envelope.expected_sha256 for envelope in self.envelopes}
@@ -124,6 +134,7 @@ def fail_hash(envelope: Envelope) -> None:
             "hash_mismatch",
             f"The payload has changed since it was sealed: its hash is {envelope.computed_sha256}, "
             f"but content_sha256 is {quote(envelope.expected_sha256)}.",
+            "/content_sha256",
         )
 
 

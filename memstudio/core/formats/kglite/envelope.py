@@ -67,15 +67,18 @@ class Envelope:
     hash_verified: bool = False
     errors: list[Fault] = field(default_factory=list)
     warnings: list[Fault] = field(default_factory=list)
+    kept_payload: Payload | None = None
+    """Set by a caller that holds the payload anyway, so that the file is not read again."""
 
-    def fail(self, code: str, message: str) -> None:
-        self.errors.append(Fault(self.location.file, code, message))
+    def fail(self, code: str, message: str, pointer: str = "", line: int | None = None) -> None:
+        self.errors.append(Fault(self.location.file, code, message, pointer, line))
 
-    def warn(self, code: str, message: str) -> None:
-        self.warnings.append(Fault(self.location.file, code, message))
+    def warn(self, code: str, message: str, pointer: str = "") -> None:
+        self.warnings.append(Fault(self.location.file, code, message, pointer))
 
     def warn_of_escaped_hash(self) -> None:
-        self.warn("escaped_hash", "The hash fits only if the text is written with \\u escapes, not as UTF-8.")
+        message = "The hash fits only if the text is written with \\u escapes, not as UTF-8."
+        self.warn("escaped_hash", message, "/content_sha256")
 
 
 class Content(NamedTuple):
@@ -102,7 +105,7 @@ def open_envelope(location: Location, limits: Limits) -> tuple[Envelope, Content
         except UnreadableError as error:
             if not (location.is_named_like_envelope or files.holds_envelope(location.path)):
                 return None
-            envelope.fail(error.code, str(error))
+            envelope.fail(error.code, str(error), line=error.line)
             return envelope, None
     except OSError as error:
         envelope.fail("unreadable", f"The file cannot be read: {error.strerror}.")
@@ -115,8 +118,21 @@ def open_envelope(location: Location, limits: Limits) -> tuple[Envelope, Content
     return envelope, content
 
 
+def check_document(location: Location, document: dict[str, Any]) -> tuple[Envelope, Content]:
+    """Like `open_envelope`, for one that is not yet a file."""
+    envelope = Envelope(location)
+    content = _hash(envelope, document)
+    _check_fields(envelope, document)
+    if content.part:
+        envelope.kept_payload = content.part.payload
+        _check_payload(envelope, content.part)
+    return envelope, content
+
+
 def reread_payload(envelope: Envelope, limits: Limits) -> Payload:
     """Empty if the file has gone or broken meanwhile, which fails any hash."""
+    if envelope.kept_payload is not None:
+        return envelope.kept_payload
     _, content = open_envelope(envelope.location, limits) or (None, None)
     return content.part.payload if content and content.part else {}
 
@@ -158,20 +174,20 @@ def _check_fields(envelope: Envelope, document: dict[str, Any]) -> None:
     except ValidationError as error:
         for breach in list_breaches(error):
             broken.add(breach.place[0])
-            envelope.fail("schema", f"The envelope's {breach}.")
+            envelope.fail("schema", f"The envelope's {breach}.", f"/{breach.place[0]}")
 
     if broken.isdisjoint(Identity._fields):
         envelope.identity = Identity(document["set_id"], document["set_version"], document["chunk_type"])
         due = chunk_id(*envelope.identity)
         if isinstance(given := document.get("chunk_id"), str) and given != due:
             message = f"The chunk_id is {quote(given)}, but the set, version and type make it {quote(due)}."
-            envelope.fail("chunk_id_mismatch", message)
+            envelope.fail("chunk_id_mismatch", message, "/chunk_id")
     elif spelled := _CHUNK_ID.match(str(document.get("chunk_id"))):
         envelope.identity = Identity(*spelled.groups())
 
     part, total = document.get("part"), document.get("total_parts")
     if type(part) is int and type(total) is int and not 1 <= part <= total:
-        envelope.fail("part_out_of_range", f"The envelope says that it is part {part} of {total}.")
+        envelope.fail("part_out_of_range", f"The envelope says that it is part {part} of {total}.", "/part")
     envelope.part = None if "part" in broken else part
     envelope.total_parts = None if "total_parts" in broken else total
 
@@ -190,9 +206,9 @@ def _check_payload(envelope: Envelope, part: Part) -> None:
     )
     excess = f"The payload has {size:,} characters, over the {PART_CHARACTERS:,} of a part"
     if sum(len(array) for array in arrays if isinstance(array, list)) > 1:
-        envelope.warn("oversized_part", f"{excess}. Split it between items.")
+        envelope.warn("oversized_part", f"{excess}. Split it between items.", "/payload")
     else:
-        envelope.warn("oversized_item", f"{excess}, but it is one item and cannot be split.")
+        envelope.warn("oversized_item", f"{excess}, but it is one item and cannot be split.", "/payload")
 
 
 def quote(value: object) -> str:

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, NoReturn
 import orjson
 
 from memstudio.core.formats.kglite.layout import CHUNKS_FOLDER, INDEX_SUFFIX
+from memstudio.core.model.errors import InputError
 from memstudio.core.model.graph import Limits
 from memstudio.core.model.texts import printable
 
@@ -50,9 +51,10 @@ class Location(NamedTuple):
 class UnreadableError(Exception):
     """A file that is, or should be, an envelope cannot be parsed."""
 
-    def __init__(self, code: str, message: str) -> None:
+    def __init__(self, code: str, message: str, line: int | None = None) -> None:
         super().__init__(message)
         self.code = code
+        self.line = line
 
 
 @dataclass
@@ -148,6 +150,23 @@ def read_json_bytes(location: Location, limits: Limits) -> tuple[bytes, str] | N
     return data, encoding
 
 
+def read_text(folder: Path, file: str, limits: Limits) -> str:
+    """Bytes that cannot be decoded are replaced, since a broken file is the one that most needs a look."""
+    shown, limit = printable(file), min(limits.record_bytes, limits.file_bytes)
+    try:
+        path = (folder / file).resolve()
+        if not path.is_relative_to(folder):
+            raise InputError(f"{shown} leads out of the dataset's folder, so it was not read.")
+        if not path.is_file():
+            raise InputError(f"{shown} is not a file in {printable(str(folder))}. Name one from the tree.")
+        if (size := path.stat().st_size) > limit:
+            raise InputError(f"{shown} has {size:,} bytes, over the {limit:,} that an envelope may have.")
+        data = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{shown} cannot be read: {error.strerror}.") from error
+    return data.decode(json.detect_encoding(data), errors="replace")
+
+
 def _nests_deeper(data: bytes, limit: int) -> bool:
     """Peels the innermost brackets off, level by level, which is far quicker than walking the values."""
     if b"\\" in data:
@@ -186,7 +205,7 @@ def parse_exactly(data: bytes) -> tuple[Any, list[str]]:
             error.msg.removesuffix(" at").removesuffix(" starting") if data.strip() else "The file is empty"
         )
         message = f"The JSON breaks at line {error.lineno}, column {error.colno}. {cause}."
-        raise UnreadableError("invalid_json", message) from error
+        raise UnreadableError("invalid_json", message, error.lineno) from error
     except UnicodeEncodeError as error:
         half = f"\\u{ord(error.object[error.start]):04x}"
         message = f"A text holds {half}, half of a character, which has no UTF-8 form to hash. Remove it."
@@ -214,4 +233,4 @@ def _decode(data: bytes, encoding: str) -> str:
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         message = f"Line {line} is not valid {error.encoding.upper()}. Save the file as UTF-8."
-        raise UnreadableError("invalid_text", message) from error
+        raise UnreadableError("invalid_text", message, line) from error

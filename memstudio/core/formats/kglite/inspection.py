@@ -22,7 +22,7 @@ _NEVER_AN_ERROR = frozenset({"oversized_item"})
 
 
 @dataclass
-class Inspection:
+class Findings:
     """Datasets, their chunks and their envelopes, each envelope with its own hashes and faults."""
 
     datasets: list[Dataset] = field(default_factory=list)
@@ -33,6 +33,8 @@ class Inspection:
     """Like `errors`, about the folder rather than an envelope."""
     documents: dict[Location, dict[str, Any]] = field(default_factory=dict)
     """Each envelope's JSON, if that was asked for."""
+    alone: bool = False
+    """One envelope was picked out of its dataset."""
 
     def summarise(self, *, strict: bool) -> Validation:
         envelopes = self.strays + [envelope for dataset in self.datasets for envelope in dataset.envelopes]
@@ -59,7 +61,7 @@ def validate(
     return inspect(path, limits=limits, progress=progress).summarise(strict=strict)
 
 
-def inspect(path: Path, *, limits: Limits, progress: Progress, keep_documents: bool = False) -> Inspection:
+def inspect(path: Path, *, limits: Limits, progress: Progress, keep_documents: bool = False) -> Findings:
     inspector = _Inspector(limits, progress, keep_documents)
     shown = printable(str(path))
     try:
@@ -81,9 +83,14 @@ def inspect(path: Path, *, limits: Limits, progress: Progress, keep_documents: b
     return found
 
 
+def folder_of(path: Path) -> Path:
+    """The folder from which an inspection of `path` names its files."""
+    return path.resolve() if path.is_dir() else path.resolve().parent
+
+
 class _Inspector:
     def __init__(self, limits: Limits, progress: Progress, keep_documents: bool) -> None:
-        self.found = Inspection()
+        self.found = Findings()
         self._limits = limits
         self._progress = progress
         self._keep_documents = keep_documents
@@ -97,6 +104,7 @@ class _Inspector:
             self._read_around_index(path.resolve().parent, identity)
             return
         self._add(*opened)
+        self.found.alone = True
         for dataset in self._datasets.values():
             dataset.finish_alone()
             self.found.datasets.append(dataset)
@@ -130,6 +138,7 @@ class _Inspector:
     def _add(self, envelope: Envelope, content: Content | None) -> None:
         if content and self._keep_documents:
             self.found.documents[envelope.location] = content.document
+            envelope.kept_payload = content.part.payload if content.part else None
         if content and envelope.identity:
             dataset = self._dataset_of(envelope.location.home, envelope.identity)
             dataset.add(envelope, envelope.identity.chunk_type, content)
