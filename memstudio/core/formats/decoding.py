@@ -5,18 +5,25 @@ import hashlib
 import json
 import re
 import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from memstudio.core.model.errors import InputError
 from memstudio.core.model.graph import Limits, Problem
 
 _SNIFFED_BYTES = 4096
+_HEAD_BYTES = 1024 * 1024
 _SAMPLED_BYTES = 64 * 1024
 _CONTROL_BYTES = bytes([*range(9), *range(14, 26), *range(27, 32)])
 _NON_ASCII_RUN = re.compile(rb"[\x80-\xff]+")
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
 _STRAY_AS_WESTERN = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(128, 256)}
+
+
+class NoGraphError(InputError):
+    """A file holds something else. Among the files of a folder, that is only worth a note."""
 
 
 class Decoded(NamedTuple):
@@ -29,7 +36,8 @@ class Decoded(NamedTuple):
 
 def read_as_utf8(path: Path, limits: Limits) -> Decoded:
     """Every guess and every replaced byte is among the problems."""
-    raw = _read_bytes(path, limits)
+    with _open_file(path, limits) as file:
+        raw = file.read()
     encoding = json.detect_encoding(raw)
     if encoding.startswith("utf-8"):
         data, remark = raw.removeprefix(codecs.BOM_UTF8), None
@@ -47,19 +55,40 @@ def read_as_utf8(path: Path, limits: Limits) -> Decoded:
     return Decoded(data, hashlib.sha256(raw).hexdigest(), problems)
 
 
-def _read_bytes(path: Path, limits: Limits) -> bytes:
+def read_head(path: Path) -> bytes:
+    """Enough of a file, of whatever size, to tell its format."""
+    with _open_file(path, None) as file:
+        return file.read(_HEAD_BYTES)
+
+
+def decode_roughly(head: bytes) -> str:
+    """Right in its ASCII, which is all that tells formats apart."""
+    return head.decode(json.detect_encoding(head), "replace")
+
+
+def hash_file(path: Path, limits: Limits) -> str:
+    digest = hashlib.sha256()
+    with _open_file(path, limits) as file:
+        while block := file.read(_HEAD_BYTES):
+            digest.update(block)
+    return digest.hexdigest()
+
+
+@contextmanager
+def _open_file(path: Path, limits: Limits | None) -> Iterator[BinaryIO]:
     try:
         status = path.stat()
         if stat.S_ISDIR(status.st_mode):
             raise InputError(f"{path} is a folder. Name a file in it.")
         if not stat.S_ISREG(status.st_mode):
             raise InputError(f"{path} is a pipe or a device. Save its content to a file and name that.")
-        if status.st_size > limits.file_bytes:
+        if limits and status.st_size > limits.file_bytes:
             raise InputError(
                 f"{path} has {status.st_size:,} bytes, over the limit of {limits.file_bytes:,}. "
                 "Split it, or raise the setting limits.file_bytes."
             )
-        return path.read_bytes()
+        with path.open("rb") as file:
+            yield file
     except FileNotFoundError:
         raise InputError(f"{path} does not exist. Check the path.") from None
     except (OSError, ValueError) as error:
@@ -73,7 +102,10 @@ def _refuse_binary(path: Path, data: bytes) -> None:
     head = head.rstrip(b"\0") or head
     controls = len(head) - len(head.translate(None, _CONTROL_BYTES))
     if controls * 50 > len(head) and not head.lstrip().startswith((b'{"', b"[{")):
-        raise InputError(f"{path}, line 1: this is binary data, not text. If it is an archive, unpack it.")
+        raise NoGraphError(
+            f"{path}, line 1: this is binary data, not text. If it is an archive, unpack it; "
+            "if it is a spreadsheet, save it as CSV."
+        )
 
 
 def _from_wide(raw: bytes, encoding: str) -> tuple[bytes, tuple[int, str] | None]:

@@ -68,6 +68,8 @@ class ImportPlan:
         self._draft = Draft(actor, known.seq)
         self._index = KnownRecords(known)
         self._seen: dict[Hashable, int] = {}
+        self._new_names: dict[str, int] = {}
+        """The entities that came with ids, for another file's missing ends that have only a name."""
         self._fresh: list[int] = []
         """The records that the import makes out of a placeholder, or out of one whose creation was undone."""
         self._matched: set[int] = set()
@@ -145,8 +147,12 @@ class ImportPlan:
                 entry._replace(id=None),
                 self._index.find(batch.kind, entry._replace(id=None), identity),
             )
+        if wordings and entry.id and self._is_filled_by_namesake(entry.id, wordings[0]):
+            wordings = None
         if wordings:
             key = self._meet(batch, entry, ends, wordings)
+        elif entry.role == "placeholder" and not entry.id and entry.text in self._new_names:
+            return self._new_names[entry.text]
         else:
             key = batch.first_key - len(batch.new.entries)
             batch.new.add(entry, ends)
@@ -159,7 +165,14 @@ class ImportPlan:
         self._seen[identity] = key
         if entry.id:
             self._seen[entry.id.lower()] = key
+            if batch.kind == "entity" and entry.role != "bookkeeping":
+                self._new_names.setdefault(entry.text, key)
         return key
+
+    def _is_filled_by_namesake(self, record_id: str, held: Wording) -> bool:
+        return (
+            held.role == "placeholder" and held.key in self._matched and held.id.lower() != record_id.lower()
+        )
 
     def _id_is_taken(self, kind: str, record_id: str, wordings: list[Wording] | None) -> bool:
         return record_id.lower() in self._seen or bool(wordings and wordings[0].kind != kind)

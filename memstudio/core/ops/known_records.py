@@ -6,6 +6,7 @@ from operator import attrgetter
 
 from memstudio.core.model.bodies import decode_body, source_of
 from memstudio.core.model.graph import Entry
+from memstudio.core.model.ids import ALIAS_PREFIX
 from memstudio.core.model.rows import LIVE, RETIRED, VOID
 from memstudio.core.store.matching import Precedents, Wording
 
@@ -44,7 +45,12 @@ class KnownRecords:
         if by_place := self._records.get((entry.text, source.get("path"), source.get("line"), entry.type)):
             return by_place
         by_name = self._records.get((entry.text,))
-        return by_name if by_name and by_name[0].role == "placeholder" else None
+        if not by_name or by_name[0].role != "placeholder":
+            return None
+        # Both ids were derived from a file's own, so this end is missing from another file.
+        return (
+            None if entry.id.startswith(ALIAS_PREFIX) and by_name[0].id.startswith(ALIAS_PREFIX) else by_name
+        )
 
     def _inherit_from_namesakes(self, records: list[list[Wording]]) -> None:
         """What was retired with an entity stays retired when a new entity takes its name."""

@@ -6,11 +6,10 @@ from pathlib import Path
 
 import pyarrow.compute as pc
 
-from memstudio.core.formats.kglite import is_dataset, read_datasets
-from memstudio.core.formats.memory_file import read_memory_file
+from memstudio.core.formats.reading import read_graphs
 from memstudio.core.model.columns import equals
 from memstudio.core.model.errors import InputError, RefusedError
-from memstudio.core.model.graph import Graph, Limits, Problem
+from memstudio.core.model.graph import Problem
 from memstudio.core.model.progress import Progress
 from memstudio.core.model.results import ImportReport
 from memstudio.core.model.settings import draft_lifetime, limits_from
@@ -39,9 +38,8 @@ def import_files(
     with store.read() as view:
         settings = stored_settings(view)
     limits, terms = limits_from(settings), replace(terms, lifetime=draft_lifetime(settings, is_draft=False))
-    files = [
-        SourceFile(graph, locate(path)) for path in paths for graph in _read(path, strict, limits, progress)
-    ]
+    read = read_graphs(paths, strict=strict, limits=limits, progress=progress)
+    files = [SourceFile(graph, locate(path)) for path, graph in read]
     if strict:
         _require_whole([problem for file in files for problem in file.graph.problems])
     combine([file.graph for file in files])
@@ -79,12 +77,6 @@ def _with_exposure(view: View, plan: ImportPlan) -> ImportReport:
         return plan.report
     exposed = [Problem(None, f"{line}.") for line, widens in impact_of(view, after).sentences() if widens]
     return replace(plan.report, problems=[*plan.report.problems, *exposed])
-
-
-def _read(path: Path, strict: bool, limits: Limits, progress: Progress) -> list[Graph]:
-    if is_dataset(path):
-        return read_datasets(path, strict=strict, limits=limits, progress=progress)
-    return [read_memory_file(path, limits=limits, progress=progress)]
 
 
 def _require_whole(problems: list[Problem]) -> None:

@@ -11,6 +11,10 @@ from memstudio.ui.remembered import Remembered
 OnChosen = Callable[[Path], object]
 
 _WORKSPACES = "Workspaces (*.memdb);;All files (*)"
+_GRAPH_FILES = (
+    "Memory files, graphs and tables (*.jsonl *.json *.ndjson *.graphml *.xml *.csv *.tsv *.txt *.parquet);;"
+    "All files (*)"
+)
 _MEMORY_FILES = "Memory files (*.jsonl *.json *.ndjson);;All files (*)"
 
 
@@ -24,7 +28,7 @@ def choose_new_workspace(parent: QWidget, on_chosen: OnChosen) -> None:
 
 
 def choose_memory_files(parent: QWidget, on_chosen: Callable[[list[Path]], object]) -> None:
-    dialog = _build(parent, "Import a memory file", _MEMORY_FILES)
+    dialog = _build(parent, "Import memory files, graphs or tables", _GRAPH_FILES)
     dialog.setFileMode(QFileDialog.FileMode.ExistingFiles)
     _ask(dialog, on_chosen)
 

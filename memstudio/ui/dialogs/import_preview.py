@@ -37,7 +37,15 @@ from memstudio.ui.wording import dotted, number
 from memstudio.ui.work import Offer
 
 _SEVERITIES = {"error": [Tag("Left out", "danger")], "warning": [Tag("Note", "warning")]}
-_FORMATS = {"mcp": "Memory file", "kglite": "KG-Lite dataset"}
+_FORMATS = {
+    "mcp": "Memory file",
+    "kglite": "KG-Lite dataset",
+    "memory-bank": "Memory bank",
+    "graphml": "GraphML",
+    "node-link": "Node-link JSON",
+    "csv": "Table",
+    "parquet": "Parquet",
+}
 _TEXT_COLUMN = 3
 _TYPING_MS = 300
 _REASSURANCE = "The file stays as it is, and the whole import can be undone in one step."
@@ -90,7 +98,7 @@ class ImportPreview(QDialog):
         self.verdict = WrappingLabel()
         self._verdict_box = Panel("card", padding=12)
         self._verdict_box.body.addWidget(self.verdict)
-        self.problems = TextTable("Problems", {"": 86, "Where": 120, "Cause": 0, "Text": 190})
+        self.problems = TextTable("Problems", {"": 86, "Where": 170, "Cause": 0, "Text": 190})
         self._reassurance = WrappingLabel(colour="muted")
         self._reassurance.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._details = QStackedWidget()
@@ -220,7 +228,8 @@ class ImportPreview(QDialog):
     def _show_details(self, counts: Sequence[int | None], problems: list[Problem]) -> None:
         for tally, count in zip((self.found, self.added, self.updated, self.decided), counts, strict=True):
             tally.set_count(count)
-        one_file = len(self._offers) == 1
+        # One offer may be a folder, whose files must be told apart.
+        one_file = len(self._offers) == 1 and all(p.file in ("", self._offers[0].path.name) for p in problems)
         errors_first = sorted(problems, key=lambda problem: problem.severity != "error")
         self.problems.set_rows([_build_row(problem, one_file) for problem in errors_first])
         self.problems.view.setColumnHidden(_TEXT_COLUMN, not any(problem.text for problem in problems))
@@ -239,7 +248,7 @@ class ImportPreview(QDialog):
 
 def _describe_contents(report: ImportReport) -> str:
     return dotted(
-        _FORMATS.get(report.format, ""),
+        " and ".join(_FORMATS.get(name, name) for name in report.format.split("+")),
         counted(report.entities, "entity"),
         counted(report.observations, "observation"),
         counted(report.relations, "relation"),

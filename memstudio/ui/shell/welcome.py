@@ -15,8 +15,8 @@ _STARTS = (
         "file.import",
         "download-simple",
         "Your agent’s memory",
-        "Bring in the memory.jsonl of an MCP memory server. You see what it holds first, and the file "
-        "stays as it is.",
+        "Bring in the memory.jsonl of an MCP memory server, or a graph or table. You see what it holds "
+        "first, and the file stays as it is.",
         "Import a memory file…",
     ),
     (
@@ -70,7 +70,10 @@ class Welcome(Panel):
         column.addWidget(WrappingLabel(purpose, "lead", "muted"))
         column.addSpacing(14)
         column.addLayout(cards)
-        hint = "Or drop a memory file, a KG-Lite dataset or a workspace anywhere on this window."
+        hint = (
+            "Or drop a memory file, GraphML, node-link JSON, CSV or parquet tables, a KG-Lite dataset or a "
+            "workspace anywhere on this window."
+        )
         column.addWidget(WrappingLabel(hint, "small", "muted"))
         column.addSpacing(14)
         column.addWidget(self.recents)

@@ -4,12 +4,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from memstudio.core.formats.decoding import read_as_utf8
+from memstudio.core.formats.decoding import NoGraphError, read_as_utf8
 from memstudio.core.formats.json_stream import JsonStream
 from memstudio.core.formats.memory_file import spellings as keys
 from memstudio.core.formats.memory_file.assembly import Assembly
 from memstudio.core.formats.memory_file.interpretation import Interpretation
-from memstudio.core.model.errors import InputError
 from memstudio.core.model.graph import Graph, Limits
 from memstudio.core.model.progress import Progress, silent
 from memstudio.core.model.texts import quoted
@@ -65,7 +64,7 @@ def _refuse_foreign(path: Path, graph: Graph) -> None:
         if problem.severity == "error":
             cause = problem.message.partition(". ")[0]
             text = f" The text is {quoted(' '.join(problem.text.split()))}." if problem.text else ""
-            raise InputError(
+            raise NoGraphError(
                 f"{path}, line {problem.line}: {cause}.{text} No entity or relation was found in the file. "
                 "A memory file is JSON, with a “name”, “entityType” and “observations” for each entity."
             )

@@ -1,0 +1,61 @@
+"""The names that tools and people give to the fields of nodes and edges, folded and best first."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+
+from memstudio.core.formats.memory_file.spellings import fold
+
+OWN = "memstudio_fields"
+"""Holds, as JSON, whatever has no column. It also marks a record as one that memstudio wrote."""
+
+ID = ("id", "nodeid", "entityid", "uid", "uuid", "identifier", "key")
+NAME = ("name", "entityname", "nodename", "label", "nodelabel", "title", "displayname", "entity", "node")
+TYPE = ("entitytype", "nodetype", "type", "kind", "category", "class", "labelv", "filetype")
+VERB = ("relationtype", "relationshiptype", "relation", "relationship", "reltype", "rel", "predicate", "verb",
+        "edgetype", "interaction", "edgelabel", "labele", "label", "kind", "type")  # fmt: skip
+OBSERVATIONS = ("observations", "observation", "facts")
+DESCRIPTION = ("description", "desc")
+NOTES = ("notes", "description", "desc")
+CONFIDENCE = ("confidence", "conf", "confidencescore", "probability")
+WEIGHT = ("weight",)
+DIRECTIONS = ("directed", "undirected", "mixed", "mutual")
+"""What Gephi's edge tables have under “Type”."""
+
+EDGES = "edges"
+NODES = "nodes"
+OWN_NOTES = "observations"
+POSSIBLE_NODES = "possible nodes"
+"""Any list has ids or names. This one holds nodes only if an edge table refers to them."""
+
+# In pairs, since a lone “source” is more often where a record came from.
+_ENDS = [
+    (start + suffix, end + suffix)
+    for suffix in ("", "id", "node", "nodeid", "entity", "name", "label")
+    for start, end in (
+        ("source", "target"), ("from", "to"), ("subject", "object"), ("head", "tail"), ("src", "dst"),
+        ("src", "tgt"), ("source", "destination"),
+    )
+] + [("startid", "endid"), ("startnode", "endnode"), ("node1", "node2"), ("entity1", "entity2")]  # fmt: skip
+
+
+@lru_cache(maxsize=256)
+def find_ends(names: tuple[str, ...]) -> tuple[str, str] | None:
+    """The two fields that name an edge's ends."""
+    # An undirected networkx graph forgets which end came first, so some tools note it under these.
+    if "_src" in names and "_tgt" in names:
+        return "_src", "_tgt"
+    written = {fold(name): name for name in reversed(names)} | {name: name for name in names}
+    return next(((written[a], written[b]) for a, b in _ENDS if a in written and b in written), None)
+
+
+def classify_table(header: Iterable[str]) -> str | None:
+    names = tuple(header)
+    folded = set(map(fold, names))
+    if find_ends(names):
+        return EDGES
+    if OWN in names and {"entity", "note"} <= folded:
+        return OWN_NOTES
+    if folded.isdisjoint(ID + NAME):
+        return None
+    typed = not folded.isdisjoint(("entitytype", "nodetype", "type", *OBSERVATIONS))
+    return NODES if {"id", "label"} <= folded or (typed and not folded.isdisjoint(NAME)) else POSSIBLE_NODES

@@ -1,0 +1,199 @@
+"""Whatever paths hold, as graphs. The content tells the format, never the name."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from memstudio.core.formats.decoding import NoGraphError, decode_roughly, read_head
+from memstudio.core.formats.graphml import read_graphml
+from memstudio.core.formats.kglite import is_dataset, read_datasets
+from memstudio.core.formats.kglite.files import Listing, list_files
+from memstudio.core.formats.memory_bank import is_memory_bank, read_memory_bank
+from memstudio.core.formats.memory_file import read_memory_file
+from memstudio.core.formats.node_link import is_node_link, read_node_link
+from memstudio.core.formats.property_graph.linking import link
+from memstudio.core.formats.property_graph.parts import Part
+from memstudio.core.formats.tables import find_header, read_delimited, read_parquet
+from memstudio.core.formats.tables.header import EXPECTED
+from memstudio.core.model.errors import InputError
+from memstudio.core.model.graph import Graph, Limits, Problem
+from memstudio.core.model.progress import Progress, silent
+from memstudio.core.model.texts import printable, quoted
+from memstudio.core.store.database import is_database
+
+_DEFAULT_LIMITS = Limits()
+_SNAPSHOT = re.compile(r'\s*\{\s*"memstudio_snapshot"')
+_XML = re.compile(r"\s*<[?!A-Za-z_]")
+_JSON = re.compile(r"(?:\s++|(?://|#|```|<{7})[^\n]*+|(?!))*+(?:\[\s*+)?\{")
+_SEPARATED = re.compile(r"[^\n]*[,;\t|]")
+_NOTES_OF_SKIPPING = 50
+
+
+class ReadGraph(NamedTuple):
+    path: Path
+    graph: Graph
+
+
+def read_graphs(
+    paths: Sequence[Path],
+    *,
+    strict: bool = False,
+    limits: Limits = _DEFAULT_LIMITS,
+    progress: Progress = silent,
+) -> list[ReadGraph]:
+    """A path that holds no graph is refused. Within a folder, such a file is skipped with a note."""
+    reading = _Reading(strict, limits, progress)
+    for path in paths:
+        reading.add(path)
+    return reading.finish()
+
+
+def is_plain_dataset(path: Path) -> bool:
+    """An envelope, or a folder that holds envelopes or nothing else to import."""
+    if not path.is_dir():
+        return is_dataset(path)
+    if is_memory_bank(path):
+        return False
+    listing = list_files(path)
+    return _suggests_dataset(listing) or not listing.files
+
+
+def _suggests_dataset(listing: Listing) -> bool:
+    return any(file.is_named_like_envelope or is_dataset(Path(file.path)) for file in listing.files)
+
+
+class _Reading:
+    def __init__(self, strict: bool, limits: Limits, progress: Progress) -> None:
+        self._strict, self._limits, self._progress = strict, limits, progress
+        self._found: list[tuple[Path, Graph | Part]] = []
+        self._banks: list[Path] = []
+        self._folders: list[Path] = []
+        self._named: set[Path] = set()
+        self._seen: set[Path] = set()
+        self._skipped: list[Problem] = []
+
+    def add(self, path: Path) -> None:
+        if path.is_dir() and not is_memory_bank(path):
+            self._add_folder(path)
+        else:
+            self._named.add(path)
+            self._add_file(path, in_folder=False)
+
+    def finish(self) -> list[ReadGraph]:
+        linked = link([each for _, each in self._found if isinstance(each, Part)], self._progress)
+        graphs = []
+        for path, each in self._found:
+            if isinstance(each, Graph) or each in linked:
+                graphs.append(ReadGraph(path, each if isinstance(each, Graph) else linked[each]))
+                continue
+            refusal = NoGraphError(f"{path}: no edge table refers to the rows of this table. {EXPECTED}")
+            if path in self._named:
+                raise refusal
+            self._skip(path, refusal)
+        if self._banks:
+            banks = read_memory_bank(
+                self._banks, strict=self._strict, limits=self._limits, progress=self._progress
+            )
+            graphs += [ReadGraph(self._banks[0], graph) for graph in banks]
+        self._require_graph_in_folders([*self._banks, *(path for path, _ in graphs)])
+        graphs[0].graph.problems += self._skipped[:_NOTES_OF_SKIPPING]
+        if (more := len(self._skipped) - _NOTES_OF_SKIPPING) > 0:
+            graphs[0].graph.problems.append(Problem(None, f"{more:,} more files were skipped."))
+        # A name means the oldest entity that has it, so those known only by name must be made first.
+        return sorted(graphs, key=lambda read: any(entity.id for entity in read.graph.entities))
+
+    def _require_graph_in_folders(self, read: list[Path]) -> None:
+        for folder in self._folders:
+            if not any(path.resolve().is_relative_to(folder.resolve()) for path in read):
+                causes = "".join(f"\n  {problem}" for problem in self._skipped[:5])
+                raise InputError(
+                    f"{folder} holds no memory file, dataset, GraphML, node-link JSON or table of nodes "
+                    f"or edges. Name the folder that does.{causes}"
+                )
+
+    def _add_folder(self, folder: Path) -> None:
+        self._folders.append(folder)
+        listing = list_files(folder)
+        others = [file for file in listing.files if not is_dataset(Path(file.path))]
+        has_envelopes = len(others) < len(listing.files)
+        if has_envelopes:
+            self._add_datasets(folder)
+        else:
+            for link_out in listing.links_out:
+                self._skipped.append(
+                    Problem(None, "This link leaves the folder. It was skipped.", link_out.file)
+                )
+            for closed, error in listing.closed:
+                message = f"This folder cannot be read: {error.strerror}. It was left out."
+                self._skipped.append(Problem(None, message, closed.file, "error"))
+        before = len(self._found) + len(self._banks)
+        for file in others:
+            try:
+                self._add_file(Path(file.path), in_folder=True)
+            except NoGraphError as refusal:
+                self._skip(Path(file.path), refusal)
+        is_barren = not has_envelopes and len(self._found) + len(self._banks) == before
+        if is_barren and any(file.is_named_like_envelope for file in others):
+            self._add_datasets(folder)  # for its account of what is wrong with them
+
+    def _add_datasets(self, path: Path) -> None:
+        graphs = read_datasets(path, strict=self._strict, limits=self._limits, progress=self._progress)
+        self._found += [(path, graph) for graph in graphs]
+
+    def _add_file(self, path: Path, in_folder: bool) -> None:
+        head = b"" if path.is_dir() else read_head(path)
+        if path.resolve() in self._seen:
+            return
+        text = decode_roughly(head)
+        _refuse_own_stores(path, text)
+        if is_memory_bank(path):
+            self._banks.append(path)
+        elif is_dataset(path):
+            self._add_datasets(path)
+        else:
+            self._found.append((path, self._read(path, head, text, in_folder)))
+        self._seen.add(path.resolve())
+
+    def _read(self, path: Path, head: bytes, text: str, in_folder: bool) -> Graph | Part:
+        limits, progress = self._limits, self._progress
+        if _XML.match(text):
+            # Other XML, such as a page or a picture, may well have a DTD and is no reason to stop.
+            if in_folder and "graphml" not in text.lower():
+                raise NoGraphError(f"{path}: this is XML, but not GraphML.")
+            return read_graphml(path, limits=limits, progress=progress)
+        if head.startswith(b"PAR1") and b"\0" in head:
+            return read_parquet(path, limits=limits, progress=progress)
+        if is_node_link(text):
+            return read_node_link(path, limits=limits, progress=progress)
+        if not _JSON.match(text):
+            if find_header(text):
+                return read_delimited(path, limits=limits, progress=progress)
+            if "{" not in text and "\0" not in text and _SEPARATED.match(text.lstrip()):
+                first = quoted(text.lstrip().splitlines()[0])
+                raise NoGraphError(
+                    f"{path}: no row names the columns of a graph. It begins {first}. {EXPECTED}"
+                )
+            if in_folder:
+                raise NoGraphError(f"{path}: this is none of the formats that hold a graph.")
+        graph = read_memory_file(path, limits=limits, progress=progress)
+        if in_folder and not graph.entities:
+            raise NoGraphError(f"{path}: it holds no entities or relations.")
+        return graph
+
+    def _skip(self, path: Path, refusal: NoGraphError) -> None:
+        cause = printable(str(refusal).removeprefix(str(path)).lstrip(",: "))
+        self._skipped.append(Problem(None, f"This file was skipped: {cause}", printable(path.name)))
+
+
+def _refuse_own_stores(path: Path, head: str) -> None:
+    if _SNAPSHOT.match(head):
+        raise NoGraphError(
+            f"{path} is a snapshot, which is restored and not imported. Use `memstudio snapshot restore`, "
+            "or Snapshots on the Datasets page."
+        )
+    if is_database(path) and "\0" in head:
+        raise NoGraphError(
+            f"{path} is a workspace, which is opened and not imported. Open it in the window, or name it "
+            "with --workspace. To bring its claims here, export them from it first."
+        )

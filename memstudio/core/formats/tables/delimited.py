@@ -1,0 +1,181 @@
+"""CSV and TSV as people save them: any separator, a title above the header, empty rows, stray quotes."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from memstudio.core.formats.decoding import NoGraphError, read_as_utf8
+from memstudio.core.formats.property_graph import columns
+from memstudio.core.formats.property_graph.parts import EXCERPT_CHARACTERS, Part, Row
+from memstudio.core.formats.tables.formulas import unguard
+from memstudio.core.formats.tables.header import EXPECTED, name_columns, rows_of
+from memstudio.core.model.errors import InputError
+from memstudio.core.model.graph import Limits
+from memstudio.core.model.progress import Progress, silent
+
+_SEPARATORS = ",\t;|"
+_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t ]*[\r\n]*', re.IGNORECASE)
+_MARKDOWN_ROW = re.compile(r"\|.*\|\s*")
+_END_OF_CODE_BLOCK = "```"
+_HEADER_LINES = 50
+_HEAD_BYTES = 1024 * 1024
+_PROGRESS_LINES = 8192
+_MOST_REREADINGS = 20
+_LONGEST_FIELD = 2**31 - 1
+
+
+class Header(NamedTuple):
+    place: int
+    """The number of lines above it."""
+    separator: str
+    names: list[str]
+    table: str
+
+
+def find_header(head: str) -> Header | None:
+    """The first line that names the columns of a graph's table, else the widest that may."""
+    separators, doubtful = _SEPARATORS, []
+    lines = list(islice(io.StringIO(head, newline=""), 2 * _HEADER_LINES))
+    for place, line in enumerate(lines[:_HEADER_LINES]):
+        if declared := _SEPARATOR_LINE.fullmatch(line):
+            separators = declared[1].strip('"\r ') + _SEPARATORS
+        elif line.lstrip().startswith("{"):
+            break
+        elif _MARKDOWN_ROW.fullmatch(line):
+            continue
+        for separator in separators:
+            names = _split(line, separator)
+            table = columns.classify_table(names)
+            if table is None or (place and sum(map(bool, names)) < 2):
+                continue
+            has_title = any(map(_is_title, lines[:place]))
+            if has_title and not _are_rows(lines[place + 1 :], separator, len(names)):
+                continue
+            if table != columns.POSSIBLE_NODES:
+                return Header(place, separator, names, table)
+            doubtful.append(Header(place, separator, names, table))
+    return max(doubtful, key=lambda header: sum(map(bool, header.names)), default=None)
+
+
+def _is_title(line: str) -> bool:
+    return bool(line.strip(f'{_SEPARATORS}" \r\n')) and not _SEPARATOR_LINE.fullmatch(line)
+
+
+def _are_rows(lines: list[str], separator: str, width: int) -> bool:
+    """Prose or a program can have a line like a header, but then no table follows it."""
+    widths: list[int] = []
+    with suppress(csv.Error, ValueError):
+        for cells in csv.reader(lines, delimiter=separator, skipinitialspace=True):
+            widths += [len(cells)] if any(cells) else []
+    return 2 * widths.count(width) >= len(widths)
+
+
+def read_delimited(path: Path, *, limits: Limits, progress: Progress = silent) -> Part:
+    data, sha256, problems = read_as_utf8(path, limits)
+    header = find_header(data[:_HEAD_BYTES].decode(errors="ignore"))
+    if header is None:
+        raise NoGraphError(f"{path}: no header row was found. {EXPECTED}")
+    part = Part(path, "csv", sha256, limits, problems=problems, table=header.table)
+    lines = _Lines(part, data.rstrip(b"\0\x1a"))
+    for line in islice(lines, header.place):
+        if _is_title(line):
+            part.warn(lines.number, "A line above the header was skipped.", line.strip()[:EXCERPT_CHARACTERS])
+    next(lines)
+    names = name_columns(part, header.names)
+    rows = rows_of(part)
+    is_own = columns.OWN in names
+    written = [name.strip() for name in header.names]
+    width = max(place for place, name in enumerate(written, 1) if name)
+    for cells, row in _read_rows(part, lines, header, progress):
+        if not "".join(cells).strip() or cells == [_END_OF_CODE_BLOCK]:
+            continue
+        if "".join(cells[len(names) :]).strip():
+            advice = f"Put quotes around text that holds {header.separator!r}."
+            part.leave_out(row, f"This row has {len(cells)} cells, and the header {len(names)}. {advice}")
+        elif cells[0].strip("\ufeff ") == written[0] and [cell.strip() for cell in cells[1:]] == written[1:]:
+            part.warn(row.line, "A repeat of the header was skipped.", row.excerpt)
+        else:
+            if len(cells) < width:
+                message = "This row has fewer cells than the header. The last ones were taken to be empty."
+                part.warn(row.line, message, row.excerpt)
+            cells += [""] * (len(names) - len(cells))
+            row.fields.update(zip(names, map(unguard if is_own else str.strip, cells), strict=False))
+            rows.append(row)
+    return part
+
+
+class _Lines:
+    """Feeds the parser, and can go back to just after the first line of a row that it could not read."""
+
+    def __init__(self, part: Part, data: bytes) -> None:
+        self._part, self._lines = part, data.splitlines(keepends=True)
+        self.total = len(self._lines)
+        self.number = 0
+        self._first = self._row_bytes = 0
+        self._allowance = _MOST_REREADINGS * len(data) + _HEAD_BYTES
+
+    def __iter__(self) -> "_Lines":
+        return self
+
+    def __next__(self) -> str:
+        if self.number == self.total:
+            raise StopIteration
+        line = self._lines[self.number]
+        self.number += 1
+        self._row_bytes += len(line)
+        if self._row_bytes > self._part.limits.record_bytes:
+            raise self._part.too_large(self._first + 1)
+        return line.decode()
+
+    def start_row(self) -> str:
+        self._first, self._row_bytes = self.number, 0
+        return self._lines[self.number][:EXCERPT_CHARACTERS].decode(errors="ignore")
+
+    def go_back(self) -> str:
+        self._allowance -= self._row_bytes
+        if self._allowance < 0:
+            raise InputError(
+                f"{self._part.path}, line {self._first + 1}: too many quotes are never closed to tell the "
+                "rows apart. Save the table again from the program that made it."
+            )
+        self.number = self._first + 1
+        return self._lines[self._first].decode()
+
+
+def _read_rows(
+    part: Part, lines: _Lines, header: Header, progress: Progress
+) -> Iterator[tuple[list[str], Row]]:
+    """The cells of each row, and its place, with the fields yet to be filled in."""
+    csv.field_size_limit(_LONGEST_FIELD)  # the limit on a record applies instead
+    parser = csv.reader(lines, delimiter=header.separator, skipinitialspace=True, strict=True)
+    while lines.number < lines.total:
+        if not lines.number % _PROGRESS_LINES:
+            progress("Reading", lines.number, lines.total)
+        row = Row({}, lines.number + 1, lines.start_row())
+        try:
+            cells = next(parser)
+        except csv.Error:
+            cells = _split_loosely(lines.go_back(), header.separator)
+            if len(cells) != len(header.names) or any(cell.count('"') % 2 for cell in cells):
+                part.leave_out(row, "A quote in this row is never closed, or is not doubled.")
+                continue
+        yield cells, row
+
+
+def _split(line: str, separator: str) -> list[str]:
+    try:
+        return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    except (csv.Error, ValueError):
+        return []
+
+
+def _split_loosely(line: str, separator: str) -> list[str]:
+    """For a line typed by hand: spaces may follow a closing quote, and other quotes are part of the text."""
+    mark = re.escape(separator)
+    cell = re.compile(rf'{mark}(?: *+"([^"]*+)" *+(?={mark}|$)|([^{mark}]*+))')
+    return [quoted or bare for quoted, bare in cell.findall(separator + line.rstrip("\r\n"))]

@@ -1,0 +1,145 @@
+"""A parquet table. A few kilobytes can unpack to gigabytes, so sizes are checked before each step."""
+
+import base64
+import math
+from collections.abc import Iterator
+from datetime import date, time
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from memstudio.core.formats.decoding import NoGraphError, hash_file
+from memstudio.core.formats.property_graph.columns import classify_table
+from memstudio.core.formats.property_graph.parts import Part, Row
+from memstudio.core.formats.tables.header import EXPECTED, name_columns, rows_of
+from memstudio.core.model.errors import InputError
+from memstudio.core.model.graph import Limits
+from memstudio.core.model.progress import Progress, silent
+from memstudio.core.model.texts import quoted
+
+_MOST_ROWS_AT_ONCE = 4096
+_BYTES_PER_VALUE = 32
+_GREATEST_PACKING = 200
+_RECORDS_AT_ANY_PACKING = 4
+
+
+def read_parquet(path: Path, *, limits: Limits, progress: Progress = silent) -> Part:
+    part = Part(path, "parquet", hash_file(path, limits), limits)
+    try:
+        with path.open("rb") as file:
+            _Reading(part, file).read(progress)
+    except (pa.ArrowException, OSError, ValueError, OverflowError, MemoryError) as error:
+        cause = " ".join(str(error).encode("ascii", "replace").decode().split())[:200].rstrip(".")
+        raise InputError(
+            f"{path} begins as a parquet file, but cannot be read ({cause}). Copy or export it again."
+        ) from None
+    return part
+
+
+class _Reading:
+    def __init__(self, part: Part, file: Any) -> None:
+        from pyarrow import parquet  # slow to import, and seldom needed
+
+        self._part, limits = part, part.limits
+        self._allowed = min(
+            limits.file_bytes,
+            max(_RECORDS_AT_ANY_PACKING * limits.record_bytes, _GREATEST_PACKING * part.path.stat().st_size),
+        )
+        self._facts = facts = parquet.read_metadata(file)
+        self._leaves = [facts.schema.column(place) for place in range(facts.num_columns)]
+        # One list can repeat a long text a million times. As a dictionary it can be measured first.
+        listed = [
+            leaf.path
+            for leaf in self._leaves
+            if leaf.max_repetition_level and leaf.physical_type == "BYTE_ARRAY"
+        ]
+        self._file = parquet.ParquetFile(file, metadata=facts, read_dictionary=listed, pre_buffer=False)
+
+    def read(self, progress: Progress) -> None:
+        part, header = self._part, self._file.schema_arrow.names
+        part.table = classify_table(header)
+        if part.table is None:
+            raise NoGraphError(f"{part.path}: its columns are {quoted(', '.join(header))}. {EXPECTED}")
+        if any(leaf.max_repetition_level >= part.limits.json_depth for leaf in self._leaves) or any(
+            leaf.path.count(".") > 2 * part.limits.json_depth for leaf in self._leaves
+        ):
+            raise part.too_deep(1)
+        names, rows = name_columns(part, header), rows_of(part)
+        for batch in self._read_batches():
+            progress("Reading", len(rows), self._facts.num_rows)
+            size = sum(map(_measure, batch.columns))
+            for place in range(len(batch)) if size > part.limits.record_bytes else ():
+                if sum(map(_measure, batch.slice(place, 1).columns)) > part.limits.record_bytes:
+                    raise part.too_large(len(rows) + place + 1)
+            for cells in zip(*map(_list_values, batch.columns), strict=True):
+                rows.append(Row(dict(zip(names, cells, strict=True)), len(rows) + 1))
+
+    def _read_batches(self) -> Iterator[pa.RecordBatch]:
+        groups = [self._facts.row_group(place) for place in range(self._facts.num_row_groups)]
+        self._check(sum(map(self._estimate, groups)))
+        unpacked = 0
+        for place, group in enumerate(groups):
+            # No row is larger than its whole group before repeats are spelled out.
+            stored = sum(group.column(n).total_uncompressed_size for n in range(group.num_columns))
+            rows = min(_MOST_ROWS_AT_ONCE, max(1, self._allowed // max(stored, 1)))
+            for batch in self._file.iter_batches(rows, row_groups=[place], use_threads=False):
+                batch.validate()
+                unpacked += sum(map(_measure, batch.columns))
+                self._check(unpacked)
+                yield batch
+
+    def _estimate(self, group: Any) -> int:
+        chunks = (group.column(place) for place in range(group.num_columns))
+        return sum(
+            max(chunk.total_uncompressed_size, 0)
+            + max(chunk.num_values, group.num_rows, 0) * max(_BYTES_PER_VALUE, leaf.length or 0)
+            for chunk, leaf in zip(chunks, self._leaves, strict=True)
+        )
+
+    def _check(self, size: int) -> None:
+        if size > self._allowed:
+            setting = "file_bytes" if self._allowed == self._part.limits.file_bytes else "record_bytes"
+            raise InputError(
+                f"{self._part.path} unpacks to over {self._allowed:,} bytes, the limit for a file of its "
+                f"size. Split it, save it without compression, or raise the setting limits.{setting}."
+            )
+
+
+def _measure(values: pa.Array) -> int:
+    """Their bytes once every repeat is spelled out."""
+    if isinstance(values, pa.DictionaryArray) and not pa.types.is_primitive(values.type.value_type):
+        return int(pc.sum(pc.binary_length(values.dictionary).take(values.indices)).as_py() or 0)
+    if isinstance(values, pa.StructArray):
+        return sum(map(_measure, values.flatten()))
+    if isinstance(values, pa.MapArray):
+        start, end = values.offsets[0].as_py(), values.offsets[-1].as_py()
+        return _measure(values.values.slice(start, end - start))
+    if pa.types.is_nested(values.type):
+        return _measure(values.flatten())
+    return int(values.nbytes)
+
+
+def _list_values(values: pa.Array) -> list[Any]:
+    if pa.types.is_temporal(values.type) and getattr(values.type, "unit", "") == "ns":
+        values = values.cast(pa.string())  # Python's times stop at microseconds
+    listed: list[Any] = values.to_pylist()
+    return listed if pa.types.is_string(values.type) else list(map(_as_json, listed))
+
+
+def _as_json(value: Any) -> Any:
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None if math.isnan(value) else str(value)
+    if value is None or isinstance(value, str | int):
+        return value
+    if isinstance(value, list | tuple):
+        return [_as_json(item) for item in value]
+    if isinstance(value, dict):
+        return {name: _as_json(item) for name, item in value.items()}
+    if isinstance(value, bytes):
+        try:
+            return value.decode()
+        except UnicodeDecodeError:
+            return base64.b64encode(value).decode()
+    return value.isoformat() if isinstance(value, date | time) else str(value)
