@@ -4,7 +4,7 @@ import json
 import pyarrow.parquet as pq
 import pytest
 
-from memstudio import ClaimFilter, InputError, NotFoundError
+from memstudio import ClaimFilter, InputError, NotFoundError, RefusedError
 from memstudio.core.model.profiles import EXPORT_FORMATS, ExportProfile
 from memstudio.core.store.exports import exports_holding
 from memstudio.core.workspace.export_selection import Selection
@@ -53,7 +53,7 @@ def test_nothing_withheld_or_redacted_leaves_in_any_format(workspace, tmp_path):
     assert [reasons[name] for name in canaries] == [*ways[:5], "outside_compartments", "without_labels"]
     assert len(preview.withheld) == sum(preview.report.withheld.values()) == 29
     assert preview.report.redacted == {"citation": 7, "email": 1, "field": 1}
-    assert "A wall keeps back 1 entity of “Canary cage”" in preview.report.problems[1].message
+    assert "and 1 entity of “Canary cage”. Naming" in preview.report.problems[0].message
     for name in EXPORT_FORMATS:
         report = workspace.export.write(tmp_path / name, format=name, profile="release")
         assert (report.entities, report.observations, report.relations, report.placeholders) == (2, 1, 1, 0)
@@ -74,6 +74,8 @@ def test_the_preview_lists_each_redaction_and_a_limit_cuts_only_the_lists(approv
         ("Dredger", "observation", "email", "…, b@example.org or look in …", "…, [email] or look in …"),
     ]
     assert approved.claims.get(found[1].id).text == note
+    with pytest.raises(RefusedError, match="agent's view"):
+        approved.view_as("scout").export.preview(redact=True)
     cut = approved.export.preview(labels="none", reason="without_labels", limit=2)
     assert [claim.entity for claim in cut.withheld] == ["Tide Gauge", "Pilot App"]
     assert cut.report.withheld["without_labels"] == 3

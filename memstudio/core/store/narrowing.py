@@ -57,16 +57,19 @@ class NarrowedView(View):
             for word, keys in self._labelled.items()
             if not len(keys)
         ]
+        boundaries, kept_back = self._wide.boundaries, []
         for compartment in self._compartments:
-            boundaries = self._wide.boundaries
             inside = self.session.among("key", boundaries.members[compartment])
             sealed = f"SELECT count(*) FROM {self._wide.judged} WHERE withheld = 'sealed' AND {inside}"
             if count := self.session.value(sealed):
-                name = quoted(boundaries.walls[compartment].name)
-                notes.append(
-                    f"A wall keeps back {counted(count, 'entity')} of {name}. "
-                    "Naming a compartment does not open it: export as an agent that may read it."
+                kept_back.append(
+                    f"{counted(count, 'entity')} of {quoted(boundaries.walls[compartment].name)}"
                 )
+        if kept_back:
+            notes.append(
+                f"Walls keep back {' and '.join(kept_back)}. Naming a compartment opens no wall: "
+                "export as an agent that may read behind it."
+            )
         return [Problem(None, note) for note in notes]
 
 

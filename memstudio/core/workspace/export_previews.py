@@ -4,6 +4,7 @@ from collections import Counter
 
 import pyarrow as pa
 
+from memstudio.core.model.errors import RefusedError
 from memstudio.core.model.export_preview import REASONS, ExportPreview, Redaction, Withheld
 from memstudio.core.model.profiles import ExportProfile
 from memstudio.core.model.progress import Progress
@@ -57,6 +58,9 @@ def list_redactions(store: Store, profile: ExportProfile, progress: Progress) ->
 def preview_export(
     store: Store, profile: ExportProfile, reason: str | None, limit: int | None, progress: Progress
 ) -> ExportPreview:
+    with store.read() as own:
+        if own.audience:
+            raise RefusedError("This is an agent's view, and a preview shows what is hidden from it.", "view")
     with read_for(store, profile) as view:
         selection = Selection(store, view, profile)
         groups = {why: keys for why, keys in _by_reason(judged_keys(view)).items() if reason in (None, why)}

@@ -52,7 +52,7 @@ class ExportForm(QWidget):
         self.unreviewed = Option("Include unreviewed claims", "They leave although nobody has approved them.")
         self.compartments = PickedWords("compartment", partial(self._load_words, "compartments"))
         self.labels = PickedWords("label", partial(self._load_words, "labels"))
-        self.redact = Option("Redact", "Replaces e-mail addresses, home paths and secrets.")
+        self.redact = Option("Redact", "E-mail addresses, home paths and secrets.")
         self.redact_fields = QLineEdit(placeholderText="author, source.path")
         self.set_id, self.set_version = QLineEdit(), QLineEdit()
         self.policy = PolicyInputs()

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QButtonGroup, QStackedWidget, QWidget
+from PySide6.QtWidgets import QButtonGroup, QSizePolicy, QStackedWidget, QWidget
 
 from memstudio.core.model.export_preview import REASONS, RULES
 from memstudio.core.model.screens import ExportOutline, Keys
@@ -19,6 +19,7 @@ from memstudio.ui.widgets.notices import EmptyState
 from memstudio.ui.widgets.panels import Panel
 
 _LEAVING, _REDACTED = "leaving", "redacted"
+_LEAST_TABLE_HEIGHT = 180
 _EXPLANATIONS = {
     _LEAVING: "These claims go into the export.",
     _REDACTED: "The export differs from the workspace in these places. The workspace stays as it is.",
@@ -64,6 +65,9 @@ class Preview(Panel):
             Button("Go to Review", lambda: studio.page_requested.emit("review")),
         )
         self._stack = QStackedWidget()
+        # Its own hint is the tallest page's, which would make the whole tab scroll.
+        self._stack.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
+        self._stack.setMinimumHeight(_LEAST_TABLE_HEIGHT)
         for page in (self.table, self.redaction_table, self._empty):
             self._stack.addWidget(page)
         self.body.addWidget(Label("What leaves, and what stays", "heading"))

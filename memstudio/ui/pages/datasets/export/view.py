@@ -58,14 +58,18 @@ class ExportView(QWidget):
         choices.body.addWidget(area, 1)
         choices.body.addWidget(self.export_button)
         self.setFocusProxy(area)
-        results = QVBoxLayout()
+        page = QWidget()
+        results = QVBoxLayout(page)
+        results.setContentsMargins(0, 0, 0, 0)
         results.addWidget(self.outcome)
         results.addWidget(self.preview, 1)
+        self._results = scrolling(page, "Outcome and preview")
+        self._results.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         layout = QHBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(12)
         layout.addWidget(choices)
-        layout.addLayout(results, 1)
+        layout.addWidget(self._results, 1)
 
         self._rest = QTimer(self, singleShot=True, interval=_REST_MS)
         self._rest.timeout.connect(self.refresh)
@@ -86,6 +90,7 @@ class ExportView(QWidget):
 
     def _follow_form(self) -> None:
         if _contents_of(self.form.profile) != self._previewed:
+            self.outcome.hide()  # it told of other choices
             self._rest.start()
 
     def _show_choices(
@@ -143,6 +148,7 @@ class ExportView(QWidget):
 
     def _export(self, out: Path, profile: ExportProfile, force: bool = False) -> None:
         self.outcome.hide()
+        self._results.ensureVisible(0, 0)
         self._set_exporting(True)
         self._studio.run(
             self,
