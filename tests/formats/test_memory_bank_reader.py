@@ -140,6 +140,11 @@ def test_damage_is_reported_with_its_place_while_the_rest_is_read(tree):
         read(tree, strict=True)
 
 
+def test_an_empty_note_is_reported(tmp_path):
+    graph = read(put(tmp_path / LOG, entity(1, "A"), {"entity": ulid(1), "note": None}))
+    assert [(problem.line, problem.severity) for problem in graph.problems] == [(2, "error")]
+
+
 def test_what_holds_no_graph_is_refused(tree):
     with pytest.raises(InputError, match="holds no graph"):
         read(tree / AUDIT)

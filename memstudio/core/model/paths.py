@@ -7,7 +7,7 @@ from urllib.parse import unquote
 from memstudio.core.model.graph import Graph
 
 # A target is in angle brackets, or else may hold spaces and one level of parentheses, as people type it.
-_LINK = re.compile(r"\]\([ \t]*+(?:<([^<>\n]*+)>[^()\n]*+|((?:[^()\n]++|\([^()\n]*+\))*+))\)")
+_LINK = re.compile(r"\]\([ \t]*+(?:<([^<>\n]*+)>[^()\n]*+|((?:[^()\n]++|\([^()\n]*+\)|(?!))*+))\)")
 _TITLE = re.compile(r"""\s(?:"[^"]*+"|'[^']*+')\Z""")
 _LINE = re.compile(r"(?::\d{1,9}(?:-\d{1,9})?){1,2}\Z")
 _ADDRESS = re.compile(r"[a-z][a-z0-9+.-]++://|//|(?:mailto|data|tel|urn|doi):")

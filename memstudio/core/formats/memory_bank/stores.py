@@ -99,7 +99,7 @@ def _standard_kind(record: Record, listed_as: str | None) -> Kind | None:
         return "entity"
     if _has_text(record, *_NEEDED["relation"]):
         return "relation"
-    if _has_text(record, *_NEEDED["observation"]):
+    if _has_text(record, "entity") and isinstance(record.get("note", 0), str | None):
         return "observation"
     if {"entityType", "relationType", "from", "note"} & record.keys() or record.get("type") == "entity":
         return None
