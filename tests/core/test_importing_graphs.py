@@ -1,6 +1,7 @@
 import pytest
 
 from memstudio import InputError
+from memstudio.core.formats.reading import is_plain_dataset
 from tests.formats.graph_samples import EDGES, GRAPHML, NODES, TRIPLES, as_parquet, write_files
 from tests.samples import claim_saying
 
@@ -14,6 +15,7 @@ def test_tables_are_one_graph_in_any_order_or_as_a_folder(workspace, tmp_path):
     report = workspace.import_files(paths, strict=True)
     assert sizes(report) == sizes(workspace.status()) == (4, 3, 1)
     assert workspace.import_files(paths[::-1]).seq is None
+    assert not is_plain_dataset(tmp_path / "in")
     write_files(
         tmp_path / "in",
         notes="# Columns\n| name | type |\nsource, target, verb = row\npass\n",

@@ -84,7 +84,7 @@ def test_a_doubtful_number_stays_text_and_a_parallel_edge_keeps_its_fields(read)
         {"weight": "1,234"},
         {"weight": 7, "repeats": [{"extra": {"weight": 1}}]},
     ]
-    assert [problem.line for problem in graph.problems] == [2, 4]
+    assert [problem.line for problem in graph.problems] == [2, 2, 4]
 
 
 def test_graph_rag_quotes_and_joined_values_are_undone(read):
@@ -129,7 +129,7 @@ def test_links_may_give_their_true_direction_or_a_position(read):
     nodes = [{"name": "Kiln"}, {"name": "Glaze"}]
     turned = {"source": "Glaze", "target": "Kiln", "_src": "Kiln", "_tgt": "Glaze"}
     for link in (turned, {"source": 0, "target": 1}):
-        assert triples(read(json.dumps({"edges": [link], "nodes": nodes}))) == [("Kiln", "", "Glaze")]
+        assert triples(read(json.dumps({"edges": [link], "nodes": nodes}))) == [("Kiln", "links_to", "Glaze")]
     record = {"links": [turned], "type": "entity", "name": "Kiln", "entityType": "Tool", "observations": []}
     assert read(json.dumps(record)).format == "mcp"
 
@@ -151,6 +151,7 @@ def test_parquet_values_become_json(read):
         ("source,target,Target\na,b,c\n", Limits(), "2 columns are named"),
         (as_parquet({"price": [9]}), Limits(), "its columns are “price”"),
         (PARQUET[:-20], Limits(), "begins as a parquet file"),
+        (PARQUET.replace(b"%\x02\x18\x04from", b"%\x00\x18\x04from"), Limits(), "cannot be read"),
         ('{"nodes": [null]}', Limits(), "No node or link"),
         ('{"memstudio_snapshot":1}\n', Limits(), "memstudio snapshot restore"),
         (b"\0" * 8 + b"DUCK", Limits(), "is a workspace"),
@@ -165,7 +166,7 @@ def test_parquet_values_become_json(read):
         ("<graphml>" + "<node>" * 70, Limits(), "limits.json_depth"),
         ('{"nodes":[' + "[" * 70, Limits(), "limits.json_depth"),
     ],
-    ids=range(22),
+    ids=range(23),
 )
 def test_a_refusal_names_the_file_and_the_cause(read, content, limits, message):
     with pytest.raises(InputError, match=f"sample.*{message}"):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from memstudio.core.formats.decoding import NoGraphError, decode_roughly, read_head
 from memstudio.core.formats.graphml import read_graphml
 from memstudio.core.formats.kglite import is_dataset, read_datasets
-from memstudio.core.formats.kglite.files import Listing, list_files
+from memstudio.core.formats.kglite.files import list_files
 from memstudio.core.formats.memory_bank import is_memory_bank, read_memory_bank
 from memstudio.core.formats.memory_file import read_memory_file
 from memstudio.core.formats.node_link import is_node_link, read_node_link
@@ -50,17 +50,13 @@ def read_graphs(
 
 
 def is_plain_dataset(path: Path) -> bool:
-    """An envelope, or a folder that holds envelopes or nothing else to import."""
+    """Whether `path` is one to validate: an envelope, or a folder that holds some or is empty."""
     if not path.is_dir():
         return is_dataset(path)
     if is_memory_bank(path):
         return False
-    listing = list_files(path)
-    return _suggests_dataset(listing) or not listing.files
-
-
-def _suggests_dataset(listing: Listing) -> bool:
-    return any(file.is_named_like_envelope or is_dataset(Path(file.path)) for file in listing.files)
+    files = list_files(path).files
+    return not files or any(file.is_named_like_envelope or is_dataset(Path(file.path)) for file in files)
 
 
 class _Reading:

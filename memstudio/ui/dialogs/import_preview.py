@@ -98,7 +98,7 @@ class ImportPreview(QDialog):
         self.verdict = WrappingLabel()
         self._verdict_box = Panel("card", padding=12)
         self._verdict_box.body.addWidget(self.verdict)
-        self.problems = TextTable("Problems", {"": 86, "Where": 170, "Cause": 0, "Text": 190})
+        self.problems = TextTable("Problems", {"": 86, "Where": 200, "Cause": 0, "Text": 190})
         self._reassurance = WrappingLabel(colour="muted")
         self._reassurance.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._details = QStackedWidget()

@@ -10,6 +10,7 @@ from memstudio.core.formats.property_graph import columns
 from memstudio.core.formats.property_graph.parts import Part, Row, as_number, as_text
 from memstudio.core.model.graph import Entry
 from memstudio.core.model.ids import is_well_formed
+from memstudio.core.model.ontology import FALLBACK_VERB
 from memstudio.core.model.texts import quoted
 
 UNDIRECTED = "Edges without a direction were read as going from their source to their target."
@@ -80,6 +81,9 @@ class ForeignRecords:
             del members.rest["source"], members.rest["target"]
         direction = self._take_direction(row, members)
         verb = self._take_word(members, columns.VERB)
+        if not verb:
+            verb = FALLBACK_VERB
+            self._part.warn_once(row.line, f"Edges without a verb were given {quoted(verb)}.")
         body: dict[str, Any] = {}
         if members.rest:
             if notes := "\n".join(self._split(members.take(columns.NOTES))):

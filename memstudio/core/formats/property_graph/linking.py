@@ -162,7 +162,9 @@ class _Builder:
                     places[end] = matches[0] if len(matches) == 1 else None
                     continue
                 entity = table._graph.entities[matches[0]]
-                entry = Entry(entity.text, line=line, id=entity.id, role="placeholder")
+                # Whichever file comes first makes a placeholder, so each must have all that is known of it.
+                known = entity if entity.role == "placeholder" else Entry(entity.text, id=entity.id)
+                entry = known._replace(line=line, role="placeholder")
             else:
                 entry = self._describe_missing(end, line, is_alone, scope if numbers_are_ids else None)
             places[end] = len(entities)
@@ -226,8 +228,9 @@ class _Builder:
             extra = body.setdefault("extra", {})
             if not isinstance(extra.setdefault(_REPEATS, []), list):
                 extra[_REPEATS] = [extra[_REPEATS]]
-            said = {"name": again.text, "type": again.type} | (again.body or {})
-            extra[_REPEATS].append({name: value for name, value in said.items() if value != ""})
+            words = {"name": (again.text, first.text), "type": (again.type, first.type)}
+            differing = {name: word for name, (word, kept) in words.items() if word not in ("", kept)}
+            extra[_REPEATS].append(differing | (again.body or {}))
             first = first._replace(body=body, role="claim")
             message += f" Its fields were kept under {quoted(_REPEATS)}."
         self.part.warn(again.line, message, kind="repeat")

@@ -103,7 +103,6 @@ def read_delimited(path: Path, *, limits: Limits, progress: Progress = silent) -
             if len(cells) < width:
                 message = "This row has fewer cells than the header. The last ones were taken to be empty."
                 part.warn(row.line, message, row.excerpt)
-            cells += [""] * (len(names) - len(cells))
             row.fields.update(zip(names, map(unguard if is_own else str.strip, cells), strict=False))
             rows.append(row)
     return part

@@ -77,6 +77,10 @@ class _Reading:
                 rows.append(Row(dict(zip(names, cells, strict=True)), len(rows) + 1))
 
     def _read_batches(self) -> Iterator[pa.RecordBatch]:
+        # Asked about a column whose description is damaged, pyarrow ends the process. Reading no rows
+        # meets the same damage, and raises an error.
+        for place in range(self._facts.num_row_groups):
+            next(self._file.reader.iter_batches(0, [place], use_threads=False), None)
         groups = [self._facts.row_group(place) for place in range(self._facts.num_row_groups)]
         self._check(sum(map(self._estimate, groups)))
         unpacked = 0
