@@ -8,9 +8,10 @@ from typing import Literal, TypeVar
 from PySide6.QtCore import QObject, Signal
 from shiboken6 import isValid
 
-from memstudio.core.model.results import Change
+from memstudio.core.model.results import Change, Moment
+from memstudio.core.model.timeline import When
 from memstudio.core.workspace import Workspace
-from memstudio.core.workspace.lookups import Lookups
+from memstudio.core.workspace.lookups import Lookups, work_at
 from memstudio.ui.actions import Actions
 from memstudio.ui.remembered import Remembered
 from memstudio.ui.tasks import Job, Tasks
@@ -34,7 +35,9 @@ class MapRequest:
 class Studio(QObject):
     """One for each open workspace. Call `workspace` and `lookups` only inside a task.
 
-    `seen` and `seen_lookups` are the same two as `agent` sees them, or as they are when that is None.
+    Those two stand at `moment`, and refuse every write unless that is None. `present` and
+    `present_lookups` always stand at the present. `seen` and `seen_lookups` are `workspace` and `lookups`
+    as `agent` sees them, or as they are when that is None.
     """
 
     changed = Signal(bool)
@@ -52,6 +55,14 @@ class Studio(QObject):
     """A decision was turned down. The window takes away its news of the one before, which would mislead."""
     viewer_changed = Signal()
     """`agent` is another: drop whatever was read through `seen`. `changed` follows."""
+    travelled = Signal()
+    """`moment` is another, and so is `workspace`. `changed` follows."""
+    trace_requested = Signal(str)
+    """The window shows the lineage of the claim with that id."""
+    blast_requested = Signal(object)
+    """The window shows the blast radius of that `Origin`."""
+    event_requested = Signal(int)
+    """The window opens that event on the timeline."""
     map_requested = Signal(object)
     """A `MapRequest`: the window goes to the map and hands it over."""
     drafted = Signal(bool)
@@ -59,24 +70,49 @@ class Studio(QObject):
 
     def __init__(self, workspace: Workspace, tasks: Tasks, actions: Actions, remembered: Remembered) -> None:
         super().__init__()
-        self.workspace = workspace
-        self.lookups = Lookups(workspace)
+        self.workspace = self.present = workspace
+        self.lookups = self.present_lookups = Lookups(workspace)
         self.tasks = tasks
         self.actions = actions
         self.remembered = remembered
         self.agent: str | None = None
         self.seen, self.seen_lookups = self.workspace, self.lookups
 
+    @property
+    def moment(self) -> Moment | None:
+        """Where in the history the window stands. None for the present."""
+        return self.workspace.moment
+
+    def is_present(self) -> bool:
+        """Whether a page that shows `workspace` may offer changes."""
+        return self.moment is None
+
     def can_edit(self) -> bool:
         """Whether a page that shows `seen` may offer changes."""
-        return self.agent is None
+        return self.agent is None and self.is_present()
 
     def view_as(self, agent: str | None) -> None:
         """`agent` is `agent:NAME`, or None for the curator."""
         if agent != self.agent:
-            self.seen = self.workspace if agent is None else self.workspace.view_as(agent)
-            self.agent, self.seen_lookups = agent, Lookups(self.seen)
+            self._see_as(agent)
             self.viewer_changed.emit()
+            self.changed.emit(True)
+
+    def travel_to(self, when: When | None, on_error: Callable[[Exception], object] | None = None) -> None:
+        """Puts the window at that event or time, or for None at the present, once queued writes are saved."""
+        present = self.present
+
+        def find() -> Workspace:
+            return present if when is None else present.as_of(when)
+
+        self.tasks.read(self, find, self.stand_at, on_error, channel="travel")
+
+    def stand_at(self, workspace: Workspace) -> None:
+        """`workspace` is `present`, or what its `as_of` gave."""
+        if workspace.moment != self.moment:
+            self.workspace, self.lookups = workspace, Lookups(workspace)
+            self._see_as(self.agent)
+            self.travelled.emit()
             self.changed.emit(True)
 
     def write(
@@ -114,9 +150,15 @@ class Studio(QObject):
         large: bool,
     ) -> Job:
         """Runs `work(workspace, progress=...)` as a job. If `large`, in a process, so `work` must pickle."""
+        workspace = self.workspace
         if large:
-            in_child = partial(in_own_workspace, self.workspace.path, self.workspace.user, work)
+            carried = partial(work_at, self.moment, work) if self.moment else work
+            in_child = partial(in_own_workspace, workspace.path, workspace.user, carried)
             return self.tasks.run_process(owner, title, in_child, (), on_done, on_error)
         return self.tasks.run_job(
-            owner, title, lambda progress: work(self.workspace, progress=progress), on_done, on_error
+            owner, title, lambda progress: work(workspace, progress=progress), on_done, on_error
         )
+
+    def _see_as(self, agent: str | None) -> None:
+        self.seen = self.workspace if agent is None else self.workspace.view_as(agent)
+        self.agent, self.seen_lookups = agent, Lookups(self.seen)

@@ -3,13 +3,16 @@
 A long list is its sorted keys, which are cheap; the rows on screen are then fetched by key.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from copy import copy
 from pathlib import Path
+from typing import TypeVar
 
 from memstudio.core.formats.kglite import is_dataset
 from memstudio.core.model.filters import ClaimFilter, EntityFilter, EntityOrder, ReviewOrder
 from memstudio.core.model.profiles import ExportProfile
 from memstudio.core.model.progress import Progress
+from memstudio.core.model.results import Moment
 from memstudio.core.model.screens import (
     Card,
     ClaimLine,
@@ -28,6 +31,8 @@ from memstudio.core.workspace.charting import Charting
 from memstudio.core.workspace.claims import read_dossier
 from memstudio.core.workspace.export_previews import RedactionList, list_redactions, outline_export
 
+T = TypeVar("T")
+
 
 def is_workspace_file(path: Path) -> bool:
     """By its name or its content, as opposed to something to import."""
@@ -37,6 +42,13 @@ def is_workspace_file(path: Path) -> bool:
 def is_dataset_path(path: Path) -> bool:
     """A folder or an envelope, as opposed to a memory file."""
     return is_dataset(path)
+
+
+def work_at(moment: Moment, work: Callable[..., T], workspace: Workspace, *, progress: Progress) -> T:
+    """Runs `work` at a moment that another process chose. Its event and its time both carry over."""
+    then = copy(workspace)
+    then._attach(workspace._store.as_it_was(moment))
+    return work(then, progress=progress)
 
 
 class Lookups:

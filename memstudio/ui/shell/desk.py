@@ -32,6 +32,7 @@ from memstudio.ui.widgets.side_bar import SideBar
 from memstudio.ui.work import Offer, Opened
 
 if TYPE_CHECKING:
+    from memstudio.ui.pages.audit import AuditPage
     from memstudio.ui.pages.browse import BrowsePage
     from memstudio.ui.pages.datasets import DatasetsPage
     from memstudio.ui.pages.map import MapPage
@@ -49,6 +50,7 @@ PAGES = {
     "browse": _Entry("Browse", "Ctrl+2", "BrowsePage"),
     "map": _Entry("Map", "Ctrl+3", "MapPage"),
     "datasets": _Entry("Datasets", "Ctrl+4", "DatasetsPage"),
+    "audit": _Entry("Audit", "Ctrl+5", "AuditPage"),
 }
 _MENUS = ("File", "Edit", "View", "Help")
 _MATCHES = 8
@@ -95,6 +97,9 @@ class Desk(QWidget):
         studio.entity_requested.connect(self.show_entity)
         studio.page_requested.connect(self.go_to)
         studio.map_requested.connect(self._hand_to_map)
+        studio.event_requested.connect(lambda seq: self._go_to_audit().show_event(seq))
+        studio.trace_requested.connect(lambda claim: self._go_to_audit().show_claim(claim))
+        studio.blast_requested.connect(lambda origin: self._go_to_audit().show_origin(origin))
         studio.viewer_changed.connect(self._clear_notices)
         studio.notice.connect(self.toast.show_message)
         studio.refused.connect(self.toast.hide)
@@ -216,6 +221,10 @@ class Desk(QWidget):
     def _hand_to_map(self, request: MapRequest) -> None:
         self.go_to("map")
         cast("MapPage", self.page("map")).receive(request)
+
+    def _go_to_audit(self) -> "AuditPage":
+        self.go_to("audit")
+        return cast("AuditPage", self.page("audit"))
 
     def _clear_notices(self) -> None:
         """They may name what the agent does not see."""
