@@ -21,13 +21,15 @@ from memstudio.core.model.version import VERSION as __version__
 
 __all__ = [
     "BusyError", "CancelledError", "Change", "Claim", "ClaimFilter", "ConflictError", "Dossier", "Entity",
-    "EntityFilter", "ExportReport", "ImportReport", "InputError", "MemstudioError", "NotFoundError",
-    "Observation", "Proposal", "RefusedError", "Relation", "ReviewList", "Status", "StorageError",
-    "Validation", "Verification", "Workspace", "__version__",
+    "EntityFilter", "EventFilter", "ExportProfile", "ExportReport", "ImportReport", "InputError",
+    "MemstudioError",
+    "NotFoundError", "Observation", "Origin", "Proposal", "RefusedError", "Relation", "ReviewList", "Status",
+    "StorageError", "Validation", "Verification", "Workspace", "__version__",
 ]  # fmt: skip
 
 if TYPE_CHECKING:
     from memstudio.core.model.filters import ClaimFilter, EntityFilter
+    from memstudio.core.model.profiles import ExportProfile
     from memstudio.core.model.records import Claim, Entity, Observation, Proposal, Relation
     from memstudio.core.model.results import (
         Change,
@@ -38,10 +40,21 @@ if TYPE_CHECKING:
         Status,
         Verification,
     )
+    from memstudio.core.model.timeline import EventFilter
+    from memstudio.core.model.tracing import Origin
     from memstudio.core.model.validation import Validation
     from memstudio.core.workspace import Workspace
 else:
-    _HOMES = ("model.records", "model.results", "model.filters", "model.validation", "workspace")
+    _HOMES = (
+        "model.records",
+        "model.results",
+        "model.filters",
+        "model.validation",
+        "model.timeline",
+        "model.tracing",
+        "model.profiles",
+        "workspace",
+    )
 
     def __getattr__(name: str) -> object:
         if name in __all__:

@@ -6,6 +6,7 @@ import duckdb
 
 from memstudio import ClaimFilter
 from memstudio.core.formats.kglite import render_dataset
+from memstudio.core.model.agent_calls import EvidencePack, SourceRef
 from memstudio.core.model.graph import Graph
 from memstudio.core.model.ontology import Ontology
 
@@ -53,3 +54,11 @@ def write_dataset(folder, *entities):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(data)
     return folder
+
+
+def propose_citing(memory, claim, entity, source, trace_id=""):
+    """An agent's observation that rests on `source`, which is an entity's name and one of its notes."""
+    name, note = source
+    (cited,) = [each for each in memory.cite([name]).result if each["text"] == note]
+    pack = EvidencePack(0.9, (SourceRef(cited["id"], cited["hash"]),), trace_id)
+    return memory.propose(pack, claim=claim, entity=entity).result["id"]

@@ -3,10 +3,40 @@
 import io
 import sys
 
-from memstudio.cli import claims, compartments, datasets, flow, history, mcp, review, settings, window
+from memstudio.cli import (
+    audit,
+    claims,
+    compartments,
+    datasets,
+    envelopes,
+    exports,
+    flow,
+    health,
+    history,
+    mcp,
+    review,
+    settings,
+    snapshots,
+    window,
+)
 from memstudio.cli.root import root
 
-for _module in (datasets, review, claims, compartments, flow, mcp, history, settings, window):
+for _module in (
+    datasets,
+    exports,
+    envelopes,
+    snapshots,
+    health,
+    review,
+    claims,
+    compartments,
+    flow,
+    mcp,
+    history,
+    audit,
+    settings,
+    window,
+):
     for _command in _module.COMMANDS:
         root.add_command(_command)
 

@@ -1,11 +1,11 @@
-"""The workspace as a whole: `status`, `undo`, `redo`, `audit` and `rebuild`."""
+"""The workspace as a whole: `status`, `undo`, `redo` and `rebuild`."""
 
 from dataclasses import asdict
 
 import click
 
 from memstudio.cli.invocation import Invocation, dry_run_option, runs
-from memstudio.cli.terminal import columns, progress_bar
+from memstudio.cli.terminal import columns
 from memstudio.core.model.sentences import counted
 
 
@@ -46,29 +46,6 @@ def _reversal(name: str, key: str, summary: str) -> click.Command:
     return reverse
 
 
-@click.group()
-def audit() -> None:
-    """Check the history."""
-
-
-@audit.command()
-@click.option("--head", metavar="HASH", help="A head that `status` gave earlier and that you kept elsewhere.")
-@runs
-def verify(invocation: Invocation, head: str | None) -> None:
-    """Recompute the hash chain and the current state.
-
-    \b
-    Example:
-      memstudio audit verify
-    """
-    with progress_bar() as progress:
-        result = invocation.existing_workspace.audit.verify(head=head, progress=progress)
-    lines = result.faults or [
-        f"The history holds: {counted(result.events, 'event')}, head {result.head.hash}."
-    ]
-    invocation.answer({"ok": result.ok, **asdict(result)}, lines, ok=result.ok)
-
-
 @click.command()
 @runs
 def rebuild(invocation: Invocation) -> None:
@@ -86,6 +63,5 @@ COMMANDS = [
     status,
     _reversal("undo", "undone", "Take back your last change."),
     _reversal("redo", "redone", "Make again the change that you last took back."),
-    audit,
     rebuild,
 ]

@@ -31,17 +31,25 @@ dry_run_option = click.option("--dry-run", is_flag=True, help="Report what would
 as_agent_option = click.option("--as-agent", metavar="NAME", help="Only what that agent may read.")
 
 
+def limit_option(default: int) -> Callable[[Handler], Handler]:
+    return click.option(
+        "--limit", type=click.IntRange(min=0), default=default, show_default=True, help="0 means all."
+    )
+
+
 @dataclass
 class Invocation:
     path: Path | None = None
     user: str | None = None
+    as_of: str | None = None
     as_json: bool = False
 
     @functools.cached_property
     def workspace(self) -> Workspace:
         from memstudio.core.workspace import Workspace
 
-        return click.get_current_context().with_resource(Workspace(self.path, user=self.user))
+        workspace = click.get_current_context().with_resource(Workspace(self.path, user=self.user))
+        return workspace if self.as_of is None else workspace.as_of(self.as_of)
 
     @property
     def existing_workspace(self) -> Workspace:
@@ -84,6 +92,9 @@ class Invocation:
 def workspace_options(handler: Handler) -> Handler:
     """These are taken before the command and after it."""
     handler = _shared_option("--user", field="user", metavar="NAME", help="Act as user:NAME.")(handler)
+    handler = _shared_option(
+        "--as-of", field="as_of", metavar="WHEN", help="Read it as it was after that event, date or time."
+    )(handler)
     return _shared_option(
         "-w", "--workspace", field="path", type=click.Path(path_type=Path), help="The workspace file."
     )(handler)

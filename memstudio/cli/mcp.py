@@ -29,6 +29,8 @@ def mcp(invocation: Invocation, agent: str, print_config: bool, client: str | No
     Example:
       memstudio mcp --print-config --client cursor --agent planner
     """
+    if invocation.as_of is not None:
+        raise click.UsageError("An agent is always served the present. Leave out --as-of.")
     if print_config:
         _print_config(invocation, client or "claude-desktop", agent)
     elif client:

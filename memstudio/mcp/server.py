@@ -6,6 +6,7 @@ import logging
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
@@ -18,6 +19,7 @@ from mcp.shared.exceptions import MCPError
 from memstudio.core.model.errors import MemstudioError
 from memstudio.core.model.version import VERSION
 from memstudio.core.workspace.agent_memory import AgentMemory
+from memstudio.core.workspace.schedule import keeping_schedule
 from memstudio.mcp.memory_tools import MEMORY_TOOLS
 from memstudio.mcp.own_tools import OWN_TOOLS
 from memstudio.mcp.tool import as_text, failure, invalid
@@ -51,6 +53,7 @@ def serve(path: Path | None, agent: str) -> None:
     """Returns at the end of standard input, after answering all of it."""
     with (
         closing(AgentMemory(path, agent)) as memory,
+        keeping_schedule(path, partial(_log.warning, "The scheduled snapshot failed: %s")),
         standard_streams() as (source, sink),
         ThreadPoolExecutor(1, "memory") as worker,
     ):

@@ -26,6 +26,12 @@ COMMANDS = dict(leaves(root))
 PREPARATIONS = {
     "validate": ["export kglite dataset"],
     "redo": ["undo"],
+    "envelopes inspect": ["export kglite dataset"],
+    "envelopes reseal": ["export kglite dataset"],
+    "profiles show": ["profiles save release"],
+    "profiles run": ["profiles save release"],
+    "profiles delete": ["profiles save release"],
+    "snapshot restore": ["snapshot create"],
     "review fail-gate": ["entities add --name Calibration --type Gate"],
 }
 

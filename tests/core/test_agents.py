@@ -7,39 +7,9 @@ import pytest
 from memstudio import ClaimFilter, ConflictError, InputError, RefusedError
 from memstudio.core.model import times
 from memstudio.core.model.agent_calls import EvidencePack, SourceRef
-from memstudio.core.workspace.agent_memory import AgentMemory
 from tests.samples import claim_saying, every_claim, files_in, tamper
 
 NO_EVIDENCE = EvidencePack()
-
-
-@pytest.fixture
-def connect(workspace):
-    opened = []
-
-    def memory(name):
-        opened.append(AgentMemory(workspace.path, name))
-        return opened[-1]
-
-    yield memory
-    for each in opened:
-        each.close()
-
-
-@pytest.fixture
-def scout(connect):
-    return connect("scout")
-
-
-@pytest.fixture
-def clerk(connect):
-    return connect("clerk")
-
-
-@pytest.fixture
-def approved(imported):
-    imported.review.approve(ClaimFilter())
-    return imported
 
 
 @pytest.fixture

@@ -49,6 +49,35 @@ def test_tampering_is_caught_and_located(busy, sql, first_bad):
     assert (result.ok, result.first_bad_event) == (False, first_bad)
 
 
+def test_an_edit_of_any_column_a_deletion_or_a_swap_is_caught_and_located(busy):
+    others = {
+        "BIGINT": "coalesce({0}, 0) + 1000",
+        "UBIGINT": "1",
+        "BOOLEAN": "{0} IS NOT true",
+        "BLOB": "'x'",
+    }
+    with busy._store.read() as view:
+        session = view.session
+        for table, row in (
+            ("events", "seq = 1"),
+            ("contents", "content = 2"),
+            ("versions", "seq = 1 AND key = 1"),
+            ("records", "key = 1"),
+        ):
+            edits = [f"DELETE FROM {table} WHERE {row}", f"UPDATE {table} SET seq = 3 - seq WHERE seq < 3"]
+            for name, kind, *_ in session.rows(f"DESCRIBE {table}"):
+                value = others.get(kind, "concat({0}, 'x')").format(f'"{name}"')
+                edits.append(f'UPDATE {table} SET "{name}" = {value} WHERE {row}')
+            for sql in edits:
+                session.execute(f"BEGIN; {sql}")
+                result = busy.audit.verify()
+                session.execute("ROLLBACK")
+                is_located = (
+                    "first ulid:" in result.faults[0] if table == "records" else result.first_bad_event == 1
+                )
+                assert is_located, (sql, result)
+
+
 def test_truncation_shows_only_against_a_head_kept_elsewhere(busy):
     kept = busy.status().head.hash
     busy.review.approve("Pilot App")

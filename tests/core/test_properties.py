@@ -7,7 +7,7 @@ from pathlib import Path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memstudio import ClaimFilter, InputError, RefusedError, Workspace
+from memstudio import ClaimFilter, InputError, Origin, RefusedError, Workspace
 from tests.samples import every_claim, tamper, write_memory
 
 names = st.sampled_from(["A", "B", "C", "it's"])
@@ -30,6 +30,8 @@ operations = st.one_of(
     st.tuples(st.just("retire"), picks),
     st.tuples(st.just("set"), st.sampled_from([None, "Tool", "Task"])),
     st.tuples(st.just("undo")),
+    st.tuples(st.just("revert"), st.booleans()),
+    st.tuples(st.just("restore"), picks),
 )
 
 
@@ -56,6 +58,17 @@ def perform(workspace, operation):
             workspace.claims.delete(ids[pick % len(ids)])
         case "set", value:
             workspace.settings.set("alias.type.Thing", value)
+        case "revert", quarantine:
+            workspace.audit.revert(Origin(author="default"), quarantine=quarantine)
+        case "restore", pick:
+            file = workspace.path.with_name(f"{workspace.status().head.seq}.json")
+            then = workspace.as_of(pick % (workspace.status().head.seq + 1))
+            then.snapshots.create(out=file)
+            if workspace.snapshots.restore(file).seq is None:
+                workspace.entities.add("Restored", "Tool", upsert=True, summary=file.name)
+            else:
+                assert workspace.snapshots.diff(file).total == 0
+                assert every_claim(workspace).keys() == every_claim(then).keys()
         case ("undo",):
             workspace.undo()
 
@@ -66,9 +79,9 @@ def state_of(workspace):
 
 @settings(max_examples=12)
 @given(graphs, st.lists(operations, min_size=4, max_size=8))
-def test_undo_restores_redo_repeats_and_rebuild_equals(start, run):
+def test_undo_restores_redo_repeats_the_past_stays_and_rebuild_equals(start, run):
     with tempfile.TemporaryDirectory() as folder, Workspace(Path(folder) / "w.memdb") as workspace:
-        after = state_of(workspace)
+        after, recorded = state_of(workspace), {}
         for operation in [("import", start, "Thing", False), *run]:
             before, head = after, workspace.status().head
             with suppress(InputError, RefusedError):
@@ -81,6 +94,10 @@ def test_undo_restores_redo_repeats_and_rebuild_equals(start, run):
                 assert state_of(workspace) == before
                 workspace.redo()
                 assert state_of(workspace) == after
+            recorded[workspace.status()] = after
+        for status, state in recorded.items():
+            past = workspace.as_of(status.head.seq)
+            assert (past.status(), state_of(past)) == (status, state)
         assert workspace.audit.verify().faults == []
         current = tamper(workspace, "FROM records ORDER BY key")
         tamper(workspace, "DROP TABLE records")

@@ -35,9 +35,20 @@ def _install(path: Path, *, replace: bool, progress: Progress) -> bool:
         with TemporaryDirectory(prefix=".demo-", dir=path.parent) as folder:
             draft = Path(folder) / "draft.memdb"
             build(draft, progress)
-            return put_in_place(draft, path, replace=replace)
+            if not put_in_place(draft, path, replace=replace):
+                return False
+            _move_snapshots(draft, path)
+            return True
     except OSError as error:
         raise StorageError(
             f"Cannot build the demo at {path}: {error.strerror or error}. "
             "Check that its folder can be written to and has room."
         ) from error
+
+
+def _move_snapshots(draft: Path, path: Path) -> None:
+    """After a reset, those that the visitor took stay."""
+    folder = database.snapshot_folder_of(path)
+    folder.mkdir(mode=0o700, exist_ok=True)
+    for snapshot in database.snapshot_folder_of(draft).iterdir():
+        snapshot.replace(folder / snapshot.name)

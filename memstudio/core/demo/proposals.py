@@ -25,7 +25,8 @@ def _make_call(memory: AgentMemory, call: Table) -> None:
     if "deletes" in call:
         memory.delete_entities([call["deletes"]])
         return
-    pack = EvidencePack(call.get("confidence"), tuple(_cite(memory, *each) for each in call.get("cites", ())))
+    sources = tuple(_cite(memory, *each) for each in call.get("cites", ()))
+    pack = EvidencePack(call.get("confidence"), sources, f"run-{times.to_datetime(times.now()):%m%d-%H%M}")
     if "rel" in call:
         memory.propose(pack, record={"from": call["entity"], "rel": call["rel"], "to": call["to"]})
     else:

@@ -4,11 +4,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from memstudio.core.demo.notebooks import Notebook, Table, read_data
 from memstudio.core.demo.proposals import make_calls
+from memstudio.core.model import times
 from memstudio.core.model.filters import ClaimFilter, EntityFilter
 from memstudio.core.model.ontology import TIER_TRUST
 from memstudio.core.model.progress import Progress
@@ -28,6 +30,7 @@ _REVIEWED = {
     "reviewed/support": DUTY_REVIEWER,
     "reviewed/sandbox": DUTY_REVIEWER,
 }
+_FIRST_REVIEW_DAYS_AGO = 21
 _WAITING = ("waiting/planner", "waiting/deal-desk", "waiting/fleet-watch", "waiting/support-bot")
 
 
@@ -55,18 +58,22 @@ def build(path: Path, progress: Progress) -> None:
     """Leaves a closed workspace at `path`."""
     with TemporaryDirectory(prefix="memstudio-demo-") as scratch:
         scene = Scene(path, Path(scratch), datetime.now(UTC), read_data("decisions"))
-        for done, (stage, step) in enumerate(_STEPS):
+        for done, (stage, days_ago, step) in enumerate(_STEPS):
             progress(stage, done, len(_STEPS))
-            step(scene)
+            with times.set_back(days_ago * times.DAY):
+                step(scene)
     progress("Saving", len(_STEPS), len(_STEPS))
 
 
 def _review_past_months(scene: Scene) -> None:
+    days_ago = count(_FIRST_REVIEW_DAYS_AGO, -1)
     for user in dict.fromkeys(_REVIEWED.values()):
         with scene.acting_as(user) as workspace:
             for name in (name for name, reviewer in _REVIEWED.items() if reviewer == user):
-                scene.import_notebook(workspace, name)
-            _review_everything(workspace, scene.decisions)
+                with times.set_back(next(days_ago) * times.DAY):
+                    scene.import_notebook(workspace, name)
+            with times.set_back(next(days_ago) * times.DAY):
+                _review_everything(workspace, scene.decisions)
 
 
 def _review_everything(workspace: Workspace, decisions: Table) -> None:
@@ -131,10 +138,27 @@ def _draw_walls(scene: Scene) -> None:
             workspace.relations.associate(**group)
 
 
-_STEPS: tuple[tuple[str, Callable[[Scene], None]], ...] = (
-    ("Reviewing the agents' past months", _review_past_months),
-    ("Classifying and linking", _curate),
-    ("Taking the agents' proposals", _take_proposals),
-    ("Filling the review queue", _fill_the_queue),
-    ("Drawing the compartments", _draw_walls),
+def _take_snapshot(scene: Scene) -> None:
+    with scene.acting_as(CURATOR) as workspace:
+        workspace.snapshots.create(
+            "After the first review", out=workspace.snapshots.folder / "first-review.json"
+        )
+
+
+def _release(scene: Scene) -> None:
+    with scene.acting_as(CURATOR) as workspace:
+        workspace.export.profiles.save("Public release", visibility="public", redact_fields=["author"])
+        workspace.export.profiles.save("Staff handbook", format="mcp")
+        workspace.export.write(scene.scratch / "staff-handbook.jsonl", profile="Staff handbook")
+
+
+# Each with how many days ago it happened.
+_STEPS: tuple[tuple[str, int, Callable[[Scene], None]], ...] = (
+    ("Reviewing the agents' past months", 0, _review_past_months),
+    ("Classifying and linking", 12, _curate),
+    ("Taking a snapshot", 10, _take_snapshot),
+    ("Taking the agents' proposals", 0, _take_proposals),
+    ("Filling the review queue", 0, _fill_the_queue),
+    ("Drawing the compartments", 0, _draw_walls),
+    ("Exporting a release", 0, _release),
 )

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from memstudio.core.model.ontology import (
-    _BUILT_IN_TYPES,
-    _BUILT_IN_VERBS,
+    BUILT_IN_TYPES,
+    BUILT_IN_VERBS,
     ENTITY_TYPES,
     VERBS,
     Ontology,
-    _fold,
+    fold,
 )
 from memstudio.core.model.settings import TYPE_ALIAS, VERB_ALIAS
 from memstudio.core.model.spellings import is_variant, stems
@@ -71,7 +71,7 @@ class WordKind:
     def meaning(self, ontology: Ontology, word: str) -> str | None:
         """None if it would only get the fallback."""
         aliases = ontology.type_aliases if self.name == "type" else ontology.verb_aliases
-        return aliases.get(word) or self.built_in.get(_fold(word))
+        return aliases.get(word) or self.built_in.get(fold(word))
 
     def suggest(self, word: str) -> str | None:
         parts = stems(word)
@@ -87,8 +87,8 @@ def _by_stems(hints: Mapping[str, str]) -> dict[tuple[str, ...], str]:
 
 
 WORD_KINDS = {
-    "type": WordKind("type", "entity", TYPE_ALIAS, ENTITY_TYPES, _BUILT_IN_TYPES, _by_stems(_TYPE_HINTS)),
-    "verb": WordKind("verb", "relation", VERB_ALIAS, VERBS, _BUILT_IN_VERBS, _by_stems(_VERB_HINTS)),
+    "type": WordKind("type", "entity", TYPE_ALIAS, ENTITY_TYPES, BUILT_IN_TYPES, _by_stems(_TYPE_HINTS)),
+    "verb": WordKind("verb", "relation", VERB_ALIAS, VERBS, BUILT_IN_VERBS, _by_stems(_VERB_HINTS)),
 }
 
 

@@ -10,7 +10,7 @@ from memstudio.core.model.canonical import canonical_sha256
 ALIAS_PREFIX = "hash:sha256:"
 
 _ALPHABET = np.frombuffer(b"0123456789abcdefghjkmnpqrstvwxyz", dtype=np.uint8)
-_WELL_FORMED = re.compile(r"ulid:[0-7][0-9a-hjkmnp-tv-z]{25}|hash:sha256:[0-9a-f]{64}", re.IGNORECASE)
+WELL_FORMED = re.compile(r"ulid:[0-7][0-9a-hjkmnp-tv-z]{25}|hash:sha256:[0-9a-f]{64}", re.IGNORECASE)
 
 
 def mint_ids(count: int, micros: int) -> list[str]:
@@ -22,7 +22,7 @@ def mint_ids(count: int, micros: int) -> list[str]:
 
 
 def is_well_formed(record_id: str) -> bool:
-    return _WELL_FORMED.fullmatch(record_id) is not None
+    return WELL_FORMED.fullmatch(record_id) is not None
 
 
 def alias_id(name: str, path: str | None, line: int | None, entity_type: str) -> str:

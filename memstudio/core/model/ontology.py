@@ -40,16 +40,16 @@ _VERB_ALIASES = {
 
 
 @lru_cache(maxsize=4096)
-def _fold(word: str) -> str:
+def fold(word: str) -> str:
     return re.sub(r"[\W_]+", "", word).casefold()
 
 
 def _by_folded_spelling(standard: Iterable[str], aliases: Mapping[str, str]) -> dict[str, str]:
-    return {_fold(word): meaning for word, meaning in ({w: w for w in standard} | dict(aliases)).items()}
+    return {fold(word): meaning for word, meaning in ({w: w for w in standard} | dict(aliases)).items()}
 
 
-_BUILT_IN_TYPES = _by_folded_spelling(ENTITY_TYPES, _TYPE_ALIASES)
-_BUILT_IN_VERBS = _by_folded_spelling(VERBS, _VERB_ALIASES)
+BUILT_IN_TYPES = _by_folded_spelling(ENTITY_TYPES, _TYPE_ALIASES)
+BUILT_IN_VERBS = _by_folded_spelling(VERBS, _VERB_ALIASES)
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Ontology:
     verb_aliases: Mapping[str, str] = field(default_factory=dict)
 
     def standard_type(self, written: str) -> str:
-        return self.type_aliases.get(written) or _BUILT_IN_TYPES.get(_fold(written), FALLBACK_TYPE)
+        return self.type_aliases.get(written) or BUILT_IN_TYPES.get(fold(written), FALLBACK_TYPE)
 
     def standard_verb(self, written: str) -> str:
-        return self.verb_aliases.get(written) or _BUILT_IN_VERBS.get(_fold(written), FALLBACK_VERB)
+        return self.verb_aliases.get(written) or BUILT_IN_VERBS.get(fold(written), FALLBACK_VERB)

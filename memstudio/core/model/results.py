@@ -18,6 +18,15 @@ class Head:
 
 
 @dataclass(frozen=True)
+class Moment:
+    """A point in the history."""
+
+    seq: int
+    """The newest event by then."""
+    at: datetime
+
+
+@dataclass(frozen=True)
 class Status:
     entities: int
     observations: int

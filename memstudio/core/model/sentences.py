@@ -18,6 +18,16 @@ _VERBS = {
     "revive": "Revived",
     "fail": "Failed",
 }
+_MENDS = {
+    "point": "Pointed {} at an entity",
+    "describe": "Described {}",
+    "respell": "Respelled {}",
+    "map": "Mapped {} to the standard",
+    "mint": "Replaced {}",
+    "link": "Linked {}",
+    "revive": "Revived {}",
+    "extend": "Extended {}",
+}
 
 
 def counted(count: int, noun: str, nouns: str = "") -> str:
@@ -42,6 +52,31 @@ def describe_event(kind: str, detail: Mapping[str, Any], about: str | None) -> s
             return f"Imported {claims} from {about}{more}{_bypass(detail)}"
         case "export":
             return f"Exported {claims} to {about}"
+        case "snapshot":
+            return f"Saved the snapshot {about}"
+        case "backup":
+            return f"Backed up the workspace to {about}"
+        case "case":
+            return f"Wrote the case file {about}"
+        case "restore":
+            return f"Restored the snapshot {about}, which changed {claims}"
+        case "revert":
+            done = [
+                f"{verb} {detail[verb]:,}"
+                for verb in ("removed", "restored", "quarantined")
+                if verb in detail
+            ]
+            spared = f"; spared {detail['spared']:,}" if "spared" in detail else ""
+            return f"Reverted a blast radius of {claims}: {', '.join(done)}{spared}"
+        case "erase":
+            copies = detail.get("copies")
+            return f"Erased {claims}" + (
+                f", and what {counted(copies, 'other record')} quoted" if copies else ""
+            )
+        case "profile":
+            return f"{'Deleted' if detail.get('deleted') else 'Saved'} the export profile {about}"
+        case "mend":
+            return _MENDS.get(detail.get("fix", ""), "Mended {}").format(claims)
         case "setting":
             return f"Changed the setting {about}"
         case "boundaries":

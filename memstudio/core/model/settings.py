@@ -16,6 +16,7 @@ Value = str | int | list[str]
 
 TYPE_ALIAS = "alias.type."
 VERB_ALIAS = "alias.verb."
+SNAPSHOT_PERIODS = {"never": None, "hour": DAY // 24, "day": DAY, "week": 7 * DAY}
 _MOST = {"limits.json_depth": 200, "review.draft_days": 36_500}  # not far beyond, pydantic and dates give up
 
 
@@ -38,8 +39,17 @@ SETTINGS = {
     "export.set_version": Setting("Dataset version", "The version of an exported KG-Lite dataset.", "1.0"),
     "export.redact_fields": Setting(
         "Redacted fields",
-        "Fields that a public export leaves out, with commas between: source.path, owner.",
+        "Fields that a redacted export leaves out, with commas between: source.path, owner.",
         [],
+    ),
+    "snapshots.every": Setting(
+        "Take a snapshot every",
+        "If anything has changed, and while the window or an agent's server is running.",
+        "never",
+        tuple(SNAPSHOT_PERIODS),
+    ),
+    "snapshots.keep": Setting(
+        "Scheduled snapshots to keep", "Older ones are deleted. Those that you take yourself stay.", 30
     ),
     "review.draft_days": Setting(
         "Drafts expire after", "Days that a draft made with propose waits for review.", 7

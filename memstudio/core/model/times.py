@@ -12,10 +12,21 @@ DAY = 86_400_000_000
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 _lag = ContextVar("lag", default=0)
+_stopped = ContextVar("stopped", default=0)
 
 
 def now() -> int:
-    return time.time_ns() // 1000 - _lag.get()
+    return _stopped.get() or time.time_ns() // 1000 - _lag.get()
+
+
+@contextmanager
+def stopped_at(moment: int) -> Iterator[None]:
+    """Makes `now` that moment in this thread, so that a view of the past knows what had expired then."""
+    token = _stopped.set(moment)
+    try:
+        yield
+    finally:
+        _stopped.reset(token)
 
 
 @contextmanager

@@ -36,3 +36,11 @@ def record_export(view: View, name: str, export_format: str, claims: int, facts:
     about = draft.next_content
     draft.create("export", Content(draft.mint_id(), name, export_format, encode_body(facts)))
     return draft.finish("export", claims=claims, about=about)
+
+
+def record_copy(view: View, kind: str, name: str, facts: dict[str, Any]) -> Edit:
+    """`kind` is "snapshot", "backup" or "case". Erasing a claim says which of these still hold it."""
+    draft = view.draft()
+    about = draft.next_content
+    draft.create("copy", Content(draft.mint_id(), name, kind, encode_body(facts)))
+    return draft.finish(kind, about=about)

@@ -20,10 +20,10 @@ from memstudio.core.store.session import Session
 BOUNDARY_KINDS = ("compartment", "actor", "membership")
 
 
-def read_boundaries(session: Session, records: str) -> Boundaries:
-    """`records` is SQL for the state to read them from."""
+def read_boundaries(session: Session, records: str, contents: str = "contents") -> Boundaries:
+    """`records` and `contents` are SQL for the state to read them from."""
     named = session.rows(
-        f"""SELECT r.key, kind, id, text, body FROM {records} r JOIN contents USING (content)
+        f"""SELECT r.key, kind, id, text, body FROM {records} r JOIN {contents} USING (content)
         WHERE kind IN ('compartment', 'actor') AND status = '{LIVE}' ORDER BY r.key"""
     )
     walls = {

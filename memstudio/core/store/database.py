@@ -55,11 +55,21 @@ def open_empty() -> Session:
 def create(path: Path, scratch: Path) -> None:
     """Makes it elsewhere and moves it into place, so that a half-made file is never seen."""
     draft = scratch / "new.memdb"
-    for leftover in (draft, log_of(draft), log_of(path)):
-        leftover.unlink(missing_ok=True)
+    discard(draft)
     with duckdb.connect(draft, config=_CONFIG) as connection:
         connection.execute(schema.CREATE_TABLES + "CHECKPOINT")
+    move_into_place(draft, path)
+
+
+def discard(draft: Path) -> None:
+    for leftover in (draft, log_of(draft)):
+        leftover.unlink(missing_ok=True)
+
+
+def move_into_place(draft: Path, path: Path) -> None:
+    """`draft` is closed. A log left at `path` would be replayed into it."""
     draft.chmod(_PRIVATE)
+    log_of(path).unlink(missing_ok=True)
     draft.replace(path)
     _sync_folder(path.parent)
 
@@ -86,10 +96,14 @@ def open_file(path: Path, *, read_only: bool) -> Session:
     return open_file(path, read_only=False)
 
 
-def keep_log_private(path: Path) -> None:
-    """DuckDB makes its write-ahead log with the default permissions."""
+def keep_private(path: Path) -> None:
+    """For what is made with the default permissions, such as DuckDB's write-ahead log."""
     with suppress(OSError):
-        log_of(path).chmod(_PRIVATE)
+        path.chmod(_PRIVATE)
+
+
+def is_read_only(path: Path) -> bool:
+    return exists(path) and not (os.access(path, os.W_OK) and os.access(path.parent, os.W_OK))
 
 
 def _format_of(session: Session, path: Path) -> int:
@@ -114,6 +128,14 @@ def _migrate(path: Path, found: int) -> None:
 def work_folder_of(path: Path) -> Path:
     """For what is expendable: locks, the head and working memory."""
     return path.with_name(path.name + ".work")
+
+
+def index_folder_of(path: Path) -> Path:
+    return work_folder_of(path) / "indexes"
+
+
+def snapshot_folder_of(path: Path) -> Path:
+    return path.with_name(path.name + ".snapshots")
 
 
 def head_file_of(path: Path) -> Path:

@@ -110,8 +110,8 @@ def _provenance(session: Session, edit: Edit, rows: pa.Table, actor: str) -> str
 
 
 def _evidence(session: Session, edit: Edit, rows: pa.Table, actor: str) -> str | None:
-    """Hashes are checked on proposal, and here again on approval. Undo only puts back what stood."""
-    if edit.kind == "undo" or not edit.after or not has_citations(session):
+    """Hashes are checked on proposal, and here again on approval. Going back only puts back what stood."""
+    if edit.kind in ("undo", "restore", "revert") or not edit.after or not has_citations(session):
         return None
     was, now = (equals(side["approval"], "approved") for side in (edit.before, edit.after))
     if stale := stale_among(session, "records", edit.after["key"].filter(pc.and_not(now, was)).to_pylist()):

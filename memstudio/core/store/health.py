@@ -10,7 +10,7 @@ from memstudio.core.model import times
 from memstudio.core.model.citations import ID_IN_TEXT
 from memstudio.core.model.equivalents import WORD_KINDS, WordKind
 from memstudio.core.model.health import Finding
-from memstudio.core.model.ids import _WELL_FORMED
+from memstudio.core.model.ids import WELL_FORMED
 from memstudio.core.model.sentences import counted
 from memstudio.core.model.settings import ontology_from
 from memstudio.core.model.spellings import closest_names, group_variants
@@ -98,7 +98,7 @@ class Examination:
         return self._claims(f"key IN ({stale})", "''")
 
     def _malformed(self) -> pa.Table:
-        well_formed = f"regexp_full_match(id, {literal(_WELL_FORMED.pattern)}, 'i')"
+        well_formed = f"regexp_full_match(id, {literal(WELL_FORMED.pattern)}, 'i')"
         return self._claims("true", "'Its id is ' || id", f"NOT {well_formed}")
 
     def _isolated(self) -> pa.Table:

@@ -20,7 +20,8 @@ UNDONE = """(
     GROUP BY target HAVING arg_max(kind, seq) = 'undo'
 )"""
 """SQL for the events that stand undone, each with the event that undid it."""
-_IS_A_CHANGE = "kind NOT IN ('undo', 'redo', 'export', 'refusal')"
+IS_A_WRITE = "kind NOT IN ('export', 'refusal', 'snapshot', 'backup', 'case')"
+_IS_A_CHANGE = f"{IS_A_WRITE} AND kind NOT IN ('undo', 'redo', 'erase')"
 
 
 def read_events(view: View, seqs: Sequence[int]) -> dict[int, Event]:
@@ -119,3 +120,10 @@ def count_events_since(view: View, moment: int) -> int:
             f'SELECT count(*) FROM events WHERE "at" >= {moment} AND actor = {literal(view.actor)}'
         )
     )
+
+
+def has_changed_since(view: View, event_hash: str) -> bool:
+    """True too if that event is not of this history."""
+    seq = view.session.value("SELECT seq FROM events WHERE hash = ?", [event_hash])
+    later = f"SELECT 1 FROM events WHERE seq > {seq} AND {IS_A_WRITE} LIMIT 1"
+    return seq is None or bool(view.session.value(later))

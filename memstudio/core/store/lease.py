@@ -1,7 +1,6 @@
 """The cooperative lease: DuckDB admits one process at a time, so each keeps the file only briefly."""
 
 import atexit
-import os
 import threading
 import time
 from collections.abc import Iterator
@@ -51,6 +50,16 @@ class Lease:
                 if self._depth == 0:
                     session.unbind()
 
+    def replace_file(self, draft: Path) -> None:
+        """Puts the closed workspace `draft` in this one's place. Call it last in a hold for writing."""
+        assert self._session
+        self._session.execute("CHECKPOINT")  # so that the old file is whole without its log
+        self._session.close()
+        try:
+            database.move_into_place(draft, self.path)
+        finally:
+            self._session = database.open_file(self.path, read_only=False)
+
     def close(self) -> None:
         with self._mutex:
             self._release()
@@ -84,9 +93,7 @@ class Lease:
         if "?" in str(self.path.relative_to(self.path.anchor)):
             # DuckDB takes what follows as options, and would keep its log under another name.
             raise StorageError(f"A workspace's path cannot hold a question mark: {self.path}. Rename it.")
-        self._read_only = database.exists(self.path) and not (
-            os.access(self.path, os.W_OK) and os.access(self.path.parent, os.W_OK)
-        )
+        self._read_only = database.is_read_only(self.path)
         if not self._read_only:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             self.folder.mkdir(mode=0o700, exist_ok=True)

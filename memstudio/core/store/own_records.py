@@ -37,18 +37,23 @@ def membership_rows(view: View, compartment: int, members: Sequence[int] | Keys 
 
 
 def boundaries_after(view: View, edit: Edit) -> Boundaries | None:
-    """As an edit that creates nothing would leave them, or None if it moves none.
+    """As an edit would leave them, or None if it moves none.
 
     A membership that comes or goes together with its entity exposes nothing, and is left out.
     """
     if not moves_boundaries(edit):
         return None
-    after, before = view.session.bind(edit.after), view.session.bind(edit.before)
+    after, before, created = map(view.session.bind, (edit.after, edit.before, edit.created))
     passing = f"""SELECT key FROM {after} a JOIN {before} b USING (key)
         WHERE a.kind = 'entity' AND a.status != b.status"""
-    changed = f"(FROM {after} WHERE kind != 'membership' OR subject NOT IN ({passing}))"
+    passing += f" UNION ALL SELECT key FROM {created} WHERE kind = 'entity'"
+    changed = f"""(FROM (FROM {after} UNION ALL FROM {created})
+        WHERE kind != 'membership' OR subject NOT IN ({passing}))"""
     records = f"(FROM {view.records} WHERE key NOT IN (SELECT key FROM {changed}) UNION ALL FROM {changed})"
-    return read_boundaries(view.session, records)
+    words = (
+        f"SELECT content, id, text, body FROM {t}" for t in ("contents", view.session.bind(edit.contents))
+    )
+    return read_boundaries(view.session, records, f"({' UNION ALL '.join(words)})")
 
 
 def exported_digests(view: View) -> set[str]:

@@ -65,8 +65,10 @@ class Replica:
         tip = view.session.tip
         if tip.hash == self._hash:
             return
-        if view.session.value(f"SELECT hash FROM events WHERE seq = {self._seq}") != self._hash:
-            self._clear()  # another file has taken this one's place
+        known = f"""SELECT arg_min(hash, seq), bool_or(kind = 'erase' AND seq > {self._seq})
+            FROM events WHERE seq >= {self._seq}"""
+        if view.session.rows(known) != [(self._hash, False)]:
+            self._clear()  # another file has taken this one's place, or words were changed where they lay
         try:
             self._follow(view)
         except BaseException:

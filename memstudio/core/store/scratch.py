@@ -166,6 +166,18 @@ class Scratch:
             return result
 
 
+def forget_items(folder: Path, gives_away: Callable[[bytes], bool]) -> None:
+    """Destroys the items, whoever's they are, whose run, key or value meets the test."""
+
+    def forget(database: sqlite3.Connection) -> None:
+        database.create_function("gives_away", 1, gives_away)
+        database.execute(
+            "DELETE FROM items WHERE gives_away(CAST(run || ' ' || key || ' ' || value AS BLOB))"
+        )
+
+    Scratch(folder, "", lambda _: 0)._transact(forget)
+
+
 def _is_busy(error: Exception) -> bool:
     return getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY
 

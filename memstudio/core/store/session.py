@@ -13,8 +13,10 @@ from memstudio.core.model.chain import GENESIS
 from memstudio.core.model.screens import Keys
 from memstudio.core.model.texts import require_unicode
 from memstudio.core.store.recent import Recent
+from memstudio.core.store.schema import newest_versions
 
 _LONGEST_INLINE_LIST = 200
+_PASTS_KEPT = 2
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Session:
         self._connection = connection
         self._bound: list[str] = []
         self._tip: Tip | None = None
+        self._pasts: list[str] = []
         self.recent = Recent()
 
     @property
@@ -49,6 +52,18 @@ class Session:
     @tip.setter
     def tip(self, tip: Tip) -> None:
         self._tip = tip
+
+    def records_after(self, seq: int) -> str:
+        """A name for the state after an earlier event. It is worked out once, as a query names it often."""
+        name = f"records_after_{seq}"
+        if name in self._pasts:
+            self._pasts.remove(name)
+        else:
+            if len(self._pasts) == _PASTS_KEPT:
+                self.execute(f"DROP TABLE temp.{self._pasts.pop(0)}")
+            self.execute(f"CREATE TEMP TABLE {name} AS FROM {newest_versions(seq)} ORDER BY key")
+        self._pasts.append(name)
+        return name
 
     def execute(self, sql: str, parameters: Sequence[Any] = ()) -> None:
         self._connection.execute(sql, parameters)
@@ -110,6 +125,7 @@ class Session:
         self._connection.commit()
 
     def close(self) -> None:
+        self._bound.clear()
         # A failed checkpoint loses nothing: the commits stay in the log, and the next open replays it.
         with suppress(duckdb.Error):
             self._connection.close()

@@ -1,17 +1,20 @@
 """The workspace's storage as the rest of the core sees it: `read` and `write`."""
 
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from copy import copy
 from pathlib import Path
 
 import duckdb
 
+from memstudio.core.model import times
 from memstudio.core.model.audience import Audience
 from memstudio.core.model.chain import Event
 from memstudio.core.model.errors import RefusedError, StorageError
+from memstudio.core.model.results import Moment
 from memstudio.core.store import database
 from memstudio.core.store.commit import Commit, check, refusal_of
+from memstudio.core.store.copying import copy_tables
 from memstudio.core.store.edit import Edit
 from memstudio.core.store.gates import GateError
 from memstudio.core.store.lease import Lease
@@ -29,25 +32,49 @@ class Store:
         self.actor = actor
         self._lease = Lease(path, actor)
         self._audience: Audience | None = None
+        self.past: Moment | None = None
         self.work_folder = self._lease.folder
         self._head_file = database.head_file_of(path)
 
-    def seen_by(self, audience: Audience) -> "Store":
-        """The same file, read as the audience and not written at all."""
+    def seen_by(self, audience: Audience | None) -> "Store":
+        """The same file, read as the audience and not written at all. None is a curator."""
         seen = copy(self)
         seen._audience = audience
         return seen
 
+    def as_it_was(self, moment: Moment) -> "Store":
+        """The same file, read as of an event and not written at all."""
+        seen = copy(self)
+        seen.past = moment
+        return seen
+
+    def whole(self) -> "Store":
+        """The same file as a curator sees it now."""
+        whole = copy(self)
+        whole._audience = whole.past = None
+        return whole
+
+    @property
+    def is_read_only(self) -> bool:
+        return database.is_read_only(self.path)
+
     @contextmanager
     def read(self, audience: Audience | None = None, as_of: int | None = None) -> Iterator[View]:
         """Holds the lease for the length of the block, so do slow work outside it."""
-        with self._lease.hold() as session:
+        with self._lease.hold() as session, ExitStack() as stack:
+            if self.past:
+                as_of = self.past.seq if as_of is None else as_of
+                stack.enter_context(times.stopped_at(times.from_datetime(self.past.at)))
             yield View(session, self.actor, audience or self._audience, as_of)
+
+    def require_writable(self) -> None:
+        if self._audience or self.past:
+            whose = "a view of the past" if self.past else "an agent's view of the workspace"
+            raise RefusedError(f"This is {whose}, which cannot be changed.", "view")
 
     def write(self, plan: Plan) -> Event | None:
         """Plans and commits under one hold of the lease. The event is durable when this returns."""
-        if self._audience:
-            raise RefusedError("This is an agent's view of the workspace, which cannot be changed.", "view")
+        self.require_writable()
         if not database.exists(self.path):
             # Only a write that changes something, or a refusal to record, may create the file.
             with self.read() as view, suppress(GateError):
@@ -76,13 +103,38 @@ class Store:
 
     def write_aside(self, change: Callable[[Session], None]) -> None:
         """Writes what is no part of the history, if there is a file to keep it in."""
-        if database.exists(self.path):
+        if database.exists(self.path) and not self.past:
             with self._lease.hold(write=True) as session:
                 change(session)
-            database.keep_log_private(self.path)
+            database.keep_private(database.log_of(self.path))
+
+    def rewrite(self, plan: Callable[[View], tuple[Edit, dict[str, str]] | None]) -> int | None:
+        """Replaces the file by a copy that ends with the edit, and has other rows in the tables given.
+
+        Until the copy is moved into place the old file is untouched, so a kill leaves one or the other.
+        """
+        self.require_writable()
+        draft = self.work_folder / "rewritten.memdb"
+        with self._lease.hold(write=True) as session:
+            if (planned := plan(View(session, self.actor))) is None:
+                return None
+            edit, instead = planned
+            try:
+                copy_tables(session, draft, instead)
+                with closing(database.open_file(draft, read_only=False)) as fresh:
+                    check(fresh, edit, self.actor)
+                    commit = Commit(fresh, edit, self.actor)
+                    commit.apply()
+                    fresh.execute("CHECKPOINT")
+                self._lease.replace_file(draft)
+            finally:
+                database.discard(draft)
+            self._announce(commit.tip.seq)
+        return commit.tip.seq
 
     def rebuild(self) -> int:
         """Makes the current state anew from the history, and counts its records."""
+        self.require_writable()
         with self._lease.hold(write=database.exists(self.path)) as session:
             session.recent = Recent()
             newest = newest_versions(session.tip.seq)
@@ -130,10 +182,13 @@ class Store:
 
     def _apply(self, commit: Commit) -> None:
         commit.apply()
-        database.keep_log_private(self.path)
+        database.keep_private(database.log_of(self.path))
+        self._announce(commit.tip.seq)
+
+    def _announce(self, seq: int) -> None:
         # Overwritten in place at a fixed width: truncating would make the file system flush it.
         with suppress(OSError), self._head_file.open("r+b" if self._head_file.exists() else "wb") as file:
-            file.write(b"%20d" % commit.tip.seq)
+            file.write(b"%20d" % seq)
 
     def _holds(self, commit: Commit) -> bool:
         with suppress(StorageError, duckdb.Error), self._lease.hold() as session:

@@ -10,6 +10,7 @@ from memstudio.core.model.chain import GENESIS, content_digests, content_leaves,
 from memstudio.core.model.progress import Progress
 from memstudio.core.model.results import Verification
 from memstudio.core.model.rows import VERSION
+from memstudio.core.store.erasing import vouched_digests
 from memstudio.core.store.history import EVENT_COLUMNS, event_from
 from memstudio.core.store.schema import id_code, newest_versions
 from memstudio.core.store.store import Store
@@ -41,12 +42,15 @@ def verify(store: Store, known_head: str | None, progress: Progress) -> Verifica
 
 def _chain_faults(store: Store, last: int, progress: Progress) -> Iterator[_Fault]:
     previous, expected = GENESIS, 1
+    with store.read() as view:
+        vouched = {number: digest for number, (_, digest) in vouched_digests(view).items()}
     for first in range(1, last + 1, _EVENTS_AT_ONCE):
+        progress("Checking the events", first, last)
         span = f"seq BETWEEN {first} AND {min(first + _EVENTS_AT_ONCE - 1, last)}"
         with store.read() as view:
             events = view.session.rows(f"SELECT {EVENT_COLUMNS}, hash FROM events WHERE {span} ORDER BY seq")
-        contents = _digests_by_event(store, "contents", "content", span, progress)
-        versions = _digests_by_event(store, "versions", "key", span, progress)
+        contents = _digests_by_event(store, "contents", "content", span, vouched, progress)
+        versions = _digests_by_event(store, "versions", "key", span, vouched, progress)
         for *fields, stored_hash in events:
             if fields[0] != expected:
                 yield _Fault(
@@ -69,7 +73,7 @@ def _chain_faults(store: Store, last: int, progress: Progress) -> Iterator[_Faul
 
 
 def _digests_by_event(
-    store: Store, table: str, number: str, span: str, progress: Progress
+    store: Store, table: str, number: str, span: str, vouched: dict[int, bytes], progress: Progress
 ) -> dict[int, list[bytes]]:
     """Recomputed from the rows, a slice at a time, so that other processes get their turn."""
     with store.read() as view:
@@ -79,22 +83,25 @@ def _digests_by_event(
     digests: dict[int, list[bytes]] = {}
     bounds = np.unique(numbers[::_ROWS_AT_ONCE]).tolist()
     for index, low in enumerate(bounds):
-        progress(f"Checking the {table}", index, len(bounds))
+        if len(bounds) > 1:
+            progress(f"Checking the {table}", index, len(bounds))
         below = f"AND {number} < {bounds[index + 1]}" if index + 1 < len(bounds) else ""
         with store.read() as view:
             rows = view.session.table(
                 f"FROM {table} WHERE {span} AND {number} >= {low} {below} ORDER BY {number}"
             )
-        for seq, digest in zip(rows["seq"].to_pylist(), _recompute(table, rows), strict=True):
+        for seq, digest in zip(rows["seq"].to_pylist(), _recompute(table, rows, vouched), strict=True):
             digests.setdefault(seq, []).append(digest)
     return digests
 
 
-def _recompute(table: str, rows: pa.Table) -> list[bytes]:
+def _recompute(table: str, rows: pa.Table, vouched: dict[int, bytes]) -> list[bytes]:
+    """Erased words must match the digest that their erasure vouched for, instead of their first one."""
     if table == "versions":
         return version_digests(rows)
+    expected = map(vouched.get, rows["content"].to_pylist(), rows["digest"].to_pylist())
     # A stored digest that differs from its text must break the root, whichever of the two was edited.
-    triples = zip(content_digests(rows), rows["digest"].to_pylist(), content_leaves(rows), strict=True)
+    triples = zip(content_digests(rows), expected, content_leaves(rows), strict=True)
     return [leaf if computed == stored else b"" for computed, stored, leaf in triples]
 
 
@@ -103,8 +110,10 @@ def _structural_faults(view: View) -> Iterator[_Fault]:
     value = view.session.value
     for table, number in (("events", "seq"), ("contents", "content"), ("versions", "key")):
         belongs = f"coalesce(seq BETWEEN 1 AND {view.seq} AND {number} > 0, false)"
-        if value(f"SELECT count(*) FROM {table} WHERE NOT {belongs}"):
-            yield _Fault(None, f"The {table} table has rows that belong to no event.")
+        strays, first = view.session.rows(f"SELECT count(*), min(seq) FROM {table} WHERE NOT {belongs}")[0]
+        if strays:
+            place = f", first one that names event {first}" if first else ""
+            yield _Fault(first or None, f"The {table} table has rows that belong to no event{place}.")
     # The digest of a version cannot tell an empty text from none, so none is ever written empty.
     emptied = " OR ".join(f"{field.name} = ''" for field in VERSION if field.type == pa.string())
     altered = value(
@@ -122,7 +131,7 @@ def _structural_faults(view: View) -> Iterator[_Fault]:
         )"""
     )[0]
     if count:
-        name = value(f"SELECT any_value(id) FROM contents WHERE key = {key}") or f"record {key}"
+        name = value("SELECT any_value(id) FROM contents WHERE key = ?", [key]) or f"record {key}"
         yield _Fault(
             None,
             f"The current state differs from the history in {count:,} of its records, first {name}. "

@@ -8,6 +8,7 @@ import pyarrow as pa
 from memstudio.core.model import times
 from memstudio.core.model.audience import Audience
 from memstudio.core.model.boundaries import Boundaries
+from memstudio.core.model.chain import GENESIS
 from memstudio.core.model.results import Head
 from memstudio.core.model.rows import LIVE, VERSION, Content
 from memstudio.core.model.screens import Keys
@@ -15,7 +16,6 @@ from memstudio.core.model.vocabulary import DEFAULT_VISIBILITY, PROPOSAL_KINDS
 from memstudio.core.store.boundaries import read_boundaries, walled_off
 from memstudio.core.store.edit import Draft
 from memstudio.core.store.recent import Row
-from memstudio.core.store.schema import newest_versions
 from memstudio.core.store.session import Session, literal
 
 _ROLES = ("claim", "placeholder")
@@ -34,7 +34,7 @@ class View:
         self.seq = session.tip.seq if as_of is None else as_of
         self.is_whole = audience is None and self.seq == session.tip.seq
         """It is the present, as a curator sees it."""
-        self.records = "records" if self.seq == session.tip.seq else newest_versions(self.seq)
+        self.records = "records" if self.seq == session.tip.seq else session.records_after(self.seq)
         """SQL for every record, whatever its status and whoever reads. For the store's own use."""
         live = f"(SELECT * FROM {self.records} WHERE status = '{LIVE}' AND role IN {_ROLES})"
         self.audience = audience
@@ -66,7 +66,11 @@ class View:
 
     @property
     def head(self) -> Head:
-        return Head(self.session.tip.seq, self.session.tip.hash)
+        if self.seq == self.session.tip.seq:
+            return Head(self.seq, self.session.tip.hash)
+        return Head(
+            self.seq, self.session.value(f"SELECT hash FROM events WHERE seq = {self.seq}") or GENESIS
+        )
 
     @property
     def entities(self) -> str:

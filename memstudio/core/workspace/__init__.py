@@ -12,21 +12,25 @@ from memstudio.core.model.actors import DEFAULT_AGENT, is_agent, parse_actor
 from memstudio.core.model.audience import Audience
 from memstudio.core.model.errors import InputError
 from memstudio.core.model.progress import Progress, silent
-from memstudio.core.model.results import Change, ImportReport, Status
+from memstudio.core.model.results import Change, ImportReport, Moment, Status
 from memstudio.core.model.settings import limits_from
+from memstudio.core.model.timeline import When
 from memstudio.core.model.validation import Validation
 from memstudio.core.ops.arrivals import Terms
-from memstudio.core.store import counting
+from memstudio.core.store import counting, timeline
 from memstudio.core.store.store import Store
 from memstudio.core.workspace.audit import Audit
 from memstudio.core.workspace.claims import Claims, Entities, Relations
 from memstudio.core.workspace.compartments import Agents, Compartments, agent_named
+from memstudio.core.workspace.envelopes import Envelopes
 from memstudio.core.workspace.exporting import Export
 from memstudio.core.workspace.flow import Flow
+from memstudio.core.workspace.health import Health
 from memstudio.core.workspace.importing import import_files
 from memstudio.core.workspace.redrawing import take_back
 from memstudio.core.workspace.review import Review
 from memstudio.core.workspace.settings import Settings, default_user
+from memstudio.core.workspace.snapshots import Snapshots
 
 AnyPath = str | PathLike[str]
 
@@ -54,6 +58,9 @@ class Workspace:
         self.agents = Agents(self._store)
         self.flow = Flow(self._store)
         self.export = Export(self._store)
+        self.envelopes = Envelopes(self._store)
+        self.snapshots = Snapshots(self._store)
+        self.health = Health(self._store)
         self.settings = Settings(self._store)
         self.audit = Audit(self._store)
 
@@ -71,6 +78,19 @@ class Workspace:
         seen = copy(self)
         seen._attach(self._store.seen_by(Audience(include_unreviewed=True, agent=agent_named(agent))))
         return seen
+
+    def as_of(self, when: When) -> Self:
+        """The same workspace, read-only, after that event, at that time, or at the end of that day."""
+        with self._store.whole().read() as view:
+            moment = timeline.moment_of(view, when)
+        seen = copy(self)
+        seen._attach(self._store.as_it_was(moment))
+        return seen
+
+    @property
+    def moment(self) -> Moment | None:
+        """The point in the past that `as_of` chose. None for the present."""
+        return self._store.past
 
     def status(self) -> Status:
         with self._store.read() as view:

@@ -1,14 +1,104 @@
-"""`workspace.audit`: checking the history."""
+"""`workspace.audit`: reading the history, checking it, and undoing what a bad source did."""
 
+from collections.abc import Sequence
+from typing import get_args
+
+from memstudio.core.model.columns import equals
+from memstudio.core.model.erasure import Erasure
+from memstudio.core.model.errors import InputError, NotFoundError
 from memstudio.core.model.progress import Progress, silent
-from memstudio.core.model.results import Verification
+from memstudio.core.model.results import Change, Verification
+from memstudio.core.model.texts import several
+from memstudio.core.model.timeline import EventDetail, EventFilter, Figures, Log, When
+from memstudio.core.model.tracing import Affected, BlastAction, BlastRadius, Lineage, Origin
+from memstudio.core.ops.reverting import revert, revision_of
+from memstudio.core.store import recounting, timeline
+from memstudio.core.store.blast import blast_radius
+from memstudio.core.store.comparing import describe_changes
+from memstudio.core.store.figures import figures
+from memstudio.core.store.history import read_events
+from memstudio.core.store.lineage import trace
 from memstudio.core.store.store import Store
 from memstudio.core.store.verifying import verify
+from memstudio.core.workspace.erasing import erase
+from memstudio.core.workspace.writing import apply
 
 
 class Audit:
+    """The history is a curator's to read, so these calls see everything also after `view_as`.
+
+    A claim is named by its id, or an entity by its name, also if it is retired. A `limit` of 0 means all.
+    """
+
     def __init__(self, store: Store) -> None:
-        self._store = store
+        self._writer = store
+        self._store = store.seen_by(None)
+
+    def log(self, where: EventFilter | None = None, *, limit: int = 50) -> Log:
+        with self._store.read() as view:
+            seqs = timeline.event_seqs(view, where or EventFilter())
+            first = seqs[: _at_most(limit)].tolist()
+            entries = timeline.entries_of(view, first)
+        return Log(len(seqs), [entries[seq] for seq in first])
+
+    def event(self, seq: int, *, limit: int = 200) -> EventDetail:
+        """With what it changed, field by field."""
+        with self._store.read() as view:
+            if not 0 < seq <= view.seq or not (events := read_events(view, [seq])):
+                raise NotFoundError(f"There is no event {seq:,}. The history has {view.seq:,}.")
+            entry, facts = timeline.entries_of(view, [seq])[seq], recounting.facts_of(view, events[seq])
+            event_hash, rows = timeline.hash_of_event(view, seq), recounting.rows_changed_by(view, seq)
+        return EventDetail(entry, event_hash, facts, describe_changes(rows, _at_most(limit) or 0))
+
+    def trace(self, claim: str, *, claims: int = 0) -> Lineage:
+        """`claims` is how many of an entity's observations and relations to trace with it."""
+        with self._store.read() as view:
+            return trace(view, recounting.find_record(view, claim), max(claims, 0))
+
+    def blast_radius(self, origin: Origin, *, quarantine: bool = False, limit: int = 200) -> BlastRadius:
+        """What `revert` would do. The limit holds for each action."""
+        with self._store.read() as view:
+            radius = blast_radius(view, origin, quarantine)
+            groups = {
+                action: radius.filter(equals(radius["action"], action)) for action in get_args(BlastAction)
+            }
+            rows = [row for group in groups.values() for row in group.slice(0, _at_most(limit)).to_pylist()]
+            briefs = recounting.briefs_of(view, [row["key"] for row in rows])
+        claims = [Affected(briefs[row["key"]], row["action"], row["why"], row["depth"]) for row in rows]
+        return BlastRadius(
+            {action: len(group) for action, group in groups.items()}, claims, revision_of(radius)
+        )
+
+    def revert(
+        self, origin: Origin, *, quarantine: bool = False, reason: str = "", revision: str | None = None
+    ) -> Change:
+        """Takes back what the origin wrote and quarantines what rests on it, as one event that can be undone.
+
+        With `quarantine` all of it is quarantined instead. A claim that someone has since reworded, also
+        made, or built on is spared.
+        """
+        return apply(self._writer, lambda view: revert(view, origin, quarantine, reason, revision))
+
+    def erase(
+        self,
+        claim: str,
+        *,
+        texts: Sequence[str] = (),
+        keep_copies: bool = False,
+        reason: str = "",
+        dry_run: bool = False,
+        progress: Progress = silent,
+    ) -> Erasure:
+        """Destroys every wording of the claim, and of the claims about it. It cannot be undone.
+
+        Other claims lose what they quote of it, unless `keep_copies` is given, and also any of `texts`.
+        """
+        return erase(self._writer, claim, several(texts), keep_copies, reason, dry_run, progress)
+
+    def figures(self, *, since: When | None = None, until: When | None = None) -> Figures:
+        """The span narrows the reviewers' decisions. Agents and the queue are counted as they stand."""
+        with self._store.read() as view:
+            return figures(view, since, until)
 
     def verify(self, *, head: str | None = None, progress: Progress = silent) -> Verification:
         """Recomputes the chain and the current state.
@@ -16,4 +106,10 @@ class Audit:
         A chain cannot show that its end was cut off. To see that too, pass as `head` a hash from an
         earlier `status` that was kept elsewhere.
         """
-        return verify(self._store, head, progress)
+        return verify(self._store.whole(), head, progress)
+
+
+def _at_most(limit: int) -> int | None:
+    if limit < 0:
+        raise InputError("The limit cannot be negative. Give 0 for all.")
+    return limit or None

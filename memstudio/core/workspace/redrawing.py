@@ -8,6 +8,7 @@ from memstudio.core.analysis.impact import assess
 from memstudio.core.model.boundaries import Boundaries
 from memstudio.core.model.flow_results import Impact
 from memstudio.core.model.results import Change
+from memstudio.core.model.sentences import counted
 from memstudio.core.ops.boundaries import redraw
 from memstudio.core.ops.undoing import reverse
 from memstudio.core.store.edit import Edit
@@ -26,7 +27,7 @@ def change_boundaries(store: Store, alter: Callable[[View], Boundaries], dry_run
         wanted = alter(view)
         return redraw(view, view.boundaries, wanted), wanted
 
-    return _with_impact(store, plan, dry_run)
+    return with_impact(store, plan, dry_run)
 
 
 def take_back(store: Store, kind: str, dry_run: bool) -> Change:
@@ -36,7 +37,7 @@ def take_back(store: Store, kind: str, dry_run: bool) -> Change:
         edit = reverse(view, kind)
         return edit, boundaries_after(view, edit)
 
-    change = _with_impact(store, plan, dry_run)
+    change = with_impact(store, plan, dry_run)
     return change if change.seq or change.changed else Change(0, f"Nothing to {kind}")
 
 
@@ -45,7 +46,7 @@ def impact_of(view: View, after: Boundaries) -> Impact:
     return assess(FlowField(network, view.boundaries), FlowField(network, after))
 
 
-def _with_impact(
+def with_impact(
     store: Store, plan: Callable[[View], tuple[Edit, Boundaries | None]], dry_run: bool
 ) -> Change:
     impact: Impact | None = None
@@ -64,6 +65,12 @@ def _with_impact(
         edit = assessed(view)
         if edit.is_empty:
             return Change(0, "Nothing to change")
-        what = f" “{sentence_of(view, edit.target)}”" if edit.target else " the boundaries"
-        verb = edit.kind if edit.target else "change"
-        return Change(edit.detail.get("claims", 1), f"Would {verb}{what}", impact=impact)
+        return Change(edit.detail.get("claims", 1), _would(view, edit), impact=impact)
+
+
+def _would(view: View, edit: Edit) -> str:
+    if edit.target:
+        return f"Would {edit.kind} “{sentence_of(view, edit.target)}”"
+    if edit.kind == "boundaries":
+        return "Would change the boundaries"
+    return f"Would {edit.kind} {counted(edit.detail['claims'], edit.detail.get('noun', 'claim'))}"

@@ -37,6 +37,8 @@ class Settings:
         """Sets several at once. Those of the workspace change in one event, which can be undone."""
         parsed = {key: _parsed(key, value) for key, value in values.items()}
         personal = {key: parsed.pop(key) for key in values if setting_for(key).personal}
+        if parsed:
+            self._store.require_writable()
         saved = _save_personal(personal)
         change = apply(self._store, lambda view: change_settings(view, parsed)) if parsed else None
         if change and change.changed:

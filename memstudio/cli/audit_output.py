@@ -1,0 +1,125 @@
+"""An auditor's findings, as lines for a person."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from memstudio.cli.differences import describe_field
+from memstudio.cli.terminal import columns, tally
+from memstudio.core.model.sentences import counted
+
+if TYPE_CHECKING:
+    from memstudio.core.model.erasure import Erasure
+    from memstudio.core.model.timeline import Figures
+    from memstudio.core.model.tracing import BlastRadius, Brief, Lineage
+
+_ACTIONS = {"remove": "To remove", "restore": "To put back", "quarantine": "To quarantine", "spare": "Spared"}
+_BRIEFS_SHOWN = 20
+
+
+def spell_time(at: datetime) -> str:
+    return f"{at:%Y-%m-%d %H:%M:%S}Z"
+
+
+def describe_lineage(lineage: Lineage) -> Iterator[str]:
+    claim = lineage.claim
+    state = claim.approval if claim.status == "live" else claim.status
+    yield f"{claim.kind.capitalize()} {claim.id} ({state or 'a missing end'}): {_line(claim)}"
+    for step in lineage.steps:
+        after = f" (after {', '.join(str(number + 1) for number in step.after)})" * (
+            step.after not in ((), (step.number - 1,))
+        )
+        when = f", event {step.seq:,}, {spell_time(step.at)}" if step.at else ""
+        whose = "" if step.claim == claim.id or step.kind == "evidence" else "For its evidence: "
+        yield f"  {step.number + 1}. {whose}{step.title}{when}{after}"
+        yield from (f"       {name}: {value}" for name, value in step.facts.items())
+        yield from (f"       {describe_field(change)}" for change in step.changes)
+    for each in lineage.claims:
+        yield ""
+        yield from describe_lineage(each)
+    if (more := lineage.total_claims - len(lineage.claims)) > 0:
+        yield f"It has {counted(more, 'more claim')}; --claims {lineage.total_claims} traces them all."
+
+
+def describe_radius(radius: BlastRadius) -> Iterator[str]:
+    for action, count in radius.counts.items():
+        if count:
+            listed = [each for each in radius.claims if each.action == action]
+            yield f"{_ACTIONS[action]}: {counted(count, 'claim')}"
+            yield from columns(("", each.claim.id, each.why, _line(each.claim)) for each in listed)
+            if count > len(listed):
+                yield f"  … and {count - len(listed):,} more"
+    yield f"{counted(radius.total, 'claim')} would change. Revision {radius.revision}."
+
+
+def describe_erasure(erasure: Erasure, *, is_done: bool) -> Iterator[str]:
+    from memstudio.core.model.erasure import WARNING
+
+    if is_done and erasure.seq is None:
+        yield "It was erased already."
+    else:
+        verb = "Erased" if is_done else "Would erase"
+        yield from _listed(
+            f"{verb} every wording of {counted(len(erasure.claims), 'claim')}:", erasure.claims
+        )
+        yield from _listed(
+            f"{verb} what {counted(len(erasure.copies), 'other record')} quoted:", erasure.copies
+        )
+        if erasure.notes:
+            yield f"{verb} its words or hashes from {erasure.notes:,} of the reasons and file descriptions."
+    yield from _listed(
+        "These share a name or a code with it and stay as they are; --text erases more:", erasure.mentions
+    )
+    if erasure.holders:
+        yield "These still hold it. Delete them yourself:"
+        yield from columns(("", h.kind, h.name, spell_time(h.at) if h.at else "") for h in erasure.holders)
+    yield WARNING
+
+
+def describe_figures(figures: Figures) -> Iterator[str]:
+    reviewers = [
+        (
+            r.reviewer,
+            *(
+                f"{n:,}"
+                for n in (r.approved, r.quarantined, r.reopened, r.singly, r.in_bulk, r.largest_batch)
+            ),
+        )
+        for r in figures.reviewers
+    ]
+    heading = ("Reviewer", "Approved", "Quarantined", "Reopened", "Singly", "In bulk", "Largest batch")
+    yield from columns([heading, *reviewers]) if reviewers else ["Nobody has decided a claim."]
+    agents = [
+        (
+            a.agent,
+            *(f"{n:,}" for n in (a.approved, a.quarantined, a.unreviewed)),
+            "none yet" if a.approval_rate is None else f"{a.approval_rate:.0%}",
+        )
+        for a in figures.agents
+    ]
+    if agents:
+        yield from [
+            "",
+            *columns([("Agent", "Approved", "Quarantined", "Unreviewed", "Approval rate"), *agents]),
+        ]
+    queue = figures.queue
+    yield ""
+    if queue.waiting:
+        yield f"Waiting: {counted(queue.waiting, 'claim')} ({tally(queue.by_age)})."
+        yield f"The median has waited {queue.median_days:.1f} days, and the oldest {queue.oldest_days:.1f}."
+    else:
+        yield "No claim is waiting."
+
+
+def _line(claim: Brief) -> str:
+    return f"{claim.entity_name}: {claim.text}" if claim.kind == "observation" else claim.text
+
+
+def _listed(heading: str, claims: Sequence[Brief]) -> Iterator[str]:
+    if claims:
+        yield heading
+        yield from columns(("", each.id, each.kind, _line(each)) for each in claims[:_BRIEFS_SHOWN])
+        if len(claims) > _BRIEFS_SHOWN:
+            yield f"  … and {len(claims) - _BRIEFS_SHOWN:,} more, which --json lists"

@@ -1,0 +1,159 @@
+"""The blast radius: what a source, an import or an author wrote, and all that rests on it."""
+
+import pyarrow as pa
+
+from memstudio.core.model.rows import LIVE, RETIRED
+from memstudio.core.model.settings import ontology_from
+from memstudio.core.model.tracing import Origin
+from memstudio.core.model.vocabulary import PROPOSAL_KINDS
+from memstudio.core.store.origins import wordings_by
+from memstudio.core.store.own_records import stored_settings
+from memstudio.core.store.queue import author_is
+from memstudio.core.store.recounting import find_record
+from memstudio.core.store.session import literal
+from memstudio.core.store.view import View
+
+_COLUMNS = "key: key::BIGINT, action: action::TEXT, why: why::TEXT, depth: depth::INT, back: back::BIGINT"
+_SHARED = "Also claimed by "
+
+
+def blast_radius(view: View, origin: Origin, quarantine: bool) -> pa.Table:
+    """Each claim's `key`, `action`, `why` and `depth`, and for one to restore the event to go `back` to.
+
+    Only what the origin wrote is removed or restored. What others rested on it is quarantined, and so kept.
+    """
+    action = f"if(action = 'spare' OR status != '{LIVE}', 'spare', 'quarantine')" if quarantine else "action"
+    return view.session.table(
+        f"""SELECT * EXCLUDE (approval) FROM (
+            SELECT x.* REPLACE ({action} AS action), approval
+            FROM {_Radius(view, origin).found} x JOIN {view.records} USING (key)
+        ) WHERE NOT (action = 'quarantine' AND approval = 'quarantined') ORDER BY depth, key"""
+    )
+
+
+def versions_to_restore(view: View, radius: pa.Table) -> pa.Table:
+    """In order of key."""
+    return view.session.table(
+        f"""SELECT v.* FROM versions v JOIN {view.session.bind(radius)} x ON v.key = x.key AND v.seq = x.back
+        WHERE action = 'restore' ORDER BY v.key"""
+    )
+
+
+class _Radius:
+    def __init__(self, view: View, origin: Origin) -> None:
+        self._view, self._session, self._author = view, view.session, origin.author
+        self._claims = f"(FROM {view.records} WHERE status = '{LIVE}' AND role = 'claim')"
+        self._source = None if origin.source is None else find_record(view, origin.source)
+        # By words and not by number, since a change of visibility or a restore writes the same words anew.
+        self._bad = self._keep(
+            f"""SELECT DISTINCT c.content, c.key FROM contents c JOIN contents w USING (key, text, type, body)
+            WHERE w.content IN (SELECT content FROM ({wordings_by(view, origin, self._source)}))"""
+        )
+        self._bad_keys, self._bad_words = (f"(SELECT {name} FROM {self._bad})" for name in ("key", "content"))
+        self.found = self._rows(self._own())
+        self._add(self._deleted())
+        self._spread()
+        self._keep_what_holds_others()
+
+    def _own(self) -> str:
+        is_other = "true" if self._author is None else f"NOT {author_is(self._author)}"
+        earlier = f"""SELECT key, max(seq) AS back FROM versions
+            WHERE {self._source is None} AND status = '{LIVE}' AND role = 'claim' AND seq <= {self._view.seq}
+                AND key IN {self._bad_keys} AND content NOT IN {self._bad_words} GROUP BY key"""
+        backers = f"""SELECT key, min(author) AS backer FROM (
+                SELECT subject AS key, author FROM {self._view.records}
+                WHERE kind = 'authorship' AND status = '{LIVE}'
+                UNION ALL SELECT key, author FROM {self._claims} WHERE {self._author is not None}
+            ) WHERE {is_other} GROUP BY key"""
+        return f"""SELECT key, depth: 0, back,
+                CASE WHEN spared NOTNULL THEN 'spare' WHEN back NOTNULL THEN 'restore'
+                    WHEN approval = 'quarantined' THEN 'quarantine' ELSE 'remove' END AS action,
+                CASE WHEN spared NOTNULL THEN spared WHEN back NOTNULL THEN 'The origin changed it'
+                    WHEN is_source THEN 'It is the source' ELSE 'The origin wrote it' END AS why
+            FROM (
+                SELECT r.key, approval, back, r.key = {literal(self._source)} AS is_source,
+                    CASE WHEN is_source THEN NULL
+                        WHEN r.content NOT IN {self._bad_words} THEN 'Reworded since by ' || e.actor
+                        WHEN back IS NULL THEN '{_SHARED}' || backer END AS spared
+                FROM {self._claims} r JOIN contents c USING (content) JOIN events e ON e.seq = c.seq
+                LEFT JOIN ({earlier}) earlier ON earlier.key = r.key
+                LEFT JOIN ({backers}) backers ON backers.key = r.key
+                WHERE r.key IN {self._bad_keys}
+            )"""
+
+    def _deleted(self) -> str:
+        """What an approved proposal of the origin retired, if all that it rests on can stand again."""
+        records = self._view.records
+        return f"""WITH gone AS (
+                SELECT r.* FROM {records} p JOIN {records} r USING (seq)
+                WHERE p.kind = 'deletion' AND p.approval = 'approved' AND p.key IN {self._bad_keys}
+                    AND p.object IN (r.key, r.subject, r.object) AND r.status = '{RETIRED}' AND r.role NOTNULL
+                    AND r.kind NOT IN {PROPOSAL_KINDS} AND r.content NOT IN {self._bad_words}
+            ), standing AS (SELECT key FROM gone UNION ALL SELECT key FROM {records} WHERE status = '{LIVE}')
+            SELECT DISTINCT key, action: 'restore', why: 'The origin had it deleted', depth: 0, back: seq
+            FROM gone
+            WHERE coalesce(subject, key) IN (FROM standing) AND coalesce(object, key) IN (FROM standing)"""
+
+    def _spread(self) -> None:
+        claims, derives = self._claims, self._session.texts(self._deriving_verbs())
+        citations = f"(FROM {self._view.records} WHERE kind = 'citation' AND status = '{LIVE}')"
+        # The origin's words taint whatever cited them, even if they have since been changed or retired.
+        shared = f"SELECT key FROM {self.found} WHERE starts_with(why, '{_SHARED}')"
+        cites = f"origin IN (SELECT content FROM {self._bad} WHERE key NOT IN ({shared}))"
+        front = f"({self._bad_keys} EXCEPT SELECT key FROM {self.found} WHERE action IN ('spare', 'restore'))"
+        # An entity that the origin merely created does not taint what others know of it.
+        entities = f"(SELECT {literal(self._source)}::BIGINT)"
+        depth = 1
+        while self._add(
+            f"""SELECT key, action: 'quarantine', why: min(why), depth: {depth}, back: NULL FROM (
+                SELECT subject AS key, 'Cites what is in doubt' AS why FROM {citations} WHERE {cites}
+                UNION ALL SELECT key, 'Is about an entity in doubt' FROM {claims} WHERE subject IN {entities}
+                UNION ALL SELECT key, 'Is about an entity in doubt' FROM {claims} WHERE object IN {entities}
+                UNION ALL SELECT subject, 'Derives from an entity in doubt'
+                FROM {claims} r JOIN contents USING (content)
+                WHERE kind = 'relation' AND approval != 'quarantined' AND type IN (FROM {derives})
+                    AND object IN {front} AND r.key NOT IN {self._bad_keys}
+            ) WHERE key IN (SELECT key FROM {claims}) GROUP BY key"""
+        ):
+            entities = front = f"(SELECT key FROM {self.found} WHERE depth = {depth})"
+            cites, depth = f"object IN {front}", depth + 1
+
+    def _keep_what_holds_others(self) -> None:
+        """A claim cannot be removed from under one that stays."""
+        stays = f"if(status = '{LIVE}', action IS DISTINCT FROM 'remove', action = 'restore')"
+        is_sound = f"""role = 'claim' AND kind NOT IN {PROPOSAL_KINDS} AND approval != 'quarantined'
+            AND action IS DISTINCT FROM 'quarantine'"""
+        self.found = self._rows(
+            f"""SELECT key, depth, back,
+                CASE WHEN action != 'remove' OR held IS NULL THEN action
+                    WHEN builder NOTNULL THEN 'spare' ELSE 'quarantine' END AS action,
+                if(x.action = 'remove' AND builder NOTNULL, 'Holds a claim by ' || builder, why) AS why
+            FROM {self.found} x LEFT JOIN (
+                SELECT held, min(author) FILTER (is_sound) AS builder FROM (
+                    SELECT unnest([subject, object]) AS held, author, {is_sound} AS is_sound
+                    FROM {self._view.records} LEFT JOIN {self.found} USING (key)
+                    WHERE role NOTNULL AND {stays}
+                ) GROUP BY held
+            ) ON held = key"""
+        )
+
+    def _deriving_verbs(self) -> list[str]:
+        ontology = ontology_from(stored_settings(self._view))
+        verbs = self._session.rows(
+            f"SELECT DISTINCT type FROM {self._claims} JOIN contents USING (content) WHERE kind = 'relation'"
+        )
+        return [verb for (verb,) in verbs if ontology.standard_verb(verb) == "derives_from"]
+
+    def _add(self, rows: str) -> int:
+        new = self._session.table(
+            f"SELECT {_COLUMNS} FROM ({rows}) WHERE key NOT IN (SELECT key FROM {self.found})"
+        )
+        if new:
+            self.found = self._keep(f"FROM {self.found} UNION ALL FROM {self._session.bind(new)}")
+        return len(new)
+
+    def _rows(self, rows: str) -> str:
+        return self._keep(f"SELECT {_COLUMNS} FROM ({rows})")
+
+    def _keep(self, sql: str) -> str:
+        return self._session.bind(self._session.table(sql))

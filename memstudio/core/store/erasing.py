@@ -1,0 +1,159 @@
+"""Finding every content that holds a secret, and the words that it is to have instead."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from memstudio.core.model import erasure, times
+from memstudio.core.model.chain import content_digests, make_salts
+from memstudio.core.model.erasure import Giveaways
+from memstudio.core.model.ids import ALIAS_PREFIX, is_well_formed, mint_ids
+from memstudio.core.model.rows import Content
+from memstudio.core.model.settings import SETTINGS
+from memstudio.core.store.copies import copies_holding
+from memstudio.core.store.schema import id_code
+from memstudio.core.store.view import View
+
+
+class _Held(NamedTuple):
+    number: int
+    key: int | None
+    kind: str | None
+    role: str | None
+    words: Content
+
+
+class Purge:
+    """`replacements` are the new words, by content number. Only those that differ are listed."""
+
+    def __init__(self, view: View, key: int, texts: Sequence[str], keep_copies: bool) -> None:
+        self._view, self._session = view, view.session
+        self.doomed = self._resting_on(key)
+        self.replacements: dict[int, Content] = {}
+        self.copies: set[int] = set()
+        self.mentions: set[int] = set()
+        self.notes: set[int] = set()
+
+        held = list(self._contents(self._session.among("c.key", self.doomed)))
+        own = [each.words for each in held if each.key == key]
+        about = [each.words for each in held if each.key != key]
+        self.quotations = erasure.quotations(own, about, texts)
+        self.giveaways = self.quotations | erasure.hints([*own, *about])
+        self._wipe(held)
+        self._scrub(key, erasure.hints(own) | self.quotations, keep_copies)
+        self.holding_events = copies_holding(view, [*self.doomed, *self.copies])
+        self._drop_digests()
+
+    def table(self) -> pa.Table:
+        """The replacements, each with a new salt and the digest by which the erasure vouches for it."""
+        words = zip(Content._fields, zip(*self.replacements.values(), strict=True), strict=True)
+        columns = {name: pa.array(values, pa.string()) for name, values in words}
+        rows = pa.table(
+            {"content": list(self.replacements), **columns, "salt": make_salts(len(self.replacements))}
+        )
+        return rows.append_column("digest", pa.array(content_digests(rows), pa.binary()))
+
+    def contents_with(self, table: pa.Table) -> str:
+        """SQL for the contents as they are to be. Each keeps the digest that its own event covers."""
+        replaced = ", ".join(f"coalesce(n.{name}, c.{name}) AS {name}" for name in (*Content._fields, "salt"))
+        return f"""(
+            SELECT c.* REPLACE ({replaced}, {id_code("coalesce(n.id, c.id)")} AS id_code)
+            FROM contents c LEFT JOIN {self._session.bind(table)} n USING (content) ORDER BY content
+        )"""
+
+    def _resting_on(self, key: int) -> list[int]:
+        """The record, what is about it, the proposals to change those, and their citations either way."""
+        doomed, front = {key}, [key]
+        while front:
+            sides = (
+                f"SELECT key FROM records WHERE {self._session.among(end, front)}"
+                for end in ("subject", "object")
+            )
+            front = [
+                each for each in self._session.keys(" UNION ".join(sides)).tolist() if each not in doomed
+            ]
+            doomed.update(front)
+        return sorted(doomed)
+
+    def _wipe(self, held: list[_Held]) -> None:
+        """An id stays only if it is random: any other may spell the text, or be a hash of it."""
+        fresh = dict(zip(self.doomed, mint_ids(len(self.doomed), times.now()), strict=True))
+        for each in held:
+            assert each.key
+            old = each.words.id
+            is_random = not old or (is_well_formed(old) and not old.lower().startswith(ALIAS_PREFIX))
+            self._replace(each, erasure.wiped(each.words, old if is_random else fresh[each.key]))
+        among = self._session.among("key", self.doomed)
+        exclusive = (
+            f"SELECT reason FROM versions WHERE {among} EXCEPT SELECT reason FROM versions WHERE NOT {among}"
+        )
+        for reason in self._contents(f"c.content IN ({exclusive})"):
+            self._replace(reason, erasure.wiped(reason.words, ""))
+
+    def _scrub(self, key: int, close: Giveaways, keep_copies: bool) -> None:
+        """Reasons, citations and its own entity's summary are about it, so there a hint is enough."""
+        home = self._session.value(f"SELECT subject FROM records WHERE key = {key}")
+        spellings = self._session.texts(self.giveaways.spellings)
+        holding = f"""c.content IN (
+            SELECT content FROM (
+                SELECT content, lower(concat_ws(' ', id, text, type, body)) AS words FROM contents
+            ) JOIN {spellings} ON contains(words, value)
+        )"""
+        doomed = set(self.doomed)
+        for each in self._contents(holding):
+            if each.key in doomed or each.number in self.replacements:
+                continue
+            if each.kind == "setting" and each.words.text in SETTINGS and SETTINGS[each.words.text].choices:
+                continue
+            if (
+                each.role == "claim"
+                or each.role == "placeholder"
+                or each.kind in ("compartment", "actor", "setting")
+            ):
+                words = each.words if keep_copies else erasure.scrubbed(each.words, self.quotations)
+                words = erasure.scrubbed(words, close, only_body=True) if each.key == home else words
+                if each.key and erasure.scrubbed(words, close) != words:
+                    self.mentions.add(each.key)
+            else:
+                words = erasure.scrubbed(each.words, self.giveaways if each.kind != "export" else close)
+            if self.quotations.scrub(words.id) != words.id and not keep_copies:
+                words = words._replace(id=self.quotations.scrub(words.id) + f":{each.key}")
+            self._replace(each, words)
+
+    def _drop_digests(self) -> None:
+        """Of the files that it came from, their envelopes, and the exports that held it."""
+        among = self._session.among("key", [*self.doomed, *self.copies])
+        files = f"SELECT origin FROM versions WHERE {among} AND kind != 'citation'"
+        envelopes = f"SELECT content FROM versions WHERE role = 'bookkeeping' AND origin IN ({files})"
+        exports = f"SELECT content FROM versions WHERE {self._session.among('seq', self.holding_events)}"
+        for each in self._contents(f"c.content IN ({files} UNION {envelopes} UNION {exports})"):
+            self._replace(each, erasure.without_digests(self.replacements.get(each.number, each.words)))
+
+    def _replace(self, held: _Held, words: Content) -> None:
+        if words == held.words:
+            return
+        self.replacements[held.number] = words
+        if held.key is None or held.kind in ("export", "copy") or held.role == "bookkeeping":
+            self.notes.add(held.number)
+        elif held.key not in self.doomed:
+            self.copies.add(held.key)
+
+    def _contents(self, condition: str) -> Iterator[_Held]:
+        rows = self._session.rows(
+            f"""SELECT c.content, c.key, r.kind, r.role, c.id, c.text, c.type, c.body
+            FROM contents c LEFT JOIN records r USING (key) WHERE {condition} ORDER BY c.content"""
+        )
+        return (_Held(n, key, kind, role, Content._make(words)) for n, key, kind, role, *words in rows)
+
+
+def vouched_digests(view: View) -> dict[int, tuple[int, bytes]]:
+    """For each content that was erased, the newest erasure, and the digest that it gave the new words."""
+    vouched: dict[int, tuple[int, bytes]] = {}
+    for seq, detail in view.session.rows("SELECT seq, detail FROM events WHERE kind = 'erase' ORDER BY seq"):
+        try:
+            vouched |= {int(n): (seq, bytes.fromhex(d)) for n, d in json.loads(detail)["contents"].items()}
+        except (ValueError, TypeError, KeyError, AttributeError):
+            continue  # its own hash fails, which says more
+    return vouched

@@ -1,0 +1,110 @@
+"""An erased secret is in no table and no file beside the workspace, and the chain still verifies."""
+
+import hashlib
+import subprocess
+import sys
+
+import pytest
+
+from memstudio import ClaimFilter, ConflictError
+from tests.samples import claim_saying, files_in, propose_citing, tamper, write_memory
+
+CANARY = "zq7canary9x"
+SECRET = f"The door code is {CANARY}"
+
+
+def traces_of(workspace, *texts):
+    """DuckDB may compress text in its file, so the tables are read as well."""
+    tables = [
+        str(tamper(workspace, f"FROM {table}")) for table in ("contents", "events", "versions", "records")
+    ]
+    beside = {
+        name: data for name, data in files_in(workspace.path.parent).items()
+        if name.startswith(workspace.path.name) and ".snapshots" not in name
+    }  # fmt: skip
+    return [
+        (place, text)
+        for text in texts
+        for place, data in (*enumerate(table.encode() for table in tables), *beside.items())
+        if text.encode() in data
+    ]
+
+
+@pytest.fixture
+def leaked(workspace, scout, tmp_path):
+    """The id of a secret that was reworded, cited, quoted, exported and kept in working memory."""
+    workspace.import_files(
+        write_memory(tmp_path / "m.jsonl", {"Office": [SECRET, "Opens at nine"], "Memo": []}), approve=True
+    )
+    secret = claim_saying(workspace, SECRET).id
+    propose_citing(scout, f"As noted: {SECRET.upper()}.", "Memo", ("Office", SECRET))
+    scout.delete_observations([("Office", [SECRET])])
+    scout.scratch.put("context", "run", "secret", {"code": CANARY})
+    scout.scratch.put("context", "run", "other", "stays")
+    workspace.entities.update("Office", summary=f"Use {CANARY} to enter")
+    workspace.export.mcp(tmp_path / "out.jsonl")
+    workspace.snapshots.create()
+    workspace.claims.update(secret, note=f"The code was {CANARY}")
+    workspace.review.quarantine(
+        [secret, claim_saying(workspace, "Opens at nine")], reason=f"Leaks {CANARY}, and is wrong"
+    )
+    return secret
+
+
+def test_every_copy_goes_and_the_rest_stays(workspace, leaked, scout, tmp_path):
+    hashes = [hashlib.sha256((tmp_path / name).read_bytes()).hexdigest() for name in ("m.jsonl", "out.jsonl")]
+    assert scout.search_nodes(CANARY).result["entities"]
+    scout.close()
+    assert traces_of(workspace, *hashes)
+    preview = workspace.audit.erase(leaked, dry_run=True)
+    assert preview.seq is None and len(preview.claims) == 2 and traces_of(workspace, CANARY)
+
+    erasure = workspace.audit.erase(leaked, reason=f"It held {CANARY}")
+    assert [holder.kind for holder in erasure.holders] == ["export", "snapshot"]
+    assert traces_of(workspace, CANARY, CANARY.upper(), "door code", *hashes) == []
+    assert workspace.audit.verify().faults == []
+    assert claim_saying(workspace, "As noted: [erased].").flags == ("stale_evidence",)
+    assert claim_saying(workspace, "Opens at nine").reason == "Leaks [erased], and is wrong"
+    assert claim_saying(workspace, "Office").summary == "Use [erased] to enter"
+    assert scout.search_nodes(CANARY).result["entities"] == []
+    assert [item["key"] for item in scout.scratch.list().result] == ["other"]
+    assert workspace.audit.trace(leaked).steps[-3].kind == "erasure"
+    assert workspace.audit.erase(leaked).seq is None
+    with pytest.raises(ConflictError):
+        workspace.undo()
+
+    scout.close()
+    tamper(workspace, "UPDATE contents SET text = 'Forged' WHERE text = '[erased]'")
+    assert workspace.audit.verify().first_bad_event == 1
+
+
+def test_an_entity_takes_its_claims_and_a_short_name_is_only_reported(approved):
+    approved.entities.update("Pilot App", observations=["Warns of the Dredger"])
+    erasure = approved.audit.erase("Dredger", dry_run=True)
+    assert [each.text for each in erasure.mentions] == ["Warns of the Dredger"] and erasure.copies == []
+    assert len(approved.audit.erase("Dredger", texts=["dredger"]).claims) == 3
+    assert traces_of(approved, "Dredger", "Tuesdays") == [] and approved.audit.verify().ok
+    assert approved.review.list(ClaimFilter(state="approved")).total == 8
+    assert [entity.name for entity in approved.as_of(2).entities.list()][-1] == "[erased]"
+
+
+_KILLED = """
+import os, sys
+from memstudio import Workspace
+from memstudio.core.store import database, store
+stages = {"copy": "check", "move": "move_into_place", "moved": "_sync_folder"}
+owner, name = store if sys.argv[3] == "copy" else database, stages[sys.argv[3]]
+setattr(owner, name, lambda *arguments: os._exit(9))
+Workspace(sys.argv[1], user="ada").audit.erase(sys.argv[2])
+"""
+
+
+def test_an_erasure_that_is_killed_at_any_stage_is_finished_by_running_it_again(workspace, leaked, scout):
+    scout.close()
+    for stage in ("copy", "move", "moved"):
+        workspace.close()
+        killed = subprocess.run([sys.executable, "-c", _KILLED, workspace.path, leaked, stage], timeout=60)
+        assert killed.returncode == 9 and workspace.audit.verify().ok
+        assert bool(traces_of(workspace, CANARY)) == (stage != "moved")
+    workspace.audit.erase(leaked)
+    assert traces_of(workspace, CANARY) == [] and workspace.audit.verify().ok
