@@ -102,6 +102,8 @@ class Claim(ClaimBody):
     lapses_utc: datetime | None = None
     """When this draft expires, if nobody has reviewed it by then."""
     flags: tuple[str, ...] = ()
+    flag_reasons: dict[str, str] = Field(default_factory=dict)
+    """For each flag, why this claim has it, in words."""
     revision: int = 0
     """Changes with the content. A write that is handed this claim is refused if it has moved on."""
     surroundings: int = 0
