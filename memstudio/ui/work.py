@@ -4,9 +4,10 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Literal, TypeVar
 
-from memstudio.core.model.errors import CancelledError, InputError
+from memstudio.core.formats.snapshot_file import is_snapshot
+from memstudio.core.model.errors import InputError
 from memstudio.core.model.progress import Progress
 from memstudio.core.model.results import ExportReport, Verification
 from memstudio.core.model.screens import Overview
@@ -33,7 +34,7 @@ class Offer:
     """Something that was dropped or chosen."""
 
     path: Path
-    kind: Literal["workspace", "dataset", "memory file"]
+    kind: Literal["workspace", "snapshot", "dataset", "memory file"]
     large: bool
 
 
@@ -71,36 +72,12 @@ def verify(workspace: Workspace, *, progress: Progress) -> Verification:
     return workspace.audit.verify(progress=progress)
 
 
-def export_dataset(workspace: Workspace, *, out: Path, progress: Progress, **options: Any) -> Exported:
-    report = workspace.export.kglite(out, progress=progress, **options)
-    try:
-        validation = workspace.validate(out, progress=progress)
-    except CancelledError:
-        validation = None  # the files are in place by now, so only their check is called off
-    return Exported(out, out, report, validation)
-
-
-def export_memory_file(workspace: Workspace, *, out: Path, progress: Progress, **options: Any) -> Exported:
-    return Exported(out, out.parent, workspace.export.mcp(out, progress=progress, **options), None)
-
-
-def count_redactions(
-    workspace: Workspace, *, include_unreviewed: bool, as_agent: str | None, progress: Progress
-) -> dict[str, int]:
-    return workspace.export.mcp(
-        os.devnull,
-        visibility="public",
-        include_unreviewed=include_unreviewed,
-        as_agent=as_agent,
-        dry_run=True,
-        progress=progress,
-    ).redacted
-
-
 def _classify(path: Path) -> Offer:
     try:
         if path.is_file() and is_workspace_file(path):
             return Offer(path, "workspace", False)
+        if path.is_file() and is_snapshot(path):
+            return Offer(path, "snapshot", _is_large(path))
         return Offer(path, "dataset" if is_dataset_path(path) else "memory file", _is_large(path))
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from error

@@ -16,6 +16,7 @@ from memstudio.ui import work
 from memstudio.ui.actions import Action
 from memstudio.ui.dialogs import files
 from memstudio.ui.dialogs.import_preview import ImportPreview, ImportRequest
+from memstudio.ui.shell.schedule import Schedule
 from memstudio.ui.studio import Studio
 from memstudio.ui.widgets.notices import Banner
 from memstudio.ui.wording import dotted, number
@@ -31,6 +32,7 @@ class Chores(QObject):
         super().__init__(banner)
         self._studio, self._banner = studio, banner
         self._claims = self._events = 0
+        self.schedule = Schedule(studio, banner)
         window = banner.window
         studio.import_requested.connect(self.import_paths)
         studio.actions.add(
@@ -70,6 +72,7 @@ class Chores(QObject):
     def show_overview(self, overview: Overview) -> None:
         status = overview.status
         self._claims, self._events = status.entities + status.observations + status.relations, status.head.seq
+        self.schedule.is_large = self._claims > work.LARGE_CLAIMS
 
     def import_paths(self, paths: Sequence[Path], author: str = DEFAULT_AGENT) -> None:
         self._studio.tasks.read(
@@ -77,7 +80,18 @@ class Chores(QObject):
         )
 
     def offer_import(self, offers: Sequence[work.Offer], author: str = DEFAULT_AGENT) -> None:
-        self._preview(ImportRequest(tuple(offers), author))
+        """A snapshot cannot be imported, so one or two of them go to be compared."""
+        if [offer.kind for offer in offers] in (["snapshot"], ["snapshot", "snapshot"]):
+            self._compare(offers)
+        else:
+            self._preview(ImportRequest(tuple(offers), author))
+
+    def _compare(self, snapshots: Sequence[work.Offer]) -> None:
+        from memstudio.ui.pages.datasets import DatasetsPage
+
+        self._studio.page_requested.emit(DatasetsPage.id)
+        page = self._banner.window().findChildren(DatasetsPage)[-1]
+        page.compare(snapshots)
 
     def _connect(self) -> None:
         from memstudio.ui.dialogs.connect import ConnectDialog

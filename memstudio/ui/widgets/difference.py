@@ -95,10 +95,18 @@ class DifferenceView(QWidget):
         """What each row says."""
         return [row.words for row in self._model.rows]
 
-    def show_difference(self, difference: Difference) -> None:
+    def show_difference(self, difference: Difference, *, keep_place: bool = False) -> None:
+        """`keep_place` is for a newer reading of the same difference: the reader stays where they were."""
+        place, current = self.view.verticalScrollBar().value(), self.view.currentIndex().row()
+        chosen = self._model.rows[current] if current >= 0 else None
         listed = len(difference.records)
         cut = f" Only the first {number(listed)} are listed." if listed < difference.total else ""
         self._show(f"{difference.summary()}.{cut}", _rows_of(difference.records))
+        if keep_place:
+            if chosen in self._model.rows:
+                self.view.setCurrentIndex(self._model.index(self._model.rows.index(chosen)))
+            self.view.doItemsLayout()
+            self.view.verticalScrollBar().setValue(place)
 
     def clear(self) -> None:
         self._show("", [])

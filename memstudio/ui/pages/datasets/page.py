@@ -1,17 +1,20 @@
-"""The page, which is a tab for each of its two jobs."""
+"""The page, which is a tab for each of its jobs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QStackedWidget, QVBoxLayout, QWidget
 
 from memstudio.ui.actions import Action
-from memstudio.ui.pages.datasets.exporting import ExportView
-from memstudio.ui.pages.datasets.validating import ValidateView
+from memstudio.ui.pages.datasets.envelopes import ValidateView
+from memstudio.ui.pages.datasets.export import ExportView
+from memstudio.ui.pages.datasets.health import HealthView
+from memstudio.ui.pages.datasets.snapshots import SnapshotsView
 from memstudio.ui.pages.page import Page
 from memstudio.ui.studio import Studio
 from memstudio.ui.widgets.buttons import FilterChips
+from memstudio.ui.work import Offer
 
 
 class DatasetsPage(Page):
@@ -21,8 +24,15 @@ class DatasetsPage(Page):
         super().__init__(studio)
         self.exporting = ExportView(studio)
         self.validating = ValidateView(studio)
-        self._views = {"export": self.exporting, "validate": self.validating}
-        self.tabs = FilterChips({"export": "Export", "validate": "Validate"}, "Export or validate")
+        self.snapshots = SnapshotsView(studio)
+        self.health = HealthView(studio)
+        self._views = {
+            "export": self.exporting,
+            "validate": self.validating,
+            "snapshots": self.snapshots,
+            "health": self.health,
+        }
+        self.tabs = FilterChips({tab: tab.capitalize() for tab in self._views}, "The maintainer's jobs")
         self._stack = QStackedWidget()
         for view in self._views.values():
             self._stack.addWidget(view)
@@ -36,14 +46,17 @@ class DatasetsPage(Page):
         self.exporting.details_requested.connect(self.validate)
         self._add_action("show_export", "Show Export", partial(self.show_tab, "export"), "E")
         self._add_action("show_validate", "Show Validate", partial(self.show_tab, "validate"), "V")
+        self._add_action("show_snapshots", "Show Snapshots", partial(self.show_tab, "snapshots"), "S")
+        self._add_action("show_health", "Show Health", partial(self.show_tab, "health"), "H")
         self._add_action("export", "Export now", self._export, "Ctrl+Return")
         self._add_action("folder", "Validate a folder…", self._choose_folder, "Shift+V")
 
     def refresh(self, from_elsewhere: bool) -> None:
-        self.exporting.refresh()
+        for view in (self.exporting, self.snapshots, self.health):
+            view.refresh()
 
     def controls_at_foot(self) -> list[QWidget]:
-        return [self.exporting.export_button]
+        return [self.exporting.export_button, self.snapshots.comparison.restoring]
 
     def show_tab(self, tab: str) -> None:
         self.tabs.set_current(tab)
@@ -54,6 +67,10 @@ class DatasetsPage(Page):
     def validate(self, path: Path) -> None:
         self.show_tab("validate")
         self.validating.validate(path)
+
+    def compare(self, snapshots: Sequence[Offer]) -> None:
+        self.show_tab("snapshots")
+        self.snapshots.receive(snapshots)
 
     def _export(self) -> None:
         if self.tabs.current == "export":

@@ -1,0 +1,193 @@
+"""Two states and how they differ. From now to a snapshot, that is the preview of restoring it."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QHBoxLayout, QStackedWidget
+
+from memstudio.core.model.errors import CancelledError
+from memstudio.ui import snapshot_work, work
+from memstudio.ui.pages.datasets.snapshots.restoring import RestoreBar
+from memstudio.ui.pages.datasets.snapshots.sides import NOW, Side, SideBox, side_of_offer, side_of_snapshot
+from memstudio.ui.snapshot_work import Compared, Shelf
+from memstudio.ui.studio import Studio
+from memstudio.ui.tasks import Job
+from memstudio.ui.widgets.buttons import Button
+from memstudio.ui.widgets.difference import DifferenceView
+from memstudio.ui.widgets.labels import ElidingLabel, Label, WrappingLabel
+from memstudio.ui.widgets.notices import Banner, EmptyState
+from memstudio.ui.widgets.panels import Panel
+
+_PURPOSE = (
+    "Choose two of: a snapshot, the workspace as it is now, a dataset or a memory file. "
+    "You see what differs, by entity and field."
+)
+
+
+class Comparison(Panel):
+    """What is small is compared again as the workspace changes. What is large waits to be asked."""
+
+    sides_changed = Signal()
+
+    def __init__(self, studio: Studio) -> None:
+        super().__init__(padding=16, spacing=10)
+        self._studio = studio
+        self.old = self.new = NOW
+        self.compared: Compared | None = None
+        self._shelf: Shelf | None = None
+        self._from_disk: list[Side] = []
+        self._job: Job | None = None
+        self._attempt = 0
+        self.title = ElidingLabel("Compare", "heading")
+        self.old_box, self.new_box = SideBox("Compare from"), SideBox("Compare to")
+        self.banner = Banner()
+        self.outdated = WrappingLabel("The workspace has changed since. Compare again to see it.", "small")
+        self.outdated.set_colour("warning")
+        self.outdated.hide()
+        self.difference = DifferenceView()
+        self.empty = EmptyState("git-diff", "See what has changed", _PURPOSE)
+        self.restoring = RestoreBar(studio)
+        self._stack = QStackedWidget()
+        self._compare_button = Button("Compare", self.start, key="D")
+        self._compare_button.setEnabled(False)
+        self._lay_out()
+        self.old_box.chosen.connect(self._choose_old)
+        self.new_box.chosen.connect(self._choose_new)
+        self.old_box.path_chosen.connect(partial(self._classify, self._choose_old))
+        self.new_box.path_chosen.connect(partial(self._classify, self._choose_new))
+        self.difference.entity_chosen.connect(studio.entity_requested)
+        self.restoring.failed.connect(self._show_restore_error)
+        self.restoring.restored.connect(self.start)
+
+    def show_shelf(self, shelf: Shelf) -> None:
+        self._shelf = shelf
+        self._show_sides()
+        self._catch_up()
+
+    def compare(self, old: Side, new: Side, *, even_if_large: bool = True) -> None:
+        self._call_off()
+        self.old, self.new, self.compared = old, new, None
+        self._show_sides()
+        self.title.setText("Restore a snapshot" if self._previews_restoring() else "Compare")
+        self._compare_button.setEnabled(old != new)
+        self.sides_changed.emit()
+        if old == new:
+            self._say("See what has changed", _PURPOSE)
+        elif even_if_large or not self._is_large():
+            self.start()
+        else:
+            self._say("Ready to compare", "These are large, so it takes a while. Press D to begin.")
+
+    def start(self) -> None:
+        if self.old == self.new:
+            return
+        self._call_off()
+        if self.compared is None:
+            self._say("Comparing…", "")
+        old, new = self.old.path, self.new.path
+        job = partial(snapshot_work.compare, old=old, new=new, try_restoring=self._previews_restoring())
+        done, failed = partial(self._show, self._attempt), partial(self._show_error, self._attempt)
+        self._job = self._studio.run(self, "Comparing", job, done, failed, large=self._is_large())
+
+    def swap(self) -> None:
+        self.compare(self.new, self.old)
+
+    def _lay_out(self) -> None:
+        head = QHBoxLayout()
+        head.setSpacing(8)
+        head.addWidget(self.title, 1)
+        head.addWidget(Button("Choose a file…", self.old_box.choose_file, key="O"))
+        head.addWidget(Button("Swap", self.swap, key="X"))
+        head.addWidget(self._compare_button)
+        sides = QHBoxLayout()
+        sides.setSpacing(8)
+        for word, box in (("From", self.old_box), ("to", self.new_box)):
+            sides.addWidget(Label(word, colour="muted"))
+            sides.addWidget(box, 1)
+        self._stack.addWidget(self.empty)
+        self._stack.addWidget(self.difference)
+        self.body.addLayout(head)
+        self.body.addLayout(sides)
+        self.body.addWidget(self.banner)
+        self.body.addWidget(self.outdated)
+        self.body.addWidget(self._stack, 1)
+        self.body.addWidget(self.restoring)
+
+    def _choose_old(self, side: Side) -> None:
+        self.compare(side, self.old if side == self.new else self.new)
+
+    def _choose_new(self, side: Side) -> None:
+        self.compare(self.new if side == self.old else self.old, side)
+
+    def _classify(self, choose: Callable[[Side], None], path: Path) -> None:
+        def classified(offers: Sequence[work.Offer]) -> None:
+            choose(side_of_offer(offers[0]))
+
+        self._studio.tasks.read(self, partial(work.classify, [path]), classified, self.banner.show_error)
+
+    def _show_sides(self) -> None:
+        listed = [NOW, *map(side_of_snapshot, self._shelf.snapshots if self._shelf else ())]
+        others = [side for side in (*self._from_disk, self.old, self.new) if side not in listed]
+        self._from_disk = list(dict.fromkeys(others))
+        self.old_box.show_sides([*listed, *self._from_disk], self.old)
+        self.new_box.show_sides([*listed, *self._from_disk], self.new)
+
+    def _previews_restoring(self) -> bool:
+        return self.old == NOW and self.new.is_snapshot
+
+    def _is_large(self) -> bool:
+        is_now_large = NOW in (self.old, self.new) and self._shelf is not None and self._shelf.is_large
+        return is_now_large or self.old.is_large or self.new.is_large
+
+    def _catch_up(self) -> None:
+        is_behind = bool(self._shelf and self.compared and self.compared.seq < self._shelf.seq)
+        is_outdated = is_behind and NOW in (self.old, self.new) and self._job is None
+        self.outdated.setVisible(is_outdated and self._is_large())
+        if is_outdated and self.isVisible() and not self._is_large():
+            self.start()
+
+    def _call_off(self) -> None:
+        self._attempt += 1
+        if self._job:
+            self._job.cancel()
+        self._job = None
+        self.outdated.hide()
+
+    def _say(self, title: str, purpose: str) -> None:
+        self.empty.title.setText(title)
+        self.empty.purpose.setText(purpose)
+        self._stack.setCurrentWidget(self.empty)
+        self.difference.clear()
+        self.restoring.withdraw()
+        self.banner.hide()
+
+    def _show(self, attempt: int, compared: Compared) -> None:
+        if attempt != self._attempt:
+            return
+        earlier, self.compared, self._job = self.compared, compared, None
+        if compared.difference.total:
+            self.difference.show_difference(compared.difference, keep_place=earlier is not None)
+            self._stack.setCurrentWidget(self.difference)
+        elif all(side == NOW or side.is_snapshot for side in (self.old, self.new)):
+            self._say("No difference", "Both hold the same claims, approvals, compartments and settings.")
+        else:
+            self._say("No difference", "Both hold the same claims, as far as the file describes them.")
+        if self.new.path:
+            self.restoring.offer(self.new.path, compared, self._is_large())
+        self._catch_up()
+
+    def _show_error(self, attempt: int, error: Exception) -> None:
+        if attempt != self._attempt:
+            return
+        self.compared = self._job = None
+        self._say("Not compared", "Choose something else, or press D to try again.")
+        if not isinstance(error, CancelledError):
+            self.banner.show_error(error)
+
+    def _show_restore_error(self, error: Exception) -> None:
+        if isinstance(error, CancelledError):
+            self._studio.notice.emit(str(error))
+        else:
+            self.banner.show_error(error)

@@ -1,0 +1,58 @@
+"""Keeps the snapshot schedule for as long as the workspace is open, whichever page shows."""
+
+from functools import partial
+
+from PySide6.QtCore import QObject, QTimer
+
+from memstudio.core.model.errors import CancelledError
+from memstudio.core.model.state import Snapshot
+from memstudio.core.workspace.schedule import BETWEEN_LOOKS, FIRST_LOOK
+from memstudio.ui import snapshot_work
+from memstudio.ui.studio import Studio
+from memstudio.ui.widgets.notices import Banner
+
+
+class Schedule(QObject):
+    """A failure is shown once, and not again until a look has gone well."""
+
+    def __init__(self, studio: Studio, banner: Banner) -> None:
+        super().__init__(banner)
+        self._studio, self._banner = studio, banner
+        self.is_large = False
+        self._is_looking = self._has_failed = False
+        self.timer = QTimer(self, singleShot=True)
+        self.timer.timeout.connect(self.look)
+        self.timer.start(int(FIRST_LOOK * 1000))
+
+    def look(self) -> None:
+        if not self._is_looking:
+            self._is_looking = True
+            ask = partial(snapshot_work.is_due, self._studio.workspace)
+            self._studio.tasks.read(self, ask, self._take, self._fail)
+
+    def _take(self, is_due: bool) -> None:
+        if is_due:
+            title, work = "Taking a scheduled snapshot", snapshot_work.create_if_due
+            self._studio.run(self, title, work, self._finish, self._fail, large=self.is_large)
+        else:
+            self._finish(None)
+
+    def _finish(self, snapshot: Snapshot | None) -> None:
+        self._has_failed = False
+        self._rest()
+        if snapshot:
+            self._studio.changed.emit(True)
+
+    def _fail(self, error: Exception) -> None:
+        self._rest()
+        if not (self._has_failed or isinstance(error, CancelledError)):
+            self._has_failed = True
+            self._banner.show_error(f"The scheduled snapshot failed. {error}", "Try again", self._try_again)
+
+    def _try_again(self) -> None:
+        self._has_failed = False
+        self.look()
+
+    def _rest(self) -> None:
+        self._is_looking = False
+        self.timer.start(int(BETWEEN_LOOKS * 1000))

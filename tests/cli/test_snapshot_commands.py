@@ -1,0 +1,53 @@
+from pathlib import Path
+
+
+def test_a_snapshot_is_listed_compared_restored_and_undone(shell):
+    shell.run("import memory.jsonl")
+    made = shell.json("snapshot create first")
+    assert (made["entities"], made["observations"], made["relations"]) == (3, 4, 3)
+    assert shell.json("snapshot list")["snapshots"][0]["head"] == made["head"]
+    shell.run(f"audit verify --head {made['head']['hash']}")
+    assert shell.run("snapshot diff first").stdout == "No difference.\n"
+
+    Path("more.jsonl").write_text(
+        '{"type":"entity","name":"Buoy","entityType":"Tool","observations":["Red"]}'
+    )
+    shell.run("import more.jsonl")
+    assert "Buoy\n  + entity: Buoy\n  + observation: Red\n" in shell.run("snapshot diff latest").stdout
+    assert "--limit 0 lists all" in shell.run("snapshot diff first --limit 1").stdout
+    assert shell.json("snapshot diff now memory.jsonl")["removed"] == 2
+
+    assert shell.json("snapshot restore first --dry-run")["seq"] is None
+    assert shell.json("status")["entities"] == 4
+    shell.run("snapshot restore first")
+    assert shell.json("status")["entities"] == 3
+    shell.run("undo")
+    assert shell.json("status")["entities"] == 4
+
+
+def test_the_schedule_takes_one_only_when_it_is_due(shell):
+    shell.run("import memory.jsonl")
+    assert shell.json("snapshot create --if-due")["path"] is None
+    shell.run("settings snapshots.every day")
+    assert shell.json("snapshot create --if-due")["scheduled"]
+    assert "No snapshot is due" in shell.run("snapshot create --if-due").stdout
+    assert "(scheduled)" in shell.run("snapshot list").stdout
+    shell.run("snapshot create nightly --if-due", 2)
+
+
+def test_a_backup_opens_and_nothing_is_replaced_or_misread(shell, monkeypatch):
+    assert "nothing to save" in shell.run("backup copy.memdb", 2).stderr
+    shell.run("import memory.jsonl")
+    shell.run("snapshot create --out saved.json")
+    head = shell.json("backup copy.memdb")["head"]
+    for line in ("backup copy.memdb", "snapshot create --out memory.jsonl"):
+        assert "is taken" in shell.run(line, 2).stderr
+    assert "no snapshot or file" in shell.run("snapshot diff absent", 2).stderr
+    assert "not a memstudio snapshot" in shell.run("snapshot restore memory.jsonl", 2).stderr
+    assert "restored and not imported" in shell.run("import saved.json", 2).stderr
+    Path("saved.json").write_bytes(Path("saved.json").read_bytes().replace(b"Dredger", b"Trawler"))
+    assert "checksum" in shell.run("snapshot restore saved.json", 2).stderr
+
+    monkeypatch.setenv("MEMSTUDIO_WORKSPACE", "copy.memdb")
+    assert shell.json("status")["head"] == head
+    shell.run("audit verify")
