@@ -1,0 +1,227 @@
+"""The rules that reduce a sentence to what it says. Each one keeps who does what to whom."""
+
+from functools import lru_cache
+
+from memstudio.core.model import lexicon
+from memstudio.core.model.inflection import without_ing
+from memstudio.core.model.terms import Term, terms, word
+
+_SUBJECT = Term("name", "(subject)", "(subject)")
+_NOT = word("not")
+_BE = lexicon.PRESENT_BE | lexicon.PAST_BE
+_UNSAID = lexicon.PRESENT_BE | {"be"}
+_NEVER_AFTER_AN_ARTICLE = lexicon.AUXILIARIES | lexicon.PREPOSITIONS | {"and", "or", "'s"}
+_COMMON = (
+    lexicon.AUXILIARIES | lexicon.PREPOSITIONS | lexicon.PRONOUNS | lexicon.POSSESSIVES | lexicon.FILLERS
+)
+_TIMES = {"twice": [Term("number", "2", "2"), word("times")], "without": [_NOT, word("with")]}
+_CLAUSE_WORDS = frozenset(
+    {"and", "or", "but", "that", "which", "who", "because", "if", "when", "unless", "while"}
+)
+# "Sorted by date" and "due by Friday" name no one who acts.
+_NO_AGENT = frozenset({"default", "hand", "mistake", "accident", "design"})
+
+
+def _paraphrases() -> dict[str, list[tuple[list[str], list[Term]]]]:
+    """By first word, the longest wording first."""
+    table: dict[str, list[tuple[list[str], list[Term]]]] = {}
+    for wording, meaning in sorted(lexicon.PARAPHRASES.items(), key=lambda row: -len(row[0])):
+        keys = [word(part).key for part in wording]
+        table.setdefault(keys[0], []).append((keys, [word(part) for part in meaning]))
+    return table
+
+
+_PARAPHRASES = _paraphrases()
+_PARTICIPLES = frozenset(wording[0] for wording in lexicon.PARAPHRASES if word(wording[0]).past)
+
+
+def reduce_wording(text: str, subject: str) -> list[Term]:
+    """The terms that carry a text's meaning, in the order of a plain active sentence without its subject."""
+    said = terms(lexicon.CLOSINGS.sub("", lexicon.OPENINGS.sub("", text.strip(), count=1)))
+    said = _drop_padding(_mark_subject(said, subject))
+    said = _open_plainly(_move_opening_phrase(_open_plainly(said)), subject)
+    said = _paraphrase(_make_active(_paraphrase(_drop_auxiliaries(said))))
+    said = [term for term in said if term.spelling not in _UNSAID]
+    return said[1:] if said and said[0] is _SUBJECT else said
+
+
+@lru_cache(maxsize=1 << 12)
+def _spellings(subject: str) -> list[str]:
+    found = [term.spelling for term in terms(subject.replace("_", " ")) if term.kind != "pause"]
+    return found[1:] if len(found) > 1 and found[0] == "the" else found
+
+
+def _mark_subject(said: list[Term], subject: str) -> list[Term]:
+    name = _spellings(subject)
+    if not name:
+        return said
+    spellings, whole = [term.spelling for term in said], subject.casefold()
+    marked, at = [], 0
+    while at < len(said):
+        length = len(name) if spellings[at] == name[0] and spellings[at : at + len(name)] == name else 0
+        length = length or int(spellings[at] == whole)
+        marked.append(_SUBJECT if length else said[at])
+        at += length or 1
+    return marked
+
+
+def _drop_padding(said: list[Term]) -> list[Term]:
+    kept: list[Term] = []
+    for at, term in enumerate(said):
+        spelling = term.spelling
+        if spelling in lexicon.FILLERS and not (kept and kept[-1].kind == "negation"):
+            continue
+        if spelling in lexicon.ARTICLES and not (spelling == "a" and _is_the_letter_a(said, at)):
+            continue
+        if term.kind == "pause" and (not kept or kept[-1].kind == "pause"):
+            continue
+        kept += _TIMES.get(spelling, (term,))
+    while kept and kept[-1].kind == "pause":
+        kept.pop()
+    return kept
+
+
+def _is_the_letter_a(said: list[Term], at: int) -> bool:
+    """Plan A, and "A calls B"; also "a few", which is the opposite of "few"."""
+    if at + 1 == len(said) or (at > 0 and said[at].kind == "name" and said[at - 1].kind != "pause"):
+        return True
+    after = said[at + 1]
+    verb = after.kind == "word" and after.key != after.spelling and (at == 0 or not after.past)
+    return (
+        verb
+        or after.kind == "pause"
+        or after.spelling in _NEVER_AFTER_AN_ARTICLE
+        or after.key in ("few", "little")
+    )
+
+
+def _open_plainly(said: list[Term], subject: str = "") -> list[Term]:
+    """Read the first word without its capital, unless a verb follows, and a pronoun there as the subject."""
+    if not said:
+        return said
+    first, rest = said[0], said[1:]
+    if subject and first.spelling in lexicon.PRONOUNS:
+        return [_SUBJECT, *rest]
+    if subject and any(term.spelling in _BE for term in rest):
+        if first.spelling in lexicon.POSSESSIVES:
+            return rest
+        if first is _SUBJECT and rest[0].spelling == "'s":
+            return rest[1:]
+    if first.kind != "name" or not first.spelling.isalpha():
+        return said
+    plain = word(first.spelling)
+    if first.spelling in _COMMON or plain.key in _PARAPHRASES or not (rest and _is_singular_verb(rest)):
+        return [plain, *rest]
+    return said
+
+
+def _is_singular_verb(rest: list[Term]) -> bool:
+    """Whether these terms may start with a verb, so that the word before them is a name: Roberts calls Bob."""
+    first = rest[0]
+    if first.spelling in lexicon.AUXILIARIES:
+        return first.spelling not in ("are", "were")
+    inflected = first.kind == "word" and first.key != first.spelling
+    return inflected and (
+        first.key in _PARAPHRASES or (len(rest) > 1 and rest[1].spelling not in lexicon.PREPOSITIONS)
+    )
+
+
+def _move_opening_phrase(said: list[Term]) -> list[Term]:
+    """ "On Fridays, deploys" becomes "deploys on Fridays". Pauses have then done their work."""
+    pauses = [at for at, term in enumerate(said) if term.kind == "pause"]
+    if not pauses:
+        return said
+    opening, rest = said[: pauses[0]], said[pauses[0] + 1 :]
+    # After two clauses, the phrase would seem to belong to the second alone.
+    single = len(pauses) == 1 and not any(term.key in _CLAUSE_WORDS for term in rest)
+    if single and (said[0].spelling in lexicon.PREPOSITIONS or (said[0] is _NOT and said[1].key == "with")):
+        return rest + opening
+    # A pause beside a negation says which side it belongs to: "tea, not coffee" and "tea not, coffee".
+    return [
+        term._replace(key=",", spelling=",") if term.kind == "pause" else term
+        for at, term in enumerate(said)
+        if term.kind != "pause" or said[at - 1].kind == "negation"
+    ]
+
+
+def _drop_auxiliaries(said: list[Term]) -> list[Term]:
+    """ "Does not call" becomes "not call", "did call" "called", and "is calling" "call"."""
+    kept: list[Term] = []
+    skip = -1
+    for at, term in enumerate(said):
+        if at <= skip:
+            continue
+        if term.spelling in ("do", "does", "did") or term.spelling in lexicon.PRESENT_BE:
+            negated = at + 1 < len(said) and said[at + 1].kind == "negation"
+            verb_at = at + 1 + negated
+            if verb_at < len(said) and (verb := _main_verb(term, said[verb_at], negated)):
+                kept += [*said[at + 1 : verb_at], verb]
+                skip = verb_at
+                continue
+        if term.spelling == "longer" and kept and kept[-1].key == "no":
+            kept[-1] = Term("negation", "no longer", "no longer")
+        else:
+            kept.append(term)
+    return kept
+
+
+def _main_verb(auxiliary: Term, verb: Term, negated: bool) -> Term | None:
+    if verb.kind != "word":
+        return None
+    if auxiliary.spelling in lexicon.PRESENT_BE:
+        plain = without_ing(verb.spelling)
+        return Term("word", plain, plain) if plain else None
+    if negated or verb.key in _PARAPHRASES:
+        return Term("word", verb.key, f"did {verb.key}", past=True) if auxiliary.spelling == "did" else verb
+    return None
+
+
+def _paraphrase(said: list[Term]) -> list[Term]:
+    kept: list[Term] = []
+    skip = -1
+    for at, term in enumerate(said):
+        if at <= skip:
+            continue
+        for keys, meaning in (
+            _PARAPHRASES.get(term.key, ()) if term.kind != "name" or len(term.key) == 1 else ()
+        ):
+            if len(keys) == 1 or [other.key for other in said[at : at + len(keys)]] == keys:
+                past = term.past and term.spelling not in _PARTICIPLES
+                kept += [_in_the_past(part) if past and part.kind == "word" else part for part in meaning[:1]]
+                kept += [_in_the_past(part) if past and meaning[0] is _NOT else part for part in meaning[1:]]
+                skip = at + len(keys) - 1
+                break
+        else:
+            kept.append(term)
+    return kept
+
+
+def _in_the_past(verb: Term) -> Term:
+    return Term("word", verb.key, f"did {verb.key}", past=True)
+
+
+def _make_active(said: list[Term]) -> list[Term]:
+    """ "B is called by A on Fridays" becomes "A calls B on Fridays", in a sentence of one clause."""
+    keys = [term.key for term in said]
+    if "by" not in keys:
+        return said
+    by = keys.index("by")
+    if by == 0 or not (said[by - 1].past or keys[by - 1] in ("run", "read", "set")):
+        return said
+    end = next(
+        (at for at in range(by + 1, len(said)) if keys[at] in lexicon.PREPOSITIONS - {"of"}), len(said)
+    )
+    patient, verb, agent = said[: by - 1], said[by - 1], said[by + 1 : end]
+    if (
+        not agent
+        or agent[0].kind in ("number", "date")
+        or agent[0].key in _NO_AGENT
+        or _CLAUSE_WORDS & set(keys)
+    ):
+        return said
+    negation = [patient.pop()] if patient and patient[-1].kind == "negation" else []
+    be = patient.pop().spelling if patient and patient[-1].spelling in _BE else ""
+    if not be and patient not in ([], [_SUBJECT]):
+        return said
+    verb = _in_the_past(verb) if be in lexicon.PAST_BE else Term("word", verb.key, verb.key)
+    return [*agent, *negation, verb, *(patient or [_SUBJECT]), *said[end:]]
