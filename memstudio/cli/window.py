@@ -64,6 +64,8 @@ def _workspaces_among(files: Sequence[Path]) -> list[Path]:
 def _show(invocation: Invocation, path: Path | None, offered: Sequence[Path]) -> None:
     from memstudio.ui import display
 
+    if invocation.as_of is not None:
+        _check_moment(invocation.as_of, path, offered)
     try:
         display.check_display()
     except display.NoDisplayError as error:
@@ -72,7 +74,19 @@ def _show(invocation: Invocation, path: Path | None, offered: Sequence[Path]) ->
         invocation.fail(str(error), "missing_library", _LIBRARIES_MISSING)
     from memstudio.ui.app import run
 
-    raise click.exceptions.Exit(run(path, user=invocation.user, offer=offered))
+    raise click.exceptions.Exit(run(path, user=invocation.user, offer=offered, as_of=invocation.as_of))
+
+
+def _check_moment(when: str, path: Path | None, offered: Sequence[Path]) -> None:
+    """A mistake is told in the terminal where it was typed."""
+    from memstudio.core.workspace import Workspace
+
+    if offered:
+        raise InputError("Nothing can be imported into the past. Leave out --as-of, or the files.")
+    with Workspace(path) as workspace:
+        if not workspace.path.exists():
+            raise InputError(f"There is no workspace at {workspace.path}, so it has no past.")
+        workspace.as_of(when)
 
 
 COMMANDS = [demo]

@@ -16,7 +16,9 @@ from memstudio.ui.crashes import install_excepthook
 from memstudio.ui.window import Window
 
 
-def run(workspace: Path | None, *, user: str | None = None, offer: Sequence[Path] = ()) -> int:
+def run(
+    workspace: Path | None, *, user: str | None = None, offer: Sequence[Path] = (), as_of: str | None = None
+) -> int:
     """Shows `workspace`, or the default one, until the window closes. `offer` is as if dropped on it."""
     app = QApplication(sys.argv[:1])
     app.setApplicationName("memstudio")
@@ -25,7 +27,7 @@ def run(workspace: Path | None, *, user: str | None = None, offer: Sequence[Path
     app.setWindowIcon(theme.app_icon())
     install_excepthook(app)
     window = Window(user)
-    window.open_workspace(workspace or default_workspace(), offer=offer)
+    window.open_workspace(workspace or default_workspace(), offer=offer, as_of=as_of)
     window.show()
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda *_: QTimer.singleShot(0, window.close))

@@ -23,6 +23,7 @@ from memstudio.ui.tasks import Tasks
 
 # The core takes longer to load than Qt does, so the first frame must not import it.
 if TYPE_CHECKING:
+    from memstudio.core.model.timeline import When
     from memstudio.core.workspace import Workspace
     from memstudio.ui.shell.desk import Desk
     from memstudio.ui.work import Offer, Opened
@@ -38,6 +39,8 @@ class _Visit:
 
     tasks: Tasks = field(default_factory=Tasks)
     workspace: "Workspace | None" = None
+    past: "Workspace | None" = None
+    """Where the window is to stand at first, if not at the present."""
 
     def end(self) -> None:
         self.tasks.shutdown()
@@ -70,8 +73,10 @@ class Window(QMainWindow):
     def tasks(self) -> Tasks:
         return self._visits[-1].tasks
 
-    def open_workspace(self, path: Path, *, must_exist: bool = False, offer: Sequence[Path] = ()) -> None:
-        self._once_settled(partial(self._open, path, must_exist, offer=offer))
+    def open_workspace(
+        self, path: Path, *, must_exist: bool = False, offer: Sequence[Path] = (), as_of: "When | None" = None
+    ) -> None:
+        self._once_settled(partial(self._open, path, must_exist, offer=offer, as_of=as_of))
 
     def open_demo(self) -> None:
         self._once_settled(self._open_demo)
@@ -107,9 +112,17 @@ class Window(QMainWindow):
             event.acceptProposedAction()
             self.offer(paths)
 
-    def _open(self, path: Path, must_exist: bool, offer: Sequence[Path] = (), page: str = "review") -> None:
-        lobby = self._enter_lobby(path.name, path, partial(self.open_workspace, path, must_exist=must_exist))
-        load = partial(_load, self._visits[-1], path, self._user, must_exist)
+    def _open(
+        self,
+        path: Path,
+        must_exist: bool,
+        offer: Sequence[Path] = (),
+        page: str = "review",
+        as_of: "When | None" = None,
+    ) -> None:
+        retry = partial(self.open_workspace, path, must_exist=must_exist, as_of=as_of)
+        lobby = self._enter_lobby(path.name, path, retry)
+        load = partial(_load, self._visits[-1], path, self._user, must_exist, as_of)
         self.tasks.read(lobby, load, partial(self._show_desk, lobby, offer, page), lobby.show_error)
 
     def _open_demo(self) -> None:
@@ -155,6 +168,8 @@ class Window(QMainWindow):
         self.tasks.failed.connect(self._stay)
         self.setCentralWidget(desk)
         self.setWindowTitle(f"{one_line(path.name).replace('[*]', '[*][*]')} – memstudio")
+        if past := self._visits[-1].past:
+            desk.studio.stand_at(past)
         desk.show()
         desk.go_to(page)
         if offer:
@@ -236,11 +251,14 @@ class Window(QMainWindow):
             self._sweeping.stop()
 
 
-def _load(visit: _Visit, path: Path, user: str | None, must_exist: bool) -> "Opened":
+def _load(
+    visit: _Visit, path: Path, user: str | None, must_exist: bool, as_of: "When | None" = None
+) -> "Opened":
     from memstudio.ui import work
 
     opened = work.open_workspace(path, user, must_exist)
     visit.workspace = opened.workspace
+    visit.past = None if as_of is None else opened.workspace.as_of(as_of)
     return opened
 
 

@@ -28,6 +28,7 @@ from memstudio.core.store.claims import fetch_claims
 from memstudio.core.store.finding import find_entity
 from memstudio.core.workspace import Workspace
 from memstudio.core.workspace.charting import Charting
+from memstudio.core.workspace.chronicle import Chronicle
 from memstudio.core.workspace.claims import read_dossier
 from memstudio.core.workspace.export_previews import RedactionList, list_redactions, outline_export
 
@@ -55,6 +56,7 @@ class Lookups:
     def __init__(self, workspace: Workspace) -> None:
         self._store = workspace._store
         self.map = Charting(self._store)
+        self.history = Chronicle(self._store)
 
     def last_announced(self) -> int | None:
         """The newest event that any process has written. It takes no lease, so it can be polled."""

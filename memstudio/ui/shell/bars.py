@@ -23,7 +23,7 @@ _FLICKER_MS = 150
 class TopBar(QWidget):
     """Back, Forward and the way into the palette, with `trailing` at the right-hand end."""
 
-    def __init__(self, actions: Actions, trailing: QWidget) -> None:
+    def __init__(self, actions: Actions, *trailing: QWidget) -> None:
         super().__init__()
         self.back = _Arrow(actions["view.back"], "arrow-left")
         self.forward = _Arrow(actions["view.forward"], "arrow-right")
@@ -36,7 +36,9 @@ class TopBar(QWidget):
         row.addSpacing(8)
         row.addWidget(self.search)
         row.addStretch()
-        row.addWidget(trailing)
+        for widget in trailing:
+            row.addSpacing(6)
+            row.addWidget(widget)
 
     def refresh(self) -> None:
         for arrow in (self.back, self.forward):
@@ -71,7 +73,11 @@ class _SearchField(_ActionButton):
 
     def __init__(self, action: Action) -> None:
         super().__init__(action, QSize(460, 34))
+        self.setMinimumWidth(240)
         self._action = action
+
+    def sizeHint(self) -> QSize:
+        return self.maximumSize()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         outline = "accent" if self.hasFocus() else "outline" if self.underMouse() else "border"
@@ -88,7 +94,7 @@ class StatusLine(QWidget):
 
     def __init__(self, studio: Studio) -> None:
         super().__init__()
-        self._tasks = studio.tasks
+        self._studio, self._tasks = studio, studio.tasks
         self._user = short_name(studio.workspace.user)
         self._summary = ""
         self._has_draft = False
@@ -113,7 +119,7 @@ class StatusLine(QWidget):
             counted(status.observations, "observation"),
             counted(status.relations, "relation"),
             f"history at event {number(status.head.seq)}" if status.head.seq else "no history yet",
-            f"reviewing as {self._user}",
+            f"reviewing as {self._user}" if self._studio.is_present() else "the past, read-only",
         )
         self._show()
 

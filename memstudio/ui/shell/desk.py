@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QVBoxLayout, QWidget
 from memstudio.core.model.actors import short_name
 from memstudio.core.model.results import Change
 from memstudio.core.model.screens import EntityRow, Overview
-from memstudio.ui.actions import Action, Actions
+from memstudio.ui.actions import Action
 from memstudio.ui.key_list import KeyList
 from memstudio.ui.pages.page import Page
 from memstudio.ui.palette import Match, Palette
@@ -20,6 +20,7 @@ from memstudio.ui.remembered import Remembered
 from memstudio.ui.shell.bars import StatusLine, TopBar
 from memstudio.ui.shell.chores import Chores
 from memstudio.ui.shell.trail import Place, Trail
+from memstudio.ui.shell.travelling import DeskActions, Travelling
 from memstudio.ui.shell.undoing import Undoing
 from memstudio.ui.shell.viewing import SEEN_PAGES, Viewing
 from memstudio.ui.shell.watch import Watch
@@ -67,7 +68,8 @@ class Desk(QWidget):
 
     def __init__(self, opened: Opened, tasks: Tasks, first: Sequence[Action], last: Action) -> None:
         super().__init__()
-        self.studio = studio = Studio(opened.workspace, tasks, Actions(self), Remembered())
+        self._actions = DeskActions(self)
+        self.studio = studio = Studio(opened.workspace, tasks, self._actions, Remembered())
         self.page_id = ""
         self._pages: dict[str, Page] = {}
         self._welcome: Welcome | None = None
@@ -88,7 +90,8 @@ class Desk(QWidget):
         studio.actions.add(last, *self._build_actions())
         self.side_bar = self._build_side_bar()
         self.viewing = Viewing(studio)
-        self.top_bar = TopBar(studio.actions, self.viewing.button)
+        self.travelling = Travelling(studio, self._watch)
+        self.top_bar = TopBar(studio.actions, self.travelling.button, self.viewing.button)
         self._lay_out()
 
         self._watch.overview_read.connect(self._show_overview)
@@ -101,6 +104,7 @@ class Desk(QWidget):
         studio.trace_requested.connect(lambda claim: self._go_to_audit().show_claim(claim))
         studio.blast_requested.connect(lambda origin: self._go_to_audit().show_origin(origin))
         studio.viewer_changed.connect(self._clear_notices)
+        studio.travelled.connect(self._follow_moment)
         studio.notice.connect(self.toast.show_message)
         studio.refused.connect(self.toast.hide)
         tasks.failed.connect(self.banner.show_error)
@@ -131,12 +135,17 @@ class Desk(QWidget):
         if [offer.kind for offer in offers] == ["dataset"]:
             self.go_to("datasets")
             cast("DatasetsPage", self.page("datasets")).validate(offers[0].path)
-        else:
+        elif self.studio.is_present():
             self._chores.offer_import(offers)
+        else:
+            leave = partial(self._return_to_import, offers)
+            self.banner.show_error(
+                "Nothing can be imported into the past.", "Import it now", leave, "warning"
+            )
 
     def leave(self) -> None:
         self._watch.stop()
-        self.studio.tasks.write(self, self.studio.workspace.close)
+        self.studio.tasks.write(self, self.studio.present.close)
         self.hide()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -192,10 +201,8 @@ class Desk(QWidget):
             side_bar.add_page(page, entry.title, entry.key)
         side_bar.page_chosen.connect(self.go_to)
         side_bar.agent_chosen.connect(lambda name: self._list_agents(name and f"agent:{name}"))
-        for button in (
-            Button("Keys", self._list_keys, "quiet", "?"),
-            Button("Settings", self._open_settings, "quiet"),
-        ):
+        self._settings_button = Button("Settings", self._open_settings, "quiet")
+        for button in (Button("Keys", self._list_keys, "quiet", "?"), self._settings_button):
             side_bar.footer.addWidget(button, alignment=Qt.AlignmentFlag.AlignLeft)
         return side_bar
 
@@ -205,8 +212,9 @@ class Desk(QWidget):
         column.setSpacing(0)
         above = QVBoxLayout()
         above.setContentsMargins(0, 0, 0, 12)
-        above.setSpacing(12)
+        above.setSpacing(8)
         above.addWidget(self.top_bar)
+        above.addWidget(self.travelling)
         above.addWidget(self.viewing)
         above.addWidget(self.banner)
         column.addLayout(above)
@@ -225,6 +233,15 @@ class Desk(QWidget):
     def _go_to_audit(self) -> "AuditPage":
         self.go_to("audit")
         return cast("AuditPage", self.page("audit"))
+
+    def _follow_moment(self) -> None:
+        self._actions.is_past = not self.studio.is_present()
+        self._settings_button.setEnabled(self.studio.is_present())
+        self.toast.hide()  # it may offer to undo
+
+    def _return_to_import(self, offers: Sequence[Offer]) -> None:
+        self.studio.stand_at(self.studio.present)
+        self._chores.offer_import(offers)
 
     def _clear_notices(self) -> None:
         """They may name what the agent does not see."""
@@ -272,7 +289,8 @@ class Desk(QWidget):
         self.viewing.show_overview(overview)
         if status.head.seq and self.studio.remembered.recent_workspaces()[:1] != [path]:
             self.studio.remembered.add_recent(path)
-        was_empty, self._is_empty = self._is_empty, not (status.entities or status.placeholders)
+        is_empty = self.studio.is_present() and not (status.entities or status.placeholders)
+        was_empty, self._is_empty = self._is_empty, is_empty
         if self.page_id == "review" and was_empty != self._is_empty:
             self._show(Place("review"))
 

@@ -46,7 +46,8 @@ class Undoing(QObject):
 
     def _is_possible(self, action: str) -> bool:
         is_saving = self._studio.tasks.unsaved > 0  # what is being saved can be taken back too
-        return not self._is_agents_view() and (self._sentences[action] is not None or is_saving)
+        may_write = self._studio.is_present() and not self._is_agents_view()
+        return may_write and (self._sentences[action] is not None or is_saving)
 
     def _is_agents_view(self) -> bool:
         return self._studio.agent is not None and self._studio.actions.page in SEEN_PAGES
@@ -80,14 +81,14 @@ class Undoing(QObject):
         self._question = confirm_exposure(self._toast, title, trial.impact, proceed, verb)
 
     def _offer(self, change: Change, action: str) -> None:
-        if not self._is_agents_view():
+        if self._studio.is_present() and not self._is_agents_view():
             handler = partial(self._studio.actions.trigger, action) if change.seq else None
             self._toast.show_message(change.description, _VERBS[action], handler, _KEYS[action][0])
 
     def _retitle(self) -> None:
         for action, sentence in self._sentences.items():
             # The sentence may name what the agent does not see.
-            detail = f": {one_line(sentence, 70)}" if sentence and self._studio.agent is None else ""
+            detail = f": {one_line(sentence, 70)}" if sentence and self._studio.can_edit() else ""
             self._studio.actions.retitle(action, _VERBS[action] + detail)
 
 

@@ -16,7 +16,9 @@ class Watch(QObject):
 
     def __init__(self, parent: QObject, studio: Studio, seq: int) -> None:
         super().__init__(parent)
-        self._studio, self._seq = studio, seq
+        self._studio = studio
+        self.seq = seq
+        """The newest event, wherever in the history the window stands."""
         self._poll = QTimer(self, interval=_POLL_MS)
         self._poll.timeout.connect(self._ask_for_news)
         self._poll.start()
@@ -28,8 +30,8 @@ class Watch(QObject):
 
     def catch_up(self, seq: int | None) -> None:
         """Tells everyone of an event that was not written through `studio.write`."""
-        if seq is not None and seq != self._seq:
-            self._seq = seq
+        if seq is not None and seq != self.seq:
+            self.seq = seq
             self._studio.changed.emit(True)
 
     def stop(self) -> None:
@@ -42,7 +44,7 @@ class Watch(QObject):
     def _note_own_write(self, change: Change) -> None:
         if change.seq:
             self.catch_up(change.seq - 1)  # someone else may have written since the last poll
-            self._seq = change.seq
+            self.seq = change.seq
 
     def _note_change(self, from_elsewhere: bool) -> None:
         if from_elsewhere:

@@ -46,6 +46,7 @@ class BrowsePage(Page):
         self._query: Query | None = None
         self._wanted: str | None = None
         self._resume_at: int | None = None
+        self._has_travelled = False
         self._new_button = Button("New entity", self.create_entity, key="Ctrl+N")
         self.filters = FilterBar(studio, self._new_button)
         self.banner = Banner()
@@ -60,6 +61,7 @@ class BrowsePage(Page):
         self.setFocusProxy(self.table)
         self._follow_viewer()
         studio.viewer_changed.connect(self._follow_viewer)
+        studio.travelled.connect(self._follow_moment)
         self._settling.timeout.connect(self._read)
         self.filters.changed.connect(self._read)
         self.filters.finished.connect(self.setFocus)
@@ -79,7 +81,7 @@ class BrowsePage(Page):
         self.setFocus()
 
     def refresh(self, from_elsewhere: bool) -> None:
-        if not from_elsewhere or self._query is None:
+        if not from_elsewhere or self._query is None or self._has_travelled:
             self._read()
         elif not self._settling.isActive():
             self._settling.start()
@@ -94,12 +96,15 @@ class BrowsePage(Page):
             "No entity meets all of these filters.",
             Button("Clear filters", self.filters.clear, key="C"),
         )
+        self._starting_buttons = (
+            Button("Import a memory file", partial(self.studio.actions.trigger, "file.import"), "primary"),
+            Button("New entity", self.create_entity),
+        )
         self.empty = EmptyState(
             "table",
             "No entities yet",
             "Browse lists everything your agents remember, and lets you correct it.",
-            Button("Import a memory file", partial(self.studio.actions.trigger, "file.import"), "primary"),
-            Button("New entity", self.create_entity),
+            *self._starting_buttons,
         )
         self.unseen = EmptyState(
             "eye-slash",
@@ -181,7 +186,17 @@ class BrowsePage(Page):
         self.filters.count.setText("")
         table.set_keys(NO_KEYS, {}, rearranged=True)
         table.rows.forget()
-        for button in (self._new_button, *self._editing_buttons):
+        self._offer_editing()
+
+    def _follow_moment(self) -> None:
+        """The filters and the current row stay, so that one entity can be followed from event to event."""
+        self._has_travelled = True
+        self.studio.tasks.drop(self.table, "edit")
+        self.banner.hide()
+        self._offer_editing()
+
+    def _offer_editing(self) -> None:
+        for button in (self._new_button, *self._editing_buttons, *self._starting_buttons):
             button.setEnabled(self.studio.can_edit())
 
     def _read_rows(self, keys: list[int]) -> dict[int, EntityRow]:
@@ -189,6 +204,7 @@ class BrowsePage(Page):
 
     def _read(self) -> None:
         self._settling.stop()
+        self._has_travelled = False
         query = Query(self.filters.where(), self.table.order, self.table.descending)
         read = partial(read_listing, self.studio.seen, query, self._wanted)
         self.studio.tasks.read(self, read, self._show_listing, self._show_failure, channel="listing")
@@ -232,6 +248,8 @@ class BrowsePage(Page):
     def _show_absence(self) -> None:
         if agent := self.studio.agent:
             self.banner.show_error(f"{short_name(agent)} does not see that entity.", tone="warning")
+        elif self.studio.moment:
+            self.banner.show_error("That entity was not in the workspace then.", tone="warning")
         else:
             self.banner.show_error(_GONE, tone="warning")
 

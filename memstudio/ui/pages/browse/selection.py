@@ -21,7 +21,7 @@ from memstudio.ui.widgets.notices import Banner
 class Selection:
     def __init__(self, studio: Studio, table: EntityTable, inspector: Inspector, banner: Banner) -> None:
         self._studio, self._table, self._inspector, self._banner = studio, table, inspector, banner
-        self._review = studio.workspace.review
+        self._review = studio.present.review
 
     def __len__(self) -> int:
         return self._table.selected_count()

@@ -64,7 +64,7 @@ def _looking(page: "MapPage") -> list[list[_Entry]]:
             _Entry("trace", "Trace flow", partial(lens.use, "trace"), "F"),
             _Entry("turn_trace", "Trace the other way", turn_trace, "Shift+F", is_tracing),
             _Entry("matrix", "Flow matrix", partial(page.toggle_drawer, "matrix"), "M"),
-            _Entry("leaks", "Leaks", partial(page.toggle_drawer, "leaks"), "K", lambda: state.is_editable),
+            _Entry("leaks", "Leaks", partial(page.toggle_drawer, "leaks"), "K", lambda: state.is_curators),
         ],
         [
             _Entry("fit", "Fit the map", page.fit, "0"),
@@ -110,6 +110,9 @@ def _editing(page: "MapPage") -> list[list[_Entry]]:
     def can(verb: Membership) -> Callable[[], bool]:
         return lambda: can_edit() and bool(nodes.choices(verb))
 
+    def can_quarantine() -> bool:
+        return can_edit() and bool(leaks.current)
+
     def browse() -> None:
         (leaks if leaks.current and len(state.nodes) != 1 else nodes).browse()
 
@@ -146,7 +149,7 @@ def _editing(page: "MapPage") -> list[list[_Entry]]:
             _Entry("delete", "Delete the compartment", panel.wall.delete, "Del Ctrl+Backspace", has_wall),
             _Entry("swap", "Check the other direction", panel.pair.swap, "S", panel.pair.isVisible),
             _Entry("associate", "Suggest co-access links", nodes.associate, "O", lambda: nodes.can_associate),
-            _Entry("quarantine", "Quarantine the leak…", leaks.quarantine, "X", lambda: bool(leaks.current)),
+            _Entry("quarantine", "Quarantine the leak…", leaks.quarantine, "X", can_quarantine),
             _Entry("browse", "Open in Browse", browse, "B", can_browse),
         ],
         [

@@ -82,6 +82,7 @@ class LeakList(QWidget):
         if not self.isVisible():
             return
         finding, is_looking = self._watch.finding, self._watch.is_looking
+        self.quarantine_button.setEnabled(self._studio.can_edit())
         self.retry_button.setVisible(finding is None and not is_looking)
         if finding is None:
             self.summary.setText("Looking for leaks…" if is_looking else "The search for leaks was stopped")

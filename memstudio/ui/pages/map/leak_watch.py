@@ -9,6 +9,7 @@ from memstudio.core.analysis.flow_field import FlowField
 from memstudio.core.analysis.leaks import Leaks
 from memstudio.core.model.errors import CancelledError
 from memstudio.core.model.progress import Progress
+from memstudio.core.model.results import Moment
 from memstudio.core.workspace import Workspace
 from memstudio.core.workspace.charting import Survey
 from memstudio.core.workspace.lookups import Lookups
@@ -45,6 +46,7 @@ class LeakWatch(QObject):
         state.loaded.connect(self.look)
         state.redrawn.connect(self._find)
         state.applied.connect(self._keep_survey)
+        state.studio.travelled.connect(self._forget_survey)
 
     @property
     def is_looking(self) -> bool:
@@ -60,10 +62,10 @@ class LeakWatch(QObject):
 
     def look(self) -> None:
         state = self._state
-        if self._job or not (self._awake and state.is_editable) or state.seq == self._surveyed_seq:
+        if self._job or not (self._awake and state.is_curators) or state.seq == self._surveyed_seq:
             return
         if state.outlook and len(state.places.keys):
-            done = partial(self._take, state.seq)
+            done = partial(self._take, state.seq, self._studio.moment)
             # Matching names holds the GIL for long enough to stall the window.
             large = len(state.places.keys) + len(state.outlook.network.source) > LARGE_CLAIMS
             self._interrupted = False
@@ -77,8 +79,17 @@ class LeakWatch(QObject):
         if seq == self._surveyed_seq + 1:
             self._surveyed_seq = seq
 
-    def _take(self, seq: int, survey: Survey) -> None:
-        self._job, self._survey, self._surveyed_seq = None, survey, seq
+    def _forget_survey(self) -> None:
+        self._survey, self._surveyed_seq = None, -1
+        if self._job:
+            self._interrupted = True
+            self._job.cancel()
+        self._find()
+
+    def _take(self, seq: int, moment: Moment | None, survey: Survey) -> None:
+        self._job = None
+        if moment == self._studio.moment:
+            self._survey, self._surveyed_seq = survey, seq
         self._find()
         self.look()
 
@@ -92,8 +103,9 @@ class LeakWatch(QObject):
             self.look()  # the page may be back already
 
     def _find(self) -> None:
-        if self._survey and self._state.is_editable:
-            find = partial(_find, self._survey, self._state.draft)
+        if self._survey and self._state.is_curators:
+            draft = self._state.draft if self._state.is_editable else Draft(self._survey.boundaries)
+            find = partial(_find, self._survey, draft)
             self._studio.tasks.read(self, find, self._show, channel="leaks")
         else:
             self._studio.tasks.drop(self, "leaks")

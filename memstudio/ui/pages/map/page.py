@@ -25,9 +25,9 @@ from memstudio.ui.pages.map.pictures import save_picture
 from memstudio.ui.pages.map.side_panel import SidePanel
 from memstudio.ui.pages.map.state import MapState, Pick
 from memstudio.ui.pages.map.tool_bar import LensLine, ToolBar
-from memstudio.ui.pages.map.warm_up import WarmUp
 from memstudio.ui.pages.page import Page
 from memstudio.ui.studio import MapIntent, MapRequest, Studio
+from memstudio.ui.warm_up import WarmUp
 from memstudio.ui.widgets.buttons import Button
 from memstudio.ui.widgets.impact import confirm_exposure
 from memstudio.ui.widgets.notices import Banner, EmptyState
@@ -77,6 +77,7 @@ class MapPage(Page):
         state.failed.connect(self._show_failure)
         state.noted.connect(partial(self.banner.show_error, tone="warning"))
         studio.viewer_changed.connect(self._change_viewer)
+        studio.travelled.connect(self._follow_moment)
         self.leaks.changed.connect(self._count_leaks)
         self.leak_list.chosen.connect(self.show_entities)
         self.tools.finder.found.connect(self._show_found)
@@ -91,7 +92,7 @@ class MapPage(Page):
         self._is_current = False
         if not self._warm_up.is_done:
             self._warm_up.start()
-        elif not from_elsewhere or not self.is_showing_map or self._request:
+        elif not from_elsewhere or not self.is_showing_map or self._request or self.state.is_outdated:
             self.state.load()
         elif not self._settling.isActive():
             # A large graph takes long to read, and a busy agent must not have it read without a break.
@@ -213,10 +214,10 @@ class MapPage(Page):
             self._stale = True
 
     def _lay_out(self) -> None:
-        importing = Button(
+        self._importing = Button(
             "Import a memory file", partial(self.studio.actions.trigger, "file.import"), "primary"
         )
-        self.empty = EmptyState("map-trifold", "Nothing to map yet", _PURPOSE, importing)
+        self.empty = EmptyState("map-trifold", "Nothing to map yet", _PURPOSE, self._importing)
         self.unseen = EmptyState("eye-slash", "Nothing in sight", "This agent can read no entity.")
         self.waiting = EmptyState("map-trifold", "Drawing the map…", _PURPOSE)
         self.stopped = EmptyState(
@@ -246,8 +247,9 @@ class MapPage(Page):
 
     def _show_map(self) -> None:
         state, self._is_current = self.state, True
-        if state.agent != self.studio.agent:
+        if state.is_outdated:
             return
+        self._importing.setEnabled(self.studio.is_present())
         if not len(state.places.keys):
             self._views.setCurrentWidget(self.unseen if state.agent else self.empty)
         elif not self.is_showing_map:
@@ -280,6 +282,12 @@ class MapPage(Page):
         self.lens.show_all()
         if self._drawer_name == "leaks":
             self.toggle_drawer(None)
+
+    def _follow_moment(self) -> None:
+        """A map that is in sight stays until the next is drawn, so that the two can be compared."""
+        self.banner.hide()
+        if not self.isVisible():
+            self._views.setCurrentWidget(self.waiting)
 
     def _show_failure(self, error: Exception) -> None:
         if self.is_showing_map:
@@ -334,8 +342,9 @@ class MapPage(Page):
 
     def _act_on_compartment(self, name: str, intent: MapIntent, keys: Keys) -> None:
         state = self.state
+        drawn = state.outlook.drawn if state.outlook and state.viewpoint.moment else state.draft.wanted
         try:
-            wall = state.draft.wanted.walls[state.draft.wanted.find(name)].id
+            wall = drawn.walls[drawn.find(name)].id
         except MemstudioError as error:
             self.banner.show_error(error)
             return

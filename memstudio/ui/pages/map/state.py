@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from importlib import import_module
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +15,7 @@ from memstudio.core.model.boundaries import NO_KEYS, Boundaries, places_in
 from memstudio.core.model.errors import CancelledError, MemstudioError
 from memstudio.core.model.flow_arrays import Indices
 from memstudio.core.model.network import Network
-from memstudio.core.model.results import Change
+from memstudio.core.model.results import Change, Moment
 from memstudio.core.model.screens import Keys
 from memstudio.core.model.sentences import counted
 from memstudio.core.workspace.charting import Chart, Charting
@@ -35,10 +36,19 @@ class Pick:
     wall: str | None = None
 
 
+class Viewpoint(NamedTuple):
+    agent: str | None
+    moment: Moment | None
+
+
+_HOME = Viewpoint(None, None)
+"""The curator's, at the present. The draft belongs to it, and only there are positions saved."""
+
+
 @dataclass(frozen=True, eq=False)
 class _Reading:
     chart: Chart
-    agent: str | None
+    viewpoint: Viewpoint
     places: Places
 
 
@@ -64,13 +74,14 @@ class MapState(QObject):
         self.outlook: Outlook | None = None
         self.places = Places(NO_KEYS, np.empty((0, 2), np.float32), np.empty(0, np.bool_))
         self.pick = Pick()
-        self.agent: str | None = None
-        """Whose view `outlook` is."""
+        self.viewpoint = _HOME
+        """Whose view `outlook` is, and of when."""
         self.seq = 0
         self.saving = False
         self._tasks = studio.tasks
         self._file = DraftFile(studio.workspace.path, studio.workspace.user)
         self._reading: _Reading | None = None
+        self._drafted_on: Network | None = None
         self._restored = False
         self._discarded: tuple[Step, ...] = ()
         self._layout: Job | None = None
@@ -79,8 +90,21 @@ class MapState(QObject):
         studio.changed.connect(self._forget_discarded)
 
     @property
+    def agent(self) -> str | None:
+        return self.viewpoint.agent
+
+    @property
+    def is_outdated(self) -> bool:
+        """The window has gone to another viewer or moment than `outlook` shows."""
+        return self.viewpoint != self._wanted_viewpoint()
+
+    @property
+    def is_curators(self) -> bool:
+        return self.outlook is not None and self.agent is None and not self.is_outdated
+
+    @property
     def is_editable(self) -> bool:
-        return self.outlook is not None and self.agent is None and self.studio.agent is None
+        return self.is_curators and self.viewpoint == _HOME
 
     @property
     def is_laying_out(self) -> bool:
@@ -117,10 +141,10 @@ class MapState(QObject):
         if self._layout:
             self._reload_wanted = True
             return
-        agent = self.studio.agent
-        file = None if self._restored or agent else self._file
+        viewpoint = self._wanted_viewpoint()
+        file = None if self._restored or viewpoint != _HOME else self._file
         read = partial(_read, self.studio.seen_lookups.map, file)
-        self._tasks.read(self, read, partial(self._place, agent), self.failed.emit, channel="chart")
+        self._tasks.read(self, read, partial(self._place, viewpoint), self.failed.emit, channel="chart")
 
     def edit(self, step: Step) -> None:
         """Raises the step's `MemstudioError`, if it has one."""
@@ -175,7 +199,7 @@ class MapState(QObject):
 
     def move(self, nodes: Indices, positions: NDArray[np.float32], pinned: bool = True) -> None:
         self.places = self.places.moved(nodes, positions, pinned)
-        self._save_places(self.places, nodes, self.agent)
+        self._save_places(self.places, nodes, self.viewpoint)
         self.moved.emit()
 
     def unpin_all(self) -> None:
@@ -184,12 +208,20 @@ class MapState(QObject):
 
     def lay_out_again(self) -> None:
         if self.outlook and not self._layout:
-            done = partial(self._take_layout, self.agent)
+            done = partial(self._take_layout, self.viewpoint)
             self._arrange(self.places, self.outlook.network, self.outlook.drawn, True, done)
 
-    def _place(self, agent: str | None, read: tuple[Chart, list[Step]]) -> None:
+    def _wanted_viewpoint(self) -> Viewpoint:
+        return Viewpoint(self.studio.agent, self.studio.moment)
+
+    def _places_for(self, viewpoint: Viewpoint) -> Places | None:
+        """Nodes stay put on the way into the past, but what is moved there does not come back."""
+        is_return = viewpoint.moment is None and self.viewpoint.moment is not None
+        return self.places if viewpoint.agent == self.agent and not is_return else None
+
+    def _place(self, viewpoint: Viewpoint, read: tuple[Chart, list[Step]]) -> None:
         chart, kept = read
-        if agent is None and not self._restored:
+        if viewpoint == _HOME and not self._restored:
             self._restored = True
             self.draft, _ = replay(chart.boundaries, kept)
             if self.draft.is_changed:
@@ -198,15 +230,15 @@ class MapState(QObject):
         unplaced = np.flatnonzero(places.unplaced)
 
         def done(arranged: Places) -> None:
-            self._save_places(arranged, unplaced, agent)
-            self._arrive(_Reading(chart, agent, arranged))
+            self._save_places(arranged, unplaced, viewpoint)
+            self._arrive(_Reading(chart, viewpoint, arranged))
 
         if not len(unplaced):
-            self._arrive(_Reading(chart, agent, places))
+            self._arrive(_Reading(chart, viewpoint, places))
         elif self._layout:
             self._reload_wanted = True
         else:
-            known = places.updated_by(self.places if agent == self.agent else None)
+            known = places.updated_by(self._places_for(viewpoint))
             self._arrange(known, chart.network, chart.boundaries, False, done)
 
     def _arrange(
@@ -231,24 +263,25 @@ class MapState(QObject):
         work = partial(places.arranged, network, drawn, afresh)
         self._layout = self._tasks.run_job(self, "Drawing", work, end, end)
 
-    def _take_layout(self, agent: str | None, arranged: Places) -> None:
-        if agent == self.agent:
+    def _take_layout(self, viewpoint: Viewpoint, arranged: Places) -> None:
+        if viewpoint == self.viewpoint:
             pins = np.flatnonzero(self.places.pinned)  # some may have been dragged meanwhile
             self.places = self.places.updated_by(arranged).moved(pins, self.places.positions[pins], True)
-            self._save_places(self.places, np.arange(len(self.places.keys)), agent)
+            self._save_places(self.places, np.arange(len(self.places.keys)), viewpoint)
             self.moved.emit()
 
-    def _save_places(self, places: Places, nodes: Indices, agent: str | None) -> None:
-        if agent is None and len(nodes):
+    def _save_places(self, places: Places, nodes: Indices, viewpoint: Viewpoint) -> None:
+        if viewpoint == _HOME and len(nodes):
             rows = places.keys[nodes], places.positions[nodes], places.pinned[nodes]
-            self._tasks.write(self, partial(self.studio.lookups.map.save_positions, *rows))
+            self._tasks.write(self, partial(self.studio.present_lookups.map.save_positions, *rows))
 
     def _arrive(self, reading: _Reading) -> None:
-        if reading.agent != self.studio.agent or reading.chart.seq < self._applied_seq:
+        is_behind = reading.viewpoint.moment is None and reading.chart.seq < self._applied_seq
+        if reading.viewpoint != self._wanted_viewpoint() or is_behind:
             return  # a newer one is on its way
         self._reading = reading
-        if reading.agent is None:
-            self.saving, self._applied_seq = False, 0
+        if reading.viewpoint == _HOME:
+            self.saving, self._applied_seq, self._drafted_on = False, 0, reading.chart.network
             self.draft, lost = replay(reading.chart.boundaries, self.draft.steps)
             if lost:
                 self._keep_draft()
@@ -265,26 +298,25 @@ class MapState(QObject):
             self._keep_draft()
 
     def _keep_draft(self) -> None:
-        if self._reading:
-            self._tasks.write(self, partial(self._file.save, self.draft.steps, self._reading.chart.network))
+        if self._drafted_on is not None:
+            self._tasks.write(self, partial(self._file.save, self.draft.steps, self._drafted_on))
 
     def _forget_discarded(self) -> None:
         self._discarded = ()
 
     def _look_ahead(self) -> None:
         if reading := self._reading:
-            network, saved, agent = reading.chart.network, reading.chart.boundaries, reading.agent
-            look = (
-                partial(look_as, network, saved, agent) if agent else partial(look_ahead, network, self.draft)
-            )
+            network, saved, agent = reading.chart.network, reading.chart.boundaries, reading.viewpoint.agent
+            draft = self.draft if reading.viewpoint == _HOME else Draft(saved)
+            look = partial(look_as, network, saved, agent) if agent else partial(look_ahead, network, draft)
             self._tasks.read(self, look, partial(self._show, reading), self.failed.emit, channel="outlook")
 
     def _show(self, reading: _Reading, outlook: Outlook) -> None:
         is_new = self.outlook is None or self.outlook.network is not outlook.network
         self.outlook = outlook
         if is_new:
-            self.places = reading.places.updated_by(self.places if reading.agent == self.agent else None)
-            self.agent, self.seq = reading.agent, reading.chart.seq
+            self.places = reading.places.updated_by(self._places_for(reading.viewpoint))
+            self.viewpoint, self.seq = reading.viewpoint, reading.chart.seq
             self.loaded.emit()
         self.studio.drafted.emit(self.draft.is_changed)
         self.redrawn.emit()

@@ -94,7 +94,7 @@ class _Claims(QScrollArea):
 class CardView(QWidget):
     def __init__(self, studio: Studio, queue: ReviewQueue) -> None:
         super().__init__()
-        self._queue, self._entity = queue, ""
+        self._studio, self._queue, self._entity = studio, queue, ""
         actions = studio.actions
         self.title = Link(role="title")
         self.title.clicked.connect(lambda: studio.entity_requested.emit(self._entity))
@@ -166,7 +166,8 @@ class CardView(QWidget):
             the_rest = is_hidden and approval == "quarantined" and not sheet.unloaded
             what = "the rest" if the_rest else extent if len(claims) > 1 else "the card"
             self.card_buttons[approval].setText(f"{verb} {what}")
-            self.card_buttons[approval].setVisible(approval not in _NOT_OFFERED.get(state, (state,)))
+            is_offered = approval not in _NOT_OFFERED.get(state, (state,))
+            self.card_buttons[approval].setVisible(is_offered and self._studio.is_present())
         approvable = self._queue.approvable(claims) if state != "approved" else claims
         self.card_buttons["approved"].setEnabled(bool(approvable) or not claims)
         skipping = ""

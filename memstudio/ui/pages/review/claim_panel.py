@@ -89,6 +89,7 @@ class ClaimPanel(Panel):
     def __init__(self, studio: Studio) -> None:
         super().__init__("card", spacing=8)
         self.set_highlighted(True)
+        self._studio = studio
         self.claim: Claim | None = None
         self.kind = ElidingLabel(role="caption", colour="muted")
         self.badges = Badges()
@@ -157,6 +158,7 @@ class ClaimPanel(Panel):
         blocked = not sheet.without_stale(queue.targets)
         say(self.advice, phrases.stale_advice(claim) if blocked or is_stale(claim) else "")
         say(self.consequence, "" if blocked else also or phrases.effect_of(claim))
+        self.buttons.setEnabled(self._studio.is_present())
         self.buttons.offer(
             review_state(claim),
             counted(len(queue.marked), "claim") if queue.marked else "",

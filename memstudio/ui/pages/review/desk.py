@@ -24,7 +24,7 @@ class Desk(QObject):
     def __init__(self, feed: Feed, panel: ClaimPanel, selection: Selection, studio: Studio) -> None:
         super().__init__(feed)
         self._feed, self._queue, self._panel, self._selection = feed, feed.queue, panel, selection
-        self._review = studio.workspace.review
+        self._studio, self._review = studio, studio.present.review
         self.form: Form | None = None
         self.reason_form, self.edit_form = ReasonForm(studio.remembered), EditForm()
         self._on_confirm: Callable[[], object] = self.close_form
@@ -37,7 +37,7 @@ class Desk(QObject):
 
     def can_decide(self, approval: Approval, whole_card: bool = False) -> bool:
         queue, state = self._queue, self._feed.where.state
-        if self.form or approval == ("unreviewed" if state == "expired" else state):
+        if not self._is_free() or approval == ("unreviewed" if state == "expired" else state):
             return False
         if queue.selected:
             return self._feed.tally is not None and (state is not None or approval != "approved")
@@ -53,8 +53,8 @@ class Desk(QObject):
 
     def can_revive(self) -> bool:
         if self._queue.selected:
-            return not self.form and self._feed.tally is not None and self._feed.where.state == "expired"
-        return not self.form and any(review_state(claim) == "expired" for claim in self._queue.targets)
+            return self._is_free() and self._feed.tally is not None and self._feed.where.state == "expired"
+        return self._is_free() and any(review_state(claim) == "expired" for claim in self._queue.targets)
 
     def rebase(self) -> None:
         """One claim at a time, because it says that the reviewer has seen the change."""
@@ -106,6 +106,9 @@ class Desk(QObject):
             self._panel.buttons.show()
             self._selection.buttons.show()
 
+    def _is_free(self) -> bool:
+        return self.form is None and self._studio.is_present()
+
     def _targets(self, approval: Approval, whole_card: bool) -> list[Claim]:
         queue = self._queue
         claims = queue.card_targets if whole_card else queue.targets
@@ -115,7 +118,7 @@ class Desk(QObject):
 
     def _only_claim(self) -> Claim | None:
         queue = self._queue
-        return None if self.form or queue.selected or queue.marked else queue.claim
+        return None if not self._is_free() or queue.selected or queue.marked else queue.claim
 
     def _open(self, form: Form, on_confirm: Callable[[], object]) -> None:
         self.form, self._on_confirm, self._subject = form, on_confirm, self._current_subject()

@@ -15,6 +15,7 @@ from memstudio.core.model.records import Claim, Proposal
 from memstudio.core.model.results import Change
 from memstudio.core.model.screens import Card, Keys
 from memstudio.core.model.vocabulary import REVIEW_STATES, Approval
+from memstudio.core.workspace.lookups import Lookups
 from memstudio.ui.pages.review.queue import AFTER_REFUSAL, GLANCE, PAGE, ReviewQueue
 from memstudio.ui.pages.review.sheet import Decision, count_changes
 from memstudio.ui.studio import Studio
@@ -50,7 +51,7 @@ class Feed(QObject):
         self.tally: Tally | None = None
         self.busy = False
         """A write is under way whose outcome decides what shows next."""
-        self._studio, self._lookups = studio, studio.lookups
+        self._studio = studio
         self._counts: Counter[str] | None = None
         self._places: dict[int, tuple[int, str | None]] = {}
         self._reading = self._broken = self._show_latest = False
@@ -72,7 +73,16 @@ class Feed(QObject):
             counts.update(count_changes(decision))
         return {name: max(count, 0) for name, count in counts.items()}
 
+    @property
+    def _lookups(self) -> Lookups:
+        return self._studio.lookups
+
     # Reading
+
+    def start_over(self) -> None:
+        """At another moment, nothing that was read holds."""
+        self._counts = None
+        self.show(self.where, self.order)
 
     def show(self, where: ClaimFilter, order: ReviewOrder) -> None:
         if (where.author, where.kind) != (self.where.author, self.where.kind):

@@ -40,6 +40,7 @@ class Selection(QWidget):
 
     def __init__(self, studio: Studio) -> None:
         super().__init__()
+        self._studio = studio
         self.title = ElidingLabel(role="title")
         self.count = WrappingLabel(role="heading")
         self.names = WrappingLabel(colour="muted")
@@ -77,7 +78,7 @@ class Selection(QWidget):
         )
         self.consequence.setVisible(state not in ("approved", None))
         self.buttons.offer(state, claims, blocked=state is None)
-        self.buttons.setEnabled(tally is not None and not saving)
+        self.buttons.setEnabled(tally is not None and not saving and self._studio.is_present())
 
 
 class EmptyQueue(EmptyState):
@@ -94,7 +95,7 @@ class EmptyQueue(EmptyState):
         }
         super().__init__("tray", "", "", *self.steps.values())
 
-    def sync(self, counts: dict[str, int]) -> None:
+    def sync(self, counts: dict[str, int], is_present: bool) -> None:
         approved, quarantined = counts.get("approved", 0), counts.get("quarantined", 0)
         if self._filters.narrowed:
             title, purpose, steps = "No claims match", "None here is of that author and kind.", ["widen"]
@@ -111,7 +112,7 @@ class EmptyQueue(EmptyState):
         self.purpose.setText(purpose)
         self.setAccessibleName(title)
         for name, button in self.steps.items():
-            button.setVisible(name in steps)
+            button.setVisible(name in steps and (is_present or name in ("widen", "pending")))
 
 
 class ProgressLine(QWidget):

@@ -159,6 +159,7 @@ class ReviewPage(Page):
         self.desk.form_closed.connect(self.cards.setFocus)
         self.desk.decided.connect(self.banner.hide)
         self.studio.actions.triggered.connect(self._follow_action)
+        self.studio.travelled.connect(self._follow_moment)
         self._loading_timer.timeout.connect(self._show_loading)
         self._counts_timer.timeout.connect(self._sync_counts)
         self._inspector_timer.timeout.connect(self._sync_inspector)
@@ -168,6 +169,11 @@ class ReviewPage(Page):
         self.banner.hide()
         self.feed.show(self.filters.where, self.filters.order)
         self.cards.setFocus()
+
+    def _follow_moment(self) -> None:
+        self.banner.hide()
+        self.cards.rows.forget()
+        self.feed.start_over()
 
     def _press_claim(self, claim_id: str, modifiers: Qt.KeyboardModifier) -> None:
         queue, extend = self.queue, bool(modifiers & Qt.KeyboardModifier.ShiftModifier)
@@ -207,7 +213,7 @@ class ReviewPage(Page):
             self.card.sync(queue.sheet, feed.where.state)
         elif queue.loaded and queue.key is None:
             view = self.empty
-            self.empty.sync(counts)
+            self.empty.sync(counts, self.studio.is_present())
         if view is not self._loading:
             self._loading_timer.stop()
             self._middle.setCurrentWidget(view)

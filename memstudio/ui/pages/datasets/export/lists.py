@@ -31,7 +31,9 @@ class ClaimTable(TextTable):
     def __init__(self, studio: Studio) -> None:
         super().__init__("Claims", {"Entity": 170, "Claim": 0, "State": 200})
         self._studio = studio
-        self.lines: KeyedModel[ClaimLine] = KeyedModel(studio.tasks, studio.lookups.claim_lines, self)
+        self.lines: KeyedModel[ClaimLine] = KeyedModel(
+            studio.tasks, lambda keys: studio.lookups.claim_lines(keys), self
+        )
         self.lines.dataChanged.connect(self._repaint)
         self.lines.failed.connect(studio.tasks.failed)
         self.followed.connect(self._follow)

@@ -42,6 +42,7 @@ class ProfileBar(QWidget):
         self.name.returnPressed.connect(self._save)
         self.name.textChanged.connect(self._warn_of_namesake)
         form.changed.connect(self._show_state)
+        studio.travelled.connect(self._show_state)
         self._show_state()
 
     @property
@@ -66,7 +67,9 @@ class ProfileBar(QWidget):
 
     def _show_state(self) -> None:
         saved = self._saved.get(self.current)
-        self.delete_button.setEnabled(saved is not None)
+        for control in (self.save_button, self.naming):
+            control.setEnabled(self._studio.is_present())
+        self.delete_button.setEnabled(saved is not None and self._studio.is_present())
         self.field.set_hint(
             "The choices below differ from it." if saved and saved != self._form.profile else ""
         )

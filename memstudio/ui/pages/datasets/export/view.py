@@ -73,6 +73,7 @@ class ExportView(QWidget):
 
         self._rest = QTimer(self, singleShot=True, interval=_REST_MS)
         self._rest.timeout.connect(self.refresh)
+        studio.travelled.connect(self._follow_moment)
         self.form.changed.connect(self._follow_form)
         self.form.fault_found.connect(area.ensureWidgetVisible)
 
@@ -87,6 +88,10 @@ class ExportView(QWidget):
         )
         outline = partial(self._studio.lookups.export_outline, profile)
         self._studio.tasks.read(self, outline, self._show_outline, self._show_no_outline, channel="preview")
+
+    def _follow_moment(self) -> None:
+        self.outcome.hide()
+        self._set_exporting(self._exporting)
 
     def _follow_form(self) -> None:
         if _contents_of(self.form.profile) != self._previewed:
@@ -161,8 +166,10 @@ class ExportView(QWidget):
 
     def _set_exporting(self, exporting: bool) -> None:
         self._exporting = exporting
-        self.export_button.setEnabled(self._leaving > 0 and not exporting)
+        is_present = self._studio.is_present()  # an export is an event
+        self.export_button.setEnabled(self._leaving > 0 and is_present and not exporting)
         ready = f"Export {counted(self._leaving, 'claim')}" if self._leaving else "Export"
+        ready = ready if is_present else "The past can only be previewed"
         self.export_button.setText("Exporting…" if exporting else ready)
 
     def _show_result(self, exported: work.Exported) -> None:

@@ -56,6 +56,9 @@ class HealthView(QWidget):
     def refresh(self) -> None:
         """Checking reads the whole graph, so it waits until the tab is shown and the last check is done."""
         self._is_stale = True
+        for button in (self.fix_button, self.all_button):
+            button.setEnabled(self._studio.is_present())
+        self.findings.view.setColumnHidden(_FIX_COLUMN, not self._studio.is_present())
         if self.isVisible() and not self._is_checking:
             self._is_stale, self._is_checking = False, True
             check = partial(self._studio.workspace.health.check, limit=_LISTED)
@@ -104,7 +107,8 @@ class HealthView(QWidget):
 
     def _add_action(self, name: str, title: str, handler: Callable[[], object], key: str) -> None:
         def enabled() -> bool:
-            return self.isVisible() and bool(self._current and self._current.total)
+            has_findings = bool(self._current and self._current.total)
+            return self.isVisible() and has_findings and self._studio.is_present()
 
         self._studio.actions.add(
             Action(f"health.{name}", title, handler, (key,), enabled, "datasets", "Datasets")

@@ -1,4 +1,4 @@
-"""Loads the canvas a little at a time, so that the window keeps answering.
+"""Loads pyqtgraph a little at a time, so that the window keeps answering.
 
 Most of pyqtgraph's import goes on having PySide build every one of Qt's classes. That is for the window's
 thread, but it need not be done in one go.

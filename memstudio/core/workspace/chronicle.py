@@ -1,0 +1,62 @@
+"""What the window's timeline reads. Internal, so it can change with the window."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from memstudio.core.model.progress import Progress
+from memstudio.core.model.results import HistoryEntry, Verification
+from memstudio.core.model.screens import Keys
+from memstudio.core.model.timeline import Activity, EventFilter, When
+from memstudio.core.store import timeline
+from memstudio.core.store.store import Store
+from memstudio.core.store.view import View
+from memstudio.core.workspace import Workspace
+
+_MOST_STEPS = 160
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    seqs: Keys
+    """Newest first."""
+    total: int
+    """Of the whole history."""
+    since: datetime | None
+    until: datetime | None
+    """The filter's ends as times, also where it gives an event's number."""
+
+
+class Chronicle:
+    """Always the whole history, whatever moment and viewer the store has."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store.whole()
+
+    def select(self, where: EventFilter) -> Selection:
+        with self._store.read() as view:
+            ends = _time_of(view, where.since), _time_of(view, where.until)
+            return Selection(timeline.event_seqs(view, where), view.seq, *ends)
+
+    def entries(self, seqs: Sequence[int]) -> dict[int, HistoryEntry]:
+        with self._store.read() as view:
+            return timeline.entries_of(view, seqs)
+
+    def activity(self, where: EventFilter) -> Activity:
+        with self._store.read() as view:
+            return timeline.activity(view, where, _MOST_STEPS)
+
+    def actors(self) -> list[str]:
+        with self._store.read() as view:
+            return timeline.actors(view)
+
+
+def verify_against(workspace: Workspace, *, head: str | None, progress: Progress) -> Verification:
+    """In the shape of a job, which may run in a child process."""
+    return workspace.audit.verify(head=head, progress=progress)
+
+
+def _time_of(view: View, when: When | None) -> datetime | None:
+    if when is None or isinstance(when, datetime):
+        return when
+    return timeline.moment_of(view, min(when, view.seq) if isinstance(when, int) else when).at
