@@ -5,11 +5,12 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from memstudio.cli import audit_output
+from memstudio.cli import audit_output, cases
 from memstudio.cli.differences import describe_difference
 from memstudio.cli.invocation import Invocation, dry_run_option, given, limit_option, runs
 from memstudio.cli.terminal import columns, progress_bar, warn
@@ -186,16 +187,25 @@ def figures(invocation: Invocation, since: str | None, until: str | None) -> Non
     invocation.answer(asdict(found), audit_output.describe_figures(found))
 
 
+audit.add_command(cases.case)
+
+
 @audit.command()
+@click.argument("case", required=False, type=click.Path(path_type=Path))
 @click.option("--head", metavar="HASH", help="A head that `status` gave earlier and that you kept elsewhere.")
 @runs
-def verify(invocation: Invocation, head: str | None) -> None:
+def verify(invocation: Invocation, case: Path | None, head: str | None) -> None:
     """Recompute the hash chain and the current state.
+
+    With CASE, check that case file's report or bundle instead. That needs no workspace.
 
     \b
     Example:
       memstudio audit verify
     """
+    if case:
+        cases.check(invocation, case, head)
+        return
     with progress_bar() as progress:
         result = invocation.existing_workspace.audit.verify(head=head, progress=progress)
     lines = result.faults or [

@@ -1,8 +1,11 @@
 """`workspace.audit`: reading the history, checking it, and undoing what a bad source did."""
 
 from collections.abc import Sequence
-from typing import get_args
+from os import PathLike
+from pathlib import Path
+from typing import Unpack, get_args
 
+from memstudio.core.model.cases import USUAL_LIMIT, AudienceOptions, CaseAudience, CaseFile
 from memstudio.core.model.columns import equals
 from memstudio.core.model.erasure import Erasure
 from memstudio.core.model.errors import InputError, NotFoundError
@@ -20,6 +23,7 @@ from memstudio.core.store.history import read_events
 from memstudio.core.store.lineage import trace
 from memstudio.core.store.store import Store
 from memstudio.core.store.verifying import verify
+from memstudio.core.workspace.cases import gather_case, write_case
 from memstudio.core.workspace.erasing import erase
 from memstudio.core.workspace.writing import apply
 
@@ -99,6 +103,29 @@ class Audit:
         """The span narrows the reviewers' decisions. Agents and the queue are counted as they stand."""
         with self._store.read() as view:
             return figures(view, since, until)
+
+    def case_file(
+        self,
+        out: str | PathLike[str],
+        *,
+        claim: str | None = None,
+        since: When | None = None,
+        until: When | None = None,
+        limit: int = USUAL_LIMIT,
+        force: bool = False,
+        dry_run: bool = False,
+        progress: Progress = silent,
+        **audience: Unpack[AudienceOptions],
+    ) -> CaseFile:
+        """Writes an HTML report on a claim or a period, and beside it the bundle that proves it.
+
+        The audience is an export's unless the options widen it. `limit` counts records.
+        """
+        chosen = CaseAudience(**audience)
+        evidence = gather_case(self._store, claim, since, until, chosen, _at_most(limit))
+        if dry_run:
+            return evidence.summary
+        return write_case(self._store.whole(), Path(out), evidence, chosen, force, progress)
 
     def verify(self, *, head: str | None = None, progress: Progress = silent) -> Verification:
         """Recomputes the chain and the current state.

@@ -1,0 +1,175 @@
+"""The report of a case, piece by piece, up to the place where its head is written."""
+
+import base64
+from collections.abc import Iterator
+from hashlib import sha256
+from importlib.resources import files
+from string import Template
+
+from memstudio.core.formats.case_file.markup import Markup, joined, tag
+from memstudio.core.formats.case_file.story import LEFT_OUT, Story, spell_time, verb_for
+from memstudio.core.model.case_bundle import Bundle, EventRow, VersionRow
+from memstudio.core.model.cases import NEVER_PROVEN
+from memstudio.core.model.rows import LIVE
+from memstudio.core.model.sentences import counted
+
+_TONES = {"approved": "good", "quarantined": "danger", "unreviewed": "warning", "reopened": "warning"}
+_EVENT_TONES = {
+    "approve": "good",
+    "revise": "good",
+    "quarantine": "danger",
+    "erase": "danger",
+    "propose": "ai",
+}
+_SWITCHES = ("unreviewed", "quarantined", "sealed", "retired")
+
+
+def render_report(bundle: Bundle) -> Iterator[str]:
+    story = Story(bundle)
+    said = story.said
+    if said.claim is None:
+        subject = f"Events {said.first:,} to {said.last:,}"
+        yield _opening(subject)
+        yield _header(story, "a period", joined(subject))
+        yield from _timeline(story, "What happened", list(range(said.first, said.last + 1)))
+    else:
+        claim = story.versions[said.claim][-1]
+        yield _opening(f"Record {said.claim:,}")
+        yield _header(story, "a claim", story.line(claim))
+        yield tag("h2", f"The claim after event {said.last:,}")
+        yield _card(story, claim, _badge(_standing(claim)), story.fields(claim))
+        yield from _evidence(story)
+        yield from _timeline(story, "How it came to be", sorted(story.changes))
+        if said.copies:
+            note = "The events are proven. That each copy held the claim is the writer's statement."
+            yield from _timeline(story, "Where it went", said.copies, note)
+    yield _closing(story)
+
+
+def follows_from(report: str, bundle: Bundle) -> bool:
+    """Stops at the first difference, so a small bundle cannot make it build a huge report."""
+    place = 0
+    try:
+        for piece in render_report(bundle):
+            if not report.startswith(piece, place):
+                return False
+            place += len(piece)
+    except (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError):
+        return False  # a chain that holds can still be made up, of rows that no workspace writes
+    return place == len(report)
+
+
+def _resource(name: str) -> str:
+    return (files("memstudio") / "resources" / "case" / name).read_text("utf-8")
+
+
+def _opening(title: str) -> str:
+    style = _resource("report.css")
+    digest = base64.b64encode(sha256(style.encode()).digest()).decode()
+    return Template(_resource("opening.html")).substitute(title=title, style=style, style_digest=digest)
+
+
+def _header(story: Story, scope: str, subject: Markup) -> Markup:
+    said, events = story.said, story.events
+    included = [name for name in _SWITCHES if said.audience.get(f"include_{name}")]
+    audience = f"{str(said.audience.get('visibility')).capitalize()} level"
+    audience += f", as {agent}" if (agent := said.audience.get("as_agent")) else ""
+    audience += f", with {', '.join(included)} claims" if included else ", approved claims only"
+    facts = {
+        "From": spell_time(events[said.first].at),
+        "To": spell_time(events[said.last].at),
+        "Audience": audience,
+        "Written with": said.tool,
+    }
+    cut = "It was cut short: more records belong to this case than its limit allowed."
+    return tag(
+        "header",
+        tag("p", f"Case file for {scope}", style="kicker"),
+        tag("h1", subject),
+        tag("dl", *(tag("div", tag("dt", t), tag("dd", v)) for t, v in facts.items()), style="summary"),
+        tag("p", cut, style="notice") if said.is_cut_short else "",
+    )
+
+
+def _evidence(story: Story) -> Iterator[str]:
+    newest = (versions[-1] for versions in story.versions.values())
+    citations = [row for row in newest if row.kind == "citation"]
+    if citations:
+        yield tag("h2", "What it rests on")
+    for citation in citations:
+        sources = story.versions.get(citation.object or 0)
+        now = sources[-1].content if sources else None
+        fields = {
+            "As cited": _quotation(story, citation.origin),
+            "Newest here": "The same words" if now == citation.origin else _quotation(story, now),
+            "Cited by": citation.author or "",
+        }
+        if citation.status != LIVE:
+            badge = _badge("no longer cited")
+        elif sources and now != citation.origin:
+            badge = _badge("source edited since", "warning")
+        else:
+            badge = _badge(f"source {_standing(sources[-1])}" if sources else "source not shown")
+        yield _card(story, citation, badge, fields)
+
+
+def _quotation(story: Story, number: int | None) -> str:
+    fields = story.word_fields(number, "")
+    parts = [fields[name] for name in ("Text", "Type", "summary") if fields.get(name)]
+    return " · ".join(parts) or LEFT_OUT
+
+
+def _timeline(story: Story, title: str, seqs: list[int], note: str = "") -> Iterator[str]:
+    yield joined(
+        tag("h2", title), tag("p", note, style="muted") if note else "", Markup('\n<ol class="events">\n')
+    )
+    for seq in seqs:
+        event = story.events[seq]
+        yield f'<li class="{_EVENT_TONES.get(event.kind, "plain")}">{_event_heading(story, event)}\n'
+        for old, new in story.changes.get(seq, ()):
+            fields = story.fields(new) if old is None else story.differences(old, new)
+            yield _card(story, new, _badge(verb_for(old, new).lower()), fields)
+        yield "</li>\n"
+    yield "</ol>\n"
+
+
+def _event_heading(story: Story, event: EventRow) -> Markup:
+    facts = [f"Event {event.seq:,}", spell_time(event.at), event.actor]
+    if "tool" in event.detail:
+        facts.append(f"through {event.detail['tool']}")
+    reason = story.notes.get(event.seq) if event.kind == "erase" else None
+    return joined(
+        tag("h3", story.sentence(event)),
+        tag("p", *(tag("span", fact) for fact in facts), style="meta"),
+        tag("p", "Reason: ", tag("bdi", reason.text)) if reason else "",
+    )
+
+
+def _card(story: Story, row: VersionRow, badge: Markup, fields: dict[str, str]) -> Markup:
+    kind = "missing end" if row.role == "placeholder" else row.kind
+    style = "record subject" if row.key == story.said.claim else "record"
+    entries = (joined(tag("dt", title), tag("dd", value)) for title, value in fields.items())
+    heading = tag("p", badge, tag("span", kind, style="kind"), story.line(row), style="line")
+    return joined(tag("article", heading, tag("dl", *entries) if fields else "", style=style), "\n")
+
+
+def _standing(row: VersionRow) -> str:
+    return (row.approval or "recorded") if row.status == LIVE else "retired"
+
+
+def _badge(word: str, tone: str = "") -> Markup:
+    return tag("span", word, style=f"badge {tone or _TONES.get(word.removeprefix('source '), 'plain')}")
+
+
+def _closing(story: Story) -> str:
+    seal = (
+        "The last event of the history seals this file, so no step can be dropped unnoticed."
+        if story.said.is_sealed
+        else "This file has no seal, because its workspace was read-only. A dropped step would go unnoticed."
+    )
+    return Template(_resource("closing.html")).substitute(
+        versions=counted(sum(map(len, story.versions.values())), "version"),
+        texts=counted(len(story.contents), "text"),
+        seal=seal,
+        limits=joined(*(tag("li", limit) for limit in NEVER_PROVEN)),
+    )
