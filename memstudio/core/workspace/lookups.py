@@ -8,6 +8,8 @@ from copy import copy
 from pathlib import Path
 from typing import TypeVar
 
+import numpy as np
+
 from memstudio.core.formats.kglite import is_dataset
 from memstudio.core.model.filters import ClaimFilter, EntityFilter, EntityOrder, ReviewOrder
 from memstudio.core.model.profiles import ExportProfile
@@ -31,6 +33,7 @@ from memstudio.core.workspace.charting import Charting
 from memstudio.core.workspace.chronicle import Chronicle
 from memstudio.core.workspace.claims import read_dossier
 from memstudio.core.workspace.export_previews import RedactionList, list_redactions, outline_export
+from memstudio.core.workspace.pending import suspicions
 
 T = TypeVar("T")
 
@@ -79,7 +82,12 @@ class Lookups:
     def card_keys(self, where: ClaimFilter, order: ReviewOrder) -> Keys:
         """The entities that have selected claims."""
         with self._store.read() as view:
-            return queue.card_keys(view, where, order)
+            if order != "suspicion":
+                return queue.card_keys(view, where, order)
+            keys = queue.selected_keys(view, where, order)
+            homes = queue.homes_of(view, keys)
+        ranked = homes[np.argsort(-suspicions(self._store, keys), kind="stable")]
+        return ranked[np.sort(np.unique(ranked, return_index=True)[1])]
 
     def queue_rows(self, keys: Sequence[int], where: ClaimFilter) -> dict[int, QueueRow]:
         """An entity with no selected claim left has no row."""

@@ -2,14 +2,17 @@
 
 import re
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QApplication, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QApplication, QFileDialog, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
 
+from memstudio.core.model.cases import NEVER_PROVEN, CaseVerification
 from memstudio.core.model.errors import CancelledError
 from memstudio.core.model.results import Status, Verification
 from memstudio.core.model.sentences import counted
 from memstudio.core.model.state import Snapshot
+from memstudio.core.workspace.cases import verify_case
 from memstudio.core.workspace.chronicle import verify_against
 from memstudio.ui.actions import Action
 from memstudio.ui.pages.datasets.verdict import Verdict
@@ -62,15 +65,17 @@ class VerifyView(QWidget):
         )
         self.verify_button = Button("Verify", self.verify, "primary", "Shift+V")
         self.verify_button.setEnabled(False)
+        self.case_button = Button("Check a case file…", self._choose_case, key="O")
         self.progress = JobBar(delay_ms=0)
         self.outcome = Verdict()
         self.head_title, self.head = Label(role="strong"), WrappingLabel(role="mono")
         self.copy_button = Button("Copy the head", self._copy_head, key="Shift+H")
         self._lay_out()
-        self.known_head.returnPressed.connect(self.verify)
+        self.known_head.returnPressed.connect(self.verify_button.click)
         self.known_head.textChanged.connect(lambda: self.field.set_error(""))
         self.snapshots.picked.connect(lambda line: self.known_head.setText(self._heads[line]))
         self._add_action("now", "Verify the chain", "Shift+V", self.verify_button)
+        self._add_action("case", "Check a case file…", "O", self.case_button)
         self._add_action("snapshot", "Take the head from a snapshot…", "S", self.snapshot_button)
         self._add_action("copy", "Copy the present head", "Shift+H", self.copy_button)
 
@@ -80,17 +85,31 @@ class VerifyView(QWidget):
         )
 
     def verify(self) -> None:
-        head, status = self.known_head.text().strip().lower(), self._status
-        if head and not _HASH.fullmatch(head):
-            self.field.set_error(
-                "A head is 64 of the digits 0 to 9 and a to f. Paste it whole, or leave this empty."
-            )
-        elif not self._job:
+        if self._can_start():
+            status, head = self._status, self._typed_head()
             size = status.entities + status.observations + status.relations + status.head.seq if status else 0
-            work, done = partial(verify_against, head=head or None), partial(self._show_result, bool(head))
+            work, done = partial(verify_against, head=head), partial(self._show_result, head is not None)
             self._watch(
                 self._studio.run(self, "Verifying", work, done, self._show_failure, large=size > LARGE_CLAIMS)
             )
+
+    def check_case(self, path: Path) -> None:
+        """From the file alone, and against the head in the field if there is one."""
+        if self._can_start():
+            check, done = partial(verify_case, path, head=self._typed_head()), partial(self._show_case, path)
+            title = f"Checking {path.name}"
+            self._watch(self._studio.tasks.run_job(self, title, lambda _: check(), done, self._show_failure))
+
+    def _typed_head(self) -> str | None:
+        return self.known_head.text().strip().lower() or None
+
+    def _can_start(self) -> bool:
+        if (head := self._typed_head()) and not _HASH.fullmatch(head):
+            self.field.set_error(
+                "A head is 64 of the digits 0 to 9 and a to f. Paste it whole, or leave this empty."
+            )
+            return False
+        return self._job is None
 
     def _lay_out(self) -> None:
         check = Panel(padding=20, spacing=10)
@@ -99,6 +118,7 @@ class VerifyView(QWidget):
         check.body.addWidget(self.field)
         buttons = QHBoxLayout()
         buttons.addWidget(self.verify_button)
+        buttons.addWidget(self.case_button)
         buttons.addStretch()
         check.body.addLayout(buttons)
         check.body.addWidget(self.progress)
@@ -142,6 +162,7 @@ class VerifyView(QWidget):
 
     def _set_job(self, job: Job | None) -> None:
         self._job = job
+        self.case_button.setEnabled(job is None)
         self.verify_button.setEnabled(job is None and (self._status is None or self._status.head.seq > 0))
 
     def _show_head(self, status: Status) -> None:
@@ -200,6 +221,25 @@ class VerifyView(QWidget):
             self.outcome.say("danger", title, "\n".join(result.faults), *buttons)
         if not self.isVisible():
             self._studio.notice.emit(title)
+
+    def _choose_case(self) -> None:
+        folder = self._studio.remembered.get("files/folder", "")
+        dialog = QFileDialog(self, "Check a case file", folder, "Case files (*.html *.json);;All files (*)")
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+        dialog.fileSelected.connect(lambda name: self.check_case(Path(name)))
+        dialog.open()
+
+    def _show_case(self, path: Path, result: CaseVerification) -> None:
+        if not result.ok:
+            self.outcome.say("danger", f"{path.name} does not verify", "\n".join(result.faults))
+            return
+        limits = [f"•  {limit}" for limit in (*result.unproven, *NEVER_PROVEN)]
+        self.outcome.say(
+            "warning" if result.wording == "unproven" else "good",
+            f"{path.name} holds: {counted(result.events, 'event')}, up to event {number(result.head.seq)}",
+            "\n".join(["This check does not prove:", *limits]),
+        )
 
     def _show_failure(self, error: Exception) -> None:
         self.outcome.say(

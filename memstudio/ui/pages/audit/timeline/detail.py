@@ -34,7 +34,7 @@ class EventPane(Panel):
         self._claims: dict[str, str] = {}
         self.title = WrappingLabel(role="strong")
         self.byline = ElidingLabel(role="small", colour="muted")
-        self.travel_button = Button("See the workspace as it was then", self._travel, "quiet", "W")
+        self.travel_button = Button("See the workspace as it was then", self.travel, "quiet", "W")
         self.trace_button = Button("Trace", self._offer_claims, "quiet", "Shift+R")
         self.blast_button = Button("Blast radius", self._blast, "quiet", "Shift+L")
         self.claim_list = ChoiceList(self.trace_button, "Claim to trace")
@@ -82,6 +82,10 @@ class EventPane(Panel):
             read = partial(self._studio.present.audit.event, self.seq)
             self._studio.tasks.read(self, read, self._show, self._say, channel="event")
 
+    def travel(self) -> None:
+        if self.seq is not None:
+            self._studio.travel_to(self.seq)
+
     def _say(self, message: object) -> None:
         self.detail = None
         self.title.setText(str(message))
@@ -126,10 +130,6 @@ class EventPane(Panel):
     def _is_behind(self) -> bool:
         """It still shows the event before the chosen one."""
         return self.detail is None or self.detail.event.seq != self.seq
-
-    def _travel(self) -> None:
-        if self.seq is not None:
-            self._studio.travel_to(self.seq)
 
     def _offer_claims(self) -> None:
         if self._is_behind():
