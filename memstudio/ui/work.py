@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, TypeVar
 
-from memstudio.core.formats.snapshot_file import is_snapshot
 from memstudio.core.model.errors import InputError
 from memstudio.core.model.progress import Progress
 from memstudio.core.model.results import ExportReport, Verification
@@ -14,6 +13,7 @@ from memstudio.core.model.screens import Overview
 from memstudio.core.model.validation import Validation
 from memstudio.core.workspace import Workspace
 from memstudio.core.workspace.lookups import Lookups, is_dataset_path, is_workspace_file
+from memstudio.core.workspace.snapshots import is_snapshot  # type: ignore[attr-defined]
 
 T = TypeVar("T")
 

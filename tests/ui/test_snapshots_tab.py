@@ -101,7 +101,7 @@ def test_a_dropped_snapshot_asks_before_it_widens_access(qtbot, imported, window
     assert "damaged" in pane.banner.label.text() and not pane.restoring.can_restore()
 
 
-def test_the_schedule_is_set_kept_on_any_page_and_fails_once(qtbot, imported, window):
+def test_the_schedule_is_set_kept_on_any_page_at_any_moment_and_fails_once(qtbot, imported, window):
     form, schedule = open_tab(qtbot, window).schedule, window.findChild(Schedule)
 
     def look():
@@ -120,7 +120,10 @@ def test_the_schedule_is_set_kept_on_any_page_and_fails_once(qtbot, imported, wi
         assert expected in form.note.text()
     assert [imported.settings.get(f"snapshots.{key}") for key in ("every", "keep")] == ["hour", 5]
 
-    press(qtbot, window, "Ctrl+2")
+    window.desk.studio.travel_to(1)
+    settle(qtbot, window)
+    assert not form.isEnabled()
+    press(qtbot, window, "Ctrl+1")
     imported.snapshots.folder.write_text("in the way")
     look()
     assert "scheduled snapshot failed" in window.desk.banner.label.text()

@@ -23,12 +23,12 @@ Index = QModelIndex | QPersistentModelIndex
 _TAGS = {
     "added": Tag("+ Added", "good"),
     "removed": Tag("− Removed", "danger"),
-    "changed": Tag("~ Changed", "warning"),
+    "changed": Tag("± Changed", "warning"),
 }
 _ROOT = QModelIndex()
 _Role = Qt.ItemDataRole
 _ROW_HEIGHT = 26
-_DETAIL_HEIGHT = 120
+_TALLEST_DETAIL = 130
 _KIND_LEFT, _TEXT_LEFT = 110, 210
 _LONGEST_VALUE = 10_000
 _LONGEST_LINE = 400
@@ -80,8 +80,8 @@ class DifferenceView(QWidget):
         view.clicked.connect(self._click)
         view.activated.connect(self._follow)
         self.fields, self.words = WrappingLabel(role="small", colour="muted"), Diff()
-        self.detail = scrolling(self._build_detail(), "The chosen record in full")
-        self.detail.setFixedHeight(_DETAIL_HEIGHT)
+        self._spelled = self._build_detail()
+        self.detail = scrolling(self._spelled, "The chosen record in full")
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(self.summary)
@@ -139,16 +139,18 @@ class DifferenceView(QWidget):
         if not index.isValid():
             return
         row = self._model.rows[index.row()]
+        if row.shape == "entity":
+            self.fields.setText(dotted(row.words, row.record.entity))
+            self.words.hide()
+            return  # a list that changed size between press and release would lose the click on a name
         if row.field:
             self.fields.setText(row.field.field)
             self.words.compare(_spell(row.field.before), _spell(row.field.after))
-        elif row.shape == "record":
-            self.fields.setText(f"{row.words}\n{dotted(*map(_describe, row.record.fields))}")
         else:
-            self.fields.setText(dotted(row.words, row.record.entity))
+            self.fields.setText(f"{row.words}\n{dotted(*map(_describe, row.record.fields))}")
         self.words.setVisible(row.field is not None)
-        # A list that shrank between press and release would lose the click on a name.
-        self.detail.setVisible(row.shape != "entity" or not self.detail.isHidden())
+        self.detail.show()
+        self.detail.setFixedHeight(min(self._spelled.heightForWidth(self.width() - 16) + 4, _TALLEST_DETAIL))
 
 
 def _rows_of(records: list[RecordChange]) -> list[_Row]:

@@ -11,6 +11,7 @@ from memstudio.core.model.errors import CancelledError
 from memstudio.ui import snapshot_work, work
 from memstudio.ui.pages.datasets.snapshots.restoring import RestoreBar
 from memstudio.ui.pages.datasets.snapshots.sides import NOW, Side, SideBox, side_of_offer, side_of_snapshot
+from memstudio.ui.present import run_in_present
 from memstudio.ui.snapshot_work import Compared, Shelf
 from memstudio.ui.studio import Studio
 from memstudio.ui.tasks import Job
@@ -59,7 +60,7 @@ class Comparison(Panel):
         self.new_box.path_chosen.connect(partial(self._classify, self._choose_new))
         self.difference.entity_chosen.connect(studio.entity_requested)
         self.restoring.failed.connect(self._show_restore_error)
-        self.restoring.restored.connect(self.start)
+        self.restoring.restored.connect(lambda: self.compare(self.old, self.new, even_if_large=False))
 
     def show_shelf(self, shelf: Shelf) -> None:
         self._shelf = shelf
@@ -89,7 +90,7 @@ class Comparison(Panel):
         old, new = self.old.path, self.new.path
         job = partial(snapshot_work.compare, old=old, new=new, try_restoring=self._previews_restoring())
         done, failed = partial(self._show, self._attempt), partial(self._show_error, self._attempt)
-        self._job = self._studio.run(self, "Comparing", job, done, failed, large=self._is_large())
+        self._job = run_in_present(self._studio, self, "Comparing", job, done, failed, large=self._is_large())
 
     def swap(self) -> None:
         self.compare(self.new, self.old)

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QHBoxLayout
 from memstudio.core.model.flow_results import Impact
 from memstudio.core.model.results import Change
 from memstudio.ui import snapshot_work
+from memstudio.ui.present import run_in_present
 from memstudio.ui.snapshot_work import Compared
 from memstudio.ui.studio import Studio
 from memstudio.ui.widgets.buttons import Button
@@ -69,7 +70,7 @@ class RestoreBar(Panel):
         self.button.setEnabled(False)
         work = partial(snapshot_work.restore, path=path, seq=seq, agreed=agreed)
         done = partial(self._finish, path, seq, large)
-        self._studio.run(self, "Restoring the snapshot", work, done, self._fail, large=large)
+        run_in_present(self._studio, self, "Restoring the snapshot", work, done, self._fail, large=large)
 
     def _finish(self, path: Path, seq: int, large: bool, change: Change) -> None:
         self.button.setEnabled(True)

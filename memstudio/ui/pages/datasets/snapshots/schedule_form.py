@@ -11,7 +11,7 @@ from memstudio.ui.widgets.labels import Heading, Label, WrappingLabel
 
 _HINTS = {
     False: "No snapshot is taken unless you ask.",
-    True: "If anything has changed, while this window or an agent's server runs. Those you take all stay.",
+    True: "If anything has changed, while this window or an agent's server runs. Your own are never deleted.",
 }
 
 
@@ -56,7 +56,7 @@ class ScheduleForm(QWidget):
             self._save("snapshots.keep", self.keep.text())
 
     def _save(self, key: str, value: str) -> None:
-        change = partial(self._studio.workspace.settings.set, key, value)
+        change = partial(self._studio.present.settings.set, key, value)
         self._studio.write(self, change, lambda _: self._explain(), self._refuse)
 
     def _explain(self) -> None:

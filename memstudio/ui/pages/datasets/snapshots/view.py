@@ -20,6 +20,7 @@ from memstudio.ui.pages.datasets.snapshots.schedule_form import ScheduleForm
 from memstudio.ui.pages.datasets.snapshots.sides import NOW, side_of_offer, side_of_snapshot
 from memstudio.ui.pages.datasets.snapshots.snapshot_list import SnapshotList
 from memstudio.ui.plain_text import tooltip
+from memstudio.ui.present import run_in_present
 from memstudio.ui.snapshot_work import Shelf
 from memstudio.ui.studio import Studio
 from memstudio.ui.widgets.buttons import Button
@@ -49,13 +50,17 @@ class SnapshotsView(QWidget):
         self._add_actions()
         self.label.returnPressed.connect(self.take)
         self.snapshots.chosen.connect(partial(self._compare_with_now, even_if_large=False))
+        self.snapshots.clicked.connect(self._compare_if_left_out)
         self.snapshots.activated.connect(lambda: self._compare_with_now(even_if_large=True))
         self.comparison.sides_changed.connect(self._follow_comparison)
         self.setFocusProxy(self._stack)
 
     def refresh(self) -> None:
+        """Here "now" is always the present. While the window shows the past, nothing can be changed."""
+        for changing in (self.schedule, self.comparison.restoring):
+            changing.setEnabled(self._studio.is_present())
         if self.isVisible():
-            read = partial(snapshot_work.read_shelf, self._studio.workspace)
+            read = partial(snapshot_work.read_shelf, self._studio.present)
             failed = partial(self._fail, self.refresh)
             self._studio.tasks.read(self, read, self._show_shelf, failed, channel="shelf")
 
@@ -72,8 +77,8 @@ class SnapshotsView(QWidget):
         self.banner.hide()
         work = partial(snapshot_work.create, label=self.label.text().strip())
         failed = partial(self._fail, self.take)
-        job = self._studio.run(
-            self, "Taking a snapshot", work, self._show_taken, failed, large=self._is_large
+        job = run_in_present(
+            self._studio, self, "Taking a snapshot", work, self._show_taken, failed, large=self._is_large
         )
         self.take_button.setEnabled(False)
         job.ended.connect(partial(self.take_button.setEnabled, True))
@@ -88,7 +93,7 @@ class SnapshotsView(QWidget):
             self._studio.notice.emit("Copied the head. Keep it elsewhere, for memstudio audit verify --head")
 
     def choose_backup(self) -> None:
-        name = f"{self._studio.workspace.path.stem}-{datetime.now().astimezone():%Y-%m-%d-%H%M}.memdb"
+        name = f"{self._studio.present.path.stem}-{datetime.now().astimezone():%Y-%m-%d-%H%M}.memdb"
         choose_backup(self, name, self.back_up)
 
     def back_up(self, out: Path) -> None:
@@ -97,7 +102,7 @@ class SnapshotsView(QWidget):
 
         self.banner.hide()
         work, failed = partial(snapshot_work.back_up, out=out), partial(self._fail, self.choose_backup)
-        self._studio.run(self, "Backing up", work, done, failed, large=self._is_large)
+        run_in_present(self._studio, self, "Backing up", work, done, failed, large=self._is_large)
 
     def _lay_out(self) -> None:
         backup = Button("Back up…", self.choose_backup, key="B")
@@ -170,6 +175,12 @@ class SnapshotsView(QWidget):
     def _compare_with_now(self, even_if_large: bool) -> None:
         if snapshot := self.snapshots.current:
             self.comparison.compare(side_of_snapshot(snapshot), NOW, even_if_large=even_if_large)
+
+    def _compare_if_left_out(self) -> None:
+        """The current snapshot stays current while files from elsewhere are compared."""
+        snapshot = self.snapshots.current
+        if snapshot and snapshot.path not in (self.comparison.old.path, self.comparison.new.path):
+            self._compare_with_now(even_if_large=False)
 
     def _follow_comparison(self) -> None:
         self.snapshots.select(self.comparison.old.path or self.comparison.new.path)
