@@ -109,6 +109,15 @@ def test_verify_checks_heads_and_leads_to_the_first_bad_event(qtbot, history, wi
     click(qtbot, window, view.verify_button)
     assert view.outcome.title.text() == "The history holds: 4 events verified"
 
+    history.audit.case_file(report := tmp_path / "case.html", claim="Dredger")
+    view.known_head.clear()
+    view.check_case(report)
+    settle(qtbot, window)
+    assert view.outcome.title.text().startswith("case.html holds")
+    view.check_case(tmp_path / "memory.jsonl")
+    settle(qtbot, window)
+    assert view.outcome.title.text() == "Not verified"
+
     history.close()
     window.desk.studio.present.close()
     with duckdb.connect(history.path) as file:

@@ -50,14 +50,14 @@ class Travelling(Panel):
         self.title, self.label = Label(role="strong"), ElidingLabel()
         leave = partial(studio.travel_to, None)
         back, forward = partial(self._step, -1), partial(self._step, 1)
-        self._back = Button("Previous", back, "quiet", ",")
+        self._back = Button("Previous", back, "quiet", "<")
         row = QHBoxLayout()
         row.setContentsMargins(10, 0, 4, 0)
         row.addWidget(Icon("clock-counter-clockwise", 18, "warning"))
         row.addWidget(self.title)
         row.addWidget(self.label, 1)
         row.addWidget(self._back)
-        row.addWidget(Button("Next", forward, "quiet", "."))
+        row.addWidget(Button("Next", forward, "quiet", ">"))
         row.addWidget(Button("Back to the present", leave, "quiet", _RETURN_KEY))
         self.body.addLayout(row)
 
@@ -67,8 +67,8 @@ class Travelling(Panel):
         action = partial(Action, group="View")
         studio.actions.add(
             action("view.as_of", "See the workspace as it was…", self._choose, (_CHOOSE_KEY,)),
-            action("view.earlier", "To the previous event", back, (",",), is_past, repeats=True),
-            action("view.later", "To the next event", forward, (".",), is_past, repeats=True),
+            action("view.earlier", "To the previous event", back, ("<", ","), is_past, repeats=True),
+            action("view.later", "To the next event", forward, (">", "."), is_past, repeats=True),
             action("view.present", "Back to the present", leave, (_RETURN_KEY,), is_past),
         )
         studio.travelled.connect(self._show)
@@ -129,7 +129,7 @@ class _Chooser(QWidget):
 
     def open(self, top_right: QPoint, newest: int) -> None:
         self.field.set_hint(
-            f"The history has {number(newest)} so far. Times are local, and a date means the end of that "
+            f"The newest is event {number(newest)}. Times are local, and a date means the end of that "
             "day. Leave it empty for the present."
         )
         self.when.setText(str(moment.seq) if (moment := self._studio.moment) else "")

@@ -153,7 +153,7 @@ def _reviewer_row(each: ReviewerFigures) -> list[Cell]:
 
 
 def _agent_row(each: AgentFigures) -> list[Cell]:
-    rate = "None decided" if each.approval_rate is None else f"{each.approval_rate:.0%}"
+    rate = "None decided" if each.approval_rate is None else f"{each.approval_rate:.1%}"
     return [
         LinkText(short_name(each.agent)),
         rate,

@@ -60,7 +60,7 @@ class OverviewPane(QWidget):
         self._agents = [self._state.agent] if self._state.agent else outlook.agents
         outside = counted(len(outlook.outsiders()), "entity")
         self.summary.setText(
-            f"{outside} outside every wall" if drawn.walls or self._state.agent else _INVITATION
+            f"{outside} outside every wall" if drawn.walls or not self._state.is_editable else _INVITATION
         )
         self.compartments.show_captions([self._describe_wall(outlook, key) for key in drawn.walls])
         self.agents.show_captions([_describe_agent(outlook, agent) for agent in self._agents])

@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import QPoint, Qt, QTimer
-from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
 
 from memstudio.core.model.actors import is_agent, short_name
 from memstudio.core.model.timeline import EventDetail
@@ -41,7 +41,8 @@ class EventPane(Panel):
         self.claim_list.picked.connect(lambda line: studio.trace_requested.emit(self._claims[line]))
         self.difference = DifferenceView()
         self.difference.view.setProperty("variant", "bare")
-        self.difference.view.setMinimumHeight(110)
+        self.difference.view.setMinimumHeight(80)
+        self.difference.view.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         self.difference.entity_chosen.connect(studio.entity_requested)
         self._links = QWidget()
         links = FlowLayout(self._links, 2)

@@ -104,9 +104,12 @@ class TimelineView(QWidget):
 
         def add(name: str, title: str, key: str, what: Button | Callable[[], object]) -> None:
             control, handler = (what, what.click) if isinstance(what, Button) else (self, what)
-            repeats = key in ("J", "K")
-            action = Action(f"timeline.{name}", title, handler, (key,), control.isVisible, "audit", "Audit")
-            self._studio.actions.add(replace(action, repeats=repeats, separated=name == "older"))
+
+            def enabled() -> bool:
+                return control.isVisible() and control.isEnabled()
+
+            action = Action(f"timeline.{name}", title, handler, (key,), enabled, "audit", "Audit")
+            self._studio.actions.add(replace(action, repeats=key in ("J", "K"), separated=name == "older"))
 
         add("older", "Older event", "J", partial(self.events.step, 1))
         add("newer", "Newer event", "K", partial(self.events.step, -1))
@@ -187,6 +190,7 @@ class TimelineView(QWidget):
         moment = self._studio.moment
         self.activity.show_moment(moment.at if moment else None)
         self.events.viewport().update()
+        self.case_button.setEnabled(moment is None)  # a case file is sealed by an event
         if moment and moment.seq and self._shown is None:
             self._wanted = moment.seq
         elif moment and moment.seq != self.events.current:
