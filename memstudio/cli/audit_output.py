@@ -7,16 +7,17 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from memstudio.cli.differences import describe_field
-from memstudio.cli.terminal import columns, tally
+from memstudio.cli.terminal import columns
 from memstudio.core.model.sentences import counted
 
 if TYPE_CHECKING:
     from memstudio.core.model.erasure import Erasure
     from memstudio.core.model.timeline import Figures
-    from memstudio.core.model.tracing import BlastRadius, Brief, Lineage
+    from memstudio.core.model.tracing import Affected, BlastRadius, Brief, Lineage
 
 _ACTIONS = {"remove": "To remove", "restore": "To put back", "quarantine": "To quarantine", "spare": "Spared"}
 _BRIEFS_SHOWN = 20
+_IN_TITLES = ("Line", "Status")
 
 
 def spell_time(at: datetime) -> str:
@@ -25,22 +26,23 @@ def spell_time(at: datetime) -> str:
 
 def describe_lineage(lineage: Lineage) -> Iterator[str]:
     claim = lineage.claim
-    state = claim.approval if claim.status == "live" else claim.status
+    state = {"live": claim.approval, "void": "taken back"}.get(claim.status, claim.status)
     yield f"{claim.kind.capitalize()} {claim.id} ({state or 'a missing end'}): {_line(claim)}"
     for step in lineage.steps:
-        after = f" (after {', '.join(str(number + 1) for number in step.after)})" * (
+        after = f" (follows step {', '.join(str(number + 1) for number in step.after)})" * (
             step.after not in ((), (step.number - 1,))
         )
         when = f", event {step.seq:,}, {spell_time(step.at)}" if step.at else ""
         whose = "" if step.claim == claim.id or step.kind == "evidence" else "For its evidence: "
         yield f"  {step.number + 1}. {whose}{step.title}{when}{after}"
-        yield from (f"       {name}: {value}" for name, value in step.facts.items())
+        yield from (f"       {name}: {value}" for name, value in step.facts.items() if name not in _IN_TITLES)
         yield from (f"       {describe_field(change)}" for change in step.changes)
     for each in lineage.claims:
         yield ""
         yield from describe_lineage(each)
     if (more := lineage.total_claims - len(lineage.claims)) > 0:
-        yield f"It has {counted(more, 'more claim')}; --claims {lineage.total_claims} traces them all."
+        yield ""
+        yield f"Not traced: {counted(more, 'claim')} on it. --claims {lineage.total_claims} traces them all."
 
 
 def describe_radius(radius: BlastRadius) -> Iterator[str]:
@@ -48,10 +50,14 @@ def describe_radius(radius: BlastRadius) -> Iterator[str]:
         if count:
             listed = [each for each in radius.claims if each.action == action]
             yield f"{_ACTIONS[action]}: {counted(count, 'claim')}"
-            yield from columns(("", each.claim.id, each.why, _line(each.claim)) for each in listed)
+            yield from columns(("", each.claim.id, _why(each), _line(each.claim)) for each in listed)
             if count > len(listed):
-                yield f"  … and {count - len(listed):,} more"
-    yield f"{counted(radius.total, 'claim')} would change. Revision {radius.revision}."
+                yield f"  … and {count - len(listed):,} more, which `audit blast --limit 0` lists"
+    if radius.total:
+        yield f"{counted(radius.total, 'claim')} would change. Nothing has changed yet."
+        yield f"To do exactly this, give `audit revert` the same options and --revision {radius.revision}"
+    else:
+        yield "Nothing is left to take back."
 
 
 def describe_erasure(erasure: Erasure, *, is_done: bool) -> Iterator[str]:
@@ -70,7 +76,8 @@ def describe_erasure(erasure: Erasure, *, is_done: bool) -> Iterator[str]:
         if erasure.notes:
             yield f"{verb} its words or hashes from {erasure.notes:,} of the reasons and file descriptions."
     yield from _listed(
-        "These share a name or a code with it and stay as they are; --text erases more:", erasure.mentions
+        "These share a name or a code with it and stay as they are. To erase those words too, add --text:",
+        erasure.mentions,
     )
     if erasure.holders:
         yield "These still hold it. Delete them yourself:"
@@ -95,7 +102,7 @@ def describe_figures(figures: Figures) -> Iterator[str]:
         (
             a.agent,
             *(f"{n:,}" for n in (a.approved, a.quarantined, a.unreviewed)),
-            "none yet" if a.approval_rate is None else f"{a.approval_rate:.0%}",
+            "none yet" if a.approval_rate is None else _share(a.approval_rate),
         )
         for a in figures.agents
     ]
@@ -107,10 +114,20 @@ def describe_figures(figures: Figures) -> Iterator[str]:
     queue = figures.queue
     yield ""
     if queue.waiting:
-        yield f"Waiting: {counted(queue.waiting, 'claim')} ({tally(queue.by_age)})."
-        yield f"The median has waited {queue.median_days:.1f} days, and the oldest {queue.oldest_days:.1f}."
+        ages = f"{queue.median_days:.1f} days at the median and {queue.oldest_days:.1f} at most"
+        yield f"Waiting: {counted(queue.waiting, 'claim')}, for {ages}."
+        yield from columns(("", age, f"{count:,}") for age, count in queue.by_age.items())
     else:
         yield "No claim is waiting."
+
+
+def _share(rate: float) -> str:
+    """Rounded down, so that 100% means every one."""
+    return f"{int(rate * 1000 + 1e-9) / 10:g}%"
+
+
+def _why(affected: Affected) -> str:
+    return affected.why + (f" ({counted(affected.depth, 'step')} away)" if affected.depth else "")
 
 
 def _line(claim: Brief) -> str:

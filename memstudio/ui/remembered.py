@@ -11,6 +11,16 @@ from memstudio.core import folders
 
 T = TypeVar("T")
 _RECENT_LIMIT = 10
+_WITHOUT_WORDS = (
+    "layout/",
+    "theme",
+    "recent",
+    "files/",
+    "export/format",
+    "export/places",
+    "browse/order",
+    "map/colour",
+)
 
 
 class Remembered:
@@ -30,6 +40,13 @@ class Remembered:
     def set(self, key: str, value: object) -> None:
         """Keep anything that JSON can hold, under a key such as "browse/filters"."""
         self._file.setValue(key, json.dumps(value))
+
+    def forget_words(self) -> None:
+        """Drops all that could quote a claim, such as filters: a part of a secret is hard to spot."""
+        for key in self._file.allKeys():
+            if not key.startswith(_WITHOUT_WORDS) and self._file.value(key) not in ("true", "false"):
+                self._file.remove(key)
+        self._file.sync()
 
     def save_layout(self, key: str, widget: QWidget) -> None:
         """Keep a window's geometry, a splitter's sizes or a header's columns."""

@@ -7,6 +7,7 @@ from typing import Any
 from memstudio.core.model.actors import short_name
 from memstudio.core.model.bodies import decode_body
 from memstudio.core.model.differences import FieldChange, Side, change_between
+from memstudio.core.model.erasure import ERASED
 from memstudio.core.model.results import HistoryEntry
 from memstudio.core.model.rows import LIVE, VOID
 from memstudio.core.model.tracing import Lineage, Step, StepKind
@@ -178,7 +179,11 @@ class _Story:
     def _change(self, old: Side, new: Side, entry: HistoryEntry, after: list[int]) -> int | None:
         change = change_between(old, new)
         if change is None:
-            return None
+            if new["text"] != ERASED or new["content"] == old["content"] or entry.kind == "erase":
+                return None
+            # Its two wordings now read the same, but who made the edit is still part of the story.
+            title = f"Edited by {short_name(entry.actor)}"
+            return self._add("edit", title, new["id"], after, entry, {"Event": entry.description})
         changes = [each for each in change.fields if each.field not in ("reason", "lapses_utc")]
         is_edited = any(each.field not in ("approval", "status") for each in changes)
         kind: StepKind = "edit"

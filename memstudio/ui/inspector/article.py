@@ -13,7 +13,7 @@ from memstudio.ui.inspector.claim_cards import ClaimCards, MoreButton, open_menu
 from memstudio.ui.inspector.commands import Command, commands_for
 from memstudio.ui.inspector.editors import NewRelation
 from memstudio.ui.inspector.phrases import claim_tags, facts
-from memstudio.ui.inspector.sections import Lines, Section, Surroundings, column, history_lines
+from memstudio.ui.inspector.sections import History, Section, Surroundings, column
 from memstudio.ui.studio import Studio
 from memstudio.ui.widgets.badges import BadgeRow, Tag
 from memstudio.ui.widgets.buttons import Button
@@ -86,7 +86,7 @@ class Article(QWidget):
         self.observations.body.addWidget(self.note_banner)
         self.surroundings = Surroundings(studio)
         self.details = Facts("Details", self._copy_id)
-        self.history = Lines("History", self._older)
+        self.history = History(studio, self._older)
         sections = (self.observations, self.surroundings, self.relations, self.details, self.history)
         column(self, 22, self._make_head(), *sections).addStretch()
 
@@ -110,7 +110,7 @@ class Article(QWidget):
         self.surroundings.set_dossier(dossier)
         self.surroundings.setVisible(bool(dossier.relations))
         self.details.set_facts(facts(entity))
-        self.history.set_lines(history_lines(dossier.history[: lengths["history"]]))
+        self.history.set_entries(dossier.history[: lengths["history"]])
         self._older.setVisible(len(dossier.history) > lengths["history"])
         for earlier, later in pairwise(self.tab_stops()):
             self.setTabOrder(earlier, later)
@@ -137,6 +137,7 @@ class Article(QWidget):
             self.relations.more,
             self._copy_id,
             self._older,
+            *self.history.events,
         ]
 
     def _make_link(self, text: str, handler: Callable[[], None]) -> Link:
@@ -161,6 +162,7 @@ class Article(QWidget):
             "rebase": Button("Re-base", partial(self._run, "rebase")),
             "fail": Button("Mark failed", partial(self._run, "fail")),
             "edit": Button("Edit", partial(self._run, "edit")),
+            "trace": Button("Trace", partial(self._run, "trace")),
         }
         self._more = MoreButton("More for this entity")
         self._more.setFixedSize(34, 34)

@@ -85,9 +85,12 @@ class ClaimCard(Panel):
         self.details = WrappingLabel("", "small", "muted")
         self.credit = ElidingLabel("", "small", "muted")
         self.badges: list[Badge] = []
-        self.more = MoreButton("Decide, edit or retire")
+        self.more = MoreButton("Decide, edit, trace or retire")
+        self.trace = Link("Trace", "small")
+        self.trace.setToolTip("Where it came from, and who decided it (T)")
+        self.trace.clicked.connect(lambda: self._commands()["trace"].run())
         self.more.clicked.connect(lambda: open_menu(self, self._commands(), self.more.menu_corner()))
-        for button in (self.other, self.more):
+        for button in (self.other, self.more, self.trace):
             button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._sentence = QHBoxLayout()
         self._sentence.setSpacing(6)
@@ -104,6 +107,7 @@ class ClaimCard(Panel):
         self._footer = QHBoxLayout()
         self._footer.setSpacing(6)
         self._footer.addWidget(self.credit, 1)
+        self._footer.addWidget(self.trace)
         self.body.addLayout(self._footer)
 
     def set_claim(self, claim: Claim, entity: str) -> None:

@@ -28,12 +28,13 @@ def commands_for(
 ) -> dict[str, Command]:
     """By name. A decision that the claim already has is left out, and a placeholder has none."""
     review = studio.workspace.review
-    copying = {
+    reading = {
         "copy": Command("Copy text", "Ctrl+C", partial(copy, studio, claim.text, "the text")),
         "copy_id": Command("Copy id", "Ctrl+Shift+C", partial(copy, studio, claim.id, "the id")),
+        "trace": Command("Trace", "T", lambda: studio.trace_requested.emit(claim.id)),
     }
     if not studio.can_edit():
-        return copying
+        return reading
 
     def write(change: Callable[[Claim], Change]) -> Callable[[], None]:
         return lambda: studio.write(owner, partial(change, claim), on_error=on_error)
@@ -41,6 +42,11 @@ def commands_for(
     def quarantine() -> None:
         what = claim.name if isinstance(claim, Entity) else f"this {claim.kind}"
         ReasonSheet(owner, studio, what, lambda reason: review.quarantine(claim, reason=reason)).open()
+
+    def erase() -> None:
+        from memstudio.ui.dialogs.erase import EraseDialog  # which is built of this package's parts
+
+        EraseDialog(owner, studio, claim.id).open()
 
     decisions = {
         "approved": Command("Approve", "A", write(review.approve)),
@@ -59,8 +65,9 @@ def commands_for(
         decisions.clear()
     return decisions | {
         "edit": Command("Edit…", "E", lambda: ClaimEditor(owner, studio, claim).open()),
-        **copying,
+        **reading,
         "retire": Command("Retire", "Del", write(studio.workspace.claims.delete)),
+        "erase": Command("Erase…", "Shift+E", erase),
     }
 
 

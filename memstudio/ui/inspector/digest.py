@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QWidget
 
 from memstudio.core.model.results import Dossier
 from memstudio.ui.inspector.phrases import source_text
-from memstudio.ui.inspector.sections import Lines, Surroundings, column, history_lines
+from memstudio.ui.inspector.sections import History, Lines, Surroundings, column
 from memstudio.ui.studio import Studio
 from memstudio.ui.wording import number
 
@@ -18,7 +18,7 @@ class Digest(QWidget):
         self.surroundings = Surroundings(studio)
         self.approved = Lines("Already approved")
         self.source = Lines("Source")
-        self.history = Lines("History")
+        self.history = History(studio)
         self.sections = column(self, 22, self.surroundings, self.approved, self.source, self.history)
         self.sections.addStretch()
 
@@ -27,7 +27,7 @@ class Digest(QWidget):
         self.approved.set_lines(_approved_lines(dossier))
         source = source_text(dossier.entity.source)
         self.source.set_lines([(source, "")] if source else [])
-        self.history.set_lines(history_lines(dossier.history[:_LINES]))
+        self.history.set_entries(dossier.history[:_LINES])
 
 
 def _approved_lines(dossier: Dossier) -> list[tuple[str, str]]:

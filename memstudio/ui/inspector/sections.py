@@ -7,8 +7,9 @@ from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 from memstudio.core.model.results import Dossier, HistoryEntry
 from memstudio.ui.inspector.phrases import byline, neighbours_of
 from memstudio.ui.studio import Studio
-from memstudio.ui.widgets.labels import ElidingLabel, Heading, WrappingLabel
+from memstudio.ui.widgets.labels import ElidingLabel, Heading, Link, WrappingLabel
 from memstudio.ui.widgets.neighbourhood import Neighbourhood
+from memstudio.ui.wording import number
 
 
 def column(parent: QWidget | None, spacing: int, *widgets: QWidget) -> QVBoxLayout:
@@ -47,7 +48,7 @@ class Lines(Section):
         self.lines = list(lines)
         while len(self._labels) < len(lines):
             holder, label, aside = QWidget(), WrappingLabel(), ElidingLabel("", "small", "muted")
-            column(holder, 1, label, aside)
+            column(holder, 1, label).addLayout(self._remark_row(aside))
             self.body.addWidget(holder)
             self._labels.append((holder, label, aside))
         for (_, label, aside), (text, remark) in zip(self._labels, lines, strict=False):
@@ -59,9 +60,34 @@ class Lines(Section):
             holder.setVisible(place < len(lines))
         self.setVisible(bool(lines))
 
+    def _remark_row(self, aside: ElidingLabel) -> QHBoxLayout:
+        row = QHBoxLayout()
+        row.addWidget(aside, 1)
+        return row
 
-def history_lines(history: Sequence[HistoryEntry]) -> list[tuple[str, str]]:
-    return [(entry.description, byline(entry)) for entry in history]
+
+class History(Lines):
+    """Each line ends in a link to its event."""
+
+    def __init__(self, studio: Studio, *links: QWidget) -> None:
+        super().__init__("History", *links)
+        self._studio = studio
+        self._entries: Sequence[HistoryEntry] = ()
+        self.events: list[Link] = []
+
+    def set_entries(self, entries: Sequence[HistoryEntry]) -> None:
+        self._entries = entries
+        self.set_lines([(entry.description, byline(entry)) for entry in entries])
+        for link, entry in zip(self.events, entries, strict=False):
+            link.setText(f"event {number(entry.seq)}")
+
+    def _remark_row(self, aside: ElidingLabel) -> QHBoxLayout:
+        link, place = Link(role="small"), len(self.events)
+        link.clicked.connect(lambda: self._studio.event_requested.emit(self._entries[place].seq))
+        self.events.append(link)
+        row = super()._remark_row(aside)
+        row.addWidget(link)
+        return row
 
 
 class Surroundings(Section):

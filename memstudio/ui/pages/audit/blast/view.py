@@ -1,26 +1,221 @@
-"""The claims that rest on an origin."""
+"""The tab: an origin, all that rests on it by what would happen, and the one button that does it."""
 
 from functools import partial
 
-from memstudio.core.model.tracing import BlastRadius, Origin
+from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QLineEdit, QStackedWidget, QWidget
+
+from memstudio.core.model.results import Change
+from memstudio.core.model.sentences import counted
+from memstudio.core.model.tracing import Affected, BlastAction, BlastRadius, Origin
+from memstudio.ui.actions import Action
+from memstudio.ui.inspector.sections import column
+from memstudio.ui.pages.audit.blast.origin_form import OriginForm
 from memstudio.ui.studio import Studio
-from memstudio.ui.widgets.text_table import TextTable
+from memstudio.ui.widgets.badges import Tag
+from memstudio.ui.widgets.buttons import Button, FilterChips
+from memstudio.ui.widgets.labels import ElidingLabel, Link
+from memstudio.ui.widgets.notices import Banner, EmptyState
+from memstudio.ui.widgets.panels import Panel
+from memstudio.ui.widgets.text_table import Cell, LinkText, TextTable
+from memstudio.ui.wording import number
+
+_TAGS: dict[BlastAction, Tag] = {
+    "remove": Tag("Remove", "danger"),
+    "restore": Tag("Put back", "accent"),
+    "quarantine": Tag("Quarantine", "warning"),
+    "spare": Tag("Spared", "good"),
+}
+_MEANINGS = {
+    "all": "What the origin wrote is taken back. What others rested on it is quarantined.",
+    "remove": "The origin wrote these. They stay in the history.",
+    "restore": "The origin changed or deleted these. They get their earlier words back.",
+    "quarantine": "These are kept, but hidden from agents and exports until someone releases them.",
+    "spare": "These stay as they are, because of someone's later work.",
+}
+_INVITATION = (
+    "What rests on a bad source?",
+    "Choose a source, an import, or an agent and a time span. You see all that it wrote and all that was "
+    "built on that, and can take it back in one step.",
+)
+_FIRST_ROWS = 200
 
 
-class BlastView(TextTable):
+class BlastView(QWidget):
     def __init__(self, studio: Studio) -> None:
-        super().__init__("Blast radius", {"Claim": 0, "Why": 0})
+        super().__init__()
         self._studio = studio
-        self._origin: Origin | None = None
+        self._limit = _FIRST_ROWS
+        self._is_saving = False
+        self._asked: tuple[Origin, bool] | None = None
+        self.radius: BlastRadius | None = None
+        """None unless it is that of what the form says."""
+        self._listed: list[Affected] = []
+        self.form = OriginForm(studio)
+        self.banner = Banner()
+        self.empty = EmptyState("target", *_INVITATION)
+        self._findings = self._build_findings()
+        self._stack = QStackedWidget()
+        self._stack.addWidget(self.empty)
+        self._stack.addWidget(self._findings)
+        layout = column(self, 10, self.form, self.banner)
+        layout.addWidget(self._stack, 1)
+        self.form.changed.connect(self._follow_form)
+        self.form.edited.connect(self._withdraw)
+        studio.actions.add(
+            Action(
+                "audit.blast.apply",
+                "Revert or quarantine the blast radius",
+                self._apply,
+                ("Ctrl+Return", "Ctrl+Enter"),
+                lambda: self.isVisible() and self._can_apply(),
+                page="audit",
+                group="Audit",
+            )
+        )
 
     def show_origin(self, origin: Origin) -> None:
-        self._origin = origin
-        self.refresh()
+        self.form.set_origin(origin)
+        self._follow_form()
 
     def refresh(self) -> None:
-        if self._origin:
-            read = partial(self._studio.workspace.audit.blast_radius, self._origin)
-            self._studio.tasks.read(self, read, self._show)
+        self.form.refresh()
+        self._read()
+
+    def _build_findings(self) -> Panel:
+        self.headline = ElidingLabel("", "heading")
+        self.groups = FilterChips(
+            {"all": "All"} | {str(a): tag.text for a, tag in _TAGS.items()}, "What would happen"
+        )
+        self.groups.chosen.connect(self._list)
+        self.meaning = ElidingLabel("", "small", "muted")
+        self.more = Link(role="small")
+        self.more.clicked.connect(self._read_more)
+        self.table = TextTable(
+            "Blast radius", {"Outcome": 112, "Claim": 0, "Author": 160, "Why": 260, "Depth": 110}
+        )
+        self.table.followed.connect(lambda row: self._studio.trace_requested.emit(self._listed[row].claim.id))
+        self.quarantine = QCheckBox("Only quarantine, remove nothing")
+        self.quarantine.toggled.connect(self._follow_form)
+        self.reason = QLineEdit(placeholderText="Reason (optional)")
+        self.reason.setAccessibleName("Reason")
+        self.apply_button = Button("Revert", self._apply, "danger", "Ctrl+Enter")
+        explanation, foot = QHBoxLayout(), QHBoxLayout()
+        explanation.addWidget(self.meaning, 1)
+        explanation.addWidget(self.more)
+        foot.setSpacing(12)
+        foot.addWidget(self.quarantine)
+        foot.addWidget(self.reason, 1)
+        foot.addWidget(self.apply_button)
+        panel = Panel(padding=14)
+        panel.body.addWidget(self.headline)
+        panel.body.addWidget(self.groups)
+        panel.body.addLayout(explanation)
+        panel.body.addWidget(self.table, 1)
+        panel.body.addLayout(foot)
+        return panel
+
+    def _follow_form(self) -> None:
+        origin = self.form.origin()
+        asked = (origin, self.quarantine.isChecked()) if origin else None
+        if asked != self._asked or asked is None:
+            self._withdraw()
+            self._asked, self._limit = asked, _FIRST_ROWS
+            self.banner.hide()
+            self.groups.set_current("all")
+            if asked is None:
+                self._say(*_INVITATION)
+            elif self._stack.currentWidget() is self.empty:
+                self._say("Following what rests on it…", "")
+            else:
+                self.headline.setText("Following what rests on it…")
+            self._read()
+
+    def _withdraw(self) -> None:
+        """The list on show is no longer that of the form, so it must not be applied."""
+        self._studio.tasks.drop(self, "radius")
+        self._asked = self.radius = None
+        self.apply_button.setEnabled(False)
+
+    def _read(self) -> None:
+        if self._asked:
+            origin, quarantine = self._asked
+            audit = self._studio.workspace.audit
+            read = partial(audit.blast_radius, origin, quarantine=quarantine, limit=self._limit)
+            self._studio.tasks.read(self, read, self._show, self._show_failure, channel="radius")
+
+    def _read_more(self) -> None:
+        self._limit *= 5
+        self._read()
 
     def _show(self, radius: BlastRadius) -> None:
-        self.set_rows([[each.claim.text, each.why] for each in radius.claims])
+        before, self.radius = self.radius, radius
+        claims, spared = counted(radius.total, "claim"), radius.counts["spare"]
+        headline = f"{claims} would change" if radius.total else "Nothing is left to take back"
+        self.headline.setText(
+            headline + (f", and {number(spared)} would be spared" if spared and radius.total else "")
+        )
+        self.groups.set_counts({"all": radius.total + spared} | {str(a): n for a, n in radius.counts.items()})
+        verb = "Quarantine" if self.quarantine.isChecked() else "Revert"
+        self.apply_button.setText(f"{verb} {claims}" if radius.total else verb)
+        self.apply_button.setToolTip("" if self._studio.is_present() else "The past cannot be changed.")
+        self.apply_button.setEnabled(self._can_apply())
+        if radius != before:
+            self._list()
+        self._stack.setCurrentWidget(self._findings)
+
+    def _list(self) -> None:
+        if self.radius is None:
+            return
+        group = self.groups.current
+        self._listed = [each for each in self.radius.claims if group in ("all", each.action)]
+        self.table.set_rows([_row(each) for each in self._listed])
+        is_all_held = group == "all" and self.quarantine.isChecked()
+        self.meaning.setText(_MEANINGS["quarantine" if is_all_held else group])
+        total = sum(count for action, count in self.radius.counts.items() if group in ("all", action))
+        self.more.setText(f"Show more ({number(total - len(self._listed))} not shown)")
+        self.more.setVisible(total > len(self._listed))
+
+    def _show_failure(self, error: Exception) -> None:
+        self.radius = None
+        self._say("That leads nowhere", str(error))
+
+    def _say(self, title: str, purpose: str) -> None:
+        self.empty.title.setText(title)
+        self.empty.purpose.setText(purpose)
+        self._stack.setCurrentWidget(self.empty)
+
+    def _can_apply(self) -> bool:
+        return bool(self.radius and self.radius.total) and self._studio.is_present() and not self._is_saving
+
+    def _apply(self) -> None:
+        assert self._asked and self.radius
+        origin, quarantine = self._asked
+        revert = partial(
+            self._studio.workspace.audit.revert,
+            origin,
+            quarantine=quarantine,
+            reason=self.reason.text().strip(),
+            revision=self.radius.revision,
+        )
+        self._is_saving = True
+        self.apply_button.setEnabled(False)
+        self.banner.hide()
+        self._studio.write(self, revert, self._finish, self._show_refusal)
+
+    def _finish(self, change: Change) -> None:
+        self._is_saving, self.radius = False, None
+        self.reason.clear()
+        self.table.setFocus()  # so that the key for Undo reaches the window, not the field
+        self._read()
+
+    def _show_refusal(self, error: Exception) -> None:
+        self._is_saving, self.radius = False, None
+        self.banner.show_error(error)
+        self._read()
+
+
+def _row(affected: Affected) -> list[Cell]:
+    claim, depth = affected.claim, affected.depth
+    words = f"{claim.entity_name}: {claim.text}" if claim.kind == "observation" else claim.text
+    away = f"{counted(depth, 'step')} away" if depth else "direct"
+    return [[_TAGS[affected.action]], LinkText(words), claim.author, affected.why, away]

@@ -1,0 +1,110 @@
+"""The chosen step: its facts, the words that it changed, and where to go from it."""
+
+import json
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from memstudio.core.model.actors import is_agent, short_name
+from memstudio.core.model.tracing import Origin, Step
+from memstudio.ui.inspector.sections import column
+from memstudio.ui.pages.audit.trace.drawing import Node
+from memstudio.ui.studio import Studio
+from memstudio.ui.widgets.diff import Diff
+from memstudio.ui.widgets.labels import Heading, Label, Link, WrappingLabel
+from memstudio.ui.widgets.panels import Panel, clear_layout, scrolling
+from memstudio.ui.wording import dotted, exact_time, number
+
+_CODES = ("SHA-256", "Hash cited", "Commit", "Trace id")
+
+
+def origins_of(step: Step) -> dict[str, Origin]:
+    """What could be put in doubt at this step, by its name. The narrowest comes first."""
+    origins = {}
+    if step.kind == "evidence":
+        origins["this source"] = Origin(source=step.claim)
+    if step.kind == "source" and "File" in step.facts:
+        origins["this file"] = Origin(imported=step.facts["File"])
+    if step.kind == "arrival" and step.title.startswith("Imported"):
+        origins["this import"] = Origin(imported=step.seq)
+    author = step.facts.get("Author") or step.actor
+    if author and is_agent(author):
+        if step.actor == author:
+            origins[f"{short_name(author)} from here on"] = Origin(author=author, since=step.seq)
+        origins[short_name(author)] = Origin(author=author)
+    return origins
+
+
+class StepDetail(Panel):
+    trace_requested = Signal(str)
+
+    def __init__(self, studio: Studio) -> None:
+        super().__init__(padding=0)
+        self._studio = studio
+        self.links: dict[str, Link] = {}
+        self.diffs: dict[str, Diff] = {}
+        content = QWidget()
+        self._column = column(content, 10)
+        self._column.setContentsMargins(16, 16, 16, 16)
+        self._area = scrolling(content, "The chosen step")
+        self.body.addWidget(self._area)
+
+    def show_node(self, node: Node, traced: str) -> None:
+        step = node.step
+        clear_layout(self._column)
+        self.links, self.diffs = {}, {}
+        self._area.verticalScrollBar().setValue(0)
+        is_own = step.claim == traced or step.kind == "evidence"
+        heading = Heading(node.look.word if is_own else f"{node.look.word} of the evidence")
+        byline = dotted(step.actor or "", exact_time(step.at) if step.at else "")
+        head: list[QWidget] = [heading, WrappingLabel(step.title, "strong")]
+        self._add(*head, *([WrappingLabel(byline, "small", "muted")] if byline else []))
+        if links := self._make_links(step, traced):
+            self._add(*links)
+        facts = dict(step.facts)
+        if step.kind == "evidence":
+            del facts["Status"]  # the title says it
+            if facts["As cited"] != (now := facts.pop("Now")):
+                self._add_diff("As cited, and now", facts.pop("As cited"), now)
+        for change in step.changes:
+            self._add_diff(_title(change.field), _spell(change.before), _spell(change.after))
+        for name, value in facts.items():
+            self._add(
+                Label(name, "small", "muted"), WrappingLabel(value, "mono" if name in _CODES else "body")
+            )
+        self._column.addStretch()
+
+    def _make_links(self, step: Step, traced: str) -> list[Link]:
+        studio = self._studio
+        handlers: dict[str, Callable[[], object]] = {}
+        if step.seq:
+            handlers[f"Open event {number(step.seq)}"] = partial(studio.event_requested.emit, step.seq)
+            handlers["See the workspace as it was then"] = partial(studio.travel_to, step.seq)
+        if step.claim != traced:
+            handlers["Trace the evidence"] = partial(self.trace_requested.emit, step.claim)
+        for name, origin in origins_of(step).items():
+            handlers[f"Blast radius of {name}"] = partial(studio.blast_requested.emit, origin)
+        for title, handler in handlers.items():
+            link = self.links[title] = Link(title)
+            link.clicked.connect(lambda _=False, handler=handler: handler())
+        return list(self.links.values())
+
+    def _add_diff(self, title: str, before: str, after: str) -> None:
+        diff = self.diffs[title] = Diff()
+        self._add(Label(title, "small", "muted"), diff)
+        diff.compare(before, after)
+
+    def _add(self, *widgets: QWidget) -> None:
+        self._column.addLayout(column(None, 3, *widgets))
+
+
+def _title(field: str) -> str:
+    return {"note": "Text", "rel": "Verb"}.get(field, field.removesuffix("_utc").capitalize())
+
+
+def _spell(value: object) -> str:
+    if value is None:
+        return ""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
