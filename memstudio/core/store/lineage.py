@@ -179,7 +179,7 @@ class _Story:
     def _change(self, old: Side, new: Side, entry: HistoryEntry, after: list[int]) -> int | None:
         change = change_between(old, new)
         if change is None:
-            if new["text"] != ERASED or new["content"] == old["content"] or entry.kind == "erase":
+            if new["text"] != ERASED or entry.kind != "edit":
                 return None
             # Its two wordings now read the same, but who made the edit is still part of the story.
             title = f"Edited by {short_name(entry.actor)}"

@@ -198,6 +198,7 @@ class BlastView(QWidget):
             revision=self.radius.revision,
         )
         self._is_saving = True
+        self.headline.setText("Quarantining…" if quarantine else "Reverting…")
         self.apply_button.setEnabled(False)
         self.banner.hide()
         self._studio.write(self, revert, self._finish, self._show_refusal)
