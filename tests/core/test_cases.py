@@ -63,6 +63,7 @@ def test_a_claims_case_tells_its_lineage_and_verifies_alone(case, approved, memo
     told = ("trace-7", "Never is too strong", "user:ada", "held.jsonl", "source edited since", SIX_MINUTES[1])
     assert all(words in page for words in (*told, sha256(memory_file.read_bytes()).hexdigest()))
     assert "Is never &lt;b&gt;late<mark>U+202E</mark>" in page and page.count("</template>") == 1
+    assert "<q><bdi>Is never" in page  # what cited the source then, and not its later wording
     assert not re.search("<script|<b>|href|src=|url\\(|\u202e|Dredger", page)
     style = re.search("<style>(.*)</style>", page, re.S)[1]
     assert f"style-src 'sha256-{base64.b64encode(sha256(style.encode()).digest()).decode()}'" in page
@@ -130,21 +131,18 @@ def test_edits_are_caught_or_named_as_unproven(case, tmp_path):
     edited.write_bytes(b"\xef\xbb\xbf" + page.replace("\n", "\r\n").encode())
     assert verify_case(edited).wording == "proven"
     bundle = case.bundle.read_text()
-    for text in (
-        "", page[:-40], page + "<p>Signed</p>", '{"a":' * 100_000, "{}", bundle.replace('"version": 1', '"version": 2'),
-        bundle.replace('"actor"', '"actor": "user:eve", "actor"'), bundle.replace('"place": 0', '"place": NaN'),
-        bundle.replace("user:ada", "\\ud800"), bundle.replace('"live"', '""'),
-    ):  # fmt: skip
+    spoilt = {
+        '"version": 1': '"version": 2',
+        '"actor"': '"actor": "user:eve", "actor"',
+        '"place": 0': '"place": NaN',
+        "user:ada": "\\ud800",
+        '"live"': '""',
+    }
+    unsound = ["", page[:-40], page + "<p>Signed</p>", '{"a":' * 100_000, "{}"]
+    for text in (*unsound, *(bundle.replace(old, new) for old, new in spoilt.items())):
         edited.write_text(text, "utf-8")
-        assert is_refused(edited)
-
-
-def is_refused(path):
-    try:
-        verify_case(path)
-    except InputError:
-        return True
-    return False
+        with pytest.raises(InputError):
+            verify_case(edited)
 
 
 def test_nothing_travels_of_what_is_left_out(approved, scout, tmp_path):
@@ -167,6 +165,7 @@ def test_nothing_travels_of_what_is_left_out(approved, scout, tmp_path):
     approved.review.quarantine(claim_saying(approved, "note-quarantined"), reason="why-quarantined")
     approved.review.revise(claim_saying(approved, "draft-never"), note="wording-retired")
     approved.claims.update(claim_saying(approved, "wording-retired"), note="Is polite")
+    scout.delete_observations([("Pilot App", ["Is polite"])])
     hidden_ids = [claim.id for claim in every_claim(approved).values() if re.search(r"\w-\w", claim.text)]
 
     def canaries(**options):
@@ -179,10 +178,12 @@ def test_nothing_travels_of_what_is_left_out(approved, scout, tmp_path):
     for scope in ({"since": 1}, {"claim": "Pilot App"}):
         found, case = canaries(**scope)
         assert not found and "Is polite" in text_of(case) and case.left_out["quarantined"] == 1
+        assert "deletion" not in text_of(case)
         assert not any(each in text_of(case) for each in hidden_ids)
     for switch in SWITCHES:
         found, _ = canaries(since=1, **{switch: True})
         assert {canary.split("-")[1] for canary in found} == {switch.removeprefix("include_")}
+    assert "Proposed deletion of" in text_of(canaries(claim="Pilot App", include_unreviewed=True)[1])
     assert canaries(since=1, visibility="restricted")[0] == {"name-restricted"}
     assert not canaries(since=1, as_agent="clerk", include_unreviewed=True, visibility="restricted")[0]
     assert len(canaries(since=1, **EVERYTHING)[0]) == 15

@@ -20,7 +20,7 @@ LEFT_OUT = {
     "unreviewed": "not reviewed",
     "retired": "retired or expired",
     "attached": "tied to something that is left out",
-    "housekeeping": "the workspace's own",
+    "housekeeping": "housekeeping",
     "limit": "over the limit",
 }
 """Why a record is not in a case file, in words that follow "it is"."""

@@ -29,6 +29,7 @@ from memstudio.core.store.view import View
 
 Row = dict[str, Any]
 
+_PARTS = ("observation", "relation")
 _EVIDENCE_DEPTH = 4
 _EVENTS_AT_ONCE = 500
 _WAYS_IN = {
@@ -72,10 +73,9 @@ class Evidence:
             found.extend(new.tolist())
             return list(new[self._disclosure.admits(new)][: self._limit].tolist())
 
-        ties = f"('citation', 'authorship', 'membership', {str(PROPOSAL_KINDS)[1:-1]})"
         front = [
             key,
-            *follow(f"SELECT key FROM versions WHERE {key} IN (subject, object) AND kind NOT IN {ties}"),
+            *follow(f"SELECT key FROM versions WHERE {key} IN (subject, object) AND kind IN {_PARTS}"),
         ]
         for _ in range(_EVIDENCE_DEPTH):
             proposals = f"kind IN {PROPOSAL_KINDS} AND {session.among('object', front)}"

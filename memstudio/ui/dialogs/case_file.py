@@ -137,7 +137,7 @@ class CaseFileDialog(QDialog):
         layout.setContentsMargins(24, 18, 24, 16)
         layout.setSpacing(10)
         layout.addWidget(Label("Case file", "heading"))
-        purpose = f"A report on {subject}, which its reader can check without the workspace. Who is it for?"
+        purpose = f"A report on {subject} that anyone can check. Who is it for?"
         layout.addWidget(WrappingLabel(purpose, colour="muted"))
         layout.addWidget(self._form)
         layout.addLayout(side_by_side(self.records, self.events, self.left_out))

@@ -36,7 +36,7 @@ def render_report(bundle: Bundle) -> Iterator[str]:
         claim = story.versions[said.claim][-1]
         yield _opening(f"Record {said.claim:,}")
         yield _header(story, "a claim", story.line(claim))
-        yield tag("h2", f"The claim after event {said.last:,}")
+        yield tag("h2", f"The claim, as event {claim.seq:,} left it")
         yield _card(story, claim, _badge(_standing(claim)), story.fields(claim))
         yield from _evidence(story)
         yield from _timeline(story, "How it came to be", sorted(story.changes))

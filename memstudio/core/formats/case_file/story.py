@@ -1,6 +1,7 @@
 """What a bundle's rows say, in words. It reads nothing but the bundle, so a checker can say it again."""
 
 import json
+from bisect import bisect_right
 from collections import defaultdict
 from typing import Any
 
@@ -50,29 +51,32 @@ class Story:
         first, *rest = sentence.split(_SUBJECT)
         return joined(first, *(joined(_name(self.contents.get(about)), part) for part in rest))
 
-    def name(self, key: int | None) -> Markup:
-        return _name(self.newest_words.get(key or 0))
+    def name(self, key: int | None, seq: int) -> Markup:
+        """As it was worded at that event, so that nobody seems to have cited words that came later."""
+        versions = self.versions.get(key or 0, [])
+        words = self.newest_words.get(key or 0)
+        if place := bisect_right(versions, seq, key=lambda row: row.seq):
+            then = versions[place - 1]
+            words = self.contents.get(then.content or 0, words if then.kind == "entity" else None)
+        return _name(words)
 
     def line(self, row: VersionRow) -> Markup:
-        subject, target, words = (
-            self.name(row.subject),
-            self.name(row.object),
-            self.contents.get(row.content or 0),
-        )
+        subject, target = self.name(row.subject, row.seq), self.name(row.object, row.seq)
+        own = _name(self.contents.get(row.content or 0))
         match row.kind:
             case "relation":
-                return joined(subject, " → ", _name(words), " → ", target)
+                return joined(subject, " → ", own, " → ", target)
             case "observation":
-                return joined(subject, ": ", _name(words))
+                return joined(subject, ": ", own)
             case "membership":
                 return joined(subject, " is in ", target)
             case "citation":
-                return joined(subject, " cites ", target)
+                return joined(tag("q", subject), " cites ", tag("q", target))
             case "authorship":
-                return joined(tag("bdi", row.author or ""), " also claims ", subject)
+                return joined(tag("bdi", row.author or ""), " also claims ", tag("q", subject))
             case "edit" | "deletion":
-                return joined(f"Proposed {row.kind} of ", target)
-        return _name(words)
+                return joined(f"Proposed {row.kind} of ", tag("q", target))
+        return own
 
     def word_fields(self, number: int | None, kind: str) -> dict[str, str]:
         if not number:
@@ -95,7 +99,7 @@ class Story:
 
     def state_fields(self, row: VersionRow) -> dict[str, str]:
         words = self.contents.get(row.content or 0)
-        fields = {
+        fields: dict[str, Any] = {
             "Approval": row.approval,
             "Reason": self._note(row.reason),
             "Status": None if row.status == LIVE else "taken back" if row.status == VOID else row.status,
@@ -103,6 +107,7 @@ class Story:
             "Visibility": row.visibility,
             "Permeability": row.permeability,
             "Expires": row.expires and spell_time(row.expires),
+            "Lapses": row.lapses and row.approval == "unreviewed" and spell_time(row.lapses),
             "Id": words and words.id and tag("code", words.id),
         }
         if row.kind == "citation":
@@ -129,7 +134,9 @@ class Story:
             before, after = was | before, now | after
         for title, end in (("From", "subject"), ("To", "object")):
             if getattr(old, end) != getattr(new, end):
-                before[title], after[title] = self.name(getattr(old, end)), self.name(getattr(new, end))
+                before[title], after[title] = (self.name(getattr(row, end), row.seq) for row in (old, new))
+        if old.approval != new.approval:
+            before.pop("Lapses", None)
         if old.reason != new.reason:
             before.pop("Reason", None)
         return {
