@@ -18,7 +18,8 @@ _TIMES = {"twice": [Term("number", "2", "2"), word("times")], "without": [_NOT, 
 _CLAUSE_WORDS = frozenset(
     {"and", "or", "but", "that", "which", "who", "because", "if", "when", "unless", "while"}
 )
-# "Sorted by date" and "due by Friday" name no one who acts.
+_UNORDERED = frozenset({"like", "use", "need", "speak", "know", "support", "own", "have"})
+# "Enabled by default" names no one who acts.
 _NO_AGENT = frozenset({"default", "hand", "mistake", "accident", "design"})
 
 
@@ -39,10 +40,11 @@ def reduce_wording(text: str, subject: str) -> list[Term]:
     """The terms that carry a text's meaning, in the order of a plain active sentence without its subject."""
     said = terms(lexicon.CLOSINGS.sub("", lexicon.OPENINGS.sub("", text.strip(), count=1)))
     said = _drop_padding(_mark_subject(said, subject))
-    said = _open_plainly(_move_opening_phrase(_open_plainly(said)), subject)
-    said = _paraphrase(_make_active(_paraphrase(_drop_auxiliaries(said))))
+    said = _move_opening_phrase(_open_plainly(said))
+    said = _leave_out_subject(said) if subject and said else said
+    said = _make_active(_paraphrase(_drop_auxiliaries(said)))
     said = [term for term in said if term.spelling not in _UNSAID]
-    return said[1:] if said and said[0] is _SUBJECT else said
+    return _order_pair(said[1:] if said and said[0] is _SUBJECT else said)
 
 
 @lru_cache(maxsize=1 << 12)
@@ -95,18 +97,11 @@ def _is_the_letter_a(said: list[Term], at: int) -> bool:
     )
 
 
-def _open_plainly(said: list[Term], subject: str = "") -> list[Term]:
-    """Read the first word without its capital, unless a verb follows, and a pronoun there as the subject."""
+def _open_plainly(said: list[Term]) -> list[Term]:
+    """Read the first word without its capital, unless a verb follows."""
     if not said:
         return said
     first, rest = said[0], said[1:]
-    if subject and first.spelling in lexicon.PRONOUNS:
-        return [_SUBJECT, *rest]
-    if subject and any(term.spelling in _BE for term in rest):
-        if first.spelling in lexicon.POSSESSIVES:
-            return rest
-        if first is _SUBJECT and rest[0].spelling == "'s":
-            return rest[1:]
     if first.kind != "name" or not first.spelling.isalpha():
         return said
     plain = word(first.spelling)
@@ -115,8 +110,40 @@ def _open_plainly(said: list[Term], subject: str = "") -> list[Term]:
     return said
 
 
+def _leave_out_subject(said: list[Term]) -> list[Term]:
+    """Its owner is Bo, the owner of the subject is Bo, and Bo is the subject's owner: all "owner is Bo"."""
+    if said[0].spelling in lexicon.PRONOUNS:
+        return [_SUBJECT, *said[1:]]
+    be = next((at for at, term in enumerate(said) if term.spelling in _BE), 0)
+    if not be:
+        return said
+    if owned := _owned(said[:be]):
+        return owned + said[be:]
+    owned = _owned(said[be + 1 :])
+    if owned and all(term.kind == "name" and term is not _SUBJECT for term in said[:be]):
+        return [*owned, said[be], *said[:be]]
+    return said
+
+
+def _owned(phrase: list[Term]) -> list[Term]:
+    """What a phrase says is the subject's, or nothing."""
+    spellings = [term.spelling for term in phrase]
+    if spellings[:2] == [_SUBJECT.spelling, "'s"]:
+        return phrase[2:]
+    if spellings[-2:] == ["of", _SUBJECT.spelling]:
+        return phrase[:-2]
+    return phrase[1:] if phrase and spellings[0] in lexicon.POSSESSIVES else []
+
+
+def _order_pair(said: list[Term]) -> list[Term]:
+    """Likes tea and coffee, or coffee and tea. In anything longer, the order may carry meaning."""
+    if len(said) == 4 and said[2].key == "and" and said[0].key in _UNORDERED and said[1].key > said[3].key:
+        return [said[0], said[3], said[2], said[1]]
+    return said
+
+
 def _is_singular_verb(rest: list[Term]) -> bool:
-    """Whether these terms may start with a verb, so that the word before them is a name: Roberts calls Bob."""
+    """Whether these may start with a verb, so that the word before them is a name: Roberts calls Bob."""
     first = rest[0]
     if first.spelling in lexicon.AUXILIARIES:
         return first.spelling not in ("are", "were")
@@ -127,15 +154,15 @@ def _is_singular_verb(rest: list[Term]) -> bool:
 
 
 def _move_opening_phrase(said: list[Term]) -> list[Term]:
-    """ "On Fridays, deploys" becomes "deploys on Fridays". Pauses have then done their work."""
+    """Turns "on Fridays, deploys" into "deploys on Fridays". Pauses have then done their work."""
     pauses = [at for at, term in enumerate(said) if term.kind == "pause"]
     if not pauses:
         return said
     opening, rest = said[: pauses[0]], said[pauses[0] + 1 :]
     # After two clauses, the phrase would seem to belong to the second alone.
     single = len(pauses) == 1 and not any(term.key in _CLAUSE_WORDS for term in rest)
-    if single and (said[0].spelling in lexicon.PREPOSITIONS or (said[0] is _NOT and said[1].key == "with")):
-        return rest + opening
+    if single and said[0].spelling in lexicon.PREPOSITIONS:
+        return _open_plainly(rest) + opening
     # A pause beside a negation says which side it belongs to: "tea, not coffee" and "tea not, coffee".
     return [
         term._replace(key=",", spelling=",") if term.kind == "pause" else term
@@ -145,7 +172,7 @@ def _move_opening_phrase(said: list[Term]) -> list[Term]:
 
 
 def _drop_auxiliaries(said: list[Term]) -> list[Term]:
-    """ "Does not call" becomes "not call", "did call" "called", and "is calling" "call"."""
+    """Turns "does not call" into "not call", "did call" into "called", and "is calling" into "call"."""
     kept: list[Term] = []
     skip = -1
     for at, term in enumerate(said):
@@ -182,13 +209,10 @@ def _paraphrase(said: list[Term]) -> list[Term]:
     for at, term in enumerate(said):
         if at <= skip:
             continue
-        for keys, meaning in (
-            _PARAPHRASES.get(term.key, ()) if term.kind != "name" or len(term.key) == 1 else ()
-        ):
-            if len(keys) == 1 or [other.key for other in said[at : at + len(keys)]] == keys:
-                past = term.past and term.spelling not in _PARTICIPLES
-                kept += [_in_the_past(part) if past and part.kind == "word" else part for part in meaning[:1]]
-                kept += [_in_the_past(part) if past and meaning[0] is _NOT else part for part in meaning[1:]]
+        for keys, meaning in _PARAPHRASES.get(term.key, ()):
+            is_a_name = term.kind == "name" and term.key.isalpha()
+            if not is_a_name and [other.key for other in said[at : at + len(keys)]] == keys:
+                kept += _in_place_of(term, meaning, alone=len(keys) == 1)
                 skip = at + len(keys) - 1
                 break
         else:
@@ -196,12 +220,24 @@ def _paraphrase(said: list[Term]) -> list[Term]:
     return kept
 
 
+def _in_place_of(first: Term, meaning: list[Term], alone: bool) -> list[Term]:
+    if alone and len(meaning) == 1:
+        # The spelling stays, so that a typo of it is still recognised.
+        return [Term("word", meaning[0].key, first.spelling, first.past)]
+    if not first.past or first.spelling in _PARTICIPLES:
+        return meaning
+    if not meaning:
+        return [first]
+    verb = int(meaning[0].kind == "negation")
+    return [*meaning[:verb], _in_the_past(meaning[verb]), *meaning[verb + 1 :]]
+
+
 def _in_the_past(verb: Term) -> Term:
     return Term("word", verb.key, f"did {verb.key}", past=True)
 
 
 def _make_active(said: list[Term]) -> list[Term]:
-    """ "B is called by A on Fridays" becomes "A calls B on Fridays", in a sentence of one clause."""
+    """Turns "B is called by A on Fridays" into "A calls B on Fridays", in a sentence of one clause."""
     keys = [term.key for term in said]
     if "by" not in keys:
         return said

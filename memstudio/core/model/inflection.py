@@ -1,13 +1,14 @@
-"""The plain form of an English word. A form that is missed only keeps two claims apart, so the rules are timid."""
+"""The plain form of an English word. A missed form only keeps two claims apart, so the rules are timid."""
 
 import re
 
 _IRREGULAR = """
     begin began begun; break broke broken; bring brought; build built; buy bought; choose chose chosen;
-    draw drew drawn; drive drove driven; eat ate eaten; give gave given; go went gone; have had; hide hid hidden;
-    hold held; keep kept; know knew known; lead led; lose lost; make made; meet met; pay paid; run ran; say said;
-    see seen; sell sold; send sent; show shown; speak spoke spoken; spend spent; take took taken; teach taught;
-    tell told; think thought; use used; win won; write wrote written; oversee oversaw overseen; add added
+    draw drew drawn; drive drove driven; eat ate eaten; give gave given; go went gone; have had; hide hid
+    hidden; hold held; keep kept; know knew known; lead led; lose lost; make made; meet met; pay paid; run
+    ran; say said; see seen; sell sold; send sent; show shown; speak spoke spoken; spend spent; take took
+    taken; teach taught; tell told; think thought; use used; win won; write wrote written; oversee oversaw
+    overseen; add added
 """
 _PAST_FORMS = {form: forms[0] for forms in map(str.split, _IRREGULAR.split(";")) for form in forms[1:]}
 _PRESENT_FORMS = {
@@ -20,15 +21,15 @@ _PRESENT_FORMS = {
 }
 
 # Without their last letter these are other words.
-_NOT_PLURAL = frozenset(
-    """
-    always arms canvas customs economics ethics glasses goods https jenkins kubernetes less macos means news pandas
-    physics politics postgres rails sales series sometimes species teams windows
-    """.split()  # noqa: SIM905
-)
+_NOT_PLURALS = """
+    always arms canvas cors customs economics ethics glasses goods https jenkins kubernetes less macos
+    means news pandas physics politics postgres rails sales series sometimes species teams windows ftps
+    ldaps imaps smtps
+"""
+_NOT_PLURAL = frozenset(_NOT_PLURALS.split())
 _LOST_AN_E = re.compile(
-    r"(?:[^aeo]at|[^aeiou]l(?<!ll)(?<!rl)|[cvuz]|[^s]s|[^aeiou][ui]r|[^n]g|[ae]ng|cach|creat|[^aeiou](?:id|ud|ut|in|um|ib|ul|od|ar)"
-    r"|let|^[^aeiou]*[aeiou][^aeiouwxy])$"
+    r"(?:[^aeo]at|[^aeiou]l(?<!ll)(?<!rl)|[cvuz]|[^s]s|[^aeiou][ui]r|[^n]g|[ae]ng|cach|creat"
+    r"|[^aeiou](?:id|ud|ut|in|um|ib|ul|od|ar)|let|^[^aeiou]*[aeiou][^aeiouwxy])$"
 )
 _DOUBLED = re.compile(r"([bdgmnprt])\1$")
 _VOWEL = re.compile("[aeiouy]")

@@ -24,55 +24,62 @@ AUXILIARIES = PRESENT_BE | PAST_BE | _words("be been has have had do does did ca
 PRONOUNS = _words("he she it they")
 POSSESSIVES = _words("his her its their")
 PREPOSITIONS = _words(
-    """about after as at before between by during each every for from if in into of on over per since through to
-    under unless until via when whenever while with within without"""
+    """about after as at before between by during each every for from if in into of on over per since through
+    to under unless until via when whenever while with within without"""
 )
 NEGATIONS = _words(
-    "not no never nicht kein keine keinen nie ne pas jamais não nunca niet geen не нет 不 没 沒 未 안"
+    """not no never nicht kein keine keinen nie ne pas jamais não nunca niet geen не нет
+    不 没 沒 未 안"""
 )
 FILLERS = _words(
-    """actually additionally also apparently basically certainly clearly currently definitely essentially evidently
-    furthermore honestly importantly indeed interestingly moreover notably obviously presently really seemingly"""
+    """actually additionally also apparently basically certainly currently definitely essentially evidently
+    furthermore indeed moreover presently really seemingly"""
 )
 
-_OPENING = r"""
-    (?:please\s+)?(?:note|remember|recall|keep\s+in\s+mind|bear\s+in\s+mind|be\s+aware)\s+that\b
-  | it\s+(?:appears|seems|looks|sounds|turns\s+out|would\s+(?:appear|seem))(?:\s+(?:that|like|as\s+if|as\s+though))?\b
-        (?!\s+(?:to|in|on|at)\b)(?=(?:\s+\S+){2})
-  | (?:it(?:\s+is|'s|\s+was|\s+should\s+be|\s+has\s+been)\s+)?
-        (?:worth\s+(?:noting|remembering|mentioning)|important\s+to\s+(?:note|remember)|noted|observed|known|clear)
-        (?:\s+that\b|\s*[:,])
-  | (?:i|we)\s+(?:have\s+)?(?:think|believe|noticed|learned|learnt|observed|found|understand|gather)\s+that\b
-  | i\s+(?:think|believe)\b(?!\s+(?:in|of|about)\b)
-  | (?:seems|looks)\s+like\b(?=(?:\s+\S+){3})
-  | (?:(?:important|quick|side|key)\s+)?(?:note|fact|fyi|reminder|remember|observation|memory|update|important|info|nb)
-        \s*(?::|\s[-–—])
-  | (?:fyi|btw|by\s+the\s+way|for\s+the\s+record|for\s+(?:future\s+)?reference|in\s+fact|of\s+course|again|so
-        |as\s+(?:noted|mentioned|discussed|stated)(?:\s+(?:before|earlier|previously|above))?
-        |as\s+far\s+as\s+i\s+(?:know|can\s+tell)|to\s+be\s+clear|in\s+short)\s*[:,]
-"""
-OPENINGS = re.compile(rf"^\s*(?:[-*•]\s+)?(?:(?:{_OPENING})[\s,]*)*", re.IGNORECASE | re.VERBOSE)
+# A space in these stands for any white space.
+_OPENINGS = (
+    r"(?:please |just )?(?:note|remember|recall|(?:keep|bear) in mind|be aware)(?: that\b|\s*[:,])",
+    r"it (?:appears|seems|looks|sounds|turns out|would (?:appear|seem)) (?:that|like|as if|as though)\b",
+    r"it (?:appears|seems|turns out)(?= (?:the|he|she|it|they|(?-i:[A-Z]))\w*(?: \S+){2})",
+    r"(?:it(?: is|'s| was| should be| has been) )?(?:worth (?:noting|remembering|mentioning)"
+    r"|important to (?:note|remember)|noted|observed|learned|known|clear)(?: that\b|\s*[:,])",
+    r"(?:i|we) (?:have )?(?:think|believe|noticed|learned|learnt|observed|found|understand|gather) that\b",
+    r"i (?:think|believe)\b(?! (?:in|of|about)\b)(?=(?: \S+){3})",
+    r"(?:(?:important|quick|side|key) )?(?:note(?: to self)?|fact|fyi|reminder|observation|memory|update"
+    r"|important|info|nb|insight|takeaway)\s*(?::|\s[-–—]\s)",
+    r"(?:(?:just )?fyi|btw|by the way|for the record|for (?:future )?reference|in fact|of course|again|so"
+    r"|as (?:noted|mentioned|discussed|stated)(?: (?:before|earlier|previously|above))?|heads.up"
+    r"|as far as i (?:know|can tell)|from what i (?:know|can tell|understand)|to be clear|in short"
+    r"|to (?:recap|summari[sz]e|reiterate)"
+    r"|clearly|honestly|importantly|interestingly|notably|obviously)\s*[:,]",
+)
+OPENINGS = re.compile(
+    rf"^(?:[-*•] )?(?:(?:{'|'.join(_OPENINGS)})[\s,]*)*".replace(" ", r"\s+"), re.IGNORECASE
+)
 CLOSINGS = re.compile(
-    r"(?:,\s*|\s\()(?:it seems|it appears|i think|i believe|as noted|as mentioned|by the way|in fact|fyi|too)[.!)]*$",
+    r"[,(] ?(?:it seems|it appears|i think|i believe|as noted|as mentioned|by the way|in fact|fyi|too)"
+    r"[.!)]*$",
     re.IGNORECASE,
 )
 
 # In plain forms. Only wordings that can stand for each other in nearly any sentence belong here.
 PARAPHRASES = _meanings(
     """
-    like = prefer, favor, favour, enjoy, fond of, have preference for, fan of; not like = dislike
-    use = utilize, utilise, make use of; need = require; depend on = rely on, depend upon, rely upon, dependent on
-    live in = reside in; work at = work for, employed by, employed at; start = begin; buy = purchase
-    based in = located in, situated in; want = wish; help = assist; try = attempt; allow = permit
-    choose = pick, select, opt for; show = display; responsible for = in charge of; maintain = look after
-    call = invoke; can = able to, have ability to; over = rather than; about = approximately, roughly
-    every = each; every day = daily; every week = weekly; every month = monthly; every hour = hourly
+    like = prefer, favor, favour, enjoy, fond of, have preference for, fan of, partial to
+    not like = dislike; use = utilize, utilise, make use of; need = require; want = wish
+    depend on = rely on, depend upon, rely upon, dependent on, reliant on; live in = reside in
+    work at = work for, employed by, employed at; based in = located in, situated in
+    start = begin; buy = purchase; help = assist; try = attempt; allow = permit; show = display
+    choose = pick, select, opt for; responsible for = in charge of; maintain = look after; call = invoke
+    can = able to, have ability to; over = rather than; about = approximately, roughly; every = each
+    every day = daily; every week = weekly; every month = monthly; every hour = hourly
     every year = yearly, annually; before = prior to; to = in order to; because = due to fact that
-    concise = succinct; answer = reply, response; big = large; quick = fast; usually = typically, normally, generally
-    often = frequently; color = colour; favorite = favourite; behavior = behaviour; center = centre; gray = grey
-    license = licence; email = e mail; configuration = config; repository = repo; documentation = docs
-    maximum = max; minimum = min; and = &; % = percent, per cent; up to = at most, no more than
-    = seem to, appear to, at moment, at present, right now
+    concise = succinct; answer = reply, response; big = large; quick = fast; often = frequently
+    usually = typically, normally, generally; color = colour; favorite = favourite; gray = grey
+    behavior = behaviour; center = centre; license = licence; email = e mail; configuration = config
+    repository = repo; documentation = docs; maximum = max; minimum = min; and = &, as well as
+    % = percent, per cent; up to = at most, no more than
+    = seem to, appear to, at present, right now
     """
 )
 
@@ -85,8 +92,8 @@ UNITS = {
     ).items()
 }
 
-_SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
-    seventeen eighteen nineteen"""
+_SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
+    sixteen seventeen eighteen nineteen"""
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth"
 _MONTHS = "january february march april may june july august september october november december"

@@ -1,7 +1,7 @@
 """Whether two claims say the same, or the same with another number, date or negation.
 
-Wording is reduced by rules that each keep the meaning. What remains is compared in order, so swapped roles, another
-tense or one other word keep two claims apart.
+Wording is reduced by rules that each keep the meaning. What remains is compared in order, so swapped roles,
+another tense or one other word keep two claims apart.
 """
 
 from functools import lru_cache
@@ -66,11 +66,8 @@ def disagreement(a: Statement, b: Statement) -> Disagreement | None:
 
 
 def _keys(said: Statement, kind: Disagreement) -> list[str]:
-    return [
-        term.key.removesuffix("days") + "day" if term.key.endswith("days") else term.key
-        for term in said.terms
-        if term.kind == kind
-    ]
+    """Friday and Fridays are not the same, but neither are they at odds."""
+    return [term.key.replace("days", "day") for term in said.terms if term.kind == kind]
 
 
 def _conflict(ours: list[str], theirs: list[str]) -> bool:

@@ -26,7 +26,8 @@ _LETTER = rf"(?:[^\W{_UNSPACED}]|[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-
 _TOKEN = r"""
     \d{4}-\d\d-\d\d(?![\w-])
   | (?:(?<!\w)[-.])?\d+(?:[.,:/-]\d+)*(?:(?:st|nd|rd|th)\b)?
-  | (?:(?<!\w)(?:--?|[.~]*/|\.))?L+(?:(?:[./\\@]|://)L+)*(?:\+\+|\#)?
+  | (?:(?<!\w)(?:--?|[.~]*/|\.))?L+(?:(?:[./\\@]|://)L+)*(?:\+\+|\#|-\d\w*|-(?![\w-]))?
+  | [\#!]\w+
   | 's\b | != | -> | <- | \S
 """
 _TOKENS = re.compile(_TOKEN.replace("L", _LETTER), re.VERBOSE)
@@ -47,6 +48,7 @@ _SPELLED_OUT = {
     "'ll": " will",
 }
 _MONTH = "|".join(lexicon.MONTHS)
+_SHORT_MONTHS = re.compile("|".join(month for month in lexicon.MONTHS if len(month) == 3))
 _DAY = r"([0-3]?\d)(?:st|nd|rd|th)?"
 _DAY_FIRST = re.compile(rf"\b{_DAY}\s+(?:of\s+)?({_MONTH})\b(?:\.?,?\s+(\d{{4}})\b)?", re.IGNORECASE)
 _MONTH_FIRST = re.compile(
@@ -80,7 +82,9 @@ def terms(text: str) -> list[Term]:
         if token in _SILENT:
             continue
         term = _read(token)
-        if found and (found[-1].kind == "number" or term.kind == "number" or term.spelling in lexicon.MONTHS):
+        if found and (
+            found[-1].kind == "number" or term.kind in ("number", "date") or term.spelling in lexicon.MONTHS
+        ):
             _add_quantity(found, term, token)
         else:
             found.append(term)
@@ -114,8 +118,8 @@ def _read(token: str) -> Term:
         return Term("number", str(value), spelling)
     if place := lexicon.ORDINALS.get(spelling):
         return Term("number", f"{place}{({1: 'st', 2: 'nd', 3: 'rd'}).get(place, 'th')}", spelling)
-    if "/" in token or token.startswith("-"):
-        # Paths and switches mind their case.
+    if "/" in token or token.startswith("-") or token == "IT":
+        # Paths and switches mind their case, and IT is no pronoun.
         return Term("name", token, token)
     if spelling in lexicon.NEGATIONS or (token.islower() and token.isalpha()):
         return word(spelling)
@@ -128,21 +132,37 @@ def _add_quantity(found: list[Term], term: Term, token: str) -> None:
     if last.kind == "number" and last.key.isdecimal() and len(last.key) < 16:
         value = int(last.key)
         if term.spelling in lexicon.SCALES:
-            found[-1] = Term("number", str(value * lexicon.SCALES[term.spelling]), term.spelling)
+            scale = lexicon.SCALES[term.spelling]
+            scaled = value % 1000 if last.spelling[-1].isalpha() and value % 1000 else value
+            found[-1] = _compound(value - scaled + scaled * scale, last, term)
             return
-        if last.spelling.isalpha() and term.spelling in lexicon.NUMBERS:
-            room = 100 if last.spelling in lexicon.SCALES else 10 if value >= 20 and value % 10 == 0 else 0
+        if last.spelling[-1].isalpha() and term.spelling in lexicon.NUMBERS:
+            room = (
+                100
+                if last.spelling.endswith(tuple(lexicon.SCALES))
+                else 10
+                if value >= 20 and value % 10 == 0
+                else 0
+            )
             if 0 < int(term.key) < room:
-                found[-1] = Term("number", str(value + int(term.key)), term.spelling)
+                found[-1] = _compound(value + int(term.key), last, term)
                 return
     dated = last.spelling in _BEFORE_A_DATE or last.kind == "date"
     if last.kind == "number" and (token in lexicon.UNITS or term.spelling == "second"):
         term = word(lexicon.UNITS.get(token, "second"))
+    elif last.kind == "number" and token in ("M", "B"):
+        term = Term("name", token, token)
+    elif last.key in ("every", "each") and term.spelling in lexicon.WEEKDAYS:
+        found[-1], term = word("on"), _read(f"{term.spelling}s")
     elif dated and _YEAR.fullmatch(token):
         term = Term("date", token, token)
     elif last.spelling in ("in", "since", "until") and term.spelling in lexicon.MONTHS:
         term = Term("date", f"month {lexicon.MONTHS[term.spelling]}", term.spelling)
     found.append(term)
+
+
+def _compound(value: int, first: Term, second: Term) -> Term:
+    return Term("number", str(value), f"{first.spelling} {second.spelling}")
 
 
 def _spell_out(match: re.Match[str]) -> str:
@@ -151,8 +171,7 @@ def _spell_out(match: re.Match[str]) -> str:
 
 
 def _standardise_times(text: str) -> str:
-    lowered = text.lower()
-    if any(month in lowered for month in _SHORT_MONTHS):
+    if _SHORT_MONTHS.search(text.lower()):
         text = _DAY_FIRST.sub(lambda found: _iso(found[3], found[2], found[1]) or found[0], text)
         text = _MONTH_FIRST.sub(lambda found: _iso(found[3], found[1], found[2]) or found[0], text)
     return _CLOCK.sub(lambda at: f"{int(at[1]) % 12 + 12 * (at[3] in 'pP'):02}:{at[2] or '00'}", text)
@@ -161,6 +180,3 @@ def _standardise_times(text: str) -> str:
 def _iso(year: str | None, month: str, day: str) -> str | None:
     number = lexicon.MONTHS.get(month.lower())
     return f"{year or _NO_YEAR}-{number:02}-{int(day):02}" if number else None
-
-
-_SHORT_MONTHS = tuple(month for month in lexicon.MONTHS if len(month) == 3)

@@ -1,0 +1,56 @@
+"""The claims that may have copies, with all that must be equal for one to stand for another."""
+
+from memstudio.core.model.clusters import Candidate
+from memstudio.core.model.vocabulary import DEFAULT_VISIBILITY
+from memstudio.core.store.view import View, has_lapsed
+
+_IS_A_SENTENCE = r"""(c.type = 'Claim'
+    OR regexp_matches(c.text, '(\S+\s+){3}\S|[\p{Han}\p{Hiragana}\p{Katakana}]{8}'))"""
+# An agent's long claim has a shortened name, and is whole in its summary.
+_SUMMARY = "coalesce(c.body->>'summary', '')"
+_IS_SHORTENED = rf"(regexp_matches(c.text, '… \([0-9a-f]{{6}}\)$') AND {_SUMMARY} != '')"
+
+
+def read_candidates(view: View, beside: int | None = None) -> list[Candidate]:
+    """Oldest first. With `beside`, only those that could be copies of that claim on its own entity."""
+    rows = view.session.table(
+        f"""WITH claims AS (FROM {view.visible} WHERE role = 'claim' AND NOT {has_lapsed()}),
+        named AS (SELECT key, text, visibility FROM {view.entities})
+        SELECT r.key, c.id, r.content, r.author, r.approval, r.kind,
+            CASE WHEN r.kind = 'relation' THEN c.type
+                WHEN r.kind = 'entity' AND {_IS_SHORTENED} THEN {_SUMMARY} ELSE c.text END AS words,
+            if(r.kind = 'relation', concat_ws(' → ', home.text, c.type, target.text), words) AS text,
+            coalesce(home.text, '') AS entity_name, r.subject, r.object,
+            to_json([
+                coalesce(r.visibility, home.visibility, '{DEFAULT_VISIBILITY}'),
+                coalesce(home.visibility, '{DEFAULT_VISIBILITY}'),
+                r.permeability, r.expires::TEXT,
+                CASE r.kind
+                    WHEN 'relation' THEN json_extract(c.body, ['weight', 'temporal', 'notes'])::TEXT
+                    WHEN 'entity' THEN
+                        [lower(c.type), c.body->>'labels', if({_IS_SHORTENED}, '', {_SUMMARY})]::TEXT
+                END
+            ])::TEXT AS details
+        FROM (FROM claims WHERE {_worth_reading(beside)}) r JOIN contents c USING (content)
+        LEFT JOIN named home ON home.key = r.subject LEFT JOIN named target ON target.key = r.object
+        WHERE r.kind != 'entity' OR {_IS_A_SENTENCE}
+        ORDER BY r.key"""
+    )
+    *columns, details = (column.to_pylist() for column in rows.columns)
+    homes = rows["subject"].fill_null(rows["key"]).to_numpy()
+    circumstances = zip(details, view.boundaries.holding(homes), strict=True)
+    return list(map(Candidate._make, zip(*columns, circumstances, strict=True)))
+
+
+def newest_content(view: View) -> int:
+    return int(view.session.value(f"SELECT max(content) FROM contents WHERE seq <= {view.seq}") or 0)
+
+
+def _worth_reading(beside: int | None) -> str:
+    """A decided claim matters only beside a waiting one, and a relation only beside another."""
+    anchor = "approval = 'unreviewed'" if beside is None else f"key = {beside}"
+    place = "(kind, coalesce(subject, 0), coalesce(object, 0))"
+    return f"""kind IN ('entity', 'observation', 'relation') AND {place} IN (
+        SELECT {place} FROM claims GROUP BY kind, subject, object
+        HAVING bool_or({anchor}) AND (kind != 'relation' OR count(*) > 1)
+    )"""
