@@ -140,10 +140,7 @@ def test_an_observation_is_added_in_place_and_a_draft_waits_with_its_entity(qtbo
 
 def test_describing_a_placeholder_makes_it_an_entity(inspect, save, imported):
     view = inspect("Harbour Office")
-    assert [button.text() for button in view.buttons.values() if button.isVisible()] == [
-        "Describe it",
-        "Trace",
-    ]
+    assert [button.text() for button in view.buttons.values() if button.isVisible()] == ["Describe it"]
     view.buttons["edit"].click()
     save({"type": "Organization"})
     assert imported.status().placeholders == 0

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from pathlib import Path
+from typing import Any, Protocol, runtime_checkable
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeyEvent
@@ -20,13 +21,21 @@ from memstudio.ui.tasks import Job
 from memstudio.ui.widgets.forms import Option
 from memstudio.ui.widgets.labels import Label, WrappingLabel
 from memstudio.ui.widgets.panels import Panel, clear_layout
-from memstudio.ui.window import Window
 from memstudio.ui.wording import dotted, exact_time, number
 
 _WORD = "erase"
 _LISTED = 4
 _TYPING_PAUSE = 400
 _HOLDERS = {"case": "Case file"}
+
+
+@runtime_checkable
+class _Shell(Protocol):
+    """The main window, which imports every page and so cannot be imported by one."""
+
+    desk: Any
+
+    def open_workspace(self, path: Path, *, must_exist: bool) -> None: ...
 
 
 class EraseDialog(Sheet):
@@ -87,7 +96,7 @@ class EraseDialog(Sheet):
             self._show_stage("Stopping, unless it is too late")
             return
         super().reject()
-        if self.outcome and isinstance(self._host, Window) and (desk := self._host.desk):
+        if self.outcome and isinstance(self._host, _Shell) and (desk := self._host.desk):
             desk.go_to(self._page)
             if self._page == "audit" and self.outcome.claims:
                 desk.studio.trace_requested.emit(self.outcome.claims[0].id)
@@ -160,7 +169,7 @@ class EraseDialog(Sheet):
         texts = [*(claim.text for claim in doomed.claims), *self._chosen()["texts"]] if doomed else []
         if copied and any(copied in text.casefold() or text.casefold() in copied for text in texts if text):
             clipboard.clear()
-        if isinstance(self._host, Window):
+        if isinstance(self._host, _Shell):
             self._host.open_workspace(self.studio.present.path, must_exist=True)
         else:
             self.studio.changed.emit(True)

@@ -5,7 +5,7 @@ from functools import partial
 from itertools import pairwise
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QLineEdit, QWidget
 
 from memstudio.core.model.records import Entity
 from memstudio.core.model.results import Change, Dossier
@@ -72,7 +72,8 @@ class Article(QWidget):
         self._lengths = {"observations": FIRST_CLAIMS, "relations": FIRST_CLAIMS, "history": _FIRST_EVENTS}
         self._drafts: dict[str, str] = {}
         self._link = self._make_link("Link…", self._start_link)
-        self._copy_id = self._make_link("Copy id", partial(self._run, "copy_id"))
+        self._copy_id = self._make_link("Copy id", partial(self.run, "copy_id"))
+        self.trace = self._make_link("Trace", partial(self.run, "trace"))
         self._older = self._make_link("Show all", partial(self._lengthen, "history", 1000))
         self.observations = ClaimCards(studio, "Observations")
         self.relations = ClaimCards(studio, "Relations", self._link)
@@ -126,6 +127,7 @@ class Article(QWidget):
 
     def tab_stops(self) -> list[QWidget]:
         return [
+            self.trace,
             *self.buttons.values(),
             self._more,
             *self.observations.cards,
@@ -156,13 +158,12 @@ class Article(QWidget):
         self.evidence.followed.connect(self._studio.entity_requested)
         self.banner = Banner()
         self.buttons = {
-            "approved": Button("Approve", partial(self._run, "approved"), "good"),
-            "quarantined": Button("Quarantine", partial(self._run, "quarantined")),
-            "unreviewed": Button("Reopen", partial(self._run, "unreviewed")),
-            "rebase": Button("Re-base", partial(self._run, "rebase")),
-            "fail": Button("Mark failed", partial(self._run, "fail")),
-            "edit": Button("Edit", partial(self._run, "edit")),
-            "trace": Button("Trace", partial(self._run, "trace")),
+            "approved": Button("Approve", partial(self.run, "approved"), "good"),
+            "quarantined": Button("Quarantine", partial(self.run, "quarantined")),
+            "unreviewed": Button("Reopen", partial(self.run, "unreviewed")),
+            "rebase": Button("Re-base", partial(self.run, "rebase")),
+            "fail": Button("Mark failed", partial(self.run, "fail")),
+            "edit": Button("Edit", partial(self.run, "edit")),
         }
         self._more = MoreButton("More for this entity")
         self._more.setFixedSize(34, 34)
@@ -173,7 +174,11 @@ class Article(QWidget):
         for button in (*self.buttons.values(), self._more):
             row.addWidget(button)
         head = QWidget()
-        layout = column(head, 8, self.title, self.badges, self.summary, self.evidence, self._remark)
+        layout = column(head, 8, self.badges, self.summary, self.evidence, self._remark)
+        top = QHBoxLayout()
+        top.addWidget(self.title, 1)
+        top.addWidget(self.trace)
+        layout.insertLayout(0, top)
         layout.addWidget(controls)
         layout.addWidget(self.banner)
         return head
@@ -218,7 +223,7 @@ class Article(QWidget):
     def _commands(self) -> dict[str, Command]:
         return commands_for(self._entity(), self, self._studio, self.banner.show_error)
 
-    def _run(self, name: str) -> None:
+    def run(self, name: str) -> None:
         self._commands()[name].run()
 
     def _start_link(self) -> None:

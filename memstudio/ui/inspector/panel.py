@@ -76,7 +76,7 @@ class Inspector(Panel):
 
     def run(self, command: str) -> None:
         if isinstance(self.view, Article):
-            self.view.buttons[command].click()
+            self.view.run(command)
 
     def focus_claims(self) -> None:
         """Moves the keyboard to the first observation or relation."""
