@@ -1,0 +1,110 @@
+"""A model applied to claims: the chance for each, and what raises it most."""
+
+import numpy as np
+import pyarrow as pa
+
+from memstudio.core.analysis.suspicion.aspects import ASPECTS
+from memstudio.core.analysis.suspicion.cues import Flagged, Sort, cues_of, is_kind
+from memstudio.core.analysis.suspicion.graph import ApprovedGraph
+from memstudio.core.analysis.suspicion.links import links_of
+from memstudio.core.analysis.suspicion.model import Model
+from memstudio.core.analysis.suspicion.regression import Entries, Floats, Numbers, chance_of, joined
+from memstudio.core.model.actors import short_name
+from memstudio.core.model.flags import FLAGS
+from memstudio.core.model.texts import quoted
+
+MOST_REASONS = 3
+_WORTH_SAYING = 0.25
+"""In log odds."""
+_DIGITS = 4
+_KINDS = {
+    "entity": "Entities",
+    "observation": "Observations",
+    "relation": "Relations",
+    "edit": "Proposed edits",
+    "deletion": "Proposed deletions",
+}
+_ASPECT_SIZES = np.array([len(aspect.measures) for aspect in ASPECTS])
+_ASPECT_STARTS = np.cumsum(_ASPECT_SIZES) - _ASPECT_SIZES
+
+
+class Judgement:
+    """The log odds are a sum, so each reason is an exact part of the score."""
+
+    def __init__(self, model: Model, cases: pa.Table, flagged: Flagged, graph: ApprovedGraph | None) -> None:
+        self._count = len(cases)
+        self._cues = cues = cues_of(cases, flagged)
+        self._pushes = model.weights_of(cues)[cues.columns] * cues.values
+        self._relations = np.flatnonzero(is_kind(cases, "relation"))
+        self._levels = self._misfits = np.zeros((len(self._relations), len(ASPECTS)))
+        if graph and len(self._relations):
+            links = links_of(cases.take(self._relations))
+            measures = model.standardise(graph.measure(links))
+            self._levels = np.add.reduceat(measures, _ASPECT_STARTS, axis=1)
+            self._misfits = np.add.reduceat(measures * model.slopes_of(links.verbs), _ASPECT_STARTS, axis=1)
+
+    def chances(self) -> Floats:
+        log_odds = np.bincount(self._cues.rows, self._pushes, self._count).astype(np.float64)
+        log_odds[self._relations] += self._misfits.sum(axis=1)
+        return chance_of(log_odds).round(_DIGITS)
+
+    def reasons(self) -> tuple[Numbers, list[str]]:
+        """For each claim the numbers of its sentences, weightiest first and padded with -1; and those."""
+        sentences: list[str] = []
+        parts = []
+        for entries, said in (self._cue_reasons(), self._wording_reasons(), self._graph_reasons()):
+            parts.append(entries._replace(columns=entries.columns + len(sentences)))
+            sentences += said
+        return _strongest(joined(*parts), self._count, MOST_REASONS), sentences
+
+    def _cue_reasons(self) -> tuple[Entries, list[str]]:
+        cues = self._cues
+        telling = ~np.isin(cues.sorts, (Sort.BASE, Sort.WORD))[cues.columns] & (self._pushes >= _WORTH_SAYING)
+        columns, numbers = np.unique(cues.columns[telling], return_inverse=True)
+        said = [_describe(Sort(cues.sorts[column]), cues.names[column]) for column in columns]
+        return Entries(cues.rows[telling], numbers, self._pushes[telling]), said
+
+    def _wording_reasons(self) -> tuple[Entries, list[str]]:
+        cues = self._cues
+        is_word = cues.sorts[cues.columns] == Sort.WORD
+        totals = np.bincount(cues.rows, self._pushes * is_word, self._count).astype(np.float64)
+        rows = np.flatnonzero(totals >= _WORTH_SAYING)
+        raising = is_word & (self._pushes > 0) & (totals >= _WORTH_SAYING)[cues.rows]
+        words = Entries(cues.rows[raising], cues.columns[raising], self._pushes[raising])
+        choices, numbers = np.unique(_strongest(words, self._count, 3)[rows], axis=0, return_inverse=True)
+        lists = (", ".join(quoted(cues.names[n]) for n in choice if n >= 0) for choice in choices.tolist())
+        said = [f"It shares words with quarantined claims: {listed}." for listed in lists]
+        return Entries(rows, numbers.ravel(), totals[rows]), said
+
+    def _graph_reasons(self) -> tuple[Entries, list[str]]:
+        places, aspects = np.nonzero(self._misfits >= _WORTH_SAYING)
+        numbers = 2 * aspects + (self._levels[places, aspects] > 0)
+        said = [sentence for aspect in ASPECTS for sentence in (aspect.when_low, aspect.when_high)]
+        return Entries(self._relations[places], numbers, self._misfits[places, aspects]), said
+
+
+def _strongest(entries: Entries, count: int, most: int) -> Numbers:
+    """For each row the columns of its largest values."""
+    order = np.lexsort((entries.columns, -entries.values.round(9), entries.rows))
+    rows, columns = entries.rows[order], entries.columns[order]
+    ranks = np.arange(len(rows)) - np.searchsorted(rows, rows)
+    table = np.full((count, most), -1)
+    table[rows[ranks < most], ranks[ranks < most]] = columns[ranks < most]
+    return table
+
+
+def _describe(sort: Sort, name: str) -> str:
+    match sort:
+        case Sort.FLAG:
+            return f"It is flagged: {FLAGS[name].title.lower()}."
+        case Sort.AUTHOR:
+            subject = f"Claims by {short_name(name)}"
+        case Sort.KIND:
+            subject = _KINDS[name]
+        case Sort.TYPE:
+            subject = f"Entities of the type {quoted(name)}" if name else "Entities without a type"
+        case Sort.VERB:
+            subject = f"Relations with the verb {quoted(name)}"
+        case _:
+            subject = "Relations with this verb and target"
+    return f"{subject} have been quarantined before."

@@ -1,0 +1,93 @@
+"""Logistic regression in which every weight has a prior of its own.
+
+The libraries' versions pull all weights towards zero, whereas a flag must count before any decision does.
+They also take longer to import than a small workspace takes to fit.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Numbers = NDArray[np.int64]
+
+_MOST_DENSE_CELLS = 400_000
+_MOST_STEPS = 30
+_MOST_INNER_STEPS = 60
+_CLOSE_ENOUGH = 1e-3
+
+
+class Entries(NamedTuple):
+    """The cells of a matrix that are not zero."""
+
+    rows: Numbers
+    columns: Numbers
+    values: Floats
+
+
+def joined(*parts: Entries) -> Entries:
+    return Entries(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def chance_of(log_odds: Floats) -> Floats:
+    return np.exp(-np.logaddexp(0, -log_odds))
+
+
+def fit_weights(entries: Entries, outcomes: Floats, say: Floats, means: Floats, variances: Floats) -> Floats:
+    """The likeliest weights under normal priors, by Newton's method. `say` is how much each row counts."""
+    spreads = np.sqrt(variances)
+    start = np.bincount(entries.rows, entries.values * means[entries.columns], len(outcomes))
+    # In units of their priors the weights all have the same penalty.
+    scaled = entries._replace(values=entries.values * spreads[entries.columns])
+    matrix = _matrix(scaled, (len(outcomes), len(means)))
+    transposed = matrix.T
+
+    def loss(shifts: Floats) -> float:
+        log_odds = start + matrix @ shifts
+        return float(say @ (np.logaddexp(0, log_odds) - outcomes * log_odds) + shifts @ shifts / 2)
+
+    def newton_step(shifts: Floats) -> tuple[Floats, float]:
+        chances = chance_of(start + matrix @ shifts)
+        slope = transposed @ (say * (chances - outcomes)) + shifts
+        bends = say * chances * (1 - chances)
+        step = _solve(lambda vector: transposed @ (bends * (matrix @ vector)) + vector, -slope)
+        return step, float(-slope @ step)
+
+    shifts = np.zeros(len(means))
+    for _ in range(_MOST_STEPS):
+        step, gain = newton_step(shifts)
+        before, length = loss(shifts), 1.0
+        while loss(shifts + length * step) > before - length * gain / 10 and length > 1e-6:
+            length /= 2
+        shifts += length * step
+        if gain < _CLOSE_ENOUGH:
+            break
+    return means + spreads * shifts
+
+
+def _matrix(entries: Entries, shape: tuple[int, int]) -> Any:
+    if shape[0] * shape[1] <= _MOST_DENSE_CELLS:
+        dense = np.zeros(shape)
+        dense[entries.rows, entries.columns] = entries.values
+        return dense
+    from scipy.sparse import csr_array
+
+    places = entries.rows.astype(np.int32), entries.columns.astype(np.int32)
+    return csr_array((entries.values, places), shape=shape)
+
+
+def _solve(times: Callable[[Floats], Floats], wanted: Floats) -> Floats:
+    """Conjugate gradients, stopped early: the next step makes up for the rest."""
+    found, rest, direction = np.zeros_like(wanted), wanted, wanted
+    first = size = rest @ rest
+    for _ in range(_MOST_INNER_STEPS):
+        if size <= first / 100:
+            break
+        image = times(direction)
+        length = size / (direction @ image)
+        found, rest = found + length * direction, rest - length * image
+        size, before = rest @ rest, size
+        direction = rest + size / before * direction
+    return found
