@@ -1,6 +1,7 @@
-"""Which claims speak of which entities, by name or by id. It does not depend on the boundaries."""
+"""Which claims speak of which entities, by name, alias or id. It does not depend on the boundaries."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -38,7 +39,7 @@ def find_mentions(network: Network, texts: pa.Table, progress: Progress = silent
     Whole words match, the longest name first. A name of one word must also match in case, or every
     "checkout" would mean the service of that name.
     """
-    patterns, meanings, spellings = _patterns(network)
+    patterns, meanings = _patterns(network, texts)
     automaton = AhoCorasick(patterns, matchkind=MatchKind.LeftmostLongest)
     rows: list[tuple[int, ...]] = []
     done = 0
@@ -49,7 +50,7 @@ def find_mentions(network: Network, texts: pa.Table, progress: Progress = silent
             batch["key"].to_pylist(), *holders, batch["words"].to_pylist(), strict=True
         ):
             for pattern in {found for found, _, _ in automaton.find_matches_as_indexes(_spaced(words))}:
-                meant = [m for m in meanings[pattern] if spellings.get(m, "") in words]
+                meant = dict.fromkeys((n, by_id) for n, by_id, word in meanings[pattern] if word in words)
                 if not any(node in (holder, other) for node, _ in meant):
                     mention = len(rows)
                     rows += [(mention, key, holder, other, node, by_id) for node, by_id in meant]
@@ -58,21 +59,27 @@ def find_mentions(network: Network, texts: pa.Table, progress: Progress = silent
     return Mentions._make([*numbers[:-1], numbers[-1].astype(np.bool_)])
 
 
-def _patterns(
-    network: Network,
-) -> tuple[list[str], list[list[tuple[int, bool]]], dict[tuple[int, bool], str]]:
-    meanings: dict[str, list[tuple[int, bool]]] = {}
-    spellings: dict[tuple[int, bool], str] = {}
-    for by_id, column in ((False, network.names), (True, network.ids)):
-        for node, text in enumerate(column.to_pylist()):
-            tokens = _TOKEN.findall(text)
-            if network.placeholder[node] or (sum(map(len, tokens)) < _SHORTEST_NAME and text.isascii()):
-                continue
-            if len(tokens) == 1:
-                spellings[node, by_id] = tokens[0]
-            if tokens:
-                meanings.setdefault(_spaced(text), []).append((node, by_id))
-    return list(meanings), list(meanings.values()), spellings
+def _patterns(network: Network, texts: pa.Table) -> tuple[list[str], list[list[tuple[int, bool, str]]]]:
+    """For each pattern: the nodes that it may mean, whether by id, and a word that must match in case."""
+    meanings: dict[str, list[tuple[int, bool, str]]] = {}
+    for node, by_id, text in _designations(network, texts):
+        tokens = _TOKEN.findall(text)
+        if network.placeholder[node] or (sum(map(len, tokens)) < _SHORTEST_NAME and text.isascii()):
+            continue
+        if tokens:
+            meanings.setdefault(_spaced(text), []).append(
+                (node, by_id, tokens[0] if len(tokens) == 1 else "")
+            )
+    return list(meanings), list(meanings.values())
+
+
+def _designations(network: Network, texts: pa.Table) -> Iterator[tuple[int, bool, str]]:
+    bearers = texts.filter(texts["aliases"].is_valid())
+    nodes = np.searchsorted(network.keys, bearers["key"]).tolist()
+    for by_id, own, others in ((False, network.names, "aliases"), (True, network.ids, "merged_ids")):
+        yield from ((node, by_id, text) for node, text in enumerate(own.to_pylist()))
+        for node, words in zip(nodes, bearers[others].to_pylist(), strict=True):
+            yield from ((node, by_id, text) for text in words)
 
 
 def _spaced(text: str) -> str:

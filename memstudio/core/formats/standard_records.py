@@ -17,6 +17,7 @@ from memstudio.core.model.times import format_time, parse_time
 from memstudio.core.model.vocabulary import DEFAULT_VISIBILITY, Kind
 
 _PROVENANCE = NESTED_FIELDS["provenance"]
+_OTHER_NAMES = ("aliases", "merged_ids")
 
 
 def write_entity(entry: Entry, ontology: Ontology) -> Record:
@@ -35,6 +36,7 @@ def write_entity(entry: Entry, ontology: Ontology) -> Record:
         trust=body.get("trust", TIER_TRUST[tier]),
         emb=body.get("emb"),
     )
+    record |= {key: body[key] for key in _OTHER_NAMES if body.get(key)}
     record.setdefault("expires_utc", None)
     record.setdefault("visibility", DEFAULT_VISIBILITY)
     if record["type"] != entry.type:
@@ -137,7 +139,7 @@ def read_entity(record: Record) -> tuple[Entry, list[Entry]]:
     In all three readers a value that breaks the schema moves to `extra`, and a default is left out.
     """
     fields, extra = _sort_fields("entity", record)
-    body: Record = {key: value for key in ("labels", "source") if (value := fields.get(key))}
+    body: Record = {key: value for key in ("labels", "source", *_OTHER_NAMES) if (value := fields.get(key))}
     name, summary = _read_name(fields, extra)
     if summary:
         body["summary"] = summary

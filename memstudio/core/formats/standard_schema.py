@@ -72,6 +72,8 @@ class _Entity(_Claim, total=False):
     name: Annotated[str, Field(max_length=200)]
     summary: Annotated[str, Field(max_length=LONGEST["summary"])]
     labels: list[str]
+    aliases: list[str]
+    merged_ids: list[str]
     tier: Tier
     trust: Share
     emb: dict[str, Any] | None

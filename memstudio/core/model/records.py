@@ -60,6 +60,10 @@ class ClaimBody(_Model):
 class EntityBody(ClaimBody):
     summary: str = ""
     labels: list[str] = Field(default_factory=list)
+    aliases: list[str] = Field(default_factory=list)
+    """Other names that find it, unless an entity has one of them as its own."""
+    merged_ids: list[str] = Field(default_factory=list)
+    """The ids of the entities that were merged into it, which find it too."""
     tier: Tier = "T0"
     trust: Share = 0.10
     emb: dict[str, JsonValue] | None = None

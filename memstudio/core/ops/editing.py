@@ -153,6 +153,8 @@ def _checked_body(kind: str, old: dict[str, Any], given: dict[str, Any]) -> str:
     plain = {n: v.model_dump(exclude_none=True) if isinstance(v, BaseModel) else v for n, v in given.items()}
     try:
         checked = BODIES[kind].model_validate(plain).model_dump(exclude_unset=True)
+        if "aliases" in checked:
+            checked["aliases"] = list(dict.fromkeys(require_words(a, "An alias") for a in checked["aliases"]))
         body = {name: value for name, value in (old | checked).items() if value is not None and value != {}}
         for name, moment in (checked.get("temporal") or {}).items():
             if name in ("since", "until"):

@@ -8,7 +8,11 @@ from memstudio.core.model.bodies import decode_body, source_of
 from memstudio.core.model.graph import Entry
 from memstudio.core.model.ids import ALIAS_PREFIX
 from memstudio.core.model.rows import LIVE, RETIRED, VOID
+from memstudio.core.ops.reconciling import other_names_of
 from memstudio.core.store.matching import Precedents, Wording
+
+_MERGED_AWAY = Wording._make([None] * len(Wording._fields))._replace(key=0, kind="relation", status=RETIRED)
+"""Stands for a relation between two entities that have become one. The merge would have retired it."""
 
 
 class KnownRecords:
@@ -25,7 +29,9 @@ class KnownRecords:
                     for wording in record[:1] if current else record:
                         self._add(wording, record, known.origins)
 
+        self._survivors: set[int] = set()
         self._inherit_from_namesakes(records)
+        self._follow_merges(records)
 
     def has_live_entity(self, name: str) -> bool:
         record = self._records.get((name,))
@@ -35,6 +41,14 @@ class KnownRecords:
         return bool(self._records)
 
     def find(self, kind: str, entry: Entry, identity: Hashable) -> list[Wording] | None:
+        found = self._find(kind, entry, identity)
+        if found is None and kind == "relation" and self._survivors and isinstance(identity, tuple):
+            start, end = identity[0]
+            if start == end and start in self._survivors and entry.subject != entry.object:
+                return [_MERGED_AWAY._replace(id=entry.id or "")]
+        return found
+
+    def _find(self, kind: str, entry: Entry, identity: Hashable) -> list[Wording] | None:
         if not entry.id:
             return self._records.get(identity)
         if by_id := self._records.get(entry.id.lower()):
@@ -64,6 +78,37 @@ class KnownRecords:
                 if said.kind != "entity" and said.status == RETIRED:
                     ends = tuple(heirs.get(end, end) for end in (said.subject, said.object))
                     self._records.setdefault((ends, said.text, said.type), record)
+
+    def _follow_merges(self, records: list[list[Wording]]) -> None:
+        """Whatever led to a merged entity leads to the one that took it in, and so do that one's aliases."""
+        heirs: dict[int | None, list[Wording]] = {}
+        # Those that are live come last, and so have the last word.
+        for record in records:
+            held = record[0]
+            if held.kind != "entity" or held.status == VOID:
+                continue
+            aliases, merged_ids = other_names_of(held)
+            for mark in (*merged_ids, *((alias,) for alias in aliases)):
+                self._survivors.add(held.key)
+                bearer = self._records.setdefault(mark, record)[0]
+                if isinstance(mark, str) and bearer.kind == "entity" and bearer.status == RETIRED:
+                    heirs[bearer.key] = record
+                elif isinstance(mark, tuple) and held.status == LIVE and not self._is_described(*mark):
+                    self._records[mark] = record
+        if not heirs:
+            return
+        self._records |= {
+            mark: heirs[record[0].key] for mark, record in self._records.items() if record[0].key in heirs
+        }
+        for record in reversed(records):
+            for said in record:
+                if said.subject in heirs or said.object in heirs:
+                    ends = tuple(heirs[e][0].key if e in heirs else e for e in (said.subject, said.object))
+                    if said.status != VOID:
+                        self._records.setdefault((ends, said.text, said.type), record)
+
+    def _is_described(self, name: str) -> bool:
+        return self.has_live_entity(name) and self._records[(name,)][0].role == "claim"
 
     def _add(self, wording: Wording, record: list[Wording], origins: dict[int, str]) -> None:
         self._records[wording.id.lower()] = record

@@ -37,6 +37,8 @@ def reconcile(
         return Outcome.RETIRED
     if entry.role == "placeholder":
         return Outcome.SAME
+    if current.kind == "entity" and _was_merged(entry, current):
+        return Outcome.DECIDED
     same_words = _says_the_same(entry, current)
     if same_words and ends == (current.subject, current.object) and _same_state(entry, current):
         return Outcome.SAME
@@ -56,6 +58,22 @@ def says_it_all(entry: Entry, held: Wording) -> bool:
     """Whether someone who vouches for the entry has seen everything that the record says."""
     stated, kept = (with_defaults(held.kind, body) for body in (entry.body or {}, decode_body(held.body)))
     return entry.type == held.type and stated | {"source": None} == kept | {"source": None}
+
+
+def other_names_of(entity: Wording) -> tuple[list[str], list[str]]:
+    """Its aliases, and in lower case the ids of the entities that were merged into it."""
+    if '"aliases"' not in entity.body and '"merged_ids"' not in entity.body:
+        return [], []
+    body = decode_body(entity.body)
+    return body.get("aliases", []), [each.lower() for each in body.get("merged_ids", [])]
+
+
+def _was_merged(entry: Entry, held: Wording) -> bool:
+    """Such an entry is about another entity than the one that it reaches, and must not replace it."""
+    aliases, merged_ids = other_names_of(held)
+    if entry.id:
+        return entry.id.lower() in merged_ids
+    return entry.text != held.text and entry.text in aliases
 
 
 def _says_the_same(entry: Entry, held: Wording) -> bool:

@@ -11,6 +11,7 @@ from memstudio.core.model.ontology import DEFAULT_TIER, TIER_TRUST
 from memstudio.core.model.screens import EntityRow, Facets, Keys
 from memstudio.core.model.times import to_datetime
 from memstudio.core.model.vocabulary import DEFAULT_VISIBILITY
+from memstudio.core.store.aliases import ALIASES
 from memstudio.core.store.queue import author_is
 from memstudio.core.store.session import literal
 from memstudio.core.store.view import View
@@ -186,7 +187,8 @@ def _mentions(view: View, query: str) -> str:
     def holds(words: str) -> str:
         return f"contains(lower({words}), lower({literal(query)}))"
 
-    own = " OR ".join(map(holds, ("text", "type", _SUMMARY, f"array_to_string({_LABELS}, chr(10))")))
+    lists = f"array_to_string({_LABELS} || {ALIASES}, chr(10))"
+    own = " OR ".join(map(holds, ("text", "type", _SUMMARY, lists)))
     observed = f"""SELECT subject FROM {view.visible} JOIN contents USING (content)
         WHERE kind = 'observation' AND {holds("text")}"""
     return f"({own} OR key IN ({observed}))"

@@ -10,6 +10,7 @@ from memstudio.core.model.errors import InputError, NotFoundError
 from memstudio.core.model.ids import ALIAS_PREFIX, alias_id
 from memstudio.core.model.rows import Content
 from memstudio.core.model.texts import quoted
+from memstudio.core.store.aliases import entities_answering_to
 from memstudio.core.store.schema import ascii_id_code, id_code
 from memstudio.core.store.session import literal
 from memstudio.core.store.view import View
@@ -21,7 +22,8 @@ _FEW = 100
 def find_claims(view: View, references: Sequence[str], kind: str | None = None) -> tuple[list[int], pa.Table]:
     """The key that each reference means, and the distinct rows of those keys.
 
-    An id as it is spelled comes first, then an entity's name, then an id in another case.
+    An id as it is spelled comes first, then an entity's name, then an id in another case, then an alias
+    or the id of an entity that was merged into another.
     """
     ids = keys_by_id(view, references)
     rows = view.rows([key for key, _ in ids.values()])
@@ -117,6 +119,12 @@ def _keys_by_name(view: View, names: Sequence[str]) -> dict[str, int]:
 
 def _key_by_alias(view: View, name: str) -> int:
     """The last resort, which raises if the name is no alias either."""
+    bearers = entities_answering_to(view, name)
+    if len(bearers) > 1:
+        ids = ", ".join(entity_id for _, entity_id in bearers[:5])
+        raise InputError(f"{len(bearers)} entities have the alias {quoted(name)}. Give an id: {ids}.")
+    if bearers:
+        return bearers[0][0]
     if name.lower().startswith(ALIAS_PREFIX) and (key := _entity_by_alias(view, name.lower())):
         return key
     names = view.session.table(f"SELECT text FROM {view.entities}")["text"].to_pylist()

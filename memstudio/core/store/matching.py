@@ -6,7 +6,8 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from memstudio.core.model.boundaries import Boundaries
-from memstudio.core.model.rows import VOID
+from memstudio.core.model.rows import RETIRED, VOID
+from memstudio.core.store.aliases import answering_to
 from memstudio.core.store.history import UNDONE
 from memstudio.core.store.schema import id_code
 from memstudio.core.store.view import View
@@ -48,7 +49,10 @@ class Precedents(NamedTuple):
 
 
 def find_precedents(view: View, names: Sequence[str], ids: Sequence[str]) -> Precedents:
-    """Every record with one of the ids, every entity that ever had one of the names, and their claims."""
+    """Every record with one of the ids, every entity that ever had one of the names, and their claims.
+
+    An entity that took in one of these, or has one of the names as an alias, is among them.
+    """
     session = view.session
     rows = session.table(f"FROM {view.records} WHERE key IN {_related(view, names, ids)}")
     state = Wording._fields[: Wording._fields.index("id")]
@@ -80,12 +84,17 @@ def precedents_changed(view: View, since: int, names: Sequence[str], ids: Sequen
 def _related(view: View, names: Sequence[str], ids: Sequence[str], with_void: bool = False) -> str:
     session = view.session
     standing = "true" if with_void else f"status != '{VOID}'"
+    wanted_names, wanted_ids = f"FROM {session.texts(names)}", f"FROM {session.texts(ids)}"
+    entities = f"""(SELECT r.key, body FROM {view.records} r JOIN contents USING (content)
+        WHERE kind = 'entity' AND {standing})"""
+    former_ids = f"""{wanted_ids} UNION ALL SELECT id FROM {view.records} r JOIN contents USING (content)
+        WHERE status = '{RETIRED}' AND kind = 'entity' AND r.key IN (FROM named)"""
     return f"""(
-        WITH matched AS (
-            SELECT key FROM contents WHERE id_code IN (SELECT {id_code("value")} FROM {session.texts(ids)})
+        WITH named AS (
+            SELECT key FROM contents WHERE id_code IN (SELECT {id_code("value")} {wanted_ids})
             UNION SELECT key FROM contents JOIN {view.records} USING (key)
-            WHERE kind = 'entity' AND {standing} AND text IN (FROM {session.texts(names)})
-        )
+            WHERE kind = 'entity' AND {standing} AND text IN ({wanted_names})
+        ), matched AS (FROM named UNION FROM {answering_to(entities, wanted_names, former_ids)})
         FROM matched UNION SELECT key FROM {view.records}
         WHERE key IN (SELECT key FROM versions WHERE subject IN (FROM matched)) AND {standing}
     )"""

@@ -10,6 +10,7 @@ from memstudio.core.model.flow_arrays import Mask
 from memstudio.core.model.network import Network, Words
 from memstudio.core.model.screens import Keys
 from memstudio.core.model.vocabulary import PROPOSAL_KINDS
+from memstudio.core.store.aliases import ALIASES, MAY_HAVE_ALIASES, MERGED_IDS
 from memstudio.core.store.browsing import TRUST
 from memstudio.core.store.evidence import citations
 from memstudio.core.store.session import Session
@@ -52,17 +53,25 @@ def read_network(view: View) -> Network:
 
 
 def read_claim_texts(view: View) -> pa.Table:
-    """The words of each claim that is not quarantined, and the ids of the entities that it cites."""
-    fields = ", ".join(f"body->>'$.{path}'" for path in ("summary", "notes", "source.uri", "extra"))
+    """The words of each claim that is not quarantined, and the ids of the entities that it cites.
+
+    An entity also has its `aliases` and `merged_ids`, if any, and those even in quarantine.
+    """
+    fields = ", ".join(
+        f"body->>'$.{path}'" for path in ("summary", "notes", "source.uri", "extra", "aliases")
+    )
+    has_aliases = f"(kind = 'entity' AND {MAY_HAVE_ALIASES})"
     cited = f"""(
         SELECT x.subject AS key, string_agg(e.id, ' ') AS ids FROM {citations(view.records)} x
         JOIN {view.entities} e ON e.key = x.source_entity GROUP BY ALL
     )"""
     return view.session.table(
         f"""SELECT r.key, coalesce(subject, r.key) AS subject, coalesce(object, subject, r.key) AS object,
-            concat_ws(' · ', if(body = '{{}}', text, concat_ws(' · ', text, {fields})), ids) AS words
+            if(approval = 'quarantined', '',
+                concat_ws(' · ', if(body = '{{}}', text, concat_ws(' · ', text, {fields})), ids)) AS words,
+            if({has_aliases}, {ALIASES}, NULL) AS aliases, if({has_aliases}, {MERGED_IDS}, NULL) AS merged_ids
         FROM {view.visible} r JOIN contents USING (content) LEFT JOIN {cited} x ON x.key = r.key
-        WHERE approval != 'quarantined' AND (text != '' OR body != '{{}}' OR ids NOTNULL)
+        WHERE (approval != 'quarantined' OR {has_aliases}) AND (text != '' OR body != '{{}}' OR ids NOTNULL)
             AND kind NOT IN {PROPOSAL_KINDS} AND (role = 'claim' OR r.key IN {view.placeholders_in_use})
         ORDER BY r.key"""
     )

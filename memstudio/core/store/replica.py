@@ -16,6 +16,7 @@ from memstudio.core.model.chain import GENESIS
 from memstudio.core.model.rows import LIVE
 from memstudio.core.model.screens import Keys
 from memstudio.core.model.vocabulary import APPROVALS
+from memstudio.core.store.aliases import ALIASES, MAY_HAVE_ALIASES, MERGED_IDS
 from memstudio.core.store.boundaries import BOUNDARY_KINDS
 from memstudio.core.store.own_records import stored_settings
 from memstudio.core.store.view import View
@@ -58,6 +59,9 @@ class Replica:
         self.boundaries = Boundaries()
         self.settings: dict[str, Any] = {}
         self._named: dict[str, list[int]] = {}
+        self._aliases: dict[int, list[str]] = {}
+        self._merged_ids: dict[int, list[str]] = {}
+        self._aliased: dict[str, set[int]] = {}
         self._haystack, self._starts, self._owners = bytearray(), array("q"), array("q")
         self._reworded: set[int] = set()
 
@@ -82,6 +86,19 @@ class Replica:
             sorted({key for key in self._named.get(name, ()) if self.text[key] == name}), np.int64
         )
 
+    def is_alias(self, name: str) -> bool:
+        """Whether any entity ever bore it as one, which spares most names a closer look."""
+        return name in self._aliased
+
+    def aliased(self, name: str) -> Keys:
+        """The entities that have that alias, whatever their state, oldest first."""
+        bearers = (key for key in self._aliased.get(name, ()) if name in self._aliases.get(key, ()))
+        return np.array(sorted(bearers), np.int64)
+
+    def heirs_of(self, entity_id: str) -> list[int]:
+        """The entities that the one with that id was merged into, whatever their state."""
+        return [key for key, ids in self._merged_ids.items() if entity_id.lower() in ids]
+
     def has_namesakes(self, name: str) -> bool:
         return len(self._named[name]) > 1
 
@@ -98,7 +115,7 @@ class Replica:
         return found if kind is None else found.compress(self.columns["kind"][found] == kind)
 
     def holding(self, query: str) -> Keys:
-        """The entities whose name or type, and the observations whose text, hold `query` without case."""
+        """The entities whose names or type, and the observations whose text, hold `query` without case."""
         needle, hits, place = query.lower().encode(), [], 0
         while (place := self._haystack.find(needle, place)) >= 0 and place < len(self._haystack):
             segment = bisect_right(self._starts, place)
@@ -139,9 +156,11 @@ class Replica:
         if not len(contents):
             return
         words = view.session.table(
-            f"SELECT key, text, type FROM contents WHERE {view.session.among('content', contents)}"
+            f"""SELECT key, text, type, if({MAY_HAVE_ALIASES}, [{ALIASES}, {MERGED_IDS}], NULL) AS others
+            FROM contents WHERE {view.session.among("content", contents)}"""
         )
         keys = words["key"].to_pylist()
+        self._read_aliases(keys, words.filter(words["others"].is_valid()))
         kinds = self.columns["kind"][keys].tolist()
         for key, kind, text, word in zip(
             keys, kinds, words["text"].to_pylist(), words["type"].to_pylist(), strict=True
@@ -154,13 +173,22 @@ class Replica:
                 self._owners.append(key)
                 self._haystack += self._words(key)
 
+    def _read_aliases(self, reworded: list[int], bearers: pa.Table) -> None:
+        for key in self._aliases.keys() & reworded:
+            del self._aliases[key], self._merged_ids[key]
+        for key, (aliases, ids) in zip(
+            bearers["key"].to_pylist(), bearers["others"].to_pylist(), strict=True
+        ):
+            if self.columns["kind"][key] == ENTITY:
+                self._aliases[key], self._merged_ids[key] = aliases, [each.lower() for each in ids]
+                for alias in aliases:
+                    self._aliased.setdefault(alias, set()).add(key)
+
     def _words(self, key: int) -> bytes:
-        return (
-            self.text[key].lower().encode()
-            + _BETWEEN_TEXTS
-            + self.type[key].lower().encode()
-            + _BETWEEN_TEXTS
-        )
+        words = self.text[key].lower().encode() + _BETWEEN_TEXTS + self.type[key].lower().encode()
+        for alias in self._aliases.get(key, ()):
+            words += _BETWEEN_TEXTS + alias.lower().encode()
+        return words + _BETWEEN_TEXTS
 
     def _grow(self, size: int) -> None:
         held = len(self.text)

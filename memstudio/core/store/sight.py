@@ -1,5 +1,6 @@
 """What one agent sees of a replica: the rule of `View`, on arrays. A property test holds the two together."""
 
+from collections.abc import Iterable
 from functools import lru_cache
 
 import numpy as np
@@ -8,6 +9,7 @@ from memstudio.core.model import times
 from memstudio.core.model.boundaries import is_in_sorted
 from memstudio.core.model.flow_arrays import Mask
 from memstudio.core.model.screens import Keys
+from memstudio.core.model.texts import quoted
 from memstudio.core.store.boundaries import readability
 from memstudio.core.store.replica import (
     APPROVED,
@@ -77,17 +79,29 @@ class Sight:
         return keys[np.argsort(said, kind="stable")]
 
     def entities(self, name: str) -> Keys:
-        """The entities that a name means to it, its own first. Those in its own compartments win."""
+        """The entities that a name means to it, its own first. Those in its own compartments win.
+
+        An alias counts only where it sees no entity of that name.
+        """
         keys = self.replica.named(name)
         keys = self.visible(keys[~self.replica.columns["placeholder"][keys]])
-        if len(keys) < 2:
-            return keys
-        shared = np.array(
-            [len(self.compartments.intersection(held)) for held in self.replica.boundaries.holding(keys)]
-        )
-        keys = keys[shared == shared.max()]
-        mine = self.is_mine(keys)
-        return np.concatenate([keys[mine], keys[~mine]])
+        if not len(keys) and self.replica.is_alias(name):
+            return self._preferred(self.visible(self.replica.aliased(name)))[:1]
+        return self._preferred(keys)
+
+    def current_name(self, name: str) -> str:
+        """The name of the entity that it knows by this alias. Any other name stays as it is."""
+        if self.replica.is_alias(name) and len(meant := self.entities(name)):
+            return self.replica.text[int(meant[0])]
+        return name
+
+    def renamings(self, names: Iterable[str]) -> list[str]:
+        """A note for each alias among the names."""
+        return [
+            f"{quoted(name)} is another name for {quoted(current)}."
+            for name in dict.fromkeys(names)
+            if (current := self.current_name(name)) != name
+        ]
 
     def all_entities(self) -> Keys:
         columns = self.replica.columns
@@ -98,7 +112,8 @@ class Sight:
 
     def relations_at(self, names: list[str]) -> Keys:
         """Those with an end of one of the names, as the official server knows no other identity."""
-        ends = np.concatenate([np.empty(0, np.int64), *map(self.replica.named, names)])
+        aliased = map(self.entities, filter(self.replica.is_alias, names))
+        ends = np.concatenate([np.empty(0, np.int64), *map(self.replica.named, names), *aliased])
         sides = [self.replica.pointing_at(end, ends, RELATION) for end in ("subject", "object")]
         return self.visible(np.union1d(*sides))
 
@@ -109,6 +124,16 @@ class Sight:
         replica = self.replica
         start, end = (replica.text[replica.columns[side][relation]] for side in ("subject", "object"))
         return start, replica.type[relation], end
+
+    def _preferred(self, keys: Keys) -> Keys:
+        if len(keys) < 2:
+            return keys
+        shared = np.array(
+            [len(self.compartments.intersection(held)) for held in self.replica.boundaries.holding(keys)]
+        )
+        keys = keys[shared == shared.max()]
+        mine = self.is_mine(keys)
+        return np.concatenate([keys[mine], keys[~mine]])
 
     def _is_current(self, keys: Keys) -> Mask:
         columns = self.replica.columns

@@ -25,7 +25,9 @@ def tell_all(sight: Sight, budget: int) -> Reply[NamedGraph]:
 
 def tell_named(sight: Sight, names: list[str], budget: int) -> Reply[NamedGraph]:
     groups = [sight.entities(name) for name in dict.fromkeys(names)]
-    return _Telling(sight, budget).reply(np.sort(np.concatenate([np.empty(0, np.int64), *groups])))
+    reply = _Telling(sight, budget).reply(np.unique(np.concatenate([np.empty(0, np.int64), *groups])))
+    reply.notes.extend(sight.renamings(names))
+    return reply
 
 
 def tell_matching(sight: Sight, query: str, budget: int) -> Reply[NamedGraph]:
@@ -37,7 +39,8 @@ def tell_matching(sight: Sight, query: str, budget: int) -> Reply[NamedGraph]:
 
 def tell_citable(view: View, sight: Sight, names: list[str], budget: int) -> Reply[list[dict[str, Any]]]:
     columns = sight.replica.columns
-    entities = np.concatenate([np.empty(0, np.int64), *map(sight.entities, dict.fromkeys(names))])
+    meant = (key for name in dict.fromkeys(names) for key in sight.entities(name).tolist())
+    entities = np.array(list(dict.fromkeys(meant)), np.int64)
     keys = np.concatenate([entities, sight.observations(entities)])
     told, room = [], budget
     first = keys[: budget // _AROUND_CITABLE].tolist()

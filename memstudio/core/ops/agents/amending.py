@@ -24,6 +24,7 @@ class Amending:
         columns = self._replica.columns
         entities = np.concatenate([np.empty(0, np.int64), *map(self._sight.entities, names)])
         doomed = set(entities.tolist())
+        self._call.notes += self._sight.renamings(names)
         for key in [*self._sight.observations(entities).tolist(), *self._sight.relations_at(names).tolist()]:
             goes_with_its_entity = not doomed.isdisjoint((columns["subject"][key], columns["object"][key]))
             if self._sight.is_own_draft(key) or not goes_with_its_entity:
@@ -38,6 +39,8 @@ class Amending:
                     self.delete(key)
 
     def delete_relations(self, triples: set[tuple[str, str, str]]) -> None:
+        current = self._sight.current_name
+        triples = triples | {(current(start), verb, current(end)) for start, verb, end in triples}
         for key in self._sight.relations_at(list({start for start, _, _ in triples})).tolist():
             if self._sight.triple(key) in triples:
                 self.delete(key)

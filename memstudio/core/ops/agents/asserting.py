@@ -36,7 +36,14 @@ class Asserting:
         self._starts_read: set[str] = set()
 
     def meant_by(self, name: str) -> list[int]:
-        return [self._entities[name]] if name in self._entities else self._sight.entities(name).tolist()
+        if name in self._entities:
+            return [self._entities[name]]
+        if self._replica.is_alias(name):
+            self._call.notes += [n for n in self._sight.renamings([name]) if n not in self._call.notes]
+        return list(self._sight.entities(name).tolist())
+
+    def current_name(self, name: str) -> str:
+        return name if name in self._entities else self._sight.current_name(name)
 
     def known(self, name: str) -> list[int]:
         if meant := self.meant_by(name):
@@ -76,7 +83,11 @@ class Asserting:
     def relation(self, start: str | int, end: str | int, entry: Entry) -> Made:
         """An end is a name, which need not exist, or the key of an entity that the agent sees."""
         call = self._call
-        first, last = (each if isinstance(each, str) else call.content_of(each).text for each in (start, end))
+        given = [each if isinstance(each, str) else call.content_of(each).text for each in (start, end)]
+        first, last = map(self.current_name, given)
+        if first == last and given[0] != given[1] and (meant := self.meant_by(first)):
+            call.notes.append(f"{' and '.join(map(quoted, given))} are one entity, so they were not linked.")
+            return Made(meant[0], False)
         triple = (first, entry.type, last)
         if first not in self._starts_read:
             self._starts_read.add(first)

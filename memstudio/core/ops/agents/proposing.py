@@ -21,6 +21,8 @@ from memstudio.core.store.replica import ENTITY, OBSERVATION, RELATION
 _KINDS = {"entity": ENTITY, "observation": OBSERVATION, "relation": RELATION}
 _WORDS = {"entity": ("name", "type"), "observation": ("note", None), "relation": (None, "rel")}
 _NOT_ITS_TO_SET = ("tier", "trust")
+_OTHER_NAMES = ("aliases", "merged_ids")
+"""They steer other people's writes to an entity, so only a person gives them."""
 
 
 class Submission(NamedTuple):
@@ -47,6 +49,8 @@ def propose(call: Call, submission: Submission, pack: EvidencePack) -> int:
     ends = [] if held else [_seen(call, end, ENTITY) or _a_name(end) for end in submission.ends]
     if kind == "entity" and not held:
         held = next(filter(call.may_write_to, asserting.meant_by(entry.text)), None)
+        if held:
+            entry = entry._replace(text=asserting.current_name(entry.text))
     backed = _with_extras(entry, pack.extras())
     if held and not submission.may_edit:
         key = home = held
@@ -117,9 +121,10 @@ def _require_flow(call: Call, source: int, claim: int) -> None:
 
 
 def _seen(call: Call, reference: str, kind: int) -> int | None:
-    found = np.array(
-        [key for key, _ in keys_by_id(call.view, [reference]).values()] if reference else [], np.int64
-    )
+    if not reference:
+        return None
+    own = [key for key, _ in keys_by_id(call.view, [reference]).values()]
+    found = np.array([*own, *call.replica.heirs_of(reference)], np.int64)
     columns = call.replica.columns
     keys = [
         key
@@ -147,8 +152,10 @@ def _as_an_agent_may(call: Call, entry: Entry) -> Entry:
     ):
         note = "Approval, tier, trust and public visibility are a person's to give, and were ignored."
         call.notes += [note] * (note not in call.notes)
+    if body.keys() & set(_OTHER_NAMES):
+        call.notes.append("Aliases are a person's to give, and were ignored.")
     return entry._replace(
-        body={name: value for name, value in body.items() if name not in _NOT_ITS_TO_SET},
+        body={name: value for name, value in body.items() if name not in (*_NOT_ITS_TO_SET, *_OTHER_NAMES)},
         visibility="restricted" if entry.visibility == "restricted" else None,
     )
 

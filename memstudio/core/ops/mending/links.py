@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import pyarrow as pa
 
 from memstudio.core.model.errors import InputError
-from memstudio.core.model.flow import check_flow
 from memstudio.core.model.ontology import FALLBACK_VERB
 from memstudio.core.model.rows import Content
 from memstudio.core.model.sentences import counted
 from memstudio.core.model.texts import quoted, require_words
 from memstudio.core.ops.editing import BY_A_PERSON
 from memstudio.core.ops.mending.repair import Move, Repair
-from memstudio.core.ops.mending.twins import Row, settle_twins
+from memstudio.core.ops.mending.twins import settle_twins
+from memstudio.core.ops.repointing import Row, ends_of, repointed, walls_against
 from memstudio.core.store.finding import claims_touching, find_claims
 from memstudio.core.store.health import rows_with_words
 
@@ -25,13 +25,13 @@ def point(repair: Repair) -> None:
     relations = {row["key"]: row for row in table.to_pylist() if row["kind"] == "relation"}
     at_end: dict[int, set[int]] = {}
     for row in relations.values():
-        for end in _ends(row):
+        for end in ends_of(row):
             at_end.setdefault(end, set()).add(row["key"])
     moved: dict[int, Row] = {}
     for (key, finding, _), target in zip(repair.cases, targets, strict=True):
         present = [moved.get(each, relations[each]) for each in sorted(at_end[key])]
-        wanted = [row | {e: target["key"] for e in ("subject", "object") if row[e] == key} for row in present]
-        if obstacle := _obstacle(repair, target, [_ends(row) for row in wanted]):
+        wanted = [repointed(row, {key: target["key"]}) for row in present]
+        if obstacle := _obstacle(repair, target, [ends_of(row) for row in wanted]):
             repair.leave(finding, obstacle)
             continue
         moved |= {row["key"]: row for row in wanted}
@@ -46,7 +46,7 @@ def link(repair: Repair) -> None:
     draft, verb = repair.draft, require_words(repair.order.fields.get("verb", FALLBACK_VERB), "The verb")
     targets = _targets(repair)
     around = rows_with_words(repair.view, claims_touching(repair.view, repair.keys)["key"].to_pylist())
-    quarantined = {_ends(row) for row in around.to_pylist() if row["type"] == verb}
+    quarantined = {ends_of(row) for row in around.to_pylist() if row["type"] == verb}
     pairs: list[tuple[int, int]] = []
     for (key, finding, _), target in zip(repair.cases, targets, strict=True):
         pair = key, target["key"]
@@ -69,7 +69,9 @@ def _save_moves(repair: Repair, schema: pa.Schema, relations: dict[int, Row], mo
     before = [relations[row["key"]] for row in moved]
     ends = {end: [row[end] for row in moved] for end in ("subject", "object")}
     repair.rewrite(pa.Table.from_pylist(before, schema), {}, **ends)
-    repair.moves += [Move(new["key"], _ends(old), _ends(new)) for old, new in zip(before, moved, strict=True)]
+    repair.moves += [
+        Move(new["key"], ends_of(old), ends_of(new)) for old, new in zip(before, moved, strict=True)
+    ]
 
 
 def _targets(repair: Repair) -> list[Row]:
@@ -91,12 +93,6 @@ def _obstacle(repair: Repair, target: Row, pairs: Sequence[tuple[int, int]]) -> 
     for start, end in pairs:
         if start == end:
             return f"a relation would lead from {quoted(target['text'])} to itself"
-        if walls := check_flow(
-            boundaries.place_of(start, ""), boundaries.place_of(end, "")
-        ).formation_blocked_by:
+        if walls := walls_against(boundaries, start, end):
             return f"no new link may cross the wall of {' or '.join(map(quoted, walls))}"
     return None
-
-
-def _ends(row: Row) -> tuple[int, int]:
-    return row["subject"], row["object"]

@@ -10,8 +10,8 @@ from memstudio.core.model.canonical import canonical_sha256
 from memstudio.core.model.errors import InputError, NotFoundError
 from memstudio.core.model.evidence import Citation
 from memstudio.core.model.health import CHECKS, FIXES, Finding, Step
-from memstudio.core.model.rows import Content
 from memstudio.core.model.texts import quoted, require_words
+from memstudio.core.ops.repointing import rewrite
 from memstudio.core.store.edit import Edit
 from memstudio.core.store.health import Examination
 from memstudio.core.store.view import View
@@ -72,13 +72,7 @@ class Repair:
         self.left.append(f"{quoted(finding.text)}: {reason}")
 
     def rewrite(self, rows: pa.Table, words: Mapping[str, Any], **state: Any) -> list[int]:
-        """Gives records new contents, which also tells a later import that a person has had a say."""
-        if not rows:
-            return []
-        columns = {name: rows[name] for name in Content._fields} | dict(words)
-        numbers = self.draft.write_many(len(rows), key=rows["key"], **columns)
-        self.draft.change(rows, content=numbers, **state)
-        return list(numbers.tolist())
+        return rewrite(self.draft, rows, words, **state)
 
     def finish(self, claims: int, noun: str = "claim") -> None:
         self.adopt(self.draft.finish("mend", claims=claims, noun=noun))

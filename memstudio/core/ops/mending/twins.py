@@ -1,17 +1,11 @@
 """Relations that a fix would make say the same. One of them stays, and no decision is lost."""
 
 from collections.abc import Iterable
-from typing import Any
 
-from memstudio.core.model.bodies import decode_body
 from memstudio.core.model.sentences import counted
 from memstudio.core.ops.editing import retire_rows
 from memstudio.core.ops.mending.repair import Repair
-
-Row = dict[str, Any]
-
-_STATE = ("visibility", "permeability", "expires")
-_FIELDS = ("weight", "temporal", "notes")
+from memstudio.core.ops.repointing import Row, adds_nothing, group_twins
 
 
 def settle_twins(repair: Repair, wanted: Iterable[Row], others: Iterable[Row]) -> tuple[list[Row], int]:
@@ -19,18 +13,10 @@ def settle_twins(repair: Repair, wanted: Iterable[Row], others: Iterable[Row]) -
 
     Retires the repetitions. Gives the wanted ones that are to be written, and the number retired.
     """
-    groups: dict[tuple[int, int, str], list[Row]] = {}
     changing = {row["key"]: row for row in wanted}
-    for row in changing.values():
-        groups.setdefault(_statement(row), []).append(row)
-    for row in others:
-        if row["key"] not in changing and _statement(row) in groups:
-            groups[_statement(row)].append(row)
     written, spare, clashes = [], [], 0
-    for group in groups.values():
-        kept, *rest = sorted(
-            group, key=lambda r: (r["approval"] == "unreviewed", r["key"] in changing, r["key"])
-        )
+    for group in group_twins(changing, others):
+        kept, *rest = group
         if not all(_gives_way(row, kept) for row in rest):
             clashes += sum(row["key"] in changing for row in group)
             continue
@@ -47,10 +33,6 @@ def settle_twins(repair: Repair, wanted: Iterable[Row], others: Iterable[Row]) -
     return written, len(spare)
 
 
-def _statement(row: Row) -> tuple[int, int, str]:
-    return row["subject"], row["object"], row["type"]
-
-
 def _gives_way(row: Row, kept: Row) -> bool:
     # An agent sees only its own unreviewed claims, so it would forget one that gave way to another's.
     if kept["approval"] == "unreviewed" and (row["author"], row["lapses"] is None) != (
@@ -58,9 +40,4 @@ def _gives_way(row: Row, kept: Row) -> bool:
         kept["lapses"] is None,
     ):
         return False
-    ours, theirs = decode_body(row["body"]), decode_body(kept["body"])
-    return (
-        row["approval"] in ("unreviewed", kept["approval"])
-        and all(row[name] == kept[name] for name in _STATE)
-        and all(ours.get(name) in (None, "", theirs.get(name)) for name in _FIELDS)
-    )
+    return adds_nothing(row, kept)

@@ -1,0 +1,108 @@
+"""What a merge shows to whom. The read rule itself is asked, about the records before and after."""
+
+from collections.abc import Callable, Iterator, Mapping
+
+import pyarrow as pa
+
+from memstudio.core.model.actors import CO_ACCESS, is_agent
+from memstudio.core.model.audience import Audience
+from memstudio.core.model.flow import TITLES
+from memstudio.core.model.flow_results import OUTSIDE, ReaderImpact
+from memstudio.core.model.merging import PUBLIC, ReaderExposure
+from memstudio.core.model.records import Entity
+from memstudio.core.model.rows import VERSION
+from memstudio.core.model.texts import quoted
+from memstudio.core.model.vocabulary import PROPOSAL_KINDS
+from memstudio.core.ops.merging.plan import MergePlan
+from memstudio.core.ops.repointing import ENDS, Row, ends_of
+from memstudio.core.store.health import rows_with_words
+from memstudio.core.store.merging import readable_in, signatures_on
+
+_EXAMPLES = 3
+_ACCESS: dict[str, Callable[[Entity], str]] = {
+    "Compartments differ": lambda entity: f"in {' and '.join(entity.compartments) or 'none'}",
+    "Permeability differs": lambda entity: f"set to {TITLES[entity.permeability].lower()}",
+    "Visibility differs": lambda entity: entity.visibility,
+    "Approval differs": lambda entity: entity.approval,
+    "Expiry differs": lambda e: f"kept until {e.expires_utc:%Y-%m-%d}" if e.expires_utc else "kept for good",
+}
+
+
+def differences_in_access(keep: Entity, others: list[Entity]) -> Iterator[str]:
+    for other in others:
+        for title, describe in _ACCESS.items():
+            is_only_a_name = other.placeholder and not (other.compartments and title.startswith("Comp"))
+            if not (is_only_a_name or keep.placeholder) and describe(other) != describe(keep):
+                yield (
+                    f"{title}: {quoted(other.name)} is {describe(other)}, "
+                    f"and {quoted(keep.name)} stays {describe(keep)}"
+                )
+
+
+class Exposure:
+    def __init__(self, plan: MergePlan) -> None:
+        self._plan, view = plan, plan.view
+        ends = list({row[end] for row in plan.claims.values() for end in ENDS if row[end]})
+        around = [*rows_with_words(view, ends).to_pylist(), *plan.entities]
+        self._rows = plan.claims | {row["key"]: row for row in around}
+        before = self._rows | {row["key"]: row for row in signatures_on(view, list(self._rows)).to_pylist()}
+        written = (row for rows in (plan.edit.after, plan.edit.created) for row in rows.to_pylist())
+        after = before | {row["key"]: row for row in written}
+        self._states = [_versions(rows, approved) for approved in (False, True) for rows in (before, after)]
+        actors = {*view.boundaries.actors, *(row["author"] for row in before.values())} - {CO_ACCESS}
+        self._agents = sorted(filter(is_agent, actors))
+
+    def readers(self) -> list[ReaderImpact]:
+        """Those for whom anything changes. An agent that is not listed fares as anyone outside."""
+        audiences = {OUTSIDE: Audience(), PUBLIC: Audience("public")}
+        audiences |= {agent: Audience(include_unreviewed=True, agent=agent) for agent in self._agents}
+        found = (self._judge(reader, audience) for reader, audience in audiences.items())
+        return [each for each in found if each.gains or each.gains_later or each.loses]
+
+    def words(self, key: int) -> str:
+        row = self._rows[key]
+        if row["kind"] != "relation":
+            return str(row["text"])
+        start, end = (self._rows[each]["text"] for each in ends_of(row))
+        return f"{start} → {row['type']} → {end}"
+
+    def _judge(self, reader: str, audience: Audience) -> ReaderExposure:
+        saw, sees, would_have, would = readable_in(self._plan.view, self._states, audience)
+        gained, lost = self._compare(saw, sees)
+        later, _ = self._compare(would_have, would)
+        claims = sorted(gained & self._plan.claims.keys())
+        return ReaderExposure(
+            reader=reader,
+            gains=len(gained),
+            loses=len(lost),
+            gains_later=len(later - gained),
+            exposed=[self.words(key) for key in claims[:_EXAMPLES]],
+            names=[self.words(key) for key in sorted(gained - set(claims))],
+        )
+
+    def _compare(self, saw: set[int], sees: set[int]) -> tuple[set[int], set[int]]:
+        """The keys that are gained and lost. What gave way to another is read wherever that one is."""
+        plan = self._plan
+        claims = {key for key, row in plan.claims.items() if row["kind"] not in PROPOSAL_KINDS}
+        # A placeholder is read only as the end of a relation.
+        named = {end for key in claims & saw for end in ends_of(plan.claims[key])}
+        entities = {row["key"] for row in plan.entities}
+        saw = saw - {row["key"] for row in plan.others if row["role"] != "claim" and row["key"] not in named}
+        known = saw | {heir for key, heir in plan.heirs.items() if key in saw and key in claims}
+        gained = (claims & sees) - known
+        if plan.keep["key"] in sees:
+            gained |= entities - saw
+        lost = {key for key in (claims | entities) & saw if plan.heirs.get(key, key) not in sees}
+        return gained, lost - plan.loops
+
+
+def _versions(rows: Mapping[int, Row], approved: bool) -> pa.Table:
+    """With `approved`, as if all that waits for review had passed it."""
+    passed = {"approval": "approved"} if approved else {}
+    return pa.Table.from_pylist(
+        [
+            row | passed if row["approval"] == "unreviewed" and row["kind"] not in PROPOSAL_KINDS else row
+            for row in rows.values()
+        ],
+        VERSION,
+    )

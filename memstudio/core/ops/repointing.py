@@ -1,0 +1,70 @@
+"""Giving claims other ends, and finding those that then say the same. For mending and for merging."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import pyarrow as pa
+
+from memstudio.core.model.bodies import decode_body
+from memstudio.core.model.boundaries import Boundaries
+from memstudio.core.model.flow import check_flow
+from memstudio.core.model.rows import Content
+from memstudio.core.store.edit import Draft
+
+Row = dict[str, Any]
+"""A version with its words."""
+
+ENDS = ("subject", "object")
+_STATE = ("visibility", "permeability", "expires")
+_FIELDS = ("weight", "temporal", "notes")
+
+
+def ends_of(row: Row) -> tuple[int, int]:
+    return row["subject"], row["object"]
+
+
+def repointed(row: Row, heirs: Mapping[int, int]) -> Row:
+    return row | {end: heirs[row[end]] for end in ENDS if row[end] in heirs}
+
+
+def walls_against(boundaries: Boundaries, start: int, end: int) -> tuple[str, ...]:
+    """The compartments that allow no new link between the two."""
+    return check_flow(boundaries.place_of(start, ""), boundaries.place_of(end, "")).formation_blocked_by
+
+
+def rewrite(draft: Draft, rows: pa.Table, words: Mapping[str, Any], **state: Any) -> list[int]:
+    """Gives records new contents, which also tells a later import that a person has had a say."""
+    if not rows:
+        return []
+    columns = {name: rows[name] for name in Content._fields} | dict(words)
+    numbers = draft.write_many(len(rows), key=rows["key"], **columns)
+    draft.change(rows, content=numbers, **state)
+    return list(numbers.tolist())
+
+
+def group_twins(changing: Mapping[int, Row], others: Iterable[Row]) -> list[list[Row]]:
+    """The changing claims, as they are to be, grouped with all that say the same. The one to keep leads."""
+    groups: dict[tuple[int, int, str, str], list[Row]] = {}
+    for row in changing.values():
+        groups.setdefault(_statement(row), []).append(row)
+    for row in others:
+        if row["key"] not in changing and _statement(row) in groups:
+            groups[_statement(row)].append(row)
+    return [
+        sorted(group, key=lambda row: (row["approval"] == "unreviewed", row["key"] in changing, row["key"]))
+        for group in groups.values()
+    ]
+
+
+def adds_nothing(row: Row, kept: Row) -> bool:
+    """Whether no decision, restriction or detail is lost if a claim gives way to its twin."""
+    ours, theirs = decode_body(row["body"]), decode_body(kept["body"])
+    return (
+        row["approval"] in ("unreviewed", kept["approval"])
+        and all(row[name] == kept[name] for name in _STATE)
+        and all(ours.get(name) in (None, "", theirs.get(name)) for name in _FIELDS)
+    )
+
+
+def _statement(row: Row) -> tuple[int, int, str, str]:
+    return row["subject"], row["object"], row["text"], row["type"]

@@ -1,0 +1,73 @@
+"""What a merge has to know: the records around some entities, who reads them, and what is not the same."""
+
+from collections.abc import Sequence
+
+import pyarrow as pa
+
+from memstudio.core.model.audience import Audience
+from memstudio.core.model.bodies import decode_body
+from memstudio.core.model.rows import LIVE
+from memstudio.core.model.screens import Keys
+from memstudio.core.store.aliases import other_names
+from memstudio.core.store.evidence import citations, has_citations
+from memstudio.core.store.view import View
+
+DISTINCTION = "distinction"
+"""The kind of record by which a person says that two entities are not the same."""
+
+
+def distinctions(view: View) -> set[frozenset[str]]:
+    """Pairs of lower-case ids. What was said of a merged entity holds for the one that took it in."""
+    bodies = view.session.rows(
+        f"""SELECT body FROM {view.records} JOIN contents USING (content)
+        WHERE kind = '{DISTINCTION}' AND status = '{LIVE}'"""
+    )
+    merged = {key: ids for key, _, ids in other_names(view) if ids} if bodies else {}
+    heirs = {
+        former.lower(): heir.lower()
+        for key, heir in view.session.rows(
+            f"SELECT key, id FROM {view.entities} WHERE {view.session.among('key', list(merged))}"
+        )
+        for former in merged[key]
+    }
+    return {frozenset(heirs.get(each, each) for each in decode_body(body)["ids"]) for (body,) in bodies}
+
+
+def origins_of(view: View, entities: Keys) -> Keys:
+    """For sorted keys, the content that describes the file that each came from. 0 for none."""
+    return view.session.keys(
+        f"""SELECT if(role = 'claim', coalesce(origin, 0), 0) FROM {view.records}
+        WHERE {view.session.among("key", entities)} ORDER BY key"""
+    )
+
+
+def citations_around(view: View, keys: Sequence[int]) -> pa.Table | None:
+    """Those that the claims make, and those of which they are the source."""
+    if not has_citations(view.session):
+        return None
+    among = " OR ".join(view.session.among(end, keys) for end in ("subject", "object"))
+    return view.session.table(
+        f"""SELECT x.*, s.kind AS claim_kind, s.object AS claim_object
+        FROM {citations(view.records, f"({among})")} x JOIN {view.records} s ON s.key = x.subject
+        WHERE s.status = '{LIVE}' ORDER BY x.key"""
+    )
+
+
+def signatures_on(view: View, keys: Sequence[int]) -> pa.Table:
+    return view.session.table(
+        f"""FROM {view.records} WHERE kind = 'authorship' AND status = '{LIVE}'
+        AND {view.session.among("subject", keys)} ORDER BY key"""
+    )
+
+
+def readable_in(view: View, states: Sequence[pa.Table], audience: Audience) -> list[set[int]]:
+    """For each set of versions, the keys that the audience would see if those were all the records."""
+    queries = []
+    for place, versions in enumerate(states):
+        supposed = View(view.session, view.actor, audience)
+        supposed.records, supposed.boundaries = view.session.bind(versions), view.boundaries
+        queries.append(f"SELECT {place}, key FROM {supposed.visible}")
+    seen: list[set[int]] = [set() for _ in states]
+    for place, key in view.session.rows(" UNION ALL ".join(queries)):
+        seen[place].add(key)
+    return seen
