@@ -121,11 +121,14 @@ def test_verify_checks_heads_and_leads_to_the_first_bad_event(qtbot, history, wi
     history.close()
     window.desk.studio.present.close()
     with duckdb.connect(history.path) as file:
-        file.execute("UPDATE events SET actor = 'user:eve' WHERE seq = 2")
+        file.execute("UPDATE events SET detail = '{' WHERE seq = 2")
     click(qtbot, window, view.verify_button)
     assert view.outcome.title.text().endswith("the first bad event is 2")
     click(qtbot, window, view.outcome.buttons[0])
     assert (page.tabs.current, page.timeline.events.current) == ("timeline", 2)
+    qtbot.waitUntil(lambda: "Event 2 is damaged" in page.timeline.pane.title.text())
+    rows = window.desk.studio.present_lookups.history.entries([1, 2])
+    assert rows[1].description.startswith("Imported") and "damaged" in rows[2].description
 
 
 def test_a_typed_end_includes_all_that_it_names():

@@ -4,16 +4,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+from memstudio.core.model import times
+from memstudio.core.model.errors import StorageError
 from memstudio.core.model.progress import Progress
 from memstudio.core.model.results import HistoryEntry, Verification
 from memstudio.core.model.screens import Keys
-from memstudio.core.model.timeline import Activity, EventFilter, When
+from memstudio.core.model.timeline import Activity, EventDetail, EventFilter, When
 from memstudio.core.store import timeline
 from memstudio.core.store.store import Store
 from memstudio.core.store.view import View
 from memstudio.core.workspace import Workspace
+from memstudio.core.workspace.audit import Audit
 
 _MOST_STEPS = 160
+_DAMAGE = (ValueError, LookupError, TypeError, AttributeError, OverflowError)
+"""What reading raises for an event that was tampered with, which is just the one an auditor must see."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +45,16 @@ class Chronicle:
 
     def entries(self, seqs: Sequence[int]) -> dict[int, HistoryEntry]:
         with self._store.read() as view:
-            return timeline.entries_of(view, seqs)
+            try:
+                return timeline.entries_of(view, seqs)
+            except _DAMAGE:
+                return {seq: _entry_of(view, seq) for seq in seqs}
+
+    def event(self, seq: int) -> EventDetail:
+        try:
+            return Audit(self._store).event(seq)
+        except _DAMAGE as error:
+            raise StorageError(f"Event {seq:,} is damaged and cannot be read. Verify the history.") from error
 
     def activity(self, where: EventFilter) -> Activity:
         with self._store.read() as view:
@@ -54,6 +68,13 @@ class Chronicle:
 def verify_against(workspace: Workspace, *, head: str | None, progress: Progress) -> Verification:
     """In the shape of a job, which may run in a child process."""
     return workspace.audit.verify(head=head, progress=progress)
+
+
+def _entry_of(view: View, seq: int) -> HistoryEntry:
+    try:
+        return timeline.entries_of(view, [seq])[seq]
+    except _DAMAGE:
+        return HistoryEntry(seq, times.to_datetime(0), "", "", "This event is damaged and cannot be read")
 
 
 def _time_of(view: View, when: When | None) -> datetime | None:

@@ -80,7 +80,7 @@ class EventPane(Panel):
     def read(self) -> None:
         """Again, too: a later event can undo this one, or erase its words."""
         if self.seq is not None:
-            read = partial(self._studio.present.audit.event, self.seq)
+            read = partial(self._studio.present_lookups.history.event, self.seq)
             self._studio.tasks.read(self, read, self._show, self._say, channel="event")
 
     def travel(self) -> None:

@@ -25,7 +25,7 @@ _Role = Qt.ItemDataRole
 
 
 def byline(entry: HistoryEntry) -> str:
-    return dotted(short_name(entry.actor), to_the_second(entry.at), entry.kind)
+    return dotted(short_name(entry.actor), to_the_second(entry.at), entry.kind) if entry.kind else ""
 
 
 class _Events(KeyedModel[HistoryEntry]):
