@@ -123,8 +123,8 @@ def test_verify_checks_heads_and_leads_to_the_first_bad_event(qtbot, history, wi
     with duckdb.connect(history.path) as file:
         file.execute("UPDATE events SET detail = '{' WHERE seq = 2")
     click(qtbot, window, view.verify_button)
-    assert view.outcome.title.text().endswith("the first bad event is 2")
-    click(qtbot, window, view.outcome.buttons[0])
+    assert view.outcome.link.text() == "The first bad event is 2"
+    click(qtbot, window, view.outcome.link)
     assert (page.tabs.current, page.timeline.events.current) == ("timeline", 2)
     qtbot.waitUntil(lambda: "Event 2 is damaged" in page.timeline.pane.title.text())
     rows = window.desk.studio.present_lookups.history.entries([1, 2])

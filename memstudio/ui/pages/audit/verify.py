@@ -15,7 +15,7 @@ from memstudio.core.model.state import Snapshot
 from memstudio.core.workspace.cases import verify_case
 from memstudio.core.workspace.chronicle import verify_against
 from memstudio.ui.actions import Action
-from memstudio.ui.pages.datasets.verdict import Verdict
+from memstudio.ui.pages.audit.outcome import Outcome
 from memstudio.ui.studio import Studio
 from memstudio.ui.tasks import Job
 from memstudio.ui.widgets.buttons import Button
@@ -67,7 +67,7 @@ class VerifyView(QWidget):
         self.verify_button.setEnabled(False)
         self.case_button = Button("Check a case file…", self._choose_case, key="O")
         self.progress = JobBar(delay_ms=0)
-        self.outcome = Verdict()
+        self.outcome = Outcome(studio.event_requested.emit)
         self.head_title, self.head = Label(role="strong"), WrappingLabel(role="mono")
         self.copy_button = Button("Copy the head", self._copy_head, key="Shift+H")
         self._lay_out()
@@ -213,12 +213,8 @@ class VerifyView(QWidget):
             title = f"The history holds: {counted(result.events, 'event')} verified"
             self.outcome.say("good", title, f"The current state matches it. {reach}")
         else:
-            title, buttons = "The workspace does not verify", []
-            if (seq := result.first_bad_event) is not None:
-                title += f": the first bad event is {number(seq)}"
-                show = partial(self._studio.event_requested.emit, seq)
-                buttons.append(Button(f"Show event {number(seq)}", show))
-            self.outcome.say("danger", title, "\n".join(result.faults), *buttons)
+            title = "The workspace does not verify"
+            self.outcome.say("danger", title, "\n".join(result.faults), result.first_bad_event)
         if not self.isVisible():
             self._studio.notice.emit(title)
 
