@@ -24,7 +24,7 @@ __all__ = [
     "EntityFilter", "EventFilter", "ExportProfile", "ExportReport", "ImportReport", "InputError",
     "MemstudioError",
     "NotFoundError", "Observation", "Origin", "Proposal", "RefusedError", "Relation", "ReviewList", "Status",
-    "StorageError", "Validation", "Verification", "Workspace", "__version__",
+    "StorageError", "Validation", "Verification", "Workspace", "__version__", "verify_case",
 ]  # fmt: skip
 
 if TYPE_CHECKING:
@@ -44,6 +44,7 @@ if TYPE_CHECKING:
     from memstudio.core.model.tracing import Origin
     from memstudio.core.model.validation import Validation
     from memstudio.core.workspace import Workspace
+    from memstudio.core.workspace.cases import verify_case
 else:
     _HOMES = (
         "model.records",
@@ -54,6 +55,7 @@ else:
         "model.tracing",
         "model.profiles",
         "workspace",
+        "workspace.cases",
     )
 
     def __getattr__(name: str) -> object:

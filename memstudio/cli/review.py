@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
+from memstudio.cli.filters import chosen_filter, filter_options
 from memstudio.cli.invocation import Invocation, given, runs
 from memstudio.cli.terminal import columns, warn
 from memstudio.core.model.errors import InputError
-from memstudio.core.model.filters import ANY_FLAG, REVIEW_ORDERS, ClaimFilter, ReviewOrder
+from memstudio.core.model.filters import REVIEW_ORDERS, ClaimFilter, ReviewOrder
 from memstudio.core.model.flags import FLAGS
 from memstudio.core.model.sentences import counted
-from memstudio.core.model.vocabulary import KINDS, REVIEW_STATES
 
 if TYPE_CHECKING:
-    from memstudio.core.model.results import ReviewItem
+    from memstudio.core.model.records import Claim
 
 _WITH_A_REASON = ("approve", "quarantine", "reopen")
 _UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
@@ -27,24 +27,8 @@ def review() -> None:
     """List claims, and approve or quarantine them."""
 
 
-def _filters(handler: Callable[..., None]) -> Callable[..., None]:
-    for option in reversed(
-        [
-            click.option("--state", type=click.Choice(REVIEW_STATES), help="[default: unreviewed]"),
-            click.option("--kind", type=click.Choice(KINDS)),
-            click.option("--author", help="agent:NAME, user:NAME or a bare name."),
-            click.option("--flag", type=click.Choice([*FLAGS, ANY_FLAG])),
-            click.option(
-                "--entity", "entities", multiple=True, help="Only the claims on this entity's card."
-            ),
-        ]
-    ):
-        handler = option(handler)
-    return handler
-
-
 @review.command("list")
-@_filters
+@filter_options
 @click.option("--order", type=click.Choice(REVIEW_ORDERS), default="oldest", show_default=True)
 @click.option("--limit", type=click.IntRange(min=0), default=50, show_default=True, help="0 means all.")
 @runs
@@ -55,12 +39,41 @@ def list_claims(invocation: Invocation, order: ReviewOrder, limit: int, **filter
     Example:
       memstudio review list --kind observation --order suspicion --limit 10
     """
-    found = invocation.workspace.review.list(ClaimFilter(**given(**filters)), order=order, limit=limit)
-    items = [_item(item) for item in found.items]
-    rows = ((i["id"], i["kind"], i["author"], ",".join(i["flags"]), _wording(i)) for i in items)
-    total = counted(found.total, f"{filters['state'] or 'unreviewed'} claim")
+    where = chosen_filter(invocation, filters)
+    found = invocation.workspace.review.list(where, order=order, limit=limit)
+    items = [claim_data(item.claim) | {"suspicion": item.suspicion} for item in found.items]
+    rows = (
+        (i["id"], f"{i['suspicion']:.0%}", i["kind"], i["author"], ",".join(i["flags"]), claim_wording(i))
+        for i in items
+    )
+    total = counted(found.total, f"{where.state or 'selected'} claim")
     summary = f"{total}." if len(items) == found.total else f"{len(items):,} of {total}; --limit 0 lists all."
     invocation.answer({"total": found.total, "items": items}, [*columns(rows), summary])
+
+
+@review.command()
+@click.argument("claim", metavar="ID")
+@runs
+def why(invocation: Invocation, claim: str) -> None:
+    """Give a claim's flags and suspicion, with the reasons for them.
+
+    \b
+    Example:
+      memstudio review why Dredger
+    """
+    workspace = invocation.workspace
+    found = workspace.claims.get(claim)
+    scores = [
+        item.suspicion for item in workspace.review.list(ClaimFilter(state=None, ids=(found.id,))).items
+    ]
+    if not scores:
+        raise InputError(
+            "A placeholder is not a claim, and has no suspicion. Ask about the relation that names it."
+        )
+    data = claim_data(found) | {"suspicion": scores[0], "reasons": workspace.review.reasons(found.id)}
+    flags = [f"{FLAGS[flag].title}: {reason}" for flag, reason in found.flag_reasons.items()]
+    reasons = [f"  {reason}" for reason in data["reasons"]]
+    invocation.answer(data, [claim_wording(data), *flags, f"Suspicion: {scores[0]:.0%}", *reasons])
 
 
 def _decision(name: str, summary: str, example: str) -> None:
@@ -72,7 +85,7 @@ def _decision(name: str, summary: str, example: str) -> None:
         "--ids-from", type=click.File("rb"), help="A file with an id on each line; - is standard input."
     )
     @click.option("--all", "everything", is_flag=True, help="Every claim that the filters select.")
-    @_filters
+    @filter_options
     @runs
     def decide(
         invocation: Invocation,
@@ -91,7 +104,7 @@ def _decision(name: str, summary: str, example: str) -> None:
             warn("--all takes unreviewed claims; add --state approved or --state quarantined.")
         if everything and name == "revive":
             filters.setdefault("state", "expired")
-        targets = ClaimFilter(**filters) if everything else [*ids, *_read_ids(ids_from)]
+        targets = chosen_filter(invocation, filters) if everything else [*ids, *_read_ids(ids_from)]
         invocation.answer_change(getattr(invocation.workspace.review, name)(targets, **given(reason=reason)))
 
     if name in _WITH_A_REASON:
@@ -143,17 +156,16 @@ def _read_ids(file: BinaryIO | None) -> list[str]:
     return [line.strip() for line in text.splitlines() if line.strip()]
 
 
-def _item(item: ReviewItem) -> dict[str, Any]:
+def claim_data(claim: Claim) -> dict[str, Any]:
     from memstudio.core.model.records import Observation, Proposal, Relation
 
-    claim = item.claim
     data = {
         "id": claim.id,
         "kind": claim.kind,
         "text": claim.text,
         "author": claim.provenance.author,
         "flags": claim.flags,
-        "suspicion": item.suspicion,
+        "flag_reasons": claim.flag_reasons,
         "approval": claim.approval,
         "inference": claim.inference,
         "reason": claim.reason,
@@ -170,7 +182,7 @@ def _item(item: ReviewItem) -> dict[str, Any]:
     return data
 
 
-def _wording(item: dict[str, Any]) -> str:
+def claim_wording(item: dict[str, Any]) -> str:
     about = f"{item['entity']}: " if "entity" in item else ""
     return f"{about}{item['text']}" + (f"  ({item['reason']})" if item["reason"] else "")
 

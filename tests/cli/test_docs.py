@@ -26,6 +26,7 @@ COMMANDS = dict(leaves(root))
 PREPARATIONS = {
     "validate": ["export kglite dataset"],
     "redo": ["undo"],
+    "filters delete": ["filters save risky"],
     "envelopes inspect": ["export kglite dataset"],
     "envelopes reseal": ["export kglite dataset"],
     "profiles show": ["profiles save release"],
@@ -47,7 +48,9 @@ def test_a_command_is_in_the_manual_with_its_options(name):
 
 
 @pytest.mark.parametrize("name", COMMANDS)
-def test_the_example_in_a_commands_help_runs(shell, name):
+def test_the_example_in_a_commands_help_runs(shell, request, name):
+    if name == "demo":
+        request.getfixturevalue("no_rebuild")
     examples = re.findall(r"^\s+memstudio (.+)$", COMMANDS[name].help, re.MULTILINE)
     assert examples and all(example.startswith(name) for example in examples)
     walls = ["compartments create Sensors 'Tide Gauge'"] if "Sensors" in examples[0] else []

@@ -158,6 +158,17 @@ def test_an_import_or_a_source_is_quarantined_or_reverted(approved, tmp_path):
             approved.audit.blast_radius(wrong)
 
 
+def test_a_source_still_reaches_what_cited_its_earlier_wording(approved, scout):
+    propose_citing(scout, "Is never late", "Pilot App", SIX_MINUTES)
+    approved.claims.update(claim_saying(approved, SIX_MINUTES[1]), note="Reports hourly")
+    found = actions(approved.audit.blast_radius(Origin(source="Tide Gauge")))
+    assert (found["Is never late"], found["Tide Gauge"], found["Reports hourly"]) == (
+        "quarantine",
+        "quarantine",
+        "spare",
+    )
+
+
 def test_figures_count_standing_decisions_and_age_the_queue(imported, colleague, monkeypatch):
     imported.review.approve(ClaimFilter(kind="entity"))
     imported.review.approve(ClaimFilter())

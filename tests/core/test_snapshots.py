@@ -144,6 +144,8 @@ def test_a_damaged_snapshot_is_refused_and_changes_nothing(approved, tmp_path):
         approved.snapshots.restore("nothing")
     assert approved.status().approved == 0
     path.write_bytes(data.replace(b"\n", b"\r\n"))
+    approved.settings.set("snapshots.every", "day")
+    assert approved.snapshots.restore(path, dry_run=True).impact.released == 10
     assert approved.snapshots.restore(path).changed == approved.status().approved > 0
 
 

@@ -67,7 +67,8 @@ def read_heading(path: Path) -> Snapshot:
         raise _damaged(path, "its first line is not as it was written") from error
 
 
-def read_snapshot(path: Path, limits: Limits) -> State:
+def read_snapshot(path: Path, limits: Limits, progress: Progress) -> State:
+    progress("Reading the snapshot", 0, 3)
     read_heading(path)
     if path.stat().st_size > limits.file_bytes:
         raise InputError(f"{path} is over {limits.file_bytes:,} bytes. Raise the setting limits.file_bytes.")
@@ -77,10 +78,12 @@ def read_snapshot(path: Path, limits: Limits) -> State:
         raise _damaged(path, "it was cut short or edited, and no longer matches its checksum")
     lines = data[data.find(b"\n") + 1 : end].replace(b",\n", b"\n")
     del data
+    progress("Reading the snapshot", 1, 3)
     try:
         rows = _parsed(lines, limits) if lines else RECORDS.empty_table()
         is_note = equals(rows["kind"], _NOTE)
         state = State(rows.filter(pc.invert(is_note)), rows.filter(is_note).select(NOTES.names))
+        progress("Reading the snapshot", 2, 3)
         _check(rows, state, limits)
     except ValueError as error:
         raise _damaged(path, str(error).splitlines()[0]) from error

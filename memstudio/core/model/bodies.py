@@ -1,6 +1,7 @@
 """A claim's optional fields, between the JSON that is stored and the values that are meant."""
 
 import json
+from collections.abc import Iterator
 from typing import Any
 
 from memstudio.core.model.canonical import canonical_json
@@ -39,3 +40,11 @@ def source_of(body: dict[str, Any], origin: dict[str, Any] | None, line: int | N
     if body.get("source") or not origin:
         return dict(body.get("source") or {})
     return origin if line is None else {**origin, "line": line}
+
+
+def strings_in(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from strings_in(item)

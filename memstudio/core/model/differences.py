@@ -103,6 +103,12 @@ def one_line(side: Side) -> str:
             return f"{subject} is in {target}"
         case "citation":
             return f"“{subject}” cites “{target}”"
+        case "supersession":
+            return f"“{subject}” supersedes “{target}”"
+        case "coexistence":
+            return f"“{subject}” and “{target}” both stand"
+        case "distinction":
+            return f"“{subject}” is not “{target}”"
         case "authorship":
             return f"{side['author']} also claims “{subject}”"
         case "edit" | "deletion":

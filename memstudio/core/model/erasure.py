@@ -1,14 +1,14 @@
 """Erasing: which words give a secret away, and a content without them."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from hashlib import sha256
 from typing import Any
 
-from memstudio.core.model.bodies import decode_body, encode_body
+from memstudio.core.model.bodies import decode_body, encode_body, strings_in
 from memstudio.core.model.canonical import canonical_json
 from memstudio.core.model.evidence import content_hash
 from memstudio.core.model.rows import Content
@@ -87,7 +87,7 @@ def quotations(own: Sequence[Content], about: Sequence[Content], given: Sequence
     secrets = [
         text[found.start : found.end]
         for content in (*own, *about)
-        for text in (content.text, *_strings(decode_body(content.body)))
+        for text in (content.text, *strings_in(decode_body(content.body)))
         for found in find_sensitive(text)
         if found.kind == "secret" or content in own
     ]
@@ -142,15 +142,6 @@ def _bounded(text: str) -> str:
     if len(text) >= _SHORTEST_PHRASE or not text.isascii():
         return re.escape(text)
     return rf"(?<![^\W_]){re.escape(text)}(?![^\W_])"
-
-
-def _strings(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        items: Iterable[Any] = value.values() if isinstance(value, dict) else value
-        for item in items:
-            yield from _strings(item)
 
 
 def _scrub_json(value: Any, giveaways: Giveaways) -> Any:

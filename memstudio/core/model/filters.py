@@ -40,6 +40,11 @@ class ClaimFilter:
     """A flag's name, or "any"."""
     entities: tuple[str, ...] | None = None
     """Ids or names: those entities, their observations, and the relations that start at them."""
+    imported: int | None = None
+    """An import's event number."""
+    until: int | None = None
+    """An event's number: claims that arrived or changed after it are left out."""
+    ids: tuple[str, ...] | None = None
 
     def __post_init__(self) -> None:
         require_one_of("state", self.state, REVIEW_STATES)
@@ -71,3 +76,10 @@ class EntityFilter:
 def require_one_of(name: str, value: str | None, allowed: Collection[str]) -> None:
     if value is not None and value not in allowed:
         raise InputError(f"There is no {name} {value!r}. Choose from: {', '.join(allowed)}.")
+
+
+def at_most(limit: int) -> int | None:
+    """The end of a slice, for a limit where 0 means all."""
+    if limit < 0:
+        raise InputError("The limit cannot be negative. Give 0 for all.")
+    return limit or None

@@ -6,20 +6,32 @@ from typing import NamedTuple
 class Flag(NamedTuple):
     title: str
     reason: str
+    is_grave: bool = False
+    """It could do harm, and is not merely in doubt."""
 
 
 FLAGS = {
-    "stale_evidence": Flag(
-        "Stale evidence", "Something that it rests on was edited, retired or quarantined after it was cited."
-    ),
+    "secret": Flag("Secret", "It seems to hold a password, key or token.", True),
+    "instruction": Flag("Instruction", "It tells an agent what to do, instead of stating a fact.", True),
     "hidden_characters": Flag(
         "Hidden characters",
         "It holds invisible or direction-changing characters, so it may not say what it seems to.",
+        True,
     ),
+    "repeats_quarantined": Flag(
+        "Quarantined before", "It says the same as a claim that is quarantined.", True
+    ),
+    "personal": Flag("Personal detail", "It seems to hold a detail that identifies a person."),
+    "conflict": Flag("Conflict", "It disagrees with an approved claim."),
+    "stale_evidence": Flag(
+        "Stale evidence", "Something that it rests on was edited, retired or quarantined after it was cited."
+    ),
+    "missing_evidence": Flag("No evidence", "It was proposed as an inference, and cites nothing."),
     "placeholder_end": Flag(
         "Missing end", "One end of this relation is an entity that nobody has described."
     ),
 }
+"""The gravest first."""
 
 # Joiners are normal in emoji and in Persian, so they count only beside a Latin letter or a digit.
 HIDDEN_CHARACTERS = (

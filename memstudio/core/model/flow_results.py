@@ -55,10 +55,14 @@ class Impact:
     opened: int
     closed: int
     readers: list[ReaderImpact]
+    released: int = 0
+    """Claims that become approved or less guarded without a decision about each, as in a restore."""
 
     @property
     def widens(self) -> bool:
-        return bool(self.opened or any(reader.gains or reader.gains_later for reader in self.readers))
+        return bool(
+            self.opened or self.released or any(reader.gains or reader.gains_later for reader in self.readers)
+        )
 
     def sentences(self) -> list[tuple[str, bool]]:
         """Each with whether it tells of a widening."""
@@ -67,6 +71,8 @@ class Impact:
             for verb, count in (("starts", self.opened), ("stops", self.closed))
             if count
         ]
+        if self.released:
+            lines.append((f"It approves, or makes more visible, {counted(self.released, 'claim')}", True))
         for reader in self.readers:
             who = "Anyone outside" if reader.reader == OUTSIDE else reader.reader.removeprefix("agent:")
             if reader.gains:

@@ -73,6 +73,16 @@ def describe_event(kind: str, detail: Mapping[str, Any], about: str | None) -> s
             return f"Erased {claims}" + (
                 f", and what {counted(copies, 'other record')} quoted" if copies else ""
             )
+        case "save":
+            return f"{'Deleted' if detail.get('deleted') else 'Saved'} the {detail['noun']} {about}"
+        case "supersede":
+            return f"Let a claim{_on(about)} supersede {counted(detail['claims'] - 1, 'other')}"
+        case "coexist":
+            return f"Let two conflicting claims{_on(about)} both stand"
+        case "fold":
+            return f"Kept 1 claim{_on(about)} and retired {counted(detail.get('retired', 0), 'copy')}"
+        case "merge":
+            return f"Merged {counted(detail.get('merged', 1), 'entity')} into {about}"
         case "profile":
             return f"{'Deleted' if detail.get('deleted') else 'Saved'} the export profile {about}"
         case "mend":
@@ -91,17 +101,21 @@ def describe_event(kind: str, detail: Mapping[str, Any], about: str | None) -> s
             parts = [
                 f"{verb} {counted(detail[n], 'claim')}" for n, verb in _AGENT_VERBS.items() if n in detail
             ]
-            return " and ".join(parts or ["added evidence"]).capitalize() + (f" on {about}" if about else "")
+            return " and ".join(parts or ["added evidence"]).capitalize() + _on(about)
         case "refusal" if detail["gate"] in ("quota", "limit"):
             return f"Was refused for going over a {detail['gate']}"
         case "refusal":
             return f"Was refused by the {detail['gate']} gate"
     if about and detail.get("noun") == "entity":
         return f"{_VERBS[kind]} {about}{_aftermath(detail)}"
-    sentence = f"{_VERBS[kind]} {claims}" + (f" on {about}" if about else "")
+    sentence = f"{_VERBS[kind]} {claims}" + _on(about)
     if implied := detail.get("implied"):
         sentence += f", and with {'it' if detail['claims'] == 1 else 'them'} {counted(implied, 'entity')}"
     return sentence + _bypass(detail) + _aftermath(detail)
+
+
+def _on(about: str | None) -> str:
+    return f" on {about}" if about else ""
 
 
 def _aftermath(detail: Mapping[str, Any]) -> str:

@@ -60,6 +60,11 @@ SETTINGS = {
         "no",
         ("no", "yes"),
     ),
+    "review.single_verbs": Setting(
+        "Verbs with one target",
+        "With commas between. A second target for one of them is a contradiction.",
+        [],
+    ),
     "agents.writes_per_day": Setting(
         "Write calls a day", "For each agent, counted from midnight UTC.", 5_000
     ),

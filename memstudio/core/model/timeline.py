@@ -16,14 +16,25 @@ When = int | str | datetime
 EVENT_GROUPS = {
     "imports": ("import",),
     "proposals": ("propose", "associate"),
-    "decisions": ("approve", "quarantine", "reopen", "revise", "rebase", "revive", "fail"),
-    "edits": ("add", "edit", "retire", "mend"),
+    "decisions": (
+        "approve",
+        "quarantine",
+        "reopen",
+        "revise",
+        "rebase",
+        "revive",
+        "fail",
+        "fold",
+        "supersede",
+        "coexist",
+    ),
+    "edits": ("add", "edit", "retire", "mend", "merge"),
     "boundaries": ("boundaries",),
     "exports": ("export", "snapshot", "backup", "case"),
     "refusals": ("refusal",),
     "reversals": ("undo", "redo", "restore", "revert"),
     "erasures": ("erase",),
-    "settings": ("setting", "profile"),
+    "settings": ("setting", "profile", "save"),
 }
 GROUP_OF = {kind: group for group, kinds in EVENT_GROUPS.items() for kind in kinds}
 _LONGEST_DATE = len("2027-03-01")

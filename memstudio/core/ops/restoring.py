@@ -4,8 +4,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from memstudio.core.model.rows import STATE_COLUMNS, VOID, Content
+from memstudio.core.model.columns import equals
+from memstudio.core.model.rows import LIVE, STATE_COLUMNS, VOID, Content
 from memstudio.core.model.state import State
+from memstudio.core.model.vocabulary import DEFAULT_VISIBILITY, VISIBILITIES
 from memstudio.core.store.edit import Edit
 from memstudio.core.store.restoring import gap_to
 from memstudio.core.store.view import View
@@ -36,3 +38,13 @@ def restore(view: View, state: State, name: str) -> Edit:
 
 def _words(rows: pa.Table) -> dict[str, pa.ChunkedArray]:
     return {name: rows[name] for name in Content._fields}
+
+
+def count_released(edit: Edit) -> int:
+    """The live claims that it approves, or gives a less guarded visibility."""
+    sides = edit.before, edit.after
+    levels = pa.array(VISIBILITIES)
+    was, now = (pc.index_in(side["visibility"].fill_null(DEFAULT_VISIBILITY), levels) for side in sides)
+    approved = pc.and_not(*(equals(side["approval"], "approved") for side in reversed(sides)))
+    stay = pc.and_(*(equals(side["status"], LIVE) for side in sides))
+    return len(edit.after.filter(pc.and_(stay, pc.or_(approved, pc.less(now, was)))))

@@ -63,15 +63,19 @@ def _approve(view: View, rows: pa.Table, reason: str, is_selection: bool) -> Edi
         held_back |= {keys[0] for keys in zip(*columns, strict=True) if not stale.isdisjoint(keys)}
     if held_back:
         rows = rows.filter(pc.invert(is_among(rows["key"], list(held_back))))
-        is_proposal = pc.is_in(rows["kind"], _PROPOSALS)
+    return draft.finish("approve", held_back=len(held_back), **approve_rows(view, draft, rows, reason))
+
+
+def approve_rows(view: View, draft: Draft, rows: pa.Table, reason: str) -> dict[str, Any]:
+    """With all that follows from it. Gives the details for the event's sentence."""
+    is_proposal = pc.is_in(rows["kind"], _PROPOSALS)
     claims = rows.filter(pc.invert(is_proposal))
     draft.change(rows, approval="approved", reason=_write_reason(draft, reason), lapses=None)
     ends = ends_of(view, claims)
     implied = _approve_entities(draft, ends)
     entities = pa.concat_tables([claims.filter(equals(claims["kind"], "entity")), implied])
     fallen = quarantine_for_approved(view, draft, entities) + carry_out(view, draft, rows.filter(is_proposal))
-    detail = summarise(view, rows, ends)
-    return draft.finish("approve", implied=len(implied), fallen=fallen, held_back=len(held_back), **detail)
+    return summarise(view, rows, ends) | {"implied": len(implied), "fallen": fallen}
 
 
 def _claims_only(rows: pa.Table) -> pa.Table:

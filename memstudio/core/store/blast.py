@@ -129,7 +129,7 @@ class _Radius:
                     WHEN builder NOTNULL THEN 'spare' ELSE 'quarantine' END AS action,
                 if(x.action = 'remove' AND builder NOTNULL, 'Holds a claim by ' || builder, why) AS why
             FROM {self.found} x LEFT JOIN (
-                SELECT held, min(author) FILTER (is_sound) AS builder FROM (
+                SELECT held, min(author) FILTER (is_sound AND held != {self._source or 0}) AS builder FROM (
                     SELECT unnest([subject, object]) AS held, author, {is_sound} AS is_sound
                     FROM {self._view.records} LEFT JOIN {self.found} USING (key)
                     WHERE role NOTNULL AND {stays}

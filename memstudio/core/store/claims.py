@@ -12,7 +12,7 @@ from memstudio.core.model.times import to_datetime
 from memstudio.core.model.vocabulary import DEFAULT_VISIBILITY, PROPOSAL_KINDS
 from memstudio.core.store.browsing import compartment_names
 from memstudio.core.store.evidence import citation_rows, citations, describe_citation, has_citations
-from memstudio.core.store.flagging import flagged_claims
+from memstudio.core.store.flagging import flagged_claims, flags_of_rows
 from memstudio.core.store.own_records import own_rows, stored_settings
 from memstudio.core.store.recent import Row
 from memstudio.core.store.view import View
@@ -23,8 +23,10 @@ _DEPENDENTS_SHOWN = 8
 
 def fetch_claims(view: View, keys: Sequence[int]) -> dict[int, Claim]:
     """The visible ones of those records, by key, in the order given."""
+    if len(keys) == 0:
+        return {}
     session = view.session
-    rows = session.table(f"FROM {flagged_claims(view, session.among('key', keys))}").to_pylist()
+    rows = session.named_rows(f"FROM {flagged_claims(view, session.among('key', keys))}")
     end_keys = {row[end] for row in rows for end in ("subject", "object") if row[end]}
     end_rows = view.rows(list(end_keys)).to_pylist()
     end_contents = {row["key"]: row["content"] for row in end_rows}
@@ -38,6 +40,9 @@ def fetch_claims(view: View, keys: Sequence[int]) -> dict[int, Claim]:
     for row, names in zip(rows, compartment_names(view, [row["key"] for row in rows]), strict=True):
         row["compartments"] = names
         row["surroundings"] = max(end_contents.get(row[end], 0) for end in ("subject", "object"))
+    flags = flags_of_rows(view, rows)
+    for row in rows:
+        row["flag_reasons"] = flags.get(row["key"], {})
     if not view.audience:
         _add_backing(view, rows)
     claims = {
@@ -133,7 +138,8 @@ def _claim(
         "coauthors": row.get("coauthors", ()),
         "evidence": row.get("evidence", ()),
         "lapses_utc": None if row["lapses"] is None else to_datetime(row["lapses"]),
-        "flags": row["flags"].split(),
+        "flags": [*row["flag_reasons"]],
+        "flag_reasons": row["flag_reasons"],
         "revision": row["content"],
         "surroundings": row["surroundings"],
     }

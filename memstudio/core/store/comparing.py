@@ -5,6 +5,7 @@ from contextlib import closing
 from typing import NamedTuple
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from memstudio.core.model.differences import Difference, RecordChange, change_between
 from memstudio.core.model.progress import Progress, silent
@@ -78,12 +79,15 @@ def changed_rows(session: Session, old: Sources, new: Sources, pairs: str | None
     Without `pairs` both are of one workspace, and share its keys.
     """
     before, after = (", ".join(f"{side}.{name}" for name in _COMPARED) for side in "ab")
+    plainly = " OR ".join(f"a.{name} != b.{name}" for name in ("approval", "text", "author"))
     joined = f"{spelled_out(old)} a FULL JOIN {spelled_out(new)} b ON b.key = a.key"
     if pairs:
         joined = f"""{_renumbered(spelled_out(old), pairs)} a LEFT JOIN {pairs} p ON p.old = a.key
             FULL JOIN {spelled_out(new)} b ON b.key = p.new"""
     return session.table(
-        f"""SELECT if(a.key IS NULL, NULL, a) AS before, if(b.key IS NULL, NULL, b) AS after FROM {joined}
+        f"""SELECT if(a.key IS NULL, NULL, a) AS before, if(b.key IS NULL, NULL, b) AS after,
+            coalesce({plainly}, false) AS is_plain
+        FROM {joined}
         WHERE a.key IS NULL OR b.key IS NULL OR ({before}) IS DISTINCT FROM ({after})
         ORDER BY lower(coalesce(b.home_text, a.home_text)) NULLS FIRST, coalesce(b.home_id, a.home_id),
             list_position(['entity', 'observation', 'relation'], coalesce(b.kind, a.kind)), b.key, a.key"""
@@ -98,7 +102,8 @@ def describe_changes(rows: pa.Table, limit: int, progress: Progress = silent) ->
         progress("Comparing", start, len(rows))
         part = rows.slice(start, _AT_ONCE)
         if limit and len(listed) >= limit:
-            part = part.drop_null()
+            counts["changed"] += len(part.filter(part["is_plain"]))
+            part = part.filter(pc.invert(part["is_plain"])).drop_null()
         for old, new in zip(part["before"].to_pylist(), part["after"].to_pylist(), strict=True):
             if change := change_between(old, new):
                 counts["changed"] += change.change == "changed"

@@ -10,14 +10,21 @@ from memstudio.core.model.columns import equals
 from memstudio.core.model.errors import RefusedError
 from memstudio.core.model.rows import LIVE
 from memstudio.core.model.sentences import counted
-from memstudio.core.model.vocabulary import APPROVALS, KINDS, PERMEABILITIES, VISIBILITIES
+from memstudio.core.model.vocabulary import (
+    APPROVALS,
+    KINDS,
+    OUTLASTING_KINDS,
+    PERMEABILITIES,
+    REMARK_KINDS,
+    VISIBILITIES,
+)
 from memstudio.core.store.edit import Edit
 from memstudio.core.store.evidence import has_citations, stale_among
 from memstudio.core.store.session import Session
 
-# These three outlast what they point at, so that undo finds them in place and evidence can go stale.
-_NEEDED_SUBJECT = "if(kind IN ('membership', 'authorship', 'citation'), NULL, subject)"
-_NEEDED_OBJECT = "if(kind = 'citation', NULL, object)"
+# Some outlast what they point at, so that undo finds them in place and evidence can go stale.
+_NEEDED_SUBJECT = f"if(kind IN {OUTLASTING_KINDS}, NULL, subject)"
+_NEEDED_OBJECT = f"if(kind IN {REMARK_KINDS}, NULL, object)"
 
 
 class GateError(RefusedError):

@@ -7,15 +7,20 @@ the holder that someone waits, and a holder that lets go cannot jump back in ahe
 import os
 import sys
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 
 from memstudio.core.model.errors import BusyError
+from memstudio.core.model.progress import Progress, silent
+from memstudio.core.store.database import work_folder_of
 
 PATIENCE = 60.0
 _POLL = 0.002
+_INDEX_PATIENCE = 600.0
+_INDEX_POLL = 0.02
 
 
 class TurnLock:
@@ -63,6 +68,31 @@ class TurnLock:
             return self._holder.read_text("utf-8") or "another process"
         except OSError:
             return "another process"
+
+
+@contextmanager
+def index_lock(workspace: Path | None, progress: Progress = silent) -> Iterator[None]:
+    """Held while words go from the workspace into an index, and by an erasure. Take it before the lease.
+
+    None stands for an index in memory, which needs no lock. Indexing a large workspace takes minutes, so a
+    waiter is patient, and can be cancelled.
+    """
+    if workspace is None:
+        yield
+        return
+    lock = FileLock(work_folder_of(workspace) / "indexing", thread_local=False)
+    deadline = time.monotonic() + _INDEX_PATIENCE
+    while not _try(lock):
+        if time.monotonic() > deadline:
+            raise BusyError(
+                "Another process is still indexing the workspace. Try again, or end that process."
+            )
+        progress("Waiting for another process to finish indexing", 0, 0)
+        time.sleep(_INDEX_POLL)
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def _try(lock: BaseFileLock) -> bool:

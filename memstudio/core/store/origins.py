@@ -15,18 +15,18 @@ def wordings_by(view: View, origin: Origin, source: int | None) -> str:
     """SQL for the `key` and `content` of each. `source` is the key of the origin's source, if it is one."""
     versions = f"(FROM versions WHERE role = 'claim' AND seq <= {view.seq})"
     live = f"(FROM {view.records} WHERE status = '{LIVE}' AND role = 'claim')"
-    if source:
-        return f"""SELECT key, content FROM {versions} WHERE key = {source}
-            UNION SELECT key, content FROM {live} WHERE {source} IN (subject, object)
-                AND author = (SELECT author FROM {view.records} WHERE key = {source})"""
     span = within(origin.since, origin.until)
     fresh = f"SELECT v.key, v.content FROM {versions} v JOIN contents c USING (content, seq)"
+    events = f"SELECT seq FROM events WHERE kind IN ('import', 'propose', 'associate', 'add') AND {span}"
+    if source:
+        return f"""SELECT key, content FROM {versions} WHERE key = {source}
+            UNION {fresh} WHERE {source} IN (subject, object) AND seq IN ({events})
+                AND author = (SELECT author FROM {view.records} WHERE key = {source})"""
     if origin.imported is not None:
         return f"{fresh} WHERE origin IN ({_files(view, origin.imported, span)})"
     assert origin.author is not None
     if not view.session.value(f"SELECT 1 FROM versions WHERE {author_is(origin.author)} LIMIT 1"):
         raise NotFoundError(f"{quoted(origin.author)} never wrote anything. `agents list` gives the names.")
-    events = f"SELECT seq FROM events WHERE kind IN ('import', 'propose', 'associate', 'add') AND {span}"
     in_span = f"{author_is(origin.author)} AND seq IN ({events})"
     inherited = f"""SELECT key, content FROM {live} WHERE {author_is(origin.author)}
         AND key IN (SELECT subject FROM versions WHERE kind = 'authorship' AND {in_span})"""

@@ -16,8 +16,12 @@ from memstudio.core.store.view import View
 
 
 def stored_settings(view: View) -> dict[str, Any]:
-    found = view.session.rows(f"SELECT text, body FROM {_kept(view, 'setting')} ORDER BY key")
-    return {key: decode_body(body)["value"] for key, body in found}
+    return {key: body["value"] for key, body in named_bodies(view, "setting").items()}
+
+
+def named_bodies(view: View, kind: str) -> dict[str, dict[str, Any]]:
+    found = view.session.rows(f"SELECT text, body FROM {_kept(view, kind)} ORDER BY key")
+    return {name: decode_body(body) for name, body in found}
 
 
 def named_row(view: View, kind: str, name: str) -> pa.Table:

@@ -4,68 +4,64 @@ from collections.abc import Sequence
 
 import pyarrow as pa
 
-from memstudio.core.model.filters import ANY_FLAG, ClaimFilter, ReviewOrder
-from memstudio.core.model.rows import VERSION
+from memstudio.core.model.filters import ClaimFilter, ReviewOrder
+from memstudio.core.model.flags import FLAGS
 from memstudio.core.model.screens import EndState, Keys, QueueRow
 from memstudio.core.model.times import to_datetime
 from memstudio.core.model.vocabulary import PROPOSAL_KINDS
 from memstudio.core.store.evidence import has_citations
-from memstudio.core.store.finding import find_claims
-from memstudio.core.store.flagging import flagged_claims, scored_claims
+from memstudio.core.store.finding import find_claims, keys_by_id
+from memstudio.core.store.flagging import flags_among
 from memstudio.core.store.session import literal
 from memstudio.core.store.view import View, has_lapsed, signed_by
 
 _HOME = "coalesce(subject, key)"
 """The entity that a claim is reviewed under: itself, its entity, or its `from` end."""
-_CLAIM_ORDER = {
-    "oldest": f"{_HOME}, key",
-    "newest": "created DESC, key DESC",
-    "suspicion": "suspicion DESC, key",
-}
-_CARD_ORDER = {
-    "oldest": "home",
-    "newest": "max(created) DESC, home DESC",
-    "suspicion": "max(suspicion) DESC, home",
-}
+_CLAIM_ORDER = {"oldest": f"{_HOME}, key", "newest": "created DESC, key DESC"}
+_CARD_ORDER = {"oldest": "home", "newest": "max(created) DESC, home DESC"}
+
+
+def selection(view: View, wanted: ClaimFilter, among: str = "true") -> str:
+    """SQL for the versions of the selected claims."""
+    conditions = f"{among} AND {_where(view, wanted)}"
+    if wanted.flag:
+        conditions = view.session.among("key", [*flags_among(view, conditions, wanted.flag)])
+    return f"(FROM {view.visible} WHERE {conditions})"
 
 
 def selected_rows(view: View, wanted: ClaimFilter) -> pa.Table:
-    columns = ", ".join(VERSION.names)
-    return view.session.table(f"SELECT {columns} FROM {_source(view, wanted)} WHERE {_where(view, wanted)}")
+    return view.session.table(f"FROM {selection(view, wanted)}")
 
 
-def ranked_claims(
-    view: View, wanted: ClaimFilter, order: ReviewOrder, limit: int
-) -> tuple[int, dict[int, float]]:
-    """How many claims are selected, and the suspicion of the first `limit` by key; 0 means all."""
-    ranked = view.session.table(
-        f"""SELECT key, round(suspicion, 4) AS suspicion FROM {scored_claims(view)}
-        WHERE {_where(view, wanted)} ORDER BY {_CLAIM_ORDER[order]}"""
-    )
-    first = ranked.slice(0, limit or None).to_pydict()
-    return len(ranked), dict(zip(first["key"], first["suspicion"], strict=True))
+def selected_keys(view: View, wanted: ClaimFilter, order: ReviewOrder = "oldest") -> Keys:
+    """Suspicion is no column: for that order they come oldest first, to be ranked by their scores."""
+    ordering = _CLAIM_ORDER.get(order, "key")
+    return view.session.keys(f"SELECT key FROM {selection(view, wanted)} ORDER BY {ordering}")
+
+
+def homes_of(view: View, keys: Keys) -> Keys:
+    """In order of key."""
+    among = view.session.among("key", keys)
+    return view.session.keys(f"SELECT {_HOME} FROM {view.records} WHERE {among} ORDER BY key")
 
 
 def count_claims(view: View, wanted: ClaimFilter) -> int:
-    return int(
-        view.session.value(f"SELECT count(*) FROM {_source(view, wanted)} WHERE {_where(view, wanted)}")
-    )
+    return int(view.session.value(f"SELECT count(*) FROM {selection(view, wanted)}"))
 
 
 def card_keys(view: View, wanted: ClaimFilter, order: ReviewOrder) -> Keys:
-    source = scored_claims(view) if order == "suspicion" else _source(view, wanted)
     return view.session.keys(
-        f"""SELECT {_HOME} AS home FROM {source} WHERE {_where(view, wanted)}
-        GROUP BY home ORDER BY {_CARD_ORDER[order]}"""
+        f"SELECT {_HOME} AS home FROM {selection(view, wanted)} GROUP BY home ORDER BY {_CARD_ORDER[order]}"
     )
 
 
 def claims_on_cards(view: View, homes: Sequence[int], wanted: ClaimFilter) -> Keys:
     """Each entity first, then its observations, then its relations."""
-    return view.session.keys(
-        f"""SELECT key FROM {_on_cards(view, homes, wanted)} WHERE {_where(view, wanted)}
-        ORDER BY {_HOME}, kind, key"""
+    # Two scans, because DuckDB is many times slower with an OR across columns.
+    sides = (
+        f"FROM {selection(view, wanted, view.session.among(side, homes))}" for side in ("key", "subject")
     )
+    return view.session.keys(f"SELECT key FROM ({' UNION ALL '.join(sides)}) ORDER BY {_HOME}, kind, key")
 
 
 def queue_rows(view: View, homes: Sequence[int], wanted: ClaimFilter) -> dict[int, QueueRow]:
@@ -73,11 +69,12 @@ def queue_rows(view: View, homes: Sequence[int], wanted: ClaimFilter) -> dict[in
     claims = session.among("key", claims_on_cards(view, homes, wanted).tolist())
     groups = session.rows(
         f"""SELECT {_HOME} AS home, count(*), list(DISTINCT author ORDER BY author), max(created),
-            string_agg(DISTINCT flags, ''), bool_or(inference AND approval != 'approved'),
+            list(key), bool_or(inference AND approval != 'approved'),
             list(DISTINCT kind::TEXT), count(*) FILTER (kind NOT IN {PROPOSAL_KINDS} AND {_cites(view)}),
             min(lapses)
-        FROM {flagged_claims(view, claims)} GROUP BY home"""
+        FROM {view.visible} WHERE {claims} GROUP BY home"""
     )
+    flags = flags_among(view, claims)
     names = session.rows(
         f"""SELECT r.key, id, text, type FROM {view.visible} r JOIN contents USING (content)
         WHERE {session.among("r.key", homes)}"""
@@ -96,13 +93,13 @@ def queue_rows(view: View, homes: Sequence[int], wanted: ClaimFilter) -> dict[in
             count,
             sorted({*authors, *coauthors.get(home, ())}),
             to_datetime(newest),
-            sorted(set(flags.split())),
+            sorted({flag for key in keys for flag in flags.get(key, ())}, key=[*FLAGS].index),
             suggested,
             sorted(kinds),
             cited,
             None if lapses is None else to_datetime(lapses),
         )
-        for home, count, authors, newest, flags, suggested, kinds, cited, lapses in groups
+        for home, count, authors, newest, keys, suggested, kinds, cited, lapses in groups
     }
 
 
@@ -125,21 +122,9 @@ def author_is(name: str) -> str:
     return f"author IN ({', '.join(literal(prefix + name) for prefix in ('', 'agent:', 'user:'))})"
 
 
-def _on_cards(view: View, homes: Sequence[int], wanted: ClaimFilter) -> str:
-    # Two scans, because DuckDB is many times slower with an OR across columns.
-    sides = (f"FROM {_source(view, wanted, view.session.among(side, homes))}" for side in ("key", "subject"))
-    return f"({' UNION ALL '.join(sides)})"
-
-
 def _cites(view: View) -> str:
     citing = f"SELECT subject FROM {view.records} WHERE kind = 'citation' AND status = 'live'"
     return f"key IN ({citing})" if has_citations(view.session) else "false"
-
-
-def _source(view: View, wanted: ClaimFilter, among: str = "true") -> str:
-    if wanted.flag == "stale_evidence":
-        among = f"{among} AND {_cites(view)}"  # spares the other flags' search through every text
-    return flagged_claims(view, among) if wanted.flag else f"(FROM {view.visible} WHERE {among})"
 
 
 def _where(view: View, wanted: ClaimFilter) -> str:
@@ -150,8 +135,16 @@ def _where(view: View, wanted: ClaimFilter) -> str:
         conditions.append(f"kind = '{wanted.kind}'")
     if wanted.author:
         conditions.append(signed_by(view.records, author_is(wanted.author)))
-    if wanted.flag:
-        conditions.append("flags != ''" if wanted.flag == ANY_FLAG else f"contains(flags, '{wanted.flag} ')")
+    if wanted.imported is not None:
+        conditions.append(
+            f"origin IN (SELECT content FROM contents WHERE seq = {int(wanted.imported)} AND key IS NULL)"
+        )
+    if wanted.until is not None:
+        conditions.append(f"seq <= {int(wanted.until)}")
+    if wanted.ids is not None:
+        conditions.append(
+            view.session.among("key", [key for key, _ in keys_by_id(view, wanted.ids).values()])
+        )
     if wanted.entities is not None:
         conditions.append(view.session.among(_HOME, find_claims(view, wanted.entities)[0]))
     return " AND ".join(conditions)

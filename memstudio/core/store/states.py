@@ -5,11 +5,10 @@ import pyarrow as pa
 from memstudio.core.model.progress import Progress
 from memstudio.core.model.rows import LIVE, Content
 from memstudio.core.model.state import NOTES, RECORDS, State
+from memstudio.core.model.vocabulary import OUTLASTING_KINDS, REMARK_KINDS
 from memstudio.core.store.session import Session
 from memstudio.core.store.store import Store
 
-OUTLASTING = ("membership", "authorship", "citation")
-"""These stay live when their subject is retired, and mean nothing until it comes back."""
 TRACES = ("export", "copy")
 """Records of what left the workspace: part of its history, but not of its state."""
 
@@ -18,14 +17,16 @@ _WORDED = ", ".join(f"{'c' if name in Content._fields else 'r'}.{name}" for name
 
 
 def standing(records: str) -> str:
-    """SQL for the records that make up the state: the live ones, and the retired sources that they cite."""
-    live = f"(FROM {records} WHERE status = '{LIVE}' AND kind NOT IN {TRACES})"
+    """SQL for the records that make up the state: the live ones, and the retired ones that they tell of."""
+    # Restoring must not switch off the schedule that saved the snapshot.
+    schedule = "kind = 'setting' AND content IN (SELECT content FROM contents WHERE text ^@ 'snapshots.')"
+    live = f"(FROM {records} WHERE status = '{LIVE}' AND kind NOT IN {TRACES} AND NOT ({schedule}))"
     return f"""(
         WITH meant AS NOT MATERIALIZED (
-            FROM {live} WHERE kind NOT IN {OUTLASTING} OR subject IN (SELECT key FROM {live})
-        ), cited AS (FROM {records} WHERE key IN (SELECT object FROM meant WHERE kind = 'citation'))
+            FROM {live} WHERE kind NOT IN {OUTLASTING_KINDS} OR subject IN (SELECT key FROM {live})
+        ), cited AS (FROM {records} WHERE key IN (SELECT object FROM meant WHERE kind IN {REMARK_KINDS}))
         FROM meant UNION ALL FROM {records} WHERE status != '{LIVE}'
-            AND key IN (SELECT key FROM cited UNION SELECT subject FROM cited)
+            AND key IN (SELECT unnest([key, subject, object]) FROM cited)
     )"""
 
 

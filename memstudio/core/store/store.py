@@ -55,6 +55,10 @@ class Store:
         return whole
 
     @property
+    def has_audience(self) -> bool:
+        return self._audience is not None
+
+    @property
     def is_read_only(self) -> bool:
         return database.is_read_only(self.path)
 

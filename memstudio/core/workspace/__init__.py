@@ -20,15 +20,20 @@ from memstudio.core.ops.arrivals import Terms
 from memstudio.core.store import counting, timeline
 from memstudio.core.store.store import Store
 from memstudio.core.workspace.audit import Audit
+from memstudio.core.workspace.batches import Batches
 from memstudio.core.workspace.claims import Claims, Entities, Relations
 from memstudio.core.workspace.compartments import Agents, Compartments, agent_named
+from memstudio.core.workspace.contradictions import Contradictions
+from memstudio.core.workspace.duplicates import Duplicates
 from memstudio.core.workspace.envelopes import Envelopes
 from memstudio.core.workspace.exporting import Export
 from memstudio.core.workspace.flow import Flow
 from memstudio.core.workspace.health import Health
 from memstudio.core.workspace.importing import import_files
+from memstudio.core.workspace.merges import Merges
 from memstudio.core.workspace.redrawing import take_back
 from memstudio.core.workspace.review import Review
+from memstudio.core.workspace.searching import Search
 from memstudio.core.workspace.settings import Settings, default_user
 from memstudio.core.workspace.snapshots import Snapshots
 
@@ -51,6 +56,11 @@ class Workspace:
     def _attach(self, store: Store) -> None:
         self._store = store
         self.review = Review(self._store)
+        self.contradictions = Contradictions(self._store)
+        self.duplicates = Duplicates(self._store)
+        self.merges = Merges(self._store)
+        self.batches = Batches(self._store)
+        self.search = Search(self._store)
         self.claims = Claims(self._store)
         self.entities = Entities(self._store)
         self.relations = Relations(self._store)

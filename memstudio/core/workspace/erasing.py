@@ -11,11 +11,13 @@ from memstudio.core.model.erasure import SHORTEST_TEXT, Erasure, Giveaways, Hold
 from memstudio.core.model.errors import InputError, StorageError
 from memstudio.core.model.progress import Progress
 from memstudio.core.model.texts import quoted, require_unicode
+from memstudio.core.model.vocabulary import KINDS
 from memstudio.core.ops.erasing import record_erasure
 from memstudio.core.store import database
 from memstudio.core.store.edit import Edit
 from memstudio.core.store.erasing import Purge
 from memstudio.core.store.history import read_events
+from memstudio.core.store.locks import index_lock
 from memstudio.core.store.recounting import briefs_of, find_record
 from memstudio.core.store.scratch import forget_items
 from memstudio.core.store.store import Store
@@ -64,7 +66,8 @@ def erase(
         with store.read() as view:
             plan(view)
     else:
-        seq = store.rewrite(plan)
+        with index_lock(None if store.is_read_only else store.path, progress):
+            seq = store.rewrite(plan)
     assert purge
     with store.read() as view:
         report = _report(view, purge)
@@ -82,11 +85,7 @@ def _report(view: View, purge: Purge) -> Erasure:
     entries, events = entries_of(view, purge.holding_events), read_events(view, purge.holding_events)
     names = view.contents([event.detail["about"] for event in events.values()])
     return Erasure(
-        claims=[
-            briefs[key]
-            for key in purge.doomed
-            if briefs[key].kind not in ("membership", "authorship", "citation")
-        ],
+        claims=[briefs[key] for key in purge.doomed if briefs[key].kind in KINDS],
         copies=[briefs[key] for key in sorted(purge.copies)],
         notes=len(purge.notes),
         mentions=[briefs[key] for key in sorted(purge.mentions)],

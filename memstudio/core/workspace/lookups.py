@@ -33,7 +33,7 @@ from memstudio.core.workspace.charting import Charting
 from memstudio.core.workspace.chronicle import Chronicle
 from memstudio.core.workspace.claims import read_dossier
 from memstudio.core.workspace.export_previews import RedactionList, list_redactions, outline_export
-from memstudio.core.workspace.pending import suspicions
+from memstudio.core.workspace.suspecting import suspicions
 
 T = TypeVar("T")
 

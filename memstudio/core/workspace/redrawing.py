@@ -10,6 +10,7 @@ from memstudio.core.model.flow_results import Impact
 from memstudio.core.model.results import Change
 from memstudio.core.model.sentences import counted
 from memstudio.core.ops.boundaries import redraw
+from memstudio.core.ops.restoring import count_released
 from memstudio.core.ops.undoing import reverse
 from memstudio.core.store.edit import Edit
 from memstudio.core.store.history import sentence_of
@@ -56,6 +57,8 @@ def with_impact(
         edit, after = plan(view)
         if after and not edit.is_empty:
             impact = impact_of(view, after)
+        if edit.kind == "restore" and (released := count_released(edit)):
+            impact = replace(impact or Impact(0, 0, []), released=released)
         return edit
 
     if not dry_run:

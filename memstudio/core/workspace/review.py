@@ -1,15 +1,19 @@
 """`workspace.review`: the queue, and the decisions that only a person makes."""
 
+import builtins
 from typing import Any
 
-from memstudio.core.model.errors import InputError
-from memstudio.core.model.filters import REVIEW_ORDERS, ClaimFilter, ReviewOrder, require_one_of
+import numpy as np
+
+from memstudio.core.model.filters import REVIEW_ORDERS, ClaimFilter, ReviewOrder, at_most, require_one_of
 from memstudio.core.model.results import Change, ReviewItem, ReviewList
 from memstudio.core.ops import review, upkeep
 from memstudio.core.ops.targets import Target, Targets
 from memstudio.core.store.claims import fetch_claims
-from memstudio.core.store.queue import ranked_claims
+from memstudio.core.store.finding import find_claims
+from memstudio.core.store.queue import selected_keys
 from memstudio.core.store.store import Store
+from memstudio.core.workspace.suspecting import reasons, suspicions
 from memstudio.core.workspace.writing import apply
 
 
@@ -28,12 +32,25 @@ class Review:
     ) -> ReviewList:
         """The unreviewed claims, unless `where` says otherwise. A `limit` of 0 means all."""
         require_one_of("order", order, REVIEW_ORDERS)
-        if limit < 0:
-            raise InputError("The limit cannot be negative. Give 0 for all.")
         with self._store.read() as view:
-            total, suspicions = ranked_claims(view, where or ClaimFilter(), order, limit)
-            claims = fetch_claims(view, [*suspicions])
-        return ReviewList(total, [ReviewItem(claim, suspicions[key]) for key, claim in claims.items()])
+            seq, keys = view.seq, selected_keys(view, where or ClaimFilter(), order)
+        scored = keys if order == "suspicion" else keys[: at_most(limit)]
+        scores = suspicions(self._store, scored)
+        first = (np.argsort(-scores, kind="stable") if order == "suspicion" else np.arange(len(scored)))[
+            : at_most(limit)
+        ]
+        by_key = dict(zip(scored[first].tolist(), scores[first].tolist(), strict=True))
+        with self._store.read(as_of=seq) as view:
+            claims = fetch_claims(view, [*by_key])
+        return ReviewList(
+            len(keys), [ReviewItem(claim, round(by_key[key], 4)) for key, claim in claims.items()]
+        )
+
+    def reasons(self, claim: str) -> builtins.list[str]:
+        """The top reasons for its suspicion, in words."""
+        with self._store.read() as view:
+            (key,), _ = find_claims(view, [claim])
+        return reasons(self._store, np.array([key])).get(key, [])
 
     def approve(self, claims: Targets, *, reason: str = "") -> Change:
         """Also approves the unreviewed entities that the claims are about."""

@@ -102,8 +102,7 @@ class Snapshots:
     def restore(self, snapshot: AnyPath, *, dry_run: bool = False, progress: Progress = silent) -> Change:
         """Makes the state the snapshot's, as one event that can be undone. It may be another workspace's."""
         path = self._find(snapshot)
-        progress("Reading the snapshot", 0, 0)
-        state = read_snapshot(path, self._limits())
+        state = read_snapshot(path, self._limits(), progress)
         progress("Restoring", 0, 0)
 
         def plan(view: View) -> tuple[Edit, Boundaries | None]:
@@ -197,8 +196,7 @@ class Snapshots:
             return read_state(self._store, seq, progress)
         path = self._find(name)
         if is_snapshot(path):
-            progress("Reading the snapshot", 0, 0)
-            return read_snapshot(path, self._limits())
+            return read_snapshot(path, self._limits(), progress)
         graphs = [read.graph for read in read_graphs([path], limits=self._limits(), progress=progress)]
         if errors := [p for graph in graphs for p in graph.problems if p.severity == "error"]:
             raise InputError(f"{path} cannot be compared, because part of it cannot be read: {errors[0]}")

@@ -1,0 +1,1 @@
+"""Expendable indexes, and finding things with them. Every hit is checked against the store."""

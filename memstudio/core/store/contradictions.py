@@ -1,0 +1,69 @@
+"""Finding the pairs of claims that cannot both hold, and that nobody has resolved."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from memstudio.core.model.contradictions import Dispute, Said, disputes, is_settled
+from memstudio.core.model.settings import ontology_from
+from memstudio.core.store.own_records import stored_settings
+from memstudio.core.store.sayings import HOME, at_homes, coexisting, read_said, without_many_targets
+from memstudio.core.store.view import View, has_lapsed
+
+
+class Pair(NamedTuple):
+    kind: Dispute
+    sides: tuple[list[int], list[int]]
+    """The keys of the claims that say each thing. The first of each stands for them."""
+
+
+class Disputed(NamedTuple):
+    """All that finding contradictions reads, so that the comparing needs no lease."""
+
+    said: list[Said]
+    stated: list[tuple[int, int]]
+    settled: set[frozenset[int]]
+
+    def pairs(self) -> Iterator[Pair]:
+        for start, end in self.stated:
+            if frozenset((start, end)) not in self.settled:
+                yield Pair("stated", ([start], [end]))
+        for kind, *sides in disputes(self.said):
+            if not is_settled(sides[0], sides[1], self.settled):
+                first, second = sorted(
+                    (sorted(side, key=_standing) for side in sides), key=lambda s: _standing(s[0])
+                )
+                yield Pair(kind, ([each.key for each in first], [each.key for each in second]))
+
+
+def read_disputed(view: View) -> Disputed:
+    said = without_many_targets(view, read_said(view, _is_standing()))
+    return Disputed(said, _stated(view), coexisting(view))
+
+
+def copies_of(view: View, key: int) -> list[int]:
+    """The observations or relations that say the same as one."""
+    home = view.session.value(f"SELECT {HOME} FROM {view.records} WHERE key = {key}")
+    neighbours = read_said(view, f"{_is_standing()} AND {at_homes(view, [home])}")
+    gists = {each.gist for each in neighbours if each.key == key}
+    return [each.key for each in neighbours if each.gist in gists and each.key != key]
+
+
+def _stated(view: View) -> list[tuple[int, int]]:
+    standing = f"(FROM {view.visible} WHERE role = 'claim' AND {_is_standing()})"
+    relations = f"{standing} r JOIN contents USING (content) WHERE kind = 'relation'"
+    ontology = ontology_from(stored_settings(view))
+    verbs = [verb for (verb,) in view.session.rows(f"SELECT DISTINCT type FROM {relations}")]
+    opposing = view.session.texts([verb for verb in verbs if ontology.standard_verb(verb) == "contradicts"])
+    return view.session.rows(
+        f"""SELECT DISTINCT least(subject, object), greatest(subject, object) FROM {relations}
+        AND type IN (FROM {opposing}) AND subject != object
+        AND subject IN (SELECT key FROM {standing}) AND object IN (SELECT key FROM {standing}) ORDER BY ALL"""
+    )
+
+
+def _is_standing() -> str:
+    return f"approval != 'quarantined' AND NOT {has_lapsed()}"
+
+
+def _standing(claim: Said) -> tuple[bool, int]:
+    return claim.approval != "approved", claim.key

@@ -1,0 +1,69 @@
+"""Reading claims so that they can be compared with their neighbours."""
+
+from collections.abc import Sequence
+
+from memstudio.core.model.contradictions import Said, takes_one_target
+from memstudio.core.model.ontology import fold
+from memstudio.core.model.rows import LIVE
+from memstudio.core.store.own_records import stored_settings
+from memstudio.core.store.view import View
+
+_IS_A_SENTENCE = r"regexp_matches(c.text, '(\S+\s+){3}\S|[\p{Han}\p{Hiragana}\p{Katakana}]{8}')"
+HOME = "if(kind = 'entity', 0, subject)"
+
+
+def read_said(view: View, among: str) -> list[Said]:
+    """Oldest first. A relation that has been closed says nothing of the present, and is left out."""
+    named = (
+        f"(SELECT r.key, c.text FROM {view.visible} r JOIN contents c USING (content) WHERE kind = 'entity')"
+    )
+    rows = view.session.rows(
+        f"""SELECT r.key, {HOME}, coalesce(home.text, ''), coalesce(target.text, c.text),
+            if(kind = 'relation', c.type, NULL), object, approval, r.seq
+        FROM (FROM {view.visible} WHERE role = 'claim' AND {among}) r JOIN contents c USING (content)
+        LEFT JOIN {named} home ON home.key = subject LEFT JOIN {named} target ON target.key = object
+        WHERE CASE kind WHEN 'entity' THEN {_IS_A_SENTENCE} WHEN 'observation' THEN true
+            WHEN 'relation' THEN NOT contains(c.body, '"until":"') END
+        ORDER BY r.key"""
+    )
+    return list(map(Said._make, rows))
+
+
+def at_homes(view: View, homes: Sequence[int]) -> str:
+    """SQL that holds for the claims that have one of those homes."""
+    among = view.session.among("subject", [home for home in homes if home])
+    return f"(kind = 'entity' OR {among})" if 0 in homes else among
+
+
+def without_many_targets(view: View, claims: list[Said]) -> list[Said]:
+    """Leaves out the relations whose verb may well have several targets."""
+    targets: dict[object, set[int | None]] = {}
+    for claim in claims:
+        if claim.verb:
+            targets.setdefault(claim.frame, set()).add(claim.target)
+    doubtful = {claim.verb for claim in claims if claim.verb and len(targets[claim.frame]) > 1}
+    single = _single_verbs(view, sorted(doubtful)) if doubtful else set()
+    return [claim for claim in claims if not claim.verb or fold(claim.verb) in single]
+
+
+def coexisting(view: View) -> set[frozenset[int]]:
+    """The pairs of which a person has said that both stand."""
+    pairs = f"SELECT subject, object FROM {view.records} WHERE kind = 'coexistence' AND status = '{LIVE}'"
+    return set(map(frozenset, view.session.rows(pairs)))
+
+
+def _single_verbs(view: View, verbs: list[str]) -> set[str]:
+    declared = stored_settings(view).get("review.single_verbs", ())
+    uses = view.session.rows(
+        f"""SELECT type, count(*), count(*) FILTER (targets = 1) FROM (
+            SELECT type, count(DISTINCT object) AS targets FROM {view.visible} r JOIN contents USING (content)
+            WHERE kind = 'relation' AND approval != 'quarantined'
+                AND type IN (FROM {view.session.texts(verbs)})
+            GROUP BY type, subject
+        ) GROUP BY type"""
+    )
+    return {
+        fold(verb)
+        for verb, subjects, with_one in uses
+        if takes_one_target(verb, subjects, with_one, declared)
+    }

@@ -1,0 +1,130 @@
+"""What the indexes are made from, and what their hits are checked against."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from memstudio.core.model import times
+from memstudio.core.model.flow_arrays import Mask
+from memstudio.core.model.ontology import DEFAULT_TIER, fold
+from memstudio.core.model.screens import Keys
+from memstudio.core.model.searching import Condition
+from memstudio.core.model.settings import ontology_from
+from memstudio.core.model.vocabulary import APPROVALS, DEFAULT_VISIBILITY, REVIEW_STATES, VISIBILITIES
+from memstudio.core.store.own_records import stored_settings
+from memstudio.core.store.queue import author_is, review_state
+from memstudio.core.store.session import literal
+from memstudio.core.store.view import View, signed_by
+
+_IS_A_CLAIM = "role = 'claim' AND kind IN ('entity', 'observation', 'relation')"
+_NEVER = 2**62
+
+
+class Census(NamedTuple):
+    """The live claims that have words of their own. Each array has a place for every key."""
+
+    stamps: Keys
+    """Differs whenever a claim's words or its entity's do. 0 for a key that is not to be found."""
+    contents: Keys
+    homes: Keys
+    """The claim's entity: itself, or its subject."""
+    approvals: Keys
+    """Places in `APPROVALS`."""
+    is_relation: Mask
+
+
+class Allowed(NamedTuple):
+    keys: Mask
+    until: int
+    """When something next expires."""
+
+
+def take_census(view: View) -> Census:
+    """`view` is a curator's. A stamp comes from the salts, so no other history can share it."""
+    rows = view.session.table(
+        f"""WITH claims AS MATERIALIZED (
+            SELECT r.key, content, coalesce(subject, r.key) AS home, kind, approval, hash(salt) AS mark
+            FROM {view.visible} r JOIN contents USING (content)
+            WHERE {_IS_A_CLAIM} AND (kind != 'relation' OR contains(body, '"notes":'))
+        )
+        SELECT c.key, ((hash(c.mark, h.mark) >> 1) | 1)::BIGINT, c.content, c.home,
+            list_position({list(APPROVALS)}, c.approval) - 1, c.kind = 'relation'
+        FROM claims c JOIN claims h ON h.key = c.home"""
+    )
+    keys, arrays = np.asarray(rows.column(0)), []
+    for column, kind in zip(rows.columns[1:], (np.int64,) * 4 + (np.bool_,), strict=True):
+        arrays.append(np.zeros(view.session.tip.key + 1, kind))
+        arrays[-1][keys] = np.asarray(column)
+    return Census._make(arrays)
+
+
+def read_documents(view: View, census: Census, keys: Keys) -> pa.Table:
+    """For each key, in order: `key`, `is_entity`, the entity's `name`, and the claim's own `text`.
+
+    An entity's own text is its other names, summary, labels and type.
+    """
+    wanted = pa.table(
+        {"key": keys, "content": census.contents[keys], "home": census.contents[census.homes[keys]]}
+    )
+    listed = (f"array_to_string(c.body->>'$.{name}[*]', ', ')" for name in ("aliases", "labels"))
+    return view.session.table(
+        f"""SELECT w.key, w.content = w.home AS is_entity, h.text AS name, CASE
+            WHEN c.body = '{{}}' THEN if(w.content = w.home, c.type, c.text)
+            WHEN w.content = w.home THEN concat_ws(' · ', nullif(c.body->>'summary', ''),
+                {", ".join(f"nullif({each}, '')" for each in listed)}, c.type)
+            ELSE coalesce(nullif(c.text, ''), c.body->>'notes', '') END AS text
+        FROM {view.session.bind(wanted)} w JOIN contents c ON c.content = w.content
+        JOIN contents h ON h.content = w.home ORDER BY w.key"""
+    )
+
+
+def allowed_claims(view: View, conditions: Sequence[Condition]) -> Allowed:
+    """Those that the view's reader may see, and that meet the conditions."""
+    groups: dict[object, list[str]] = {}
+    for place, condition in enumerate(conditions):
+        test = f"coalesce({_test(view, condition)}, false)"
+        is_alternative = not condition.is_negated and condition.name not in ("is", "label")
+        groups.setdefault(condition.name if is_alternative else place, []).append(
+            f"NOT {test}" if condition.is_negated else test
+        )
+    where = " AND ".join([_IS_A_CLAIM, *(f"({' OR '.join(tests)})" for tests in groups.values())])
+    mask = np.zeros(view.session.tip.key + 1, np.bool_)
+    mask[view.session.keys(f"SELECT key FROM {view.visible} WHERE {where}")] = True
+    now = times.now()
+    ends = ", ".join(f"min({name}) FILTER ({name} > {now})" for name in ("expires", "lapses"))
+    return Allowed(mask, view.session.value(f"SELECT least({ends}, {_NEVER}) FROM {view.records}"))
+
+
+def _test(view: View, condition: Condition) -> str:
+    """`type`, `label`, `tier` and `in` are of a claim's entity; `author` and `is` of the claim itself."""
+    name, value = condition.name, condition.value.lower()
+    if name == "author":
+        # Who else signed a claim is a curator's to know.
+        test = author_is(condition.value)
+        return test if view.audience else signed_by(view.records, test)
+    if name == "is" and value not in VISIBILITIES:
+        if value == "inference":
+            return "inference"
+        return f"{review_state() if value in REVIEW_STATES else 'kind'} = '{value}'"
+    if name == "is":
+        entities = (
+            f"SELECT key FROM {view.visible} WHERE coalesce(visibility, '{DEFAULT_VISIBILITY}') = '{value}'"
+        )
+        return f"if(visibility IS NULL, coalesce(subject, key) IN ({entities}), visibility = '{value}')"
+    if name == "in":
+        walls = [key for key, wall in view.boundaries.walls.items() if wall.name.lower() == value]
+        return view.session.among(
+            "coalesce(subject, key)", [k for w in walls for k in view.boundaries.members[w]]
+        )
+    if name == "type":
+        ontology = ontology_from(stored_settings(view))
+        written = [word for (word,) in view.session.rows(f"SELECT DISTINCT type FROM {view.entities}")]
+        meant = [w for w in written if fold(value) in (fold(w), fold(ontology.standard_type(w)))]
+        test = f"type IN (FROM {view.session.texts(meant)})"
+    elif name == "label":
+        test = f"list_contains(lower(body->>'labels')::JSON::TEXT[], {literal(value)})"
+    else:
+        test = f"lower(coalesce(body->>'tier', '{DEFAULT_TIER}')) = {literal(value)}"
+    return f"coalesce(subject, key) IN (SELECT key FROM {view.entities} WHERE {test})"
