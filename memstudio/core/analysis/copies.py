@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from rapidfuzz.fuzz import ratio
 
 from memstudio.core.model.clusters import Candidate, Cluster, Clustering, Copy, Wording
-from memstudio.core.model.lexicon import OPENINGS
+from memstudio.core.model.lexicon import FILLERS, OPENINGS
 from memstudio.core.model.progress import Progress, silent
 from memstudio.core.model.statements import Statement, says_the_same, statement
 from memstudio.core.model.typos import outline
@@ -165,7 +165,7 @@ def _clearest(wordings: list[Wording]) -> Wording:
         return wordings[0]
     words = [set(_WORD.findall(wording.text.lower())) for wording in wordings]
     uses = Counter(word for some in words for word in some)
-    usual = {word for word, count in uses.items() if 2 * count > len(wordings)}
+    usual = {word for word, count in uses.items() if 2 * count > len(wordings)} - FILLERS
 
     def obscurity(place: int) -> tuple[bool, bool, int, int, int]:
         text = wordings[place].text

@@ -1,5 +1,6 @@
 """Waiting claims that say the same, as they were when they were found."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -90,5 +91,5 @@ class Candidate(NamedTuple):
     entity_name: str
     subject: int | None
     object: int | None
-    circumstances: object
+    circumstances: Hashable
     """Equal where two claims have the same readers and lifetime, and the same details beside their words."""

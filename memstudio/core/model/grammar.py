@@ -18,6 +18,7 @@ _TIMES = {"twice": [Term("number", "2", "2"), word("times")], "without": [_NOT, 
 _CLAUSE_WORDS = frozenset(
     {"and", "or", "but", "that", "which", "who", "because", "if", "when", "unless", "while"}
 )
+_AFTER_A_NAME = frozenset({"and", "or", "'s", ",", "never", "always", "often", "usually"})
 _UNORDERED = frozenset({"like", "use", "need", "speak", "know", "support", "own", "have"})
 # "Enabled by default" names no one who acts.
 _NO_AGENT = frozenset({"default", "hand", "mistake", "accident", "design"})
@@ -98,16 +99,19 @@ def _is_the_letter_a(said: list[Term], at: int) -> bool:
 
 
 def _open_plainly(said: list[Term]) -> list[Term]:
-    """Read the first word without its capital, unless a verb follows."""
+    """Read the first word without its capital, unless it may be a name."""
     if not said:
         return said
     first, rest = said[0], said[1:]
     if first.kind != "name" or not first.spelling.isalpha():
         return said
     plain = word(first.spelling)
-    if first.spelling in _COMMON or plain.key in _PARAPHRASES or not (rest and _is_singular_verb(rest)):
+    if plain.spelling in lexicon.FILLERS:
+        return _open_plainly(rest)
+    if plain.spelling in _COMMON or plain.key in _PARAPHRASES:
         return [plain, *rest]
-    return said
+    is_a_name = plain.key == plain.spelling or (rest and _follows_a_name(rest))
+    return said if is_a_name else [plain, *rest]
 
 
 def _leave_out_subject(said: list[Term]) -> list[Term]:
@@ -142,9 +146,11 @@ def _order_pair(said: list[Term]) -> list[Term]:
     return said
 
 
-def _is_singular_verb(rest: list[Term]) -> bool:
-    """Whether these may start with a verb, so that the word before them is a name: Roberts calls Bob."""
+def _follows_a_name(rest: list[Term]) -> bool:
+    """As in "Roberts calls Bob" and "Roberts and Bob", but not in "Stores invoices"."""
     first = rest[0]
+    if first.spelling in _AFTER_A_NAME:
+        return True
     if first.spelling in lexicon.AUXILIARIES:
         return first.spelling not in ("are", "were")
     inflected = first.kind == "word" and first.key != first.spelling
@@ -198,7 +204,7 @@ def _main_verb(auxiliary: Term, verb: Term, negated: bool) -> Term | None:
     if auxiliary.spelling in lexicon.PRESENT_BE:
         plain = without_ing(verb.spelling)
         return Term("word", plain, plain) if plain else None
-    if negated or verb.key in _PARAPHRASES:
+    if negated or (verb.key == verb.spelling and verb.key not in _COMMON):
         return Term("word", verb.key, f"did {verb.key}", past=True) if auxiliary.spelling == "did" else verb
     return None
 

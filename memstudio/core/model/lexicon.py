@@ -40,7 +40,7 @@ FILLERS = _words(
 _OPENINGS = (
     r"(?:please |just )?(?:note|remember|recall|(?:keep|bear) in mind|be aware)(?: that\b|\s*[:,])",
     r"it (?:appears|seems|looks|sounds|turns out|would (?:appear|seem)) (?:that|like|as if|as though)\b",
-    r"it (?:appears|seems|turns out)(?= (?:the|he|she|it|they|(?-i:[A-Z]))\w*(?: \S+){2})",
+    r"it (?:appears|seems|turns out)(?= )(?! (?:to|in|on|at|after|before|when|as)\b[^,]*$)(?=(?: \S+){2})",
     r"(?:it(?: is|'s| was| should be| has been) )?(?:worth (?:noting|remembering|mentioning)"
     r"|important to (?:note|remember)|noted|observed|learned|known|clear)(?: that\b|\s*[:,])",
     r"(?:i|we) (?:have )?(?:think|believe|noticed|learned|learnt|observed|found|understand|gather) that\b",

@@ -2,11 +2,12 @@
 
 import re
 import unicodedata
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Literal, NamedTuple
 
 from memstudio.core.model import lexicon
 from memstudio.core.model.inflection import without_ed, without_s
+from memstudio.core.model.typos import is_typo, outline
 
 Kind = Literal["word", "name", "number", "date", "negation", "pause"]
 
@@ -62,6 +63,8 @@ _NUMBER = re.compile(r"[-.v]?\d[\d.,:/-]*(?:st|nd|rd|th)?|[〇一二两三四五
 _DIGIT = re.compile(r"\d")
 _BEFORE_A_DATE = frozenset({"in", "since", "until", "before", "after", "of", "from", "by"})
 _NO_YEAR = "0000"
+# The words that rules act on. A typo of one is mended first, or its rule would be missed.
+_KNOWN = sorted({*lexicon.FILLERS, *(part for wording in lexicon.PARAPHRASES for part in wording)})
 
 
 def terms(text: str) -> list[Term]:
@@ -98,9 +101,20 @@ def word(spelling: str) -> Term:
         return Term("negation", spelling, spelling)
     if spelling in lexicon.AUXILIARIES and spelling not in ("has", "had"):
         return Term("word", spelling, spelling)
+    spelling = next(
+        (known for known in _by_outline().get(outline(spelling), ()) if is_typo(spelling, known)), spelling
+    )
     if plain := without_ed(spelling):
         return Term("word", plain, spelling, past=True)
     return Term("word", without_s(spelling), spelling)
+
+
+@cache
+def _by_outline() -> dict[str, list[str]]:
+    table: dict[str, list[str]] = {}
+    for known in _KNOWN:
+        table.setdefault(outline(known), []).extend((known, f"{known}s"))
+    return table
 
 
 @lru_cache(maxsize=1 << 16)

@@ -1,0 +1,173 @@
+"""The clusters on the left, and the current one on the right."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QResizeEvent, QShowEvent
+from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QVBoxLayout, QWidget
+
+from memstudio.core.model.errors import CancelledError
+from memstudio.core.model.results import Change
+from memstudio.core.model.sentences import counted
+from memstudio.ui import theme
+from memstudio.ui.actions import Action
+from memstudio.ui.pages.review.duplicates.cluster_list import ClusterList
+from memstudio.ui.pages.review.duplicates.cluster_panel import ClusterPanel
+from memstudio.ui.pages.review.duplicates.pile import Pile
+from memstudio.ui.studio import Studio
+from memstudio.ui.widgets.labels import ElidingLabel
+from memstudio.ui.widgets.notices import Banner, EmptyState
+from memstudio.ui.widgets.panels import Panel
+from memstudio.ui.wording import dotted
+
+_PURPOSE = (
+    "Waiting claims that say the same are gathered here, so that one key decides them all. Claims that "
+    "differ in a number, a name or a negation stay apart."
+)
+
+
+class DuplicatesView(QWidget):
+    """It binds no key: its page routes those of `actions` to it while it shows."""
+
+    count_changed = Signal(int)
+    """How many waiting claims are in clusters, once that is known."""
+
+    def __init__(self, studio: Studio) -> None:
+        super().__init__()
+        self._studio = studio
+        self.pile = Pile(studio, self)
+        self.clusters = ClusterList()
+        self.summary = ElidingLabel(role="small", colour="muted")
+        self.banner = Banner()
+        self.panel = ClusterPanel(studio, self._press)
+        self.empty = EmptyState("copy", "Looking for duplicates…", _PURPOSE)
+        self._left = QWidget()
+        self._stack = QStackedWidget()
+        self._actions = self._make_actions()
+        self._lay_out()
+        self.setFocusProxy(self.clusters)
+        self.clusters.chosen.connect(self.pile.move_to)
+        self.pile.changed.connect(self._sync)
+        self.pile.failed.connect(self._show_failure)
+        self.pile.refused.connect(self._show_refusal)
+        self._sync()
+
+    def refresh(self) -> None:
+        """While hidden it reads nothing, and catches up when it is shown."""
+        if self.isVisible():
+            self.pile.refresh()
+
+    def actions(self) -> list[Action]:  # type: ignore[override]
+        return list(self._actions.values())
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.refresh()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_columns()
+
+    def _make_actions(self) -> dict[str, Action]:
+        pile, panel, table = self.pile, self.panel, {}
+
+        def add(
+            name: str, title: str, handler: Callable[[], object], enabled: Callable[[], bool], *keys: str
+        ) -> None:
+            table[name] = Action(
+                f"review.duplicates.{name}",
+                title,
+                handler,
+                keys,
+                lambda: self.isVisible() and enabled(),
+                page="review",
+                group="Review",
+                repeats=name.startswith(("next", "previous")),
+            )
+
+        def has_one() -> bool:
+            return pile.current is not None
+
+        add("keep", "Keep this wording and retire its copies", self._keep, panel.can_keep, "Return", "Enter")
+        add("approve", "Approve the cluster", self._approve, panel.can_decide, "A")
+        add("quarantine", "Quarantine the cluster", self._quarantine, panel.can_decide, "X")
+        add("leave_out", "Leave this wording out, or take it in", panel.toggle, panel.can_leave_out, "S")
+        add("skip", "Skip the cluster", self._skip, has_one, "Space")
+        add("next", "Next wording", partial(panel.step, 1), has_one, "J", "Down")
+        add("previous", "Previous wording", partial(panel.step, -1), has_one, "K", "Up")
+        add("next_cluster", "Next cluster", partial(self._step, 1), has_one, "Shift+J", "Right")
+        add("previous_cluster", "Previous cluster", partial(self._step, -1), has_one, "Shift+K", "Left")
+        return table
+
+    def _press(self, name: str) -> None:
+        if self._actions[name].enabled():
+            self._actions[name].handler()
+
+    def _keep(self) -> None:
+        self._decide(partial(self._studio.workspace.duplicates.keep, claim=self.panel.chosen.copies[0].id))
+
+    def _approve(self) -> None:
+        self._decide(self._studio.workspace.duplicates.approve)
+
+    def _quarantine(self) -> None:
+        self._decide(self._studio.workspace.duplicates.quarantine)
+
+    def _decide(self, decision: Callable[..., Change]) -> None:
+        if self.panel.is_seen:
+            self.banner.hide()
+            self.pile.decide(partial(decision, self.panel.cluster, leave_out=self.panel.left_out))
+
+    def _skip(self) -> None:
+        self.pile.move_to((self.pile.position + 1) % len(self.pile.clusters))
+
+    def _step(self, by: int) -> None:
+        self.pile.move_to(self.pile.position + by)
+
+    def _lay_out(self) -> None:
+        left = QVBoxLayout(self._left)
+        left.setContentsMargins(0, 0, 0, 0)
+        left.setSpacing(8)
+        left.addWidget(self.clusters, 1)
+        left.addWidget(self.summary)
+        self._stack.addWidget(self.empty)
+        self._stack.addWidget(self.panel)
+        right = Panel()
+        right.body.addWidget(self.banner)
+        right.body.addWidget(self._stack, 1)
+        row = QHBoxLayout(self)
+        row.setContentsMargins(0, 0, 0, 0)
+        row.setSpacing(12)
+        row.addWidget(self._left)
+        row.addWidget(right, 1)
+
+    def _fit_columns(self) -> None:
+        # Narrowed rather than hidden, because the list holds the keyboard's focus.
+        self._left.setFixedWidth(min(max(self.width() * 29 // 100, 250), 400) if self.pile.clusters else 0)
+
+    def _sync(self) -> None:
+        pile = self.pile
+        claims = sum(cluster.size for cluster in pile.clusters)
+        self.clusters.sync(pile.clusters, pile.position)
+        self.panel.show_cluster(pile.current)
+        total = f"{counted(claims, 'claim')} in {counted(len(pile.clusters), 'cluster')}"
+        self.summary.setText(dotted(total, "Updating…" if pile.is_searching else ""))
+        is_done = pile.is_loaded and not pile.is_searching
+        self._title_empty_state("No duplicates are waiting" if is_done else "Looking for duplicates…")
+        self._stack.setCurrentWidget(self.panel if pile.current else self.empty)
+        self._fit_columns()
+        if pile.is_loaded:
+            self.count_changed.emit(claims)
+
+    def _title_empty_state(self, title: str) -> None:
+        self.empty.title.setText(title)
+        self.empty.setAccessibleName(title)
+
+    def _show_failure(self, error: Exception) -> None:
+        was_cancelled = isinstance(error, CancelledError)
+        message = "The search for duplicates was cancelled." if was_cancelled else error
+        tone: theme.Tone = "warning" if was_cancelled else "danger"
+        self.banner.show_error(message, "Search again", self.pile.search_again, tone, "F5")
+        self._title_empty_state("The search did not finish")
+
+    def _show_refusal(self, error: Exception) -> None:
+        self._studio.refused.emit()
+        self.banner.show_error(error, tone="warning")

@@ -1,0 +1,86 @@
+import pytest
+from PySide6.QtGui import QKeySequence
+from PySide6.QtTest import QTest
+
+from memstudio.ui.pages.review.duplicates import DuplicatesView
+from tests.samples import claim_saying, every_claim, write_memory
+
+NOTES = {
+    "Mira": ["Likes green tea.", "Note: likes green tea", "Enjoys green tea.", "Likes green tea!"],
+    "Bo": ["Has six cats", "Has 6 cats", "has 6 cats."],
+    "Kai": ["Needs <b>rest</b>", "Requires <b>rest</b>"],
+}
+
+
+@pytest.fixture
+def view(qtbot, host, studio, workspace, tmp_path):
+    workspace.import_files(write_memory(tmp_path / "repeats.jsonl", NOTES))
+    view = DuplicatesView(studio)
+    studio.actions.add(*view.actions())
+    studio.actions.set_page("review")
+    studio.changed.connect(view.refresh)
+    host.setCentralWidget(view)
+    host.resize(1060, 620)
+    host.show()
+    host.activateWindow()
+    qtbot.waitUntil(lambda: host.isActiveWindow() and studio.tasks.idle and view.panel.is_seen)
+    return view
+
+
+@pytest.fixture
+def press(qtbot, view, studio):
+    def press(*keys):
+        for key in keys:
+            QTest.keySequence(view.clusters, QKeySequence(key))
+            qtbot.waitUntil(lambda: studio.tasks.idle and (view.panel.is_seen or not view.pile.current))
+
+    return press
+
+
+def test_one_key_decides_a_cluster_and_undo_brings_it_back(qtbot, view, press, studio, workspace):
+    searches, wordings = [], view.panel.wordings
+    studio.tasks.job_started.connect(searches.append)
+    assert view.summary.text() == "9 claims in 3 clusters"
+    marked = {each.text: wordings.marked_words(at) for at, each in enumerate(wordings.items)}
+    assert (marked["Enjoys green tea."], marked["Likes green tea!"]) == (["Enjoys"], [])
+
+    press("J")
+    left_out = view.panel.chosen.text
+    press("S", "Return", "Space")
+    assert view.pile.current.wordings[0].entity_name == "Kai"
+    press("X", "A")
+    states = {claim.text: claim.approval for claim in every_claim(workspace).values()}
+    assert {text: states[text] for text in NOTES["Mira"] if text in states} == {
+        "Likes green tea.": "approved",
+        left_out: "unreviewed",
+    }
+    assert [{states[text] for text in NOTES[name]} for name in ("Bo", "Kai")] == [
+        {"approved"},
+        {"quarantined"},
+    ]
+    assert (view.empty.title.text(), searches) == ("No duplicates are waiting", [])
+
+    workspace.undo()
+    studio.changed.emit(True)
+    qtbot.waitUntil(lambda: studio.tasks.idle)
+    assert view.pile.current.wordings[0].entity_name == "Bo"
+
+
+def test_nothing_unseen_is_decided(qtbot, view, press, studio, workspace, tmp_path):
+    workspace.import_files(write_memory(tmp_path / "more.jsonl", {"Mira": ["Prefers green tea"]}))
+    studio.changed.emit(True)
+    qtbot.waitUntil(lambda: studio.tasks.idle)
+    press("X")
+    assert claim_saying(workspace, "Prefers green tea").approval == "unreviewed"
+
+    workspace.claims.update(claim_saying(workspace, "Has six cats").id, note="Has nine cats")
+    press("Return")
+    assert "edited after it was shown" in view.banner.label.text()
+    assert {each.text for each in view.pile.current.wordings} == {"Has 6 cats", "has 6 cats."}
+
+    before = workspace.status().head.seq
+    (approve,) = [action for action in view.actions() if action.keys == ("A",)]
+    approve.handler()
+    approve.handler()  # before the next cluster has been painted
+    qtbot.waitUntil(lambda: studio.tasks.idle)
+    assert workspace.status().head.seq == before + 1
