@@ -1,5 +1,7 @@
 """`contradictions`: claims that cannot both hold."""
 
+from typing import Any
+
 import click
 
 from memstudio.cli.invocation import Invocation, limit_option, runs
@@ -29,7 +31,7 @@ def list_pairs(invocation: Invocation, limit: int) -> None:
         found = invocation.workspace.contradictions.list(limit=limit, progress=progress)
     items, lines = [], []
     for pair in found.items:
-        claims = [
+        claims: list[dict[str, Any]] = [
             claim_data(claim) | {"copies": n} for claim, n in zip(pair.claims, pair.copies, strict=True)
         ]
         items.append({"kind": pair.kind, "reason": pair.reason, "claims": claims})

@@ -41,7 +41,9 @@ def list_claims(invocation: Invocation, order: ReviewOrder, limit: int, **filter
     """
     where = chosen_filter(invocation, filters)
     found = invocation.workspace.review.list(where, order=order, limit=limit)
-    items = [claim_data(item.claim) | {"suspicion": item.suspicion} for item in found.items]
+    items: list[dict[str, Any]] = [
+        claim_data(item.claim) | {"suspicion": item.suspicion} for item in found.items
+    ]
     rows = (
         (i["id"], f"{i['suspicion']:.0%}", i["kind"], i["author"], ",".join(i["flags"]), claim_wording(i))
         for i in items
@@ -70,7 +72,10 @@ def why(invocation: Invocation, claim: str) -> None:
         raise InputError(
             "A placeholder is not a claim, and has no suspicion. Ask about the relation that names it."
         )
-    data = claim_data(found) | {"suspicion": scores[0], "reasons": workspace.review.reasons(found.id)}
+    data: dict[str, Any] = claim_data(found) | {
+        "suspicion": scores[0],
+        "reasons": workspace.review.reasons(found.id),
+    }
     flags = [f"{FLAGS[flag].title}: {reason}" for flag, reason in found.flag_reasons.items()]
     reasons = [f"  {reason}" for reason in data["reasons"]]
     invocation.answer(data, [claim_wording(data), *flags, f"Suspicion: {scores[0]:.0%}", *reasons])

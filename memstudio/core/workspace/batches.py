@@ -1,6 +1,7 @@
 """`workspace.batches`: deciding many claims at once, by group, by saved filter or after a spot check."""
 
 from dataclasses import asdict, replace
+from typing import Any
 
 import numpy as np
 
@@ -66,10 +67,7 @@ class Batches:
         """The saved ones, by name."""
         with self._store.read() as view:
             saved = named_bodies(view, "filter")
-        return {
-            name: ClaimFilter(**{key: tuple(v) if isinstance(v, list) else v for key, v in fields.items()})
-            for name, fields in saved.items()
-        }
+        return {name: ClaimFilter(**_with_tuples(fields)) for name, fields in saved.items()}
 
     def filter(self, name: str) -> ClaimFilter:
         saved = self.filters()
@@ -97,3 +95,7 @@ class Batches:
             Group(briefs[keys[0]].text, len(keys), replace(wanted, ids=tuple(briefs[key].id for key in keys)))
             for keys in largest
         ]
+
+
+def _with_tuples(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()}
