@@ -58,6 +58,7 @@ def widenings(merger):
         ("Plan A", "Plan B", None),
         ("Volume XXVIII", "Volume XXVII", None),
         ("C", "C++", None),
+        (".send()", "._send()", None),
         ("Employer", "Employee", None),
         ("かき", "かぎ", None),
         ("__", "--", None),

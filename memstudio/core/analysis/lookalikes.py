@@ -15,7 +15,8 @@ from memstudio.core.model.spellings import is_variant, stems
 # Only these part words. Any other sign is part of its word, as in C++, C# and .NET.
 _SEPARATORS = re.compile(r"(?:[\s_,:/()\"“”‐-―]|(?<!\s)-|-(?!\d)|(?<=\w)\.)+")
 _APOSTROPHES = re.compile("['’]")
-_NUMBERS = re.compile(r"(?:(?<!\S)-)?\d+")
+_MARKS = re.compile(r"(?:(?<!\S)-)?\d+|(?<!\w)_+(?=\w)")
+"""Numbers, and the underscore by which code tells `_send` from `send`."""
 _ROMAN = re.compile("[ivxlc]+")
 _ACRONYM = re.compile(r"[A-Z]{2,6}|(?:[A-Z]\.){2,6}")
 _LATIN_ACCENTS = re.compile("(?<=[A-Za-z])[\u0300-\u036f]+")
@@ -36,7 +37,7 @@ class Lookalike(NamedTuple):
 
 
 class _Name(NamedTuple):
-    numbers: tuple[str, ...]
+    marks: tuple[str, ...]
     """Part of every bucket's key: names that differ in a number or version never meet."""
     words: tuple[str, ...]
     stems: tuple[str, ...]
@@ -53,11 +54,11 @@ def find_lookalikes(names: Sequence[str], progress: Progress = silent) -> Iterat
         if len(words) > 1 and words[0].casefold() == "the":
             del words[0]
         parts = tuple(part for word in words for part in stems_of(word))
-        parsed.append(_Name(tuple(_NUMBERS.findall(name)), tuple(map(str.casefold, words)), parts))
-    for bucket in _buckets((name.numbers, "".join(name.words)) for name in parsed).values():
+        parsed.append(_Name(tuple(_MARKS.findall(name)), tuple(map(str.casefold, words)), parts))
+    for bucket in _buckets((name.marks, "".join(name.words)) for name in parsed).values():
         for a, b in _pairs(bucket) if parsed[bucket[0]].words else ():
             yield Lookalike(a, b, *_how_spelled(names[a], names[b]))
-    by_stems = _buckets((name.numbers, "".join(name.stems)) for name in parsed)
+    by_stems = _buckets((name.marks, "".join(name.stems)) for name in parsed)
     for bucket in by_stems.values():
         for a, b in _pairs(bucket) if parsed[bucket[0]].words else ():
             yield Lookalike(a, b, "plural", "One name is the plural of the other")
@@ -107,10 +108,10 @@ def _typos(parsed: list[_Name], by_stems: dict[Hashable, list[int]]) -> Iterator
         for word, other in combinations(words[:_PARTNERS], 2):
             if is_variant(word, other):
                 slips[word].add(other)
-    for place, (numbers, _, parts) in enumerate(parsed):
+    for place, (marks, _, parts) in enumerate(parsed):
         for at, word in enumerate(parts):
             for other in sorted(slips[word]) if word in slips else ():
-                key = numbers, "".join((*parts[:at], other, *parts[at + 1 :]))
+                key = marks, "".join((*parts[:at], other, *parts[at + 1 :]))
                 for partner in by_stems.get(key, [])[:_PARTNERS]:
                     yield Lookalike(place, partner, "typo", f"One may be a typo: “{word}” and “{other}”")
 
@@ -121,10 +122,10 @@ def _acronyms(names: Sequence[str], parsed: list[_Name]) -> Iterator[Lookalike]:
         if _ACRONYM.fullmatch(name):
             short[name.replace(".", "").lower()].append(place)
     spelled_out = defaultdict(list)
-    for place, (numbers, words, _) in enumerate(parsed if short else ()):
+    for place, (marks, words, _) in enumerate(parsed if short else ()):
         for kept in {words, tuple(word for word in words if word not in _SMALL_WORDS)}:
             initials = "".join(word[0] for word in kept)
-            if initials in short and not numbers and initials not in words and max(map(len, kept)) > 1:
+            if initials in short and not marks and initials not in words and max(map(len, kept)) > 1:
                 spelled_out[initials].append(place)
     for initials, places in spelled_out.items():
         if len(places) <= _MEANINGS_OF_AN_ACRONYM:

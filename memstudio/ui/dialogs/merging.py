@@ -1,0 +1,43 @@
+"""Merging entities that a person has picked."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QDialog, QVBoxLayout, QWidget
+
+from memstudio.core.model.sentences import counted
+from memstudio.ui.studio import Studio
+from memstudio.ui.widgets.buttons import Button
+from memstudio.ui.widgets.labels import Label
+from memstudio.ui.widgets.merge_preview import DISMISS_KEY, MERGE_KEY, SWAP_KEY, MergePreview
+
+
+class MergeDialog(QDialog):
+    """The first of `ids` is the one to keep, until the person swaps."""
+
+    def __init__(self, parent: QWidget, studio: Studio, ids: Sequence[str]) -> None:
+        super().__init__(parent.window())
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setWindowTitle(f"Merge {counted(len(ids), 'entity')}")
+        self._studio = studio
+        self.preview = preview = MergePreview(studio)
+        preview.decided.connect(lambda: self.accept())
+        preview.followed.connect(self._leave_for)
+        preview.buttons.addWidget(Button("Cancel", self.reject, key="Esc"))
+        keys = {MERGE_KEY: preview.merge, SWAP_KEY: preview.swap, DISMISS_KEY: preview.dismiss}
+        for key, handler in keys.items():
+            shortcut = QShortcut(QKeySequence(key), self)
+            shortcut.setAutoRepeat(False)
+            shortcut.activated.connect(handler)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(22, 18, 22, 18)
+        layout.setSpacing(12)
+        layout.addWidget(Label(self.windowTitle(), "heading"))
+        layout.addWidget(preview, 1)
+        self.resize(860, 600)
+        preview.show_entities(ids)
+
+    def _leave_for(self, entity: str) -> None:
+        self.reject()
+        self._studio.entity_requested.emit(entity)

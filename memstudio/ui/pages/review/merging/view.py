@@ -1,0 +1,151 @@
+"""The suggestions on the left, and the chosen pair side by side on the right."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QVBoxLayout, QWidget
+
+from memstudio.core.model.merging import MergeSuggestion
+from memstudio.core.model.results import Status
+from memstudio.core.model.sentences import counted
+from memstudio.ui.actions import Action
+from memstudio.ui.merge_work import suggest_merges
+from memstudio.ui.pages.review.merging.suggestion_list import SuggestionList
+from memstudio.ui.studio import Studio
+from memstudio.ui.widgets.labels import ElidingLabel, Label, WrappingLabel
+from memstudio.ui.widgets.merge_preview import DISMISS_KEY, MERGE_KEY, SWAP_KEY, MergePreview
+from memstudio.ui.widgets.notices import Banner, EmptyState
+from memstudio.ui.widgets.panels import Panel
+
+_ENTITIES_FOR_A_PROCESS = 20_000
+_PURPOSE = (
+    "Entities whose names differ only in spelling, a plural, a typo or an acronym appear here, to be merged "
+    "or told apart. To merge any others, select them in Browse."
+)
+
+
+class MergeView(QWidget):
+    total_changed = Signal(int)
+    """How many suggestions there are now."""
+
+    def __init__(self, studio: Studio) -> None:
+        super().__init__()
+        self._studio = studio
+        self._is_stale, self._is_looking = True, False
+        self._decided: list[tuple[Sequence[str], bool]] = []
+        """Since the running search began, which therefore does not know of them."""
+        self.banner, self.list, self.preview = Banner(), SuggestionList(), MergePreview(studio)
+        self.empty = EmptyState("git-merge", "Looking for lookalikes…", _PURPOSE)
+        self._count = Label(colour="muted")
+        self._title, self.reasons = ElidingLabel(role="heading"), WrappingLabel(colour="muted")
+        self._stack, self._desk = QStackedWidget(), QWidget()
+        self._lay_out()
+        self.list.selectionModel().currentChanged.connect(self._show_current)
+        self.preview.decided.connect(self._move_on)
+        self.preview.followed.connect(studio.entity_requested)
+        self.setFocusProxy(self.list)
+
+    def actions(self) -> list[Action]:  # type: ignore[override]
+        """For the page to bind while this view is shown."""
+        preview = self.preview
+
+        def action(
+            name: str, title: str, run: Callable[[], object], can: Callable[[], bool], *keys: str
+        ) -> Action:
+            def enabled() -> bool:
+                return self.isVisible() and self.list.current is not None and can()
+
+            moves = name in ("next", "previous")
+            return Action(f"merge.{name}", title, run, keys, enabled, "review", "Review", repeats=moves)
+
+        return [
+            action("apply", "Merge the two entities", preview.merge, preview.can_merge, MERGE_KEY),
+            action("swap", "Keep the other entity", preview.swap, preview.can_swap, SWAP_KEY),
+            action("dismiss", "Mark as not the same", preview.dismiss, preview.can_decide, DISMISS_KEY),
+            action("next", "Next pair", partial(self.list.step, 1), lambda: True, "J", "Down", "Space"),
+            action("previous", "Previous pair", partial(self.list.step, -1), lambda: True, "K", "Up"),
+        ]
+
+    def refresh(self) -> None:
+        """Looking reads every name, so it waits until the view is shown and the last search is done."""
+        self._is_stale = True
+        if self.isVisible():
+            self.preview.reload()
+            self._look()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if self._is_stale:
+            self.refresh()
+
+    def _lay_out(self) -> None:
+        left = QVBoxLayout()
+        left.setSpacing(8)
+        left.addWidget(self._count)
+        left.addWidget(self.list, 1)
+        self.list.setFixedWidth(290)
+        right = Panel(padding=18, spacing=6)
+        right.body.addWidget(self._title)
+        right.body.addWidget(self.reasons)
+        right.body.addSpacing(4)
+        right.body.addWidget(self.preview, 1)
+        row = QHBoxLayout(self._desk)
+        row.setContentsMargins(0, 0, 0, 0)
+        row.setSpacing(14)
+        row.addLayout(left)
+        row.addWidget(right, 1)
+        self._stack.addWidget(self.empty)
+        self._stack.addWidget(self._desk)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.addWidget(self.banner)
+        column.addWidget(self._stack, 1)
+
+    def _look(self) -> None:
+        def start(status: Status) -> None:
+            large = status.entities > _ENTITIES_FOR_A_PROCESS
+            title = "Looking for lookalikes"
+            self._studio.run(self, title, suggest_merges, self._show_found, self._show_error, large=large)
+
+        if self._is_stale and self.isVisible() and not self._is_looking:
+            self._is_stale, self._is_looking, self._decided = False, True, []
+            self._studio.tasks.read(self, self._studio.workspace.status, start, self._show_error)
+
+    def _show_found(self, suggestions: list[MergeSuggestion]) -> None:
+        self._is_looking = False
+        self.banner.hide()
+        self.empty.title.setText("No entities look alike")
+        self._show(suggestions)
+        self._look()
+
+    def _show_error(self, error: Exception) -> None:
+        self._is_looking, self._is_stale = False, True
+        self.empty.title.setText("The search did not finish")
+        self.banner.show_error(error, "Look again", self.refresh)
+
+    def _move_on(self, ids: Sequence[str], merged: bool) -> None:
+        self._decided.append((ids, merged))
+        self._show(self.list.suggestions)
+
+    def _show(self, suggestions: Sequence[MergeSuggestion]) -> None:
+        gone = {each for ids, merged in self._decided if merged for each in ids[1:]}
+        settled = {frozenset(ids) for ids, _ in self._decided}
+        left = [
+            each
+            for each in suggestions
+            if (pair := frozenset((each.keep, each.other))) not in settled and gone.isdisjoint(pair)
+        ]
+        self.list.set_suggestions(left)
+        self._count.setText(f"{counted(len(left), 'pair')}, likeliest first")
+        self._stack.setCurrentWidget(self._desk if left else self.empty)
+        if not left:
+            self.preview.show_entities(())
+        self.total_changed.emit(len(left))
+
+    def _show_current(self) -> None:
+        if pair := self.list.current:
+            self._title.setText(f"{pair.keep_name} and {pair.other_name}")
+            self.reasons.setText(f"{'. '.join(pair.reasons)}.")
+            if {pair.keep, pair.other} != set(self.preview.ids):
+                self.preview.show_entities((pair.keep, pair.other))
