@@ -8,12 +8,13 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks import agents, flow, layout, main_job
+from benchmarks import agents, codex, flow, layout, main_job
 from benchmarks.comparison import Comparison
 from benchmarks.usual_graph import write_memory_file
 from memstudio import Workspace
 
 _FRAME = 0.016
+_CODEX = Path(__file__).parents[2] / "shared" / "data" / "codex"
 
 
 class Bench:
@@ -65,7 +66,7 @@ class Bench:
         return agents.measure_agents(workspace.path, self._memory_file, folder)
 
 
-GROUPS = ["import", "approve", "datasets", "window", "flow", "canvas", "layout", "agents"]
+GROUPS = ["import", "approve", "datasets", "window", "flow", "canvas", "layout", "agents", "codex"]
 
 
 def main() -> None:
@@ -74,24 +75,45 @@ def main() -> None:
         "groups", nargs="*", metavar="GROUP", help=f"any of {', '.join(GROUPS)} (default: all)"
     )
     parser.add_argument("--entities", type=int, default=100_000)
+    parser.add_argument(
+        "--codex", type=Path, default=_CODEX, metavar="FOLDER", help="holds CoDEx's s/ and m/"
+    )
     arguments = parser.parse_args()
     if unknown := set(arguments.groups) - set(GROUPS):
         parser.error(f"there is no group {unknown.pop()}")
-    print(f"{arguments.entities:,} entities; Python {platform.python_version()}; {os.cpu_count()} cores\n")
-    print("| Work | Time | Baseline | Its time | Ratio | Target | Met |\n|---|---|---|---|---|---|---|")
+    groups = arguments.groups or GROUPS
+    print(f"Python {platform.python_version()}; {os.cpu_count()} cores")
     with tempfile.TemporaryDirectory() as folder:
         os.environ["MEMSTUDIO_HOME"] = folder
-        bench = Bench(Path(folder), arguments.entities)
-        for group in arguments.groups or GROUPS:
-            for row in bench.run(group):
-                cells = (
-                    row.work,
-                    _time(row.seconds),
-                    row.baseline,
-                    _time(row.baseline_seconds),
-                    *_ratios(row),
-                )
-                print(f"| {' | '.join(cells)} | {'yes' if row.met else 'no'} |", flush=True)
+        if timed_groups := [group for group in groups if group != "codex"]:
+            _report_speed(timed_groups, arguments.entities, Path(folder))
+        if "codex" in groups:
+            _report_accuracy(arguments.codex, Path(folder))
+
+
+def _report_speed(groups: list[str], entities: int, folder: Path) -> None:
+    print(f"\n{entities:,} entities\n")
+    print("| Work | Time | Baseline | Its time | Ratio | Target | Met |\n|---|---|---|---|---|---|---|")
+    bench = Bench(folder, entities)
+    for group in groups:
+        for row in bench.run(group):
+            cells = (row.work, _time(row.seconds), row.baseline, _time(row.baseline_seconds), *_ratios(row))
+            _print_row(*cells, met=row.met)
+
+
+def _report_accuracy(data: Path, folder: Path) -> None:
+    if not codex.sizes_in(data):
+        print(f"\nCoDEx is skipped: {data} has no s/train.tsv or m/train.tsv. Name its folder with --codex.")
+        return
+    print("\n| Suspicion on | Scored | Accuracy | Goal | Fit and score | Met |\n|---|---|---|---|---|---|")
+    for row in codex.measure_codex(data, folder):
+        _print_row(
+            row.name, row.method, f"{row.accuracy:.3f}", str(row.goal), _time(row.seconds), met=row.met
+        )
+
+
+def _print_row(*cells: str, met: bool) -> None:
+    print(f"| {' | '.join(cells)} | {'yes' if met else 'no'} |", flush=True)
 
 
 def _time(seconds: float) -> str:

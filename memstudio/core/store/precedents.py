@@ -7,10 +7,8 @@ from memstudio.core.model.screens import Keys
 from memstudio.core.model.vocabulary import KINDS, PROPOSAL_KINDS
 from memstudio.core.store.view import View
 
-MOST_PRECEDENTS = 24_000
-# How a relation fits the graph takes many more examples to learn than wording does.
-_MOST_RELATIONS_OF_AN_EVENT = 12_000
-_MOST_OTHERS_OF_AN_EVENT = 1_000
+_MOST_PRECEDENTS = 24_000
+_SAMPLE_OF_AN_EVENT = 1_000
 _LONGEST_WORDING = 1_000
 
 _FIELDS = ", ".join(f"c.body->>'$.{name}'" for name in ("summary", "notes", "fields"))
@@ -35,22 +33,26 @@ def read_precedents(view: View) -> pa.Table:
     """Decided claims as the reviewer saw them, in order of key.
 
     Beside a case's columns each has `quarantined`, how many claims were `decided_together` with it, and for
-    how many of those it `stands`: of a large decision only a sample is taken.
+    how many of those it `stands`: of a large decision only a sample is taken. How a relation fits the graph
+    takes more examples to learn than wording does, so relations are taken for as long as both verdicts last.
     """
     is_relation = "kind = 'relation'"
     return view.session.table(
-        f"""WITH placed AS (
+        f"""WITH standing AS MATERIALIZED {_standing(view)}, placed AS (
             SELECT key, seq, {is_relation} AS is_relation,
                 count(*) OVER (PARTITION BY seq) AS decided_together,
                 count(*) OVER (PARTITION BY seq, {is_relation}) AS alike,
                 row_number() OVER (
                     PARTITION BY seq, {is_relation} ORDER BY key * 2654435761 % 4294967296
                 ) AS place
-            FROM {_standing(view)}
+            FROM standing
+        ), rarer AS (
+            SELECT least(count_if(approval = 'approved'), count_if(approval = 'quarantined')) AS relations
+            FROM standing WHERE {is_relation}
         ), sample AS (
             FROM placed
-            WHERE place <= if(is_relation, {_MOST_RELATIONS_OF_AN_EVENT}, {_MOST_OTHERS_OF_AN_EVENT})
-            ORDER BY place, seq DESC, key LIMIT {MOST_PRECEDENTS}
+            WHERE place <= {_SAMPLE_OF_AN_EVENT} OR is_relation AND place <= 2 * (FROM rarer)
+            ORDER BY place, seq DESC, key LIMIT {_MOST_PRECEDENTS}
         )
         SELECT {_CASE}, r.approval = 'quarantined' AS quarantined, decided_together,
             alike / count(*) OVER (PARTITION BY r.seq, is_relation) AS stands
@@ -107,6 +109,6 @@ def _standing(view: View) -> str:
         ), latest AS (
             SELECT key, max(seq) AS seq FROM written ANTI JOIN followers USING (seq, key) GROUP BY key
         )
-        SELECT key, seq, kind FROM written SEMI JOIN latest USING (key, seq)
+        SELECT key, seq, kind, approval FROM written SEMI JOIN latest USING (key, seq)
         SEMI JOIN {known} USING (key, approval) WHERE approval != 'unreviewed'
     )"""

@@ -29,7 +29,7 @@ from memstudio.core.store.store import Store
 if TYPE_CHECKING:
     from memstudio.core.workspace import Workspace
 
-_SLICE = 50_000
+_SLICE = 10_000
 _SAVED_AS = "suspicion"
 _WORTH_SAVING = 200
 """Fewer precedents are fitted about as quickly as a file is written."""
@@ -48,6 +48,8 @@ _latest: _Learned | None = None
 
 def suspicions(store: Store, keys: Sequence[int] | Keys) -> NDArray[np.float64]:
     """In the order of the keys, to four places. A key that the reader cannot see gets 0."""
+    if not len(keys):
+        return np.zeros(0)
     return _rank(store, _learned(store), keys, explain=False).scores_of(keys)
 
 
@@ -132,8 +134,11 @@ def _learned(store: Store) -> _Learned:
 
 
 def _read_flags(store: Store, seq: int, cases: pa.Table) -> Flagged:
-    with store.read(as_of=seq) as view:
-        return flags_of(view, cases["key"].to_pylist())
+    keys, flagged = np.asarray(cases["key"], np.int64), {}
+    for start in range(0, len(keys), _SLICE):
+        with store.read(as_of=seq) as view:
+            flagged.update(flags_of(view, keys[start : start + _SLICE]))
+    return flagged
 
 
 def _read_graph(store: Store, seq: int) -> ApprovedGraph:

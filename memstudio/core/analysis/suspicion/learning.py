@@ -1,5 +1,7 @@
 """From precedents to a model."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
@@ -7,20 +9,39 @@ from numpy.typing import NDArray
 from memstudio.core.analysis.suspicion.aspects import MEASURES
 from memstudio.core.analysis.suspicion.cues import Flagged, Sort, cues_of, is_kind
 from memstudio.core.analysis.suspicion.graph import ApprovedGraph
-from memstudio.core.analysis.suspicion.links import links_of, places_in
+from memstudio.core.analysis.suspicion.links import links_of, places_in, scatter
 from memstudio.core.analysis.suspicion.model import Model
-from memstudio.core.analysis.suspicion.regression import Entries, Floats, Numbers, fit_weights, joined
+from memstudio.core.analysis.suspicion.regression import (
+    Entries,
+    Floats,
+    Numbers,
+    Problem,
+    best_of,
+    fit_weights,
+)
 
 _READ_IN_FULL = 10
 """So many claims of one decision count as one each. Beyond that it gains only by the logarithm."""
 _LARGEST_CARD = 50
 _FEWEST_OF_EACH = 4
 """Approved and quarantined relations, before the graph is looked at."""
-_HALF_TRUST = 30
-"""With so many of the rarer verdict, the graph's measures get half their variance."""
+_TRUSTS = (0.005, 0.1, 1.0)
+"""Shares of the measures' variance. Few decisions may fit the graph by chance, so cross-validation picks."""
+_ENOUGH_TO_TRUST = 500
+_FOLDS = 3
 _FEWEST_OF_A_VERB = 10
 _SHARED_VARIANCE = 0.1
 _OWN_VARIANCE = 0.05
+
+
+class _Terms(NamedTuple):
+    model: Model
+    """It has the centres, the scales and the verbs so far."""
+    entries: Entries
+    """A block of columns for each verb, and last the block that all share."""
+    variances: Floats
+    rarer: int
+    """How many of the measured relations have the rarer verdict."""
 
 
 def needs_graph(precedents: pa.Table) -> bool:
@@ -35,22 +56,27 @@ def learn(precedents: pa.Table, flagged: Flagged, graph: ApprovedGraph | None) -
     cues = cues_of(precedents, flagged)
     relations = np.flatnonzero(is_kind(precedents, "relation"))
     latitude = _latitude(outcomes[relations], say[relations])
-    model, entries = Model(), Entries(cues.rows, cues.columns, cues.values)
     variances = cues.variances * np.where(np.isin(cues.sorts, (Sort.VERB, Sort.TARGET)), latitude, 1)
-    if graph:
-        model, measured, leeway = _graph_terms(precedents.take(relations), graph)
-        placed = Entries(relations[measured.rows], measured.columns + len(cues.codes), measured.values)
-        entries = joined(entries, placed)
-        variances = np.concatenate([variances, leeway * latitude])
-    means = np.pad(cues.means, (0, len(variances) - len(cues.codes)))
-    shifts, slopes = np.split(
-        fit_weights(entries, outcomes, say, means, variances) - means, [len(cues.codes)]
-    )
-    if graph:
+    problem = Problem(Entries(cues.rows, cues.columns, cues.values), outcomes, say, cues.means, variances)
+    model, families = Model(), _families(precedents)
+    if graph and (terms := _graph_terms(precedents.take(relations), families[relations], graph)):
+        model, entries = terms.model, terms.entries._replace(rows=relations[terms.entries.rows])
+        trusts = _TRUSTS if terms.rarer < _ENOUGH_TO_TRUST else _TRUSTS[-1:]
+        options = [problem.widened(entries, terms.variances * latitude * trust) for trust in trusts]
+        problem = best_of(options, scatter(families, _FOLDS))
+    shifts, slopes = np.split(fit_weights(problem) - problem.means, [len(cues.codes)])
+    if model.uses_graph:
         own, shared = np.split(slopes.reshape(-1, len(MEASURES)), [-1])
         model = model._replace(slopes=np.vstack([own + shared, shared]))
     order = np.argsort(cues.codes)
     return model._replace(codes=cues.codes[order], shifts=shifts[order])
+
+
+def _families(precedents: pa.Table) -> Numbers:
+    """Review goes card by card, so a waiting relation lacks its siblings, and a precedent must too."""
+    keys, subjects = (np.asarray(precedents[name], np.int64) for name in ("key", "subject"))
+    on_a_card = np.asarray(precedents["decided_together"]) <= _LARGEST_CARD
+    return np.where(on_a_card & (subjects > 0), subjects, keys)
 
 
 def _say(precedents: pa.Table) -> Floats:
@@ -70,16 +96,13 @@ def _latitude(outcomes: Floats, say: Floats) -> float:
     return min(float(each.sum() / (each @ each)) if len(each) else 1.0 for each in verdicts)
 
 
-def _graph_terms(relations: pa.Table, graph: ApprovedGraph) -> tuple[Model, Entries, Floats]:
-    """How measures are standardised; their columns, each verb's and then the shared; and the variances."""
+def _graph_terms(relations: pa.Table, families: Numbers, graph: ApprovedGraph) -> _Terms | None:
     links, width = links_of(relations), len(MEASURES)
-    # Relations are reviewed card by card, so a waiting one lacks its siblings, and a precedent must too.
-    on_a_card = np.asarray(relations["decided_together"]) <= _LARGEST_CARD
-    measures = graph.measure_precedents(links, np.where(on_a_card, links.sources, links.keys))
+    measures = graph.measure_precedents(links, families)
     rows = np.flatnonzero(~np.isnan(measures[:, 0]))
     rarer = _rarer(np.asarray(relations["quarantined"], np.bool_)[rows])
     if rarer < _FEWEST_OF_EACH:
-        return Model(), _cells(rows[:0], rows[:0], measures[:0]), np.zeros(width)
+        return None
     measures, deviations = measures[rows], measures[rows].std(axis=0)
     verbs, counts = np.unique(links.verbs[rows], return_counts=True)
     model = Model(
@@ -96,7 +119,7 @@ def _graph_terms(relations: pa.Table, graph: ApprovedGraph) -> tuple[Model, Entr
         np.vstack([values[own], values]),
     )
     variances = np.repeat([_OWN_VARIANCE, _SHARED_VARIANCE], [shared * width, width])
-    return model, entries, variances * rarer / (rarer + _HALF_TRUST)
+    return _Terms(model, entries, variances, rarer)
 
 
 def _cells(rows: Numbers, blocks: Numbers, values: Floats) -> Entries:

@@ -40,4 +40,4 @@ class Model(NamedTuple):
     def standardise(self, measures: Floats) -> Floats:
         """What could not be measured counts as ordinary."""
         standard: Floats = np.nan_to_num((measures - self.centres) * self.scales)
-        return standard.clip(-_FARTHEST, _FARTHEST)
+        return np.clip(standard, -_FARTHEST, _FARTHEST, out=standard)

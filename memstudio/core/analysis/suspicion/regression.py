@@ -4,7 +4,7 @@ The libraries' versions pull all weights towards zero, whereas a flag must count
 They also take longer to import than a small workspace takes to fit.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Numbers = NDArray[np.int64]
 
-_MOST_DENSE_CELLS = 400_000
+_MOST_DENSE_CELLS = 100_000
 _MOST_STEPS = 30
 _MOST_INNER_STEPS = 60
 _CLOSE_ENOUGH = 1e-3
@@ -27,6 +27,24 @@ class Entries(NamedTuple):
     values: Floats
 
 
+class Problem(NamedTuple):
+    entries: Entries
+    outcomes: Floats
+    say: Floats
+    """How much each row counts."""
+    means: Floats
+    variances: Floats
+    """With the means, each column's normal prior."""
+
+    def widened(self, entries: Entries, variances: Floats) -> "Problem":
+        """With more columns, whose weights are expected to be zero."""
+        return self._replace(
+            entries=joined(self.entries, entries._replace(columns=entries.columns + len(self.means))),
+            means=np.pad(self.means, (0, len(variances))),
+            variances=np.concatenate([self.variances, variances]),
+        )
+
+
 def joined(*parts: Entries) -> Entries:
     return Entries(*map(np.concatenate, zip(*parts, strict=True)))
 
@@ -35,18 +53,18 @@ def chance_of(log_odds: Floats) -> Floats:
     return np.exp(-np.logaddexp(0, -log_odds))
 
 
-def fit_weights(entries: Entries, outcomes: Floats, say: Floats, means: Floats, variances: Floats) -> Floats:
-    """The likeliest weights under normal priors, by Newton's method. `say` is how much each row counts."""
+def fit_weights(problem: Problem) -> Floats:
+    """The likeliest weights, by Newton's method."""
+    entries, outcomes, say, means, variances = problem
     spreads = np.sqrt(variances)
-    start = np.bincount(entries.rows, entries.values * means[entries.columns], len(outcomes))
+    start = _log_odds(entries, means, len(outcomes))
     # In units of their priors the weights all have the same penalty.
     scaled = entries._replace(values=entries.values * spreads[entries.columns])
     matrix = _matrix(scaled, (len(outcomes), len(means)))
     transposed = matrix.T
 
     def loss(shifts: Floats) -> float:
-        log_odds = start + matrix @ shifts
-        return float(say @ (np.logaddexp(0, log_odds) - outcomes * log_odds) + shifts @ shifts / 2)
+        return _surprise(start + matrix @ shifts, outcomes, say) + float(shifts @ shifts) / 2
 
     def newton_step(shifts: Floats) -> tuple[Floats, float]:
         chances = chance_of(start + matrix @ shifts)
@@ -65,6 +83,27 @@ def fit_weights(entries: Entries, outcomes: Floats, say: Floats, means: Floats, 
         if gain < _CLOSE_ENOUGH:
             break
     return means + spreads * shifts
+
+
+def best_of(options: Sequence[Problem], folds: Numbers) -> Problem:
+    """The one that best predicts each fold of its rows from the other folds."""
+
+    def loss(problem: Problem, held_out: NDArray[np.bool_]) -> float:
+        weights = fit_weights(problem._replace(say=problem.say * ~held_out))
+        log_odds = _log_odds(problem.entries, weights, len(folds))
+        return _surprise(log_odds, problem.outcomes, problem.say * held_out)
+
+    if len(options) == 1:
+        return options[0]
+    return min(options, key=lambda problem: sum(loss(problem, folds == fold) for fold in np.unique(folds)))
+
+
+def _log_odds(entries: Entries, weights: Floats, count: int) -> Floats:
+    return np.asarray(np.bincount(entries.rows, entries.values * weights[entries.columns], count), np.float64)
+
+
+def _surprise(log_odds: Floats, outcomes: Floats, say: Floats) -> float:
+    return float(say @ (np.logaddexp(0, log_odds) - outcomes * log_odds))
 
 
 def _matrix(entries: Entries, shape: tuple[int, int]) -> Any:
