@@ -12,7 +12,7 @@ import pyarrow as pa
 from memstudio.core.model.chain import GENESIS
 from memstudio.core.model.screens import Keys
 from memstudio.core.model.texts import require_unicode
-from memstudio.core.store.recent import Recent
+from memstudio.core.store.recent import Recent, Row
 from memstudio.core.store.schema import newest_versions
 
 _LONGEST_INLINE_LIST = 200
@@ -70,6 +70,12 @@ class Session:
 
     def rows(self, sql: str, parameters: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
         return self._connection.execute(sql, parameters).fetchall()
+
+    def named_rows(self, sql: str) -> list[Row]:
+        """Quicker than `table(sql).to_pylist()`, for which DuckDB binds the query twice."""
+        result = self._connection.execute(sql)
+        names = [column[0] for column in result.description]
+        return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
 
     def value(self, sql: str, parameters: Sequence[Any] = ()) -> Any:
         """The first column of the first row, or None."""
