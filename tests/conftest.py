@@ -1,13 +1,21 @@
+import gc
 import os
+import shutil
+from contextlib import closing
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
 from memstudio import Workspace
+from memstudio.core.demo import create_demo
+from tests.engine import ThriftyEngine
 from tests.samples import write_memory
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+# Its threads would spin for a while in every child process.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 settings.register_profile(
     "quick",
@@ -18,6 +26,32 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )
 settings.load_profile("quick")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """What is imported stays to the end, so the garbage collector need never look at it."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+@pytest.fixture(scope="session")
+def thrifty_engine(tmp_path_factory):
+    with closing(ThriftyEngine(tmp_path_factory.mktemp("engine"))) as engine:
+        yield engine
+
+
+@pytest.fixture(autouse=True)
+def engine(request, thrifty_engine):
+    # Not the `monkeypatch` fixture, which a test may undo.
+    with pytest.MonkeyPatch.context() as patch:
+        if not request.node.get_closest_marker("as_shipped"):
+            thrifty_engine.install(patch)
+        yield
 
 
 @pytest.fixture(autouse=True)
@@ -66,3 +100,26 @@ def memory_file(tmp_path):
 def imported(workspace, memory_file):
     workspace.import_files(memory_file)
     return workspace
+
+
+@pytest.fixture(scope="session")
+def built_demo(tmp_path_factory, worker_id):
+    """The demo's file, built once for all workers. Open only a copy."""
+    own = tmp_path_factory.getbasetemp()
+    path = (own if worker_id == "master" else own.parent) / "built-demo.memdb"
+    with FileLock(path.with_suffix(".lock")):
+        if not path.exists():
+            create_demo(path)
+    return path
+
+
+@pytest.fixture
+def no_rebuild(built_demo, monkeypatch):
+    """For tests of where a build of the demo ends up: it is a copy of the one that they all share."""
+
+    def copy(path, progress):
+        shutil.copy(built_demo, path)
+        shutil.copytree(f"{built_demo}.work", f"{path}.work")
+        progress("Saving", 1, 1)
+
+    monkeypatch.setattr("memstudio.core.demo.build", copy)

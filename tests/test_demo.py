@@ -1,4 +1,3 @@
-import shutil
 import subprocess
 import sys
 from collections import Counter
@@ -26,32 +25,13 @@ with Workspace(sys.argv[1], user="visitor") as workspace:
 """
 
 
-@pytest.fixture(scope="module")
-def built(tmp_path_factory):
-    path = tmp_path_factory.mktemp("demo") / "demo.memdb"
-    create_demo(path)
-    return path
-
-
 @pytest.fixture
-def demo(built, private_home):
+def demo(built_demo, private_home):
     """A visitor's own copy, where `demo_workspace` keeps it."""
     path = private_home / "harbour-demo.memdb"
-    path.write_bytes(built.read_bytes())
+    path.write_bytes(built_demo.read_bytes())
     with Workspace(path, user="visitor") as workspace:
         yield workspace
-
-
-@pytest.fixture
-def no_rebuild(built, monkeypatch):
-    """For tests of where a build ends up: it is a copy of the one that they all share."""
-
-    def copy(path, progress):
-        path.write_bytes(built.read_bytes())
-        shutil.copytree(f"{built}.work", f"{path}.work")
-        progress("Saving", 1, 1)
-
-    monkeypatch.setattr("memstudio.core.demo.build", copy)
 
 
 def claims(workspace, **conditions):

@@ -97,9 +97,10 @@ def test_settings(shell):
     assert shell.json("settings export.redact_fields --reset") == {"export.redact_fields": []}
 
 
-@pytest.mark.parametrize(
-    ("line", "status", "cause"),
-    [
+def test_an_error_names_its_cause_and_changes_nothing(shell):
+    shell.run("import memory.jsonl")
+    before = shell.json("status")
+    for line, status, cause in [
         ("import absent.jsonl", 2, "absent.jsonl"),
         ("import memory.jsonl --author agent:", 2, "not a usable name"),
         ("review approve", 2, "in one way"),
@@ -116,12 +117,8 @@ def test_settings(shell):
         ("audit verify -w typo.memdb", 2, "no workspace"),
         ("status -w memory.jsonl", 2, "not a memstudio workspace"),
         ("absent.jsonl", 2, "no file or command"),
-    ],
-)
-def test_an_error_names_its_cause_and_changes_nothing(shell, line, status, cause):
-    shell.run("import memory.jsonl")
-    before = shell.json("status")
-    assert cause in shell.run(line, status).output
+    ]:
+        assert cause in shell.run(line, status).output
     assert shell.json("status") == before
 
 
@@ -141,7 +138,7 @@ def test_text_cannot_drive_the_terminal(shell, tmp_path):
     assert "A\\x1b[2J: one\\ntwo\\u202e" in shell.run("review list").stdout
 
 
-def test_the_demo_can_be_built_without_a_window(shell):
+def test_the_demo_can_be_built_without_a_window(shell, no_rebuild):
     assert shell.json("-w demo.memdb demo") == {"workspace": "demo.memdb"}
     assert shell.json("-w demo.memdb status")["unreviewed"] > 0
     assert "exists" in shell.run("-w demo.memdb demo --no-window", 2).output

@@ -67,9 +67,9 @@ def test_every_field_of_a_relation_can_be_set(imported):
     assert changed.model_dump()["from"] == relation.from_
 
 
-@pytest.mark.parametrize(
-    ("fields", "message"),
-    [
+def test_a_bad_field_is_named_and_changes_nothing(imported):
+    head = imported.status().head
+    for fields, message in [
         ({"trust": 1.5}, "trust"),
         ({"tier": "gold"}, "tier"),
         ({"name": " "}, "cannot be empty"),
@@ -80,13 +80,10 @@ def test_every_field_of_a_relation_can_be_set(imported):
         ({"expires_utc": 5}, "not a time"),
         ({"extra": {"x": float("nan")}}, "JSON"),
         ({"colour": "red"}, "no entity field 'colour'"),
-    ],
-)
-def test_a_bad_field_is_named_and_changes_nothing(imported, fields, message):
-    head = imported.status().head
-    with pytest.raises(InputError, match=message):
-        imported.entities.update("Dredger", **fields)
-    assert imported.status().head == head
+    ]:
+        with pytest.raises(InputError, match=message):
+            imported.entities.update("Dredger", **fields)
+        assert imported.status().head == head
 
 
 def test_an_edit_cannot_make_a_duplicate(imported):
@@ -127,9 +124,12 @@ def test_the_standards_alias_finds_an_entity(imported):
     assert imported.claims.get(alias_id("Dredger", "memory.jsonl", 3, "Service")).name == "Dredger"
 
 
-@pytest.mark.parametrize(
-    ("conditions", "names"),
-    [
+def test_entities_can_be_filtered(imported):
+    imported.entities.update(
+        "Dredger", summary="Moves mud", labels=["fleet"], tier="T2", visibility="restricted"
+    )
+    imported.review.approve("Pilot App")
+    for conditions, names in [
         ({"query": "NORTH pier"}, ["Tide Gauge"]),
         ({"query": "mud"}, ["Dredger"]),
         ({"query": "%"}, []),
@@ -139,14 +139,10 @@ def test_the_standards_alias_finds_an_entity(imported):
         ({"visibility": "restricted"}, ["Dredger"]),
         ({"type": "Service", "approval": "approved"}, ["Pilot App"]),
         ({"author": "user:ada"}, []),
-    ],
-)
-def test_entities_can_be_filtered(imported, conditions, names):
-    imported.entities.update(
-        "Dredger", summary="Moves mud", labels=["fleet"], tier="T2", visibility="restricted"
-    )
-    imported.review.approve("Pilot App")
-    assert [entity.name for entity in imported.entities.list(EntityFilter(**conditions))] == names
+    ]:
+        assert [entity.name for entity in imported.entities.list(EntityFilter(**conditions))] == names, (
+            conditions
+        )
 
 
 @pytest.mark.parametrize(

@@ -114,9 +114,9 @@ def test_opening_a_wall_around_unreviewed_claims_is_a_widening_too(imported):
     assert imported.compartments.set("Vault", permeability="open").impact.widens
 
 
-@pytest.mark.parametrize(
-    ("mistake", "error", "message"),
-    [
+def test_a_mistake_gets_a_clear_message_and_changes_nothing(sealed):
+    head = sealed.status().head
+    for mistake, error, message in [
         (lambda w: w.compartments.create(" SENSORS "), RefusedError, "named “SENSORS” exists"),
         (lambda w: w.compartments.create(" "), InputError, "cannot be empty"),
         (lambda w: w.compartments.create("X", permeability="leaky"), InputError, "osmotic_inward"),
@@ -129,13 +129,10 @@ def test_opening_a_wall_around_unreviewed_claims_is_a_widening_too(imported):
             NotFoundError,
             "No relation",
         ),
-    ],
-)
-def test_a_mistake_gets_a_clear_message_and_changes_nothing(sealed, mistake, error, message):
-    head = sealed.status().head
-    with pytest.raises(error, match=message):
-        mistake(sealed)
-    assert sealed.status().head == head
+    ]:
+        with pytest.raises(error, match=message):
+            mistake(sealed)
+        assert sealed.status().head == head
 
 
 def test_deleting_a_compartment_can_be_undone_with_its_members_and_agents(sealed):
@@ -244,9 +241,14 @@ class TestLeaks:
     def found(workspace):
         return [(leak.kind, leak.entity, leak.sealed, leak.blocked_by) for leak in workspace.flow.leaks()]
 
-    @pytest.mark.parametrize(
-        ("note", "leaks"),
-        [
+    def test_naming_something_sealed(self, sealed):
+        sealed.entities.add("Tide Gauge Manual", "File", compartments=["Sensors"])
+        sealed.entities.add("Tide Gauge Manual", "File", namesake=True)
+        for name in ("Sonar", "潮位计"):
+            sealed.entities.add(
+                name, "Tool", compartments=["Sensors"], observations=["Beside the Tide Gauge"]
+            )
+        for note, leaks in [
             ("Checks the tide-gauge's log", True),
             ("TIDE GAUGE", True),
             ("请看潮位计的数据", True),
@@ -254,17 +256,10 @@ class TestLeaks:
             ("Read the Tide Gauge Manual", False),
             ("Asks Sonar", True),
             ("Has a sonar", False),
-        ],
-    )
-    def test_naming_something_sealed(self, sealed, note, leaks):
-        sealed.entities.add("Tide Gauge Manual", "File", compartments=["Sensors"])
-        sealed.entities.add("Tide Gauge Manual", "File", namesake=True)
-        for name in ("Sonar", "潮位计"):
-            sealed.entities.add(
-                name, "Tool", compartments=["Sensors"], observations=["Beside the Tide Gauge"]
-            )
-        sealed.entities.update("Dredger", observations=[note])
-        assert [leak[:2] for leak in self.found(sealed)] == [("names", "Dredger")] * leaks
+        ]:
+            sealed.entities.update("Dredger", observations=[note])
+            assert [leak[:2] for leak in self.found(sealed)] == [("names", "Dredger")] * leaks, note
+            sealed.undo()
 
     def test_citing_deriving_and_forbidden_links_and_their_mending(self, sealed):
         assert self.found(sealed) == []

@@ -19,9 +19,11 @@ def busy(imported):
     return imported
 
 
-@pytest.mark.parametrize(
-    ("sql", "first_bad"),
-    [
+def test_tampering_is_caught_and_located(busy):
+    assert busy.audit.verify().ok
+    busy.close()
+    whole = busy.path.read_bytes()
+    for sql, first_bad in [
         ("UPDATE events SET actor = 'user:eve' WHERE seq = 2", 2),
         ("UPDATE events SET detail = 'not json' WHERE seq = 3", 3),
         ("DELETE FROM events WHERE seq = 2", 2),
@@ -40,13 +42,12 @@ def busy(imported):
         ("INSERT INTO versions SELECT * REPLACE (0 AS seq) FROM versions WHERE seq = 3", None),
         ("UPDATE records SET approval = 'approved'", None),
         ("DELETE FROM records WHERE key = 2", None),
-    ],
-)
-def test_tampering_is_caught_and_located(busy, sql, first_bad):
-    assert busy.audit.verify().ok
-    tamper(busy, sql)
-    result = busy.audit.verify()
-    assert (result.ok, result.first_bad_event) == (False, first_bad)
+    ]:
+        tamper(busy, sql)
+        result = busy.audit.verify()
+        assert (result.ok, result.first_bad_event) == (False, first_bad), sql
+        busy.close()
+        busy.path.write_bytes(whole)
 
 
 def test_an_edit_of_any_column_a_deletion_or_a_swap_is_caught_and_located(busy):

@@ -35,8 +35,8 @@ operations = st.one_of(
 )
 
 
-def perform(workspace, operation):
-    ids = list(every_claim(workspace)) or ["nothing"]
+def perform(workspace, operation, claims):
+    ids = list(claims) or ["nothing"]
     match operation:
         case "import", (entities, relations), entity_type, approve:
             file = write_memory(workspace.path.with_name("m.jsonl"), entities, relations, entity_type)
@@ -85,7 +85,7 @@ def test_undo_restores_redo_repeats_the_past_stays_and_rebuild_equals(start, run
         for operation in [("import", start, "Thing", False), *run]:
             before, head = after, workspace.status().head
             with suppress(InputError, RefusedError):
-                perform(workspace, operation)
+                perform(workspace, operation, before[0])
             after = state_of(workspace)
             if workspace.status().head == head:
                 assert after == before

@@ -17,6 +17,7 @@ from memstudio.core.store import locks, schema
 from memstudio.core.workspace.lookups import Lookups
 from tests.samples import every_claim, files_in, tamper, write_memory
 
+pytestmark = pytest.mark.as_shipped
 posix_only = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals, limits or permissions")
 
 

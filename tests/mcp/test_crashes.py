@@ -28,6 +28,8 @@ class Crowd:
         self.path = path
         self.acknowledged = {party: [] for party in PARTIES}
         self.running = {}
+        self.rush = threading.Event()
+        """Servers write flat out while it is set, and otherwise leave the cores to those still starting."""
         self._starting, self._is_over = threading.Lock(), False
 
     def keep_going(self, party):
@@ -38,6 +40,7 @@ class Crowd:
     def end(self):
         with self._starting:
             self._is_over = True
+            self.rush.set()
             for process in self.running.values():
                 process.kill()
 
@@ -55,6 +58,7 @@ class Crowd:
                 entity = {"name": name, "entityType": "Task", "observations": [f"About {name}"]}
                 assert server.call("create_entities", entities=[entity])["structuredContent"]["entities"]
                 self.acknowledged[party].append(name)
+                self.rush.wait(0.5)
         assert server.process.returncode < 0
 
     def _add(self, party, names):
@@ -93,9 +97,11 @@ def test_no_acknowledged_write_is_lost_or_doubled(imported):
         try:
             wait_until_everyone_has_written()
             for _ in range(ROUNDS):
+                crowd.rush.set()
                 for party in chance.sample(PARTIES, len(PARTIES)):
                     time.sleep(chance.uniform(0, 0.3))
                     crowd.running[party].kill()
+                crowd.rush.clear()
                 time.sleep(0.1)  # for acknowledgements that were already on their way
                 wait_until_everyone_has_written()
         finally:

@@ -34,8 +34,10 @@ def collected_on_the_ui_thread(qapp):
 
 
 @pytest.fixture(autouse=True)
-def themed(qapp):
-    theme.apply("dark")
+def themed(qapp, request):
+    # A window applies its own theme, and each switch restyles every widget alive.
+    if "window" not in request.fixturenames:
+        theme.apply("dark")
 
 
 @pytest.fixture
