@@ -22,7 +22,7 @@ def states(workspace):
 
 
 def cite(agent, name):
-    (entity,) = agent.cite([name]).result
+    entity = agent.cite([name]).result[0]
     return EvidencePack(sources=(SourceRef(entity["id"], entity["hash"]),))
 
 

@@ -56,9 +56,7 @@ class ClusterPanel(QWidget):
         return self._studio.is_present() and self._taken_in() > 0
 
     def can_keep(self) -> bool:
-        if not self.can_decide() or self.cluster is None or self.cluster.is_family:
-            return False
-        return self.chosen.approval != "quarantined" and self.chosen not in self.wordings.left_out
+        return self.can_decide() and self.cluster is not None and not self.cluster.is_family
 
     def can_leave_out(self) -> bool:
         return self.cluster is not None and self._studio.is_present() and self.chosen.approval == "unreviewed"
@@ -87,17 +85,12 @@ class ClusterPanel(QWidget):
         self.choose(self.wordings.position + by)
 
     def toggle(self, position: int | None = None) -> None:
-        """Leaves a wording out, or takes it back in. The cursor returns to one that can be kept."""
-        items, left_out = self.wordings.items, self.wordings.left_out
-        wording = self.chosen if position is None else items[position]
+        """Leaves a wording out, or takes it back in."""
+        wording = self.chosen if position is None else self.wordings.items[position]
         if wording.approval == "unreviewed" and self._studio.is_present():
-            left_out ^= {wording}
-        keepable = (
-            at for at, each in enumerate(items) if each.approval != "quarantined" and each not in left_out
-        )
-        here = self.wordings.position
-        is_family = self.cluster is not None and self.cluster.is_family
-        self.choose(next(keepable, here) if self.chosen in left_out and not is_family else here)
+            self.wordings.left_out ^= {wording}
+            self.wordings.viewport().update()
+            self._sync()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         self.is_seen = True
@@ -137,9 +130,11 @@ class ClusterPanel(QWidget):
             return
         cluster, count = self.cluster, self._taken_in()
         authors = counted(len({copy.author for copy in cluster.copies}), "author")
-        place = f"On {self.chosen.entity_name}" if cluster.kind == "observation" else ""
+        place = (
+            f"On {self.chosen.entity_name}" if cluster.kind == "observation" and not cluster.is_family else ""
+        )
         self.about.setText(dotted(place, counted(cluster.size, cluster.kind), authors))
-        self.title.setText(self.chosen.text)
+        self.title.setText(self.wordings.keeper.text)
         self._fit_title()
         self.keep_button.setVisible(not cluster.is_family)
         self.keep_button.setEnabled(self.can_keep())
@@ -158,9 +153,9 @@ class ClusterPanel(QWidget):
         )
         if cluster.is_family:
             return f"The same sentence is on each of these entities, so none can stand for the others.{left}"
-        if not self.can_keep():
-            return f"This wording cannot be kept. Choose another with J and K.{left}"
-        if self.chosen.approval == "approved":
+        if not count:
+            return "Every claim is left out. Take one back in with S, or skip the cluster."
+        if self.wordings.keeper.approval == "approved":
             return f"This wording is approved already. Keeping it retires {counted(count, 'copy')}.{left}"
         return f"Keeping this wording approves it and retires {counted(count - 1, 'copy')}.{left}"
 

@@ -103,7 +103,9 @@ class DuplicatesView(QWidget):
             self._actions[name].handler()
 
     def _keep(self) -> None:
-        self._decide(partial(self._studio.workspace.duplicates.keep, claim=self.panel.chosen.copies[0].id))
+        self._decide(
+            partial(self._studio.workspace.duplicates.keep, claim=self.panel.wordings.keeper.copies[0].id)
+        )
 
     def _approve(self) -> None:
         self._decide(self._studio.workspace.duplicates.approve)

@@ -1,5 +1,7 @@
 """A cluster's wordings, with the words marked in which each differs from the chosen one."""
 
+from itertools import chain
+
 from PySide6.QtCore import QPoint, QPointF, QRect, Qt, Signal
 from PySide6.QtGui import QFontMetrics, QMouseEvent, QPainter, QResizeEvent, QTextLayout, QTextOption
 
@@ -34,8 +36,18 @@ class WordingList(PaintedRows[Wording]):
         self.left_out: set[Wording] = set()
         self._is_family = False
 
+    @property
+    def keeper(self) -> Wording:
+        """The wording under the cursor, or the first that can be kept if that one cannot."""
+        here = self.items[self.position]
+        return next(filter(self.can_be_kept, chain([here], self.items)), here)
+
+    def can_be_kept(self, wording: Wording) -> bool:
+        return wording.approval != "quarantined" and wording not in self.left_out
+
     def show_cluster(self, cluster: Cluster) -> None:
         self.left_out, self._is_family = set(), cluster.is_family
+        self.position = 0
         self.set_items([*cluster.decided, *cluster.wordings], _LINE)
         self._fit_rows()
         self.verticalScrollBar().setValue(0)
@@ -98,7 +110,7 @@ class WordingList(PaintedRows[Wording]):
     def _words(self, wording: Wording) -> str:
         if not self._is_family:
             return wording.text
-        is_identical = wording.text == self.items[self.position].text
+        is_identical = wording.text == self.keeper.text
         return wording.entity_name if is_identical else f"{wording.entity_name}: {wording.text}"
 
     def _tags(self, position: int) -> list[Tag]:
@@ -107,7 +119,7 @@ class WordingList(PaintedRows[Wording]):
             tags.append(APPROVAL_TAGS[wording.approval])
         elif wording in self.left_out:
             tags.append(Tag("Left out", "warning"))
-        elif position == self.position and not self._is_family:
+        elif wording is self.keeper and not self._is_family:
             tags.append(Tag("Keep", "accent"))
         return [*tags, Tag(f"× {number(len(wording.copies))}")] if len(wording.copies) > 1 else tags
 
@@ -115,13 +127,13 @@ class WordingList(PaintedRows[Wording]):
         wording = self.items[position]
         text = one_line(self._words(wording), _LONGEST)
         start = len(one_line(wording.entity_name)) + 2 if self._is_family else 0
-        chosen = one_line(self.items[self.position].text, _LONGEST)
+        chosen = one_line(self.keeper.text, _LONGEST)
         # Case and punctuation are not what the reader is looking for.
         ours, theirs = (
             each.lower() if len(each.lower()) == len(each) else each for each in (text[start:], chosen)
         )
         spans = [(start + a, start + b) for a, b in differing_spans(theirs, ours)[1]]
-        return text, [(a, b) for a, b in spans if text[a:b].strip(" .,!")]
+        return text, [(a, a + len(text[a:b].rstrip())) for a, b in spans if text[a:b].strip(" .,!")]
 
     def _paint_words(self, painter: QPainter, rect: QRect, position: int) -> None:
         text, spans = self._compared(position)
@@ -149,6 +161,6 @@ def _mark(text: str, span: Span, tone: theme.Tone) -> QTextLayout.FormatRange:
     first, last = (len(text[:end].encode("utf-16-le")) // 2 for end in span)  # as Qt counts
     mark = QTextLayout.FormatRange()
     mark.start, mark.length = first, last - first
-    mark.format.setBackground(theme.translucent(tone, 0.28))
+    mark.format.setBackground(theme.translucent(tone, 0.3) if theme.is_dark() else theme.soft(tone))
     mark.format.setFontUnderline(tone == "danger")
     return mark
