@@ -120,10 +120,12 @@ def test_a_merge_moves_everything_once_and_is_undone_whole(twins):
     assert (kept.summary, kept.labels, kept.tier) == ("Measures.\n\nOld.", ["sea", "Device"], "T0")
     aside = {old.id: {"tier": "T5", "extra": {"site": "south"}}}
     assert kept.extra == {"site": "north", "age": 9, "merged_fields": aside}
-    assert {twins.claims.get(each).id for each in (OLD, "OS", old.id, old.id.upper())} == {kept.id}
+    assert {twins.entities.get(each).entity.id for each in (OLD, "OS", old.id, old.id.upper())} == {kept.id}
     assert [each.id for each in twins.entities.list(EntityFilter(query="old sens"))] == [kept.id]
     with pytest.raises(InputError, match="same entity"):
         twins.merges.apply(KEEP, OLD)
+    with pytest.raises(NotFoundError, match=kept.id):
+        twins.claims.delete(old.id)
     assert twins.audit.verify().ok
 
     twins.undo()
@@ -136,7 +138,7 @@ def test_what_is_refused(twins):
     with pytest.raises(ConflictError):
         twins.merges.apply(KEEP, OLD, seen=preview.seen)
     with pytest.raises(InputError, match="not an entity"):
-        twins.merges.apply(KEEP, claim_saying(twins, "Rusty").id)
+        twins.merges.apply(KEEP, claim_saying(twins, "Rusty"))
     twins.compartments.create("Vault", external=False)
     twins.compartments.add("Vault", [KEEP])
     assert "wall of “Vault”" in twins.merges.apply(KEEP, OLD, dry_run=True).obstacle
@@ -222,7 +224,7 @@ def test_an_import_does_not_bring_a_merged_entity_back(twins, tmp_path):
     twins.merges.apply("Dredger", KEEP)
     twins.entities.update("Dredger", aliases=[])
     with pytest.raises(NotFoundError):
-        twins.claims.get(OLD)
+        twins.entities.get(OLD)
     before = said(twins)
     for path in (tmp_path / "twins.jsonl", tmp_path / "before"):
         report = twins.import_files(path)
@@ -240,7 +242,7 @@ def test_aliases_travel(twins, tmp_path, form, name):
     with Workspace(tmp_path / "other.memdb", user="bo") as other:
         other.import_files(tmp_path / name)
         other.import_files(write_memory(tmp_path / "new.jsonl", {OLD: ["Fresh"]}))
-        assert other.claims.get(old_id).aliases == [OLD]
+        assert other.entities.get(old_id).entity.aliases == [OLD]
         assert claim_saying(other, "Fresh").entity_name == KEEP
 
 

@@ -51,4 +51,4 @@ def test_the_dialog_merges_only_what_it_showed(qtbot, imported, host, studio):
     assert preview.planned.sides[0].entity.summary == "Changed meanwhile"
     with qtbot.waitSignal(dialog.accepted):
         preview.merge()
-    assert imported.claims.get("Harbour Office").name == "Dredger"
+    assert imported.entities.get("Harbour Office").entity.name == "Dredger"

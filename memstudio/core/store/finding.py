@@ -22,8 +22,8 @@ _FEW = 100
 def find_claims(view: View, references: Sequence[str], kind: str | None = None) -> tuple[list[int], pa.Table]:
     """The key that each reference means, and the distinct rows of those keys.
 
-    An id as it is spelled comes first, then an entity's name, then an id in another case, then an alias
-    or the id of an entity that was merged into another.
+    An id as it is spelled comes first, then an entity's name, then an id in another case. Aliases and
+    merged ids count only where an entity is asked for: erasing a merged one must not reach its heir.
     """
     ids = keys_by_id(view, references)
     rows = view.rows([key for key, _ in ids.values()])
@@ -32,7 +32,7 @@ def find_claims(view: View, references: Sequence[str], kind: str | None = None) 
     loose = {reference: key for reference, (key, _) in ids.items() if key in usable}
     exact = {reference: key for reference, key in loose.items() if ids[reference][1] == reference}
     meant = loose | _keys_by_name(view, [name for name in references if name not in exact]) | exact
-    keys = [meant.get(reference) or _key_by_alias(view, reference) for reference in references]
+    keys = [meant.get(reference) or _key_by_alias(view, reference, kind) for reference in references]
     return keys, rows if len(rows) == len(usable) and usable == set(keys) else view.rows(keys)
 
 
@@ -117,9 +117,13 @@ def _keys_by_name(view: View, names: Sequence[str]) -> dict[str, int]:
     return {name: key for name, key, _ in found}
 
 
-def _key_by_alias(view: View, name: str) -> int:
+def _key_by_alias(view: View, name: str, kind: str | None) -> int:
     """The last resort, which raises if the name is no alias either."""
     bearers = entities_answering_to(view, name)
+    if bearers and kind != "entity":
+        raise NotFoundError(
+            f"{quoted(name)} is another name or a former id of {bearers[0][1]}. Give that id."
+        )
     if len(bearers) > 1:
         ids = ", ".join(entity_id for _, entity_id in bearers[:5])
         raise InputError(f"{len(bearers)} entities have the alias {quoted(name)}. Give an id: {ids}.")

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import pyarrow as pa
 
 from memstudio.core.model.audience import Audience
-from memstudio.core.model.bodies import decode_body
 from memstudio.core.model.rows import LIVE
 from memstudio.core.model.screens import Keys
 from memstudio.core.store.aliases import other_names
@@ -18,11 +17,12 @@ DISTINCTION = "distinction"
 
 def distinctions(view: View) -> set[frozenset[str]]:
     """Pairs of lower-case ids. What was said of a merged entity holds for the one that took it in."""
-    bodies = view.session.rows(
-        f"""SELECT body FROM {view.records} JOIN contents USING (content)
-        WHERE kind = '{DISTINCTION}' AND status = '{LIVE}'"""
+    ids = f"(SELECT r.key, lower(id) AS id FROM {view.records} r JOIN contents USING (content))"
+    pairs = view.session.rows(
+        f"""SELECT a.id, b.id FROM {view.records} d JOIN {ids} a ON a.key = d.subject
+        JOIN {ids} b ON b.key = d.object WHERE kind = '{DISTINCTION}' AND status = '{LIVE}'"""
     )
-    merged = {key: ids for key, _, ids in other_names(view) if ids} if bodies else {}
+    merged = {key: ids for key, _, ids in other_names(view) if ids} if pairs else {}
     heirs = {
         former.lower(): heir.lower()
         for key, heir in view.session.rows(
@@ -30,7 +30,7 @@ def distinctions(view: View) -> set[frozenset[str]]:
         )
         for former in merged[key]
     }
-    return {frozenset(heirs.get(each, each) for each in decode_body(body)["ids"]) for (body,) in bodies}
+    return {frozenset(heirs.get(each, each) for each in pair) for pair in pairs}
 
 
 def origins_of(view: View, entities: Keys) -> Keys:

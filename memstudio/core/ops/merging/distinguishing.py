@@ -1,6 +1,5 @@
 """Remembering that two entities are not the same."""
 
-from memstudio.core.model.bodies import encode_body
 from memstudio.core.model.rows import Content
 from memstudio.core.ops.merging.plan import entity_rows
 from memstudio.core.ops.targets import Target
@@ -10,9 +9,7 @@ from memstudio.core.store.view import View
 
 
 def distinguish(view: View, a: Target, b: Target) -> Edit:
-    """The record names them by id and rests on neither, so it never stands in the way of retiring one."""
-    rows, draft = entity_rows(view, [a, b]), view.draft()
-    ids = sorted(row["id"].lower() for row in rows)
-    if frozenset(ids) not in distinctions(view):
-        draft.create(DISTINCTION, Content(draft.mint_id(), body=encode_body({"ids": ids})))
-    return draft.finish("distinguish", claims=1, about=rows[0]["content"])
+    (first, second), draft = entity_rows(view, [a, b]), view.draft()
+    if frozenset((first["id"].lower(), second["id"].lower())) not in distinctions(view):
+        draft.create(DISTINCTION, Content(draft.mint_id()), subject=first["key"], object=second["key"])
+    return draft.finish("distinguish", claims=1, about=first["content"])

@@ -24,7 +24,7 @@ from memstudio.core.ops.repointing import (
     walls_against,
 )
 from memstudio.core.ops.targets import Target, target_rows
-from memstudio.core.store.finding import claims_touching
+from memstudio.core.store.finding import claims_touching, find_entity
 from memstudio.core.store.health import rows_with_words
 from memstudio.core.store.merging import citations_around, signatures_on
 from memstudio.core.store.view import View
@@ -32,7 +32,8 @@ from memstudio.core.store.view import View
 
 def entity_rows(view: View, targets: Sequence[Target]) -> list[Row]:
     """In the order given. They must be entities, and no two the same."""
-    keys = [target_rows(view, target)["key"][0].as_py() for target in targets]
+    found = (find_entity(view, t) if isinstance(t, str) else target_rows(view, t) for t in targets)
+    keys = [row["key"][0].as_py() for row in found]
     rows = {row["key"]: row for row in rows_with_words(view, keys).to_pylist()}
     for key, times in Counter(keys).items():
         row = rows[key]
