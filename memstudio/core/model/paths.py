@@ -21,6 +21,14 @@ def normalise_path(path: str) -> str:
     return "/".join(segments_of(_LINE.sub("", path.removeprefix("file://")).replace("\\", "/")))
 
 
+def normalise_fragment(text: str) -> str:
+    """Part of a path, as it is looked for. A slash at either end stays, to mark where a segment ends."""
+    text = text.strip().lower().replace("\\", "/")
+    if not (inner := normalise_path(text)):
+        return text
+    return "/" * text.startswith("/") + inner + "/" * text.endswith("/")
+
+
 def segments_of(path: str) -> list[str]:
     return [segment for segment in path.split("/") if segment not in ("", ".")]
 

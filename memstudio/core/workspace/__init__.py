@@ -31,6 +31,7 @@ from memstudio.core.workspace.flow import Flow
 from memstudio.core.workspace.health import Health
 from memstudio.core.workspace.importing import import_files
 from memstudio.core.workspace.merges import Merges
+from memstudio.core.workspace.paths import Paths
 from memstudio.core.workspace.redrawing import take_back
 from memstudio.core.workspace.review import Review
 from memstudio.core.workspace.searching import Search
@@ -61,6 +62,7 @@ class Workspace:
         self.merges = Merges(self._store)
         self.batches = Batches(self._store)
         self.search = Search(self._store)
+        self.paths = Paths(self._store)
         self.claims = Claims(self._store)
         self.entities = Entities(self._store)
         self.relations = Relations(self._store)
@@ -118,7 +120,7 @@ class Workspace:
         dry_run: bool = False,
         progress: Progress = silent,
     ) -> ImportReport:
-        """Imports memory files and KG-Lite datasets as one event. Their claims start unreviewed.
+        """Imports files of any format that it reads, as one event. Their claims start unreviewed.
 
         `author` is for records that name none. `approve` vouches for the files, and `keep_approvals`
         accepts the states that they record. What cannot be read is reported while the rest is

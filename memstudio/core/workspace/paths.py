@@ -1,0 +1,118 @@
+"""`workspace.paths`: the files that claims mention, and the ways from one entity to another."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from memstudio.core.analysis.flow_field import FlowField
+from memstudio.core.model.boundaries import Boundaries, is_in_sorted
+from memstudio.core.model.errors import InputError, NotFoundError
+from memstudio.core.model.filters import at_most
+from memstudio.core.model.paths import normalise_fragment, segments_of
+from memstudio.core.model.profiles import RETRIEVAL_PARAMETERS
+from memstudio.core.model.retrieval import FoundPaths, PathMatch, PathMatches, RetrievalPolicy
+from memstudio.core.model.texts import quoted
+from memstudio.core.store.finding import find_entity
+from memstudio.core.store.network import read_network
+from memstudio.core.store.paths import dataset_policy, entity_names, paths_holding
+from memstudio.core.store.profiles import decode_profile, find_profile, profile_named
+from memstudio.core.store.store import Store
+from memstudio.core.store.view import View
+
+
+class Paths:
+    """Both calls know only what their reader may see."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def search(self, path: str, *, limit: int = 0) -> PathMatches:
+        """The targets of Markdown links, and the source paths, that hold `path`. A `limit` of 0 means all."""
+        most = at_most(limit)
+        with self._store.read() as view:
+            found = paths_holding(view, normalise_fragment(path))
+            names = entity_names(view, list(set().union(*found.values())))
+        named = {each: sorted(names[key] for key in found[each] if key in names) for each in sorted(found)}
+        matches = [PathMatch(each, segments_of(each), owners) for each, owners in named.items() if owners]
+        return PathMatches(len(matches), matches[:most])
+
+    def between(
+        self,
+        from_: str,
+        to: str,
+        *,
+        profile: str | None = None,
+        k_paths: int | None = None,
+        max_hops: int | None = None,
+        path_prune_alpha: float | None = None,
+        path_threshold: float | None = None,
+        min_novelty: float | None = None,
+    ) -> FoundPaths:
+        """The best paths along which data may flow from one entity to another.
+
+        A value that is not given comes from the export profile, if one is named, else from the dataset
+        that `from_` or else `to` was imported with, else from the defaults.
+        """
+        given = {
+            "k_paths": k_paths,
+            "max_hops": max_hops,
+            "path_prune_alpha": path_prune_alpha,
+            "path_threshold": path_threshold,
+            "min_novelty": min_novelty,
+        }
+        return find_paths(self._store, from_, to, profile, given)
+
+
+def find_paths(
+    store: Store,
+    from_: str,
+    to: str,
+    profile: str | None = None,
+    given: dict[str, float | None] | None = None,
+    draft: Boundaries | None = None,
+) -> FoundPaths:
+    """`draft` stands in for the saved boundaries, both in what flows and in what the reader sees."""
+    from memstudio.core.analysis.routing import Routing, no_path
+
+    with store.read() as view:
+        if draft is not None:
+            view.boundaries = draft
+        ends = [find_entity(view, entity).to_pylist()[0] for entity in (from_, to)]
+        if ends[0]["key"] == ends[1]["key"]:
+            raise InputError(f"A path needs two entities, and both ends are {quoted(from_)}. Name another.")
+        policy, notes = (
+            _dataset_policy(view, ends) if profile is None else (_profile_policy(view, profile), [])
+        )
+        policy = policy.overridden(given or {})
+        network, boundaries = read_network(view), view.boundaries
+    keys = np.array([end["key"] for end in ends])
+    if not is_in_sorted(keys, network.keys).all():  # a placeholder that no relation ends at any more
+        return FoundPaths([], False, [], [no_path(from_, to), *notes], policy)
+    start, goal = np.searchsorted(network.keys, keys).tolist()
+    found = Routing(FlowField(network, boundaries), start, goal).find(policy, explain=not store.has_audience)
+    return replace(found, notes=[*found.notes, *notes])
+
+
+def _profile_policy(view: View, name: str) -> RetrievalPolicy:
+    if view.audience and not profile_named(view, name):  # without the list of those that there are
+        raise NotFoundError(f"There is no export profile {quoted(name)}. Check its spelling.")
+    saved = find_profile(view, name)
+    values = decode_profile(view, saved).retrieval_policy
+    return RetrievalPolicy(source="profile", name=saved.name).overridden(values)
+
+
+def _dataset_policy(view: View, ends: list[dict[str, Any]]) -> tuple[RetrievalPolicy, list[str]]:
+    """With a note for each value that cannot be used: the standard puts no bounds on them."""
+    found = next(filter(None, (dataset_policy(view, end) for end in ends)), None)
+    if found is None:
+        return RetrievalPolicy(), []
+    name, values = found
+    policy, notes = RetrievalPolicy(source="dataset", name="" if view.audience else name), []
+    for parameter in RETRIEVAL_PARAMETERS:
+        try:
+            policy = policy.overridden({parameter: values.get(parameter)})
+        except InputError as error:
+            told = f"The dataset's {parameter} cannot be used." if view.audience else f"The dataset's {error}"
+            notes.append(f"{told} The default was used.")
+    return policy, notes
