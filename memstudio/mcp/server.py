@@ -22,13 +22,14 @@ from memstudio.core.workspace.agent_memory import AgentMemory
 from memstudio.core.workspace.schedule import keeping_schedule
 from memstudio.mcp.memory_tools import MEMORY_TOOLS
 from memstudio.mcp.own_tools import OWN_TOOLS
+from memstudio.mcp.query_tool import QUERY_TOOL
 from memstudio.mcp.tool import as_text, failure, invalid
 from memstudio.mcp.wire import Wire, standard_streams
 
 T = TypeVar("T")
 Context = ServerRequestContext[Any, Any]
 
-_TOOLS = {tool.name: tool for tool in (*MEMORY_TOOLS, *OWN_TOOLS)}
+_TOOLS = {tool.name: tool for tool in (*MEMORY_TOOLS, *OWN_TOOLS, QUERY_TOOL)}
 _GRAPH = types.Resource(
     uri="memory://knowledge-graph",
     name="knowledge-graph",

@@ -29,6 +29,8 @@ class Tool:
     gives: Schema
     effect: Literal["reads", "adds", "deletes", "scratches"]
     answer: Callable[[AgentMemory, Arguments], Answer]
+    checks_own_arguments: bool = False
+    """It is handed them as they came, so that it can name a key that `takes` would pass over."""
 
     @property
     def changes_graph(self) -> bool:
@@ -51,7 +53,7 @@ class Tool:
         )
 
     def call(self, memory: AgentMemory, given: Arguments) -> types.CallToolResult:
-        arguments, faults = conform(given, self.takes)
+        arguments, faults = (given, []) if self.checks_own_arguments else conform(given, self.takes)
         try:
             if faults:
                 message = invalid(

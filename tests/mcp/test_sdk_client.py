@@ -36,6 +36,9 @@ async def drive(client, workspace):
     workspace.review.approve(ClaimFilter())
 
     _, note = (await call("cite", names=["Pier"]))["sources"]
+    (opened,) = (await call("query", op="open", id="Pier"))["results"]
+    assert [(each["id"], each["hash"]) for each in opened["observations"]] == [(note["id"], note["hash"])]
+    assert "It takes: where" in await call("query", fails=True, op="find", filter={"type": "Place"})
     source = {
         "source_entity_id": note["id"],
         "source_type": "ARTIFACT",

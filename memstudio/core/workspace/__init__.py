@@ -32,6 +32,7 @@ from memstudio.core.workspace.health import Health
 from memstudio.core.workspace.importing import import_files
 from memstudio.core.workspace.merges import Merges
 from memstudio.core.workspace.paths import Paths
+from memstudio.core.workspace.querying import Queries
 from memstudio.core.workspace.redrawing import take_back
 from memstudio.core.workspace.review import Review
 from memstudio.core.workspace.searching import Search
@@ -63,6 +64,7 @@ class Workspace:
         self.batches = Batches(self._store)
         self.search = Search(self._store)
         self.paths = Paths(self._store)
+        self.queries = Queries(self._store, self.search)
         self.claims = Claims(self._store)
         self.entities = Entities(self._store)
         self.relations = Relations(self._store)

@@ -28,6 +28,7 @@ from memstudio.core.store.scratch import Scratch
 from memstudio.core.store.sight import Sight
 from memstudio.core.store.store import Store
 from memstudio.core.store.view import View
+from memstudio.core.workspace.agent_queries import AgentQueries
 from memstudio.core.workspace.compartments import agent_named
 from memstudio.core.workspace.submissions import read_submission
 
@@ -43,6 +44,7 @@ class AgentMemory:
         self._replica = Replica()
         self._fingerprint: object = None
         self.scratch = Scratch(self._store.work_folder, self.agent, self.setting)
+        self._queries = AgentQueries(self._store, self.agent)
 
     @property
     def work_folder(self) -> Path:
@@ -77,6 +79,9 @@ class AgentMemory:
         """The entities of those names and their observations, each with the id and hash to cite it by."""
         with self._looking() as (view, sight):
             return telling.tell_citable(view, sight, list(names), self._setting("agents.reply_characters"))
+
+    def query(self, query: Mapping[str, Any]) -> Reply[dict[str, Any]]:
+        return self._queries.run(query, self.setting("agents.reply_characters"))
 
     def create_entities(self, entities: Sequence[NamedEntity]) -> Reply[list[NamedEntity]]:
         """Gives the new ones. A known name's new observations are proposed too."""

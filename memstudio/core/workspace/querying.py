@@ -1,0 +1,157 @@
+"""`workspace.queries`: the standard's queries, and searches and paths asked in the same form."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import pyarrow as pa
+
+from memstudio.core.model.errors import InputError, NotFoundError
+from memstudio.core.model.queries import DEFAULT_SPACE, Query, QueryResults, Result, parse_query
+from memstudio.core.model.query_examples import EXAMPLES
+from memstudio.core.model.results import Change
+from memstudio.core.model.searching import Hit, SearchResults
+from memstudio.core.model.texts import quoted
+from memstudio.core.ops.saving import delete_named, save_named
+from memstudio.core.store import querying
+from memstudio.core.store.verifying import vouched_digests
+from memstudio.core.store.own_records import named_bodies
+from memstudio.core.store.store import Store
+from memstudio.core.store.view import View
+from memstudio.core.workspace.searching import Search
+from memstudio.core.workspace.writing import apply
+
+_KIND = "query"
+_WIDENING = 8
+
+
+class Queries:
+    """A query is a JSON object, or its text. It finds only what its reader may see."""
+
+    examples = EXAMPLES
+
+    def __init__(self, store: Store, search: Search | None = None) -> None:
+        self._store = store
+        self._search = search or Search(store)
+
+    def run(self, query: str | Mapping[str, Any]) -> QueryResults:
+        """Raises `InputError` for a wrong op, key, field or operator, and lists the right ones."""
+        return self.answer(parse_query(query))
+
+    def answer(self, query: Query) -> QueryResults:
+        ops: dict[str, Callable[[Query], QueryResults]] = {
+            "find": self._select,
+            "topk": self._select,
+            "open": self._select,
+            "nn": self._nearest,
+            "search": self._search_text,
+            "audit_envelopes": self._audit,
+        }
+        return ops[query.op](query)
+
+    def saved(self) -> dict[str, dict[str, Any]]:
+        """By name, oldest first."""
+        with self._store.read() as view:
+            return named_bodies(view, _KIND)
+
+    def named(self, name: str) -> dict[str, Any]:
+        saved = self.saved()
+        if name not in saved:
+            raise NotFoundError(
+                f"No saved query is named {quoted(name)}. There are: {', '.join(saved) or 'none'}."
+            )
+        return saved[name]
+
+    def save(self, name: str, query: str | Mapping[str, Any]) -> Change:
+        """It replaces the query of that name. One with a wrong field or pattern is refused."""
+        parsed = parse_query(query)
+        with self._store.read() as view:
+            querying.check(view, parsed)
+        return apply(self._store, lambda view: save_named(view, _KIND, name, dict(parsed.given)))
+
+    def delete(self, name: str) -> Change:
+        return apply(self._store, lambda view: delete_named(view, _KIND, name))
+
+    def _select(self, query: Query) -> QueryResults:
+        with self._store.read() as view:
+            among = [querying.find_anchor(view, query.given["id"])[0]] if "id" in query.given else None
+            return _page(view, query, querying.select(view, query, among))
+
+    def _nearest(self, query: Query) -> QueryResults:
+        with self._store.read() as view:
+            anchor, anchor_id = querying.find_anchor(view, query.given["id"])
+            if (ranked := querying.nearest(view, query, anchor)) is not None:
+                return _page(view, query, ranked)
+        space = query.given.get("space", DEFAULT_SPACE)
+        if (space, query.given.get("metric", "cosine")) != (DEFAULT_SPACE, "cosine"):
+            raise InputError(
+                f"{quoted(query.given['id'])} has no vector in {quoted(space)}. Leave out space and metric to "
+                "compare its words with the local model instead."
+            )
+        found = self._similar(query, anchor_id)
+        note = "The entity has no vector of its own, so the local model compared its words."
+        return replace(found, notes=[note, *found.notes])
+
+    def _similar(self, query: Query, anchor_id: str) -> QueryResults:
+        """Asks for ever more neighbours until enough of them meet the conditions."""
+        asked = query.limit
+        while True:
+            found = self._search.similar(anchor_id, limit=asked)
+            with self._store.read() as view:
+                meeting = set(querying.select(view, query)["key"].to_pylist()) if query.where else None
+                keys = querying.keys_of(view, [hit.id for hit in found.results])
+                keys = [key for key in keys if meeting is None or key in meeting]
+                if len(keys) >= query.limit or not found.more:
+                    results = querying.describe(view, _unscored(keys[: query.limit or None]))
+                    return QueryResults(query.op, list(results.values()), None, found.notes)
+            asked *= _WIDENING
+
+    def _search_text(self, query: Query) -> QueryResults:
+        found: SearchResults = self._search.text(query.given["text"], limit=query.limit)
+        ids = [claim.id for hit in found.results for claim in (hit, *hit.matches)]
+        with self._store.read() as view:
+            hashes = querying.hashes_of(view, ids)
+        results = [_as_result(hit, hashes) for hit in found.results if hit.id in hashes]
+        return QueryResults(query.op, results, None, [*found.notes, *["A higher k finds more."] * found.more])
+
+    def _audit(self, query: Query) -> QueryResults:
+        from memstudio.core.workspace.envelope_audit import audit_envelopes
+
+        with self._store.read() as view:
+            chosen = set(querying.select(view, query)["key"].to_pylist())
+            stored, erased = querying.stored_envelopes(view), vouched_digests(view)
+        return audit_envelopes(query, chosen, stored, erased)
+
+
+def _page(view: View, query: Query, ranked: pa.Table) -> QueryResults:
+    found = querying.describe(view, ranked.slice(0, query.limit or None), in_full=query.op == "open")
+    notes = []
+    if len(found) < len(ranked) and query.op in ("find", "open"):
+        notes.append(f"These are the first {len(found):,} of {len(ranked):,}. A limit of 0 gives all.")
+    if not ranked:
+        notes += [
+            f"{each.field} was compared exactly. For a regular expression, write {each.field}~ instead."
+            for each in query.where
+            if not each.operator and any(sign in str(each.values) for sign in (".+", ".*", "\\", "$", "^"))
+        ]
+    return QueryResults(query.op, list(found.values()), len(ranked), notes)
+
+
+def _unscored(keys: list[int]) -> pa.Table:
+    return pa.table({"key": pa.array(keys, pa.int64())})
+
+
+def _as_result(hit: Hit, hashes: Mapping[str, str]) -> Result:
+    matches = [
+        {
+            "id": each.id,
+            "hash": hashes[each.id],
+            "kind": each.kind,
+            "text": each.text,
+            "approval": each.approval,
+        }
+        for each in hit.matches
+        if each.id in hashes
+    ]
+    fields = {"hash": hashes[hit.id], "type": hit.type, "approval": hit.approval, "matches": matches}
+    return Result(hit.id, hit.name, fields)
