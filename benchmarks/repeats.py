@@ -1,7 +1,8 @@
 """A queue of reworded repeats: how many decisions clear it, whether a fact is lost, and how long it takes.
 
 Run it as `python -m benchmarks.repeats`, or add `--write FILE` for the queue as a memory file. Facts come in
-sets of near misses. The rewordings are those that agents make, and some are beyond the comparison on purpose.
+sets of near misses. Most rewordings are of kinds that the comparison has rules for; `--unforeseen` sets the
+share that it has none for, on which the number of decisions mostly depends.
 """
 
 import argparse
@@ -104,13 +105,13 @@ def make_facts(rng: random.Random, count: int) -> list[Fact]:
     return facts
 
 
-def reword(rng: random.Random, fact: Fact) -> str:
+def reword(rng: random.Random, fact: Fact, unforeseen: float) -> str:
     text = rng.choice(fact.wordings)
     is_bare = text.startswith("@ ") and rng.random() < 0.3
     text = (text[2:] if is_bare else text).replace("@", fact.entity)
     if rng.random() < 0.06:
         text = _mistype(rng, text)
-    if rng.random() < _UNFORESEEN_SHARE:
+    if rng.random() < unforeseen:
         text = rng.choice(_UNFORESEEN).format(text)
     elif not is_bare and rng.random() < 0.6:
         text = rng.choice(_BEFORE).format(text)
@@ -131,7 +132,9 @@ def _mistype(rng: random.Random, text: str) -> str:
     return text.replace(word, word[:at] + word[at + 1] + word[at] + word[at + 2 :], 1)
 
 
-def make_queue(claims: int = 10_000, facts: int = 200, seed: int = 7) -> list[Repeat]:
+def make_queue(
+    claims: int = 10_000, facts: int = 200, seed: int = 7, unforeseen: float = _UNFORESEEN_SHARE
+) -> list[Repeat]:
     """No two are identical, since an import would make one claim of those. A few facts are most of it."""
     rng = random.Random(seed)
     known = make_facts(rng, facts)
@@ -140,7 +143,7 @@ def make_queue(claims: int = 10_000, facts: int = 200, seed: int = 7) -> list[Re
     wanted = list(range(len(known)))
     while len(queue) < claims:
         for number in wanted:
-            queue.setdefault((known[number].entity, reword(rng, known[number])), number)
+            queue.setdefault((known[number].entity, reword(rng, known[number], unforeseen)), number)
         wanted = rng.choices(range(len(known)), weights, k=claims - len(queue))
     return [Repeat(entity, text, number) for (entity, text), number in queue.items()]
 
@@ -207,9 +210,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=7)
     parser.add_argument("--timed", type=int, default=100_000, help="claims to time; 0 skips that")
+    parser.add_argument(
+        "--unforeseen", type=float, default=_UNFORESEEN_SHARE, help="share that no rule covers"
+    )
     parser.add_argument("--write", type=Path, metavar="FILE")
     options = parser.parse_args()
-    queue = make_queue(seed=options.seed)
+    queue = make_queue(seed=options.seed, unforeseen=options.unforeseen)
     if options.write:
         write_queue(options.write, queue)
         return

@@ -44,7 +44,7 @@ def reduce_wording(text: str, subject: str) -> list[Term]:
     said = _move_opening_phrase(_open_plainly(said))
     said = _leave_out_subject(said) if subject and said else said
     said = _make_active(_paraphrase(_drop_auxiliaries(said)))
-    said = [term for term in said if term.spelling not in _UNSAID]
+    said = _drop_be(said)
     return _order_pair(said[1:] if said and said[0] is _SUBJECT else said)
 
 
@@ -137,6 +137,17 @@ def _owned(phrase: list[Term]) -> list[Term]:
     if spellings[-2:] == ["of", _SUBJECT.spelling]:
         return phrase[:-2]
     return phrase[1:] if phrase and spellings[0] in lexicon.POSSESSIVES else []
+
+
+def _drop_be(said: list[Term]) -> list[Term]:
+    """It stays before a participle, where it says who acts: Bo is paid, and Bo paid."""
+    kept = []
+    for at, term in enumerate(said):
+        if term.spelling not in _UNSAID:
+            kept.append(term)
+        elif any(after.past and after.spelling not in lexicon.STATES for after in said[at + 1 : at + 3]):
+            kept.append(word("is"))
+    return kept
 
 
 def _order_pair(said: list[Term]) -> list[Term]:

@@ -31,6 +31,11 @@ NEGATIONS = _words(
     """not no never nicht kein keine keinen nie ne pas jamais não nunca niet geen не нет
     不 没 沒 未 안"""
 )
+# Participles that name a state, with or without "is" before them.
+STATES = _words(
+    """allowed based blocked closed completed deprecated disabled enabled encrypted hosted installed
+    interested located locked married named needed permitted required stored supported written"""
+)
 FILLERS = _words(
     """actually additionally also apparently basically certainly currently definitely essentially evidently
     furthermore indeed moreover presently really seemingly"""
@@ -44,6 +49,8 @@ _OPENINGS = (
     r"(?:it(?: is|'s| was| should be| has been) )?(?:worth (?:noting|remembering|mentioning)"
     r"|important to (?:note|remember)|noted|observed|learned|known|clear)(?: that\b|\s*[:,])",
     r"(?:i|we) (?:have )?(?:think|believe|noticed|learned|learnt|observed|found|understand|gather) that\b",
+    r"(?:based on|according to|from|per) (?:the|our|an?) (?:\w+ )?(?:conversation|chat|discussion)s?\s*[:,]",
+    r"if i (?:recall|remember) (?:correctly|right)\s*,",
     r"i (?:think|believe)\b(?! (?:in|of|about)\b)(?=(?: \S+){3})",
     r"(?:(?:important|quick|side|key) )?(?:note(?: to self)?|fact|fyi|reminder|observation|memory|update"
     r"|important|info|nb|insight|takeaway)\s*(?::|\s[-–—]\s)",
@@ -77,7 +84,7 @@ PARAPHRASES = _meanings(
     concise = succinct; answer = reply, response; big = large; quick = fast; often = frequently
     usually = typically, normally, generally; color = colour; favorite = favourite; gray = grey
     behavior = behaviour; center = centre; license = licence; email = e mail; configuration = config
-    repository = repo; documentation = docs; maximum = max; minimum = min; and = &, as well as
+    repository = repo; maximum = max; minimum = min; and = &, as well as
     % = percent, per cent; up to = at most, no more than
     = seem to, appear to, at present, right now
     """

@@ -13,7 +13,8 @@ _LOOKALIKES = re.compile(
     """aline|angel|barley|bark|bleat|bugl|cannon|canvass|cart|carv|casual|cervic|compil|complaint|concert
     |coroner|corral|crepe|dairi|dessert|direst|farm|fillet|garter|gild|gravell|gusti|infarct|marital|minuet
     |parted|parting|pasti|patois|plaint|pluse|poise|prefect|retir|rouge|sacred|salt|salv|shrike|singe|singing
-    |sliver|solider|tilt|timbre|trail|untie|waiver""",
+    |sliver|solider|tilt|timbre|trail|untie|waiver
+    |corespond|gabbl|overate|repertori|riffl|sherd|solitari|thickset|tittle|xx""",
     re.VERBOSE,
 )
 # Before these a doubled letter tells one word from another: hopping and hoping, needless and needles.

@@ -122,7 +122,12 @@ class ClusterPanel(QWidget):
 
     def _show_flags(self, cluster: Cluster, reasons: dict[str, str]) -> None:
         if cluster is self.cluster:
-            flags = [Tag(FLAGS[flag].title, "warning", reason) for flag, reason in reasons.items()]
+            told = ["repeats_quarantined"] if cluster.count_decided("quarantined") else []
+            flags = [
+                Tag(FLAGS[flag].title, "warning", reason)
+                for flag, reason in reasons.items()
+                if flag not in told
+            ]
             self.badges.set_tags([*_tags(cluster), *flags])
 
     def _sync(self) -> None:
