@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from memstudio.core.model.actors import parse_actor, short_name
@@ -17,7 +18,8 @@ Value = str | int | list[str]
 TYPE_ALIAS = "alias.type."
 VERB_ALIAS = "alias.verb."
 SNAPSHOT_PERIODS = {"never": None, "hour": DAY // 24, "day": DAY, "week": 7 * DAY}
-_MOST = {"limits.json_depth": 200, "review.draft_days": 36_500}  # not far beyond, pydantic and dates give up
+# Not far beyond the first two, pydantic and dates give up.
+_MOST = {"limits.json_depth": 200, "review.draft_days": 36_500, "search.least_likeness": 100}
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,15 @@ SETTINGS = {
         "Your name", "Your decisions are recorded under it. Empty means your login.", "", personal=True
     ),
     "theme": Setting("Theme", "The window's colours.", "system", ("system", "light", "dark"), personal=True),
+    "search.model_folder": Setting(
+        "Folder of your own embedding model",
+        "For search by meaning. It holds model.onnx and tokenizer.json. Empty means the downloaded model.",
+        "",
+        personal=True,
+    ),
+    "search.least_likeness": Setting(
+        "Least likeness of meaning", "In percent. What is less alike is no match.", 30, personal=True
+    ),
     "export.set_id": Setting("Dataset id", "The id of an exported KG-Lite dataset.", "memory"),
     "export.set_version": Setting("Dataset version", "The version of an exported KG-Lite dataset.", "1.0"),
     "export.redact_fields": Setting(
@@ -112,6 +123,8 @@ def parse_setting(key: str, value: Value) -> Value:
         raise InputError(f"{key} cannot be {value!r}. Choose from: {', '.join(setting.choices)}.")
     if key == "user":
         return text and short_name(parse_actor(text, "user"))
+    if key == "search.model_folder":
+        return text and _absolute(require_words(text, key))
     return require_words(text, key)
 
 
@@ -128,6 +141,13 @@ def limits_from(values: Mapping[str, Any]) -> Limits:
 
 def ontology_from(values: Mapping[str, Any]) -> Ontology:
     return Ontology(_under(TYPE_ALIAS, values), _under(VERB_ALIAS, values))
+
+
+def _absolute(folder: str) -> str:
+    try:
+        return str(Path(folder).expanduser().absolute())
+    except RuntimeError as error:
+        raise InputError(f"{folder} starts with the home folder of no known user.") from error
 
 
 def _under(prefix: str, values: Mapping[str, Any]) -> dict[str, Any]:
