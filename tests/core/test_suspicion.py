@@ -107,7 +107,8 @@ def test_one_bulk_decision_does_not_outweigh_many_single_ones(workspace):
     add_notes(workspace, "Log", [f"Entry x{n}" for n in range(31)])
     for item in workspace.review.list(limit=30).items:
         workspace.review.quarantine(item.claim)
-    (score,) = suspecting.rank_queue(workspace).scores
+    ((score, reasons),) = judged(workspace).values()
+    assert not any("Claims by" in reason for reason in reasons)  # there is only one author
     assert 0.15 < score < 0.5  # claim for claim it would be 0.02
 
 

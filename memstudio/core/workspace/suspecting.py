@@ -114,7 +114,7 @@ def _learned(store: Store) -> _Learned:
         if (latest := _latest) and latest.state == state:
             return latest
         has_decisions = precedents.has_decisions(view)
-    stamp = f"{VERSION} {newest}"
+    stamp = f"{VERSION} {Model._fields} {newest}"
     if not has_decisions:
         learned = _Learned(state, seq, Model())
     elif is_whole and (saved := load_arrays(store.path, _SAVED_AS, stamp)):

@@ -32,7 +32,7 @@ class Judgement:
     """The log odds are a sum, so each reason is an exact part of the score."""
 
     def __init__(self, model: Model, cases: pa.Table, flagged: Flagged, graph: ApprovedGraph | None) -> None:
-        self._count = len(cases)
+        self._count, self._usual = len(cases), model.usual
         self._cues = cues = cues_of(cases, flagged)
         self._pushes = model.weights_of(cues)[cues.columns] * cues.values
         self._relations = np.flatnonzero(is_kind(cases, "relation"))
@@ -59,10 +59,13 @@ class Judgement:
 
     def _cue_reasons(self) -> tuple[Entries, list[str]]:
         cues = self._cues
-        telling = ~np.isin(cues.sorts, (Sort.BASE, Sort.WORD))[cues.columns] & (self._pushes >= _WORTH_SAYING)
+        sorts = cues.sorts[cues.columns]
+        # What the approved claims have too, such as a workspace's only author, explains nothing.
+        unusual = self._pushes - np.where(sorts == Sort.FLAG, 0, self._usual[sorts].clip(0))
+        telling = ~np.isin(sorts, (Sort.BASE, Sort.WORD)) & (unusual >= _WORTH_SAYING)
         columns, numbers = np.unique(cues.columns[telling], return_inverse=True)
         said = [_describe(Sort(cues.sorts[column]), cues.names[column]) for column in columns]
-        return Entries(cues.rows[telling], numbers, self._pushes[telling]), said
+        return Entries(cues.rows[telling], numbers, unusual[telling]), said
 
     def _wording_reasons(self) -> tuple[Entries, list[str]]:
         cues = self._cues

@@ -7,7 +7,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from memstudio.core.analysis.suspicion.aspects import MEASURES
-from memstudio.core.analysis.suspicion.cues import Flagged, Sort, cues_of, is_kind
+from memstudio.core.analysis.suspicion.cues import Cues, Flagged, Sort, cues_of, is_kind
 from memstudio.core.analysis.suspicion.graph import ApprovedGraph
 from memstudio.core.analysis.suspicion.links import links_of, places_in, scatter
 from memstudio.core.analysis.suspicion.model import Model
@@ -69,7 +69,14 @@ def learn(precedents: pa.Table, flagged: Flagged, graph: ApprovedGraph | None) -
         own, shared = np.split(slopes.reshape(-1, len(MEASURES)), [-1])
         model = model._replace(slopes=np.vstack([own + shared, shared]))
     order = np.argsort(cues.codes)
-    return model._replace(codes=cues.codes[order], shifts=shifts[order])
+    usual = _usual_shifts(cues, shifts, say * (1 - outcomes))
+    return model._replace(codes=cues.codes[order], shifts=shifts[order], usual=usual)
+
+
+def _usual_shifts(cues: Cues, shifts: Floats, say: Floats) -> Floats:
+    sorts, shares = cues.sorts[cues.columns], say[cues.rows]
+    totals = np.bincount(sorts, shares * shifts[cues.columns], len(Sort))
+    return totals / np.maximum(np.bincount(sorts, shares, len(Sort)), 1e-9)
 
 
 def _families(precedents: pa.Table) -> Numbers:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from memstudio.core.analysis.suspicion.aspects import MEASURES
-from memstudio.core.analysis.suspicion.cues import Cues
+from memstudio.core.analysis.suspicion.cues import Cues, Sort
 from memstudio.core.analysis.suspicion.links import places_in
 from memstudio.core.analysis.suspicion.regression import Floats, Numbers
 
@@ -20,6 +20,8 @@ class Model(NamedTuple):
     """The cues that precedents had, sorted."""
     shifts: Floats = np.zeros(0)
     """How far each one's weight has moved from its prior."""
+    usual: Floats = np.zeros(len(Sort))
+    """For each sort of cue, its mean shift among the approved precedents."""
     centres: Floats = np.zeros(len(MEASURES))
     scales: Floats = np.zeros(len(MEASURES))
     verbs: Numbers = np.zeros(0, np.int64)
@@ -32,7 +34,8 @@ class Model(NamedTuple):
         return bool(self.scales.any())
 
     def weights_of(self, cues: Cues) -> Floats:
-        return cues.means + np.append(self.shifts, 0.0)[places_in(self.codes, cues.codes)]
+        shifts: Floats = np.append(self.shifts, 0.0)[places_in(self.codes, cues.codes)]
+        return cues.means + shifts
 
     def slopes_of(self, verbs: Numbers) -> Floats:
         return self.slopes[places_in(self.verbs, verbs)]
@@ -40,4 +43,4 @@ class Model(NamedTuple):
     def standardise(self, measures: Floats) -> Floats:
         """What could not be measured counts as ordinary."""
         standard: Floats = np.nan_to_num((measures - self.centres) * self.scales)
-        return np.clip(standard, -_FARTHEST, _FARTHEST, out=standard)
+        return standard.clip(-_FARTHEST, _FARTHEST)

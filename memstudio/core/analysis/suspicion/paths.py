@@ -8,6 +8,7 @@ from memstudio.core.analysis.suspicion.regression import Floats, Numbers
 
 _MOST_EXAMPLES = 20_000
 _MOST_FIRST_STEPS = 128
+_MOST_VERBS_OF_A_PAIR = 6
 
 
 class Paths:
@@ -50,7 +51,8 @@ class Paths:
     def _between(self, sources: Numbers, targets: Numbers) -> tuple[Numbers, Numbers]:
         """Each step from a source to its target: which pair it joins, and its verb."""
         pairs = sources * self._nodes + targets
-        owners, places = spread(*(np.searchsorted(self._pairs, pairs + past) for past in (0, 1)))
+        starts, stops = np.searchsorted(self._pairs, pairs), np.searchsorted(self._pairs, pairs, "right")
+        owners, places = spread(starts, np.minimum(stops, starts + _MOST_VERBS_OF_A_PAIR))
         return owners, self._steps.verbs[places]
 
     def _two_steps(self, links: Links) -> tuple[Numbers, Numbers, Numbers]:
