@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 import click
 
 from memstudio.cli.invocation import Invocation, as_agent_option, limit_option, runs
-from memstudio.cli.terminal import progress_bar, reveal, warn
+from memstudio.cli.terminal import columns, progress_bar, reveal, warn
+from memstudio.core.model.errors import InputError
 from memstudio.core.model.sentences import counted
 
 if TYPE_CHECKING:
@@ -17,11 +18,20 @@ if TYPE_CHECKING:
 
 
 @click.command(context_settings={"ignore_unknown_options": True})
-@click.argument("text", nargs=-1, required=True)
+@click.argument("text", nargs=-1)
+@click.option("--semantic", is_flag=True, help="Also find what means the same in other words.")
+@click.option("--similar", metavar="ENTITY", help="In place of TEXT: find what is near it in meaning.")
 @as_agent_option
 @limit_option(20)
 @runs
-def search(invocation: Invocation, text: tuple[str, ...], as_agent: str | None, limit: int) -> None:
+def search(
+    invocation: Invocation,
+    text: tuple[str, ...],
+    semantic: bool,
+    similar: str | None,
+    as_agent: str | None,
+    limit: int,
+) -> None:
     """Find entities by their names, summaries and observations, best first.
 
     TEXT may hold "a phrase", and filters: type:, label:, tier:, in:COMPARTMENT, author: and is:STATE.
@@ -31,10 +41,14 @@ def search(invocation: Invocation, text: tuple[str, ...], as_agent: str | None, 
     Example:
       memstudio search 'gauge minutes is:unreviewed'
     """
+    if bool(text) == (similar is not None):
+        raise InputError("Give either the TEXT to find or --similar ENTITY.")
+    finding = invocation.workspace_seen_by(as_agent).search
     with progress_bar() as progress:
-        found = invocation.workspace_seen_by(as_agent).search.text(
-            " ".join(text), limit=limit, progress=progress
-        )
+        if similar is None:
+            found = finding.text(" ".join(text), semantic, limit=limit, progress=progress)
+        else:
+            found = finding.similar(similar, limit=limit, progress=progress)
     answer_results(invocation, found)
 
 
@@ -44,27 +58,53 @@ def index() -> None:
 
 
 @index.command()
+@click.option("--semantic", is_flag=True, help="Also embed the claims. A stopped run resumes.")
+@click.option("--download", is_flag=True, help="With --semantic: first download the model (90 MB).")
 @click.option("--anew", is_flag=True, help="Throw the index away first.")
 @runs
-def build(invocation: Invocation, anew: bool) -> None:
+def build(invocation: Invocation, semantic: bool, download: bool, anew: bool) -> None:
     """Bring the indexes up to date now, rather than at the next search.
 
     \b
     Example:
       memstudio index build
     """
+    if download and not semantic:
+        raise InputError("--download fetches the model that --semantic needs. Give both.")
+    workspace = invocation.workspace
     with progress_bar() as progress:
-        claims = invocation.workspace.search.build_index(anew=anew, progress=progress)
-    invocation.answer({"claims": claims}, [f"The index holds {counted(claims, 'claim')}."])
+        if download and not workspace.settings.get("search.model_folder"):
+            workspace.search.download_model(progress=progress)
+        claims = workspace.search.build_index(semantic, anew=anew, progress=progress)
+    ways = ", by their words and their meaning" * semantic
+    invocation.answer({"claims": claims}, [f"The index holds {counted(claims, 'claim')}{ways}."])
+
+
+@index.command()
+@runs
+def status(invocation: Invocation) -> None:
+    """Show whether search by meaning is ready, and what it still needs.
+
+    \b
+    Example:
+      memstudio index status
+    """
+    state = invocation.workspace.search.semantic_status()
+    rows = [
+        ("Extra", "installed" if state.extra_installed else "not installed"),
+        ("Model", f"{state.model} ({state.model_hash[:12] or 'absent'})"),
+        ("Embedded", f"{state.embedded:,} of {counted(state.claims, 'claim')}"),
+        *([("Serving", f"the index of {state.serving}")] if state.serving else []),
+    ]
+    invocation.answer(asdict(state), [*columns(rows), *filter(None, [state.advice])])
 
 
 def answer_results(invocation: Invocation, found: SearchResults) -> None:
     for note in found.notes:
         warn(note)
     for hit in () if invocation.as_json else found.results:
-        click.echo(
-            f"{_marked(hit.name, hit.name_spans)}  {reveal(f'({hit.type}, {hit.approval})  {hit.id}')}"
-        )
+        facts = f"{hit.type}, {hit.approval}" + (f", {hit.likeness:.0%} alike" if hit.likeness else "")
+        click.echo(f"{_marked(hit.name, hit.name_spans)}  {reveal(f'({facts})  {hit.id}')}")
         for match in hit.matches:
             state = f"  ({match.approval})" * (match.approval != hit.approval)
             click.echo(f"    {_marked(match.text, match.spans)}{state}")

@@ -56,6 +56,8 @@ class Hit:
     approval: str
     name_spans: list[tuple[int, int]]
     matches: list[Match]
+    likeness: float | None = None
+    """How near it is in meaning, up to 1, if it was found that way."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,27 @@ class SearchResults:
     more: bool = False
     """Whether a higher limit would find more."""
     notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class SemanticStatus:
+    """How ready search by meaning is. It counts only the claims that the reader may see."""
+
+    extra_installed: bool
+    model_present: bool
+    embedded: int
+    claims: int
+    model: str = ""
+    """The chosen model's name."""
+    model_hash: str = ""
+    serving: str = ""
+    """An earlier model's name, while its index answers in place of the chosen one's."""
+    advice: str = ""
+    """What to do next, if anything."""
+
+    @property
+    def is_usable(self) -> bool:
+        return self.extra_installed and self.model_present
 
 
 def parse_request(text: str) -> Request:

@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Iterator
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import tantivy
+from numpy.typing import NDArray
 from tantivy import Occur, Query
 
 from memstudio.core.model.flow_arrays import Mask
@@ -23,6 +24,12 @@ _WEIGHTS = {"name": 3.0, "words": 1.0, "stems": 0.8, "about": 0.7}
 _PREFIX, _TYPO = 0.6, 0.3
 _FEW_ALLOWED = 5_000
 _SATURATION, _LENGTH_PENALTY = 1.2, 0.75
+
+
+class Hits(NamedTuple):
+    keys: Keys
+    stamps: Keys
+    scores: NDArray[np.float64]
 
 
 def wanted_terms(request: Request) -> list[Term]:
@@ -67,27 +74,33 @@ def build_query(request: Request, stage: Stage, *, blind: bool) -> Query:
         else:
             clauses = [(Occur.Must, _any([*pair])) for pair in zip(own, about, strict=True)]
             clauses.append((Occur.Must, Query.const_score_query(_any(own), 0.0)))
-    clauses += [(Occur.Must, weighed(_phrase(text), 1.0)) for text in request.phrases if words_of(text)]
-    return Query.boolean_query([*clauses, *exclusions(request)])
+    if (phrases := holding_all(request.phrases)) is not None:
+        clauses.append((Occur.Must, weighed(phrases, 1.0)))
+    if (excluded := holding_any(request.without)) is not None:
+        clauses.append((Occur.MustNot, excluded))
+    return Query.boolean_query(clauses)
 
 
-def exclusions(request: Request) -> list[tuple[Occur, Query]]:
-    return [
-        (Occur.MustNot, _phrase(text, ("name", "words", "about")))
-        for text in request.without
-        if words_of(text)
-    ]
+def holding_all(phrases: tuple[str, ...]) -> Query | None:
+    clauses = [(Occur.Must, _phrase(text)) for text in phrases if words_of(text)]
+    return Query.boolean_query(clauses) if clauses else None
 
 
-def pages(searcher: tantivy.Searcher, query: Query, allowed: Mask, size: int) -> Iterator[tuple[Keys, Keys]]:
-    """The keys and stamps of the hits in growing pages, so that a page is filled however many are dropped."""
+def holding_any(phrases: tuple[str, ...]) -> Query | None:
+    """Also in the name of a claim's entity."""
+    queries = [_phrase(text, ("name", "words", "about")) for text in phrases if words_of(text)]
+    return _any(queries) if queries else None
+
+
+def pages(searcher: tantivy.Searcher, query: Query, allowed: Mask, size: int) -> Iterator[Hits]:
+    """They grow, so that a page of results is filled however many hits are dropped."""
     offset = 0
     while hits := searcher.search(query, size, count=False, offset=offset).hits:
         addresses = [address for _, address in hits]
         keys, stamps = (
             np.array(searcher.fast_field_values(name, addresses), np.int64) for name in ("key", "stamp")
         )
-        yield keys, stamps
+        yield Hits(keys, stamps, np.array([score for score, _ in hits]))
         if len(hits) < size:
             return
         if not offset and np.count_nonzero(allowed) <= _FEW_ALLOWED:

@@ -1,0 +1,82 @@
+"""What one reader may be given, kept until the workspace changes. Every index's hits are held to it."""
+
+import json
+from contextlib import AbstractContextManager, suppress
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from memstudio.core.model import times
+from memstudio.core.model.flow_arrays import Mask
+from memstudio.core.model.progress import Progress, silent
+from memstudio.core.model.screens import Keys
+from memstudio.core.model.searching import Condition
+from memstudio.core.store import database
+from memstudio.core.store.locks import index_lock
+from memstudio.core.store.searchable import Allowed, Census, allowed_claims, read_documents, take_census
+from memstudio.core.store.store import Store
+
+NO_KEYS: Keys = np.zeros(0, np.int64)
+_MASKS_KEPT = 8
+_LONGEST_LOG = 1024**2
+
+
+class Scope(NamedTuple):
+    """One state of the workspace, and which of its claims the reader may be given."""
+
+    census: Census
+    allowed: Mask
+
+    def admits(self, keys: Keys, earlier: "Scope") -> Mask:
+        """Which of the claims that were found earlier are still allowed, and still say the same."""
+        stamps = self.census.stamps.take(keys, mode="clip")
+        return np.asarray(self.allowed.take(keys, mode="clip") & (stamps == earlier.census.stamps[keys]))
+
+
+class Scopes:
+    """Threads may share it: it changes only under the lease."""
+
+    def __init__(self, store: Store) -> None:
+        self.store, self._whole = store, store.seen_by(None)
+        self._head = ""
+        self._census: Census | None = None
+        self._masks: dict[tuple[Condition, ...], Allowed] = {}
+
+    def current(self, conditions: tuple[Condition, ...] = ()) -> Scope:
+        with self.store.read() as view:
+            census = self.census()
+            if conditions not in self._masks or self._masks[conditions].until <= times.now():
+                if len(self._masks) >= _MASKS_KEPT:
+                    self._masks.clear()
+                allowed = allowed_claims(view, conditions)
+                self._masks[conditions] = allowed._replace(keys=allowed.keys & (census.stamps != 0))
+            return Scope(census, self._masks[conditions].keys)
+
+    def census(self) -> Census:
+        with self._whole.read() as view:
+            if self._census is None or view.session.tip.hash != self._head:
+                self._masks.clear()
+                self._census, self._head = take_census(view), view.session.tip.hash
+            return self._census
+
+    def documents(self, census: Census, keys: Keys) -> pa.Table:
+        with self._whole.read() as view:
+            return read_documents(view, census, keys)
+
+    @property
+    def keeps_indexes(self) -> bool:
+        """The past and a read-only workspace leave nothing on disk."""
+        return database.exists(self.store.path) and not (self.store.past or self.store.is_read_only)
+
+    def lock(self, progress: Progress = silent) -> AbstractContextManager[None]:
+        return index_lock(self.store.path if self.keeps_indexes else None, progress)
+
+    def log(self, index: str, what: str, **facts: object) -> None:
+        """Keys and causes only, never words."""
+        path = self.store.work_folder / "index.log"
+        entry = {"at": times.format_time(times.now()), "index": index, "found": what, **facts}
+        with suppress(OSError):
+            mode = "w" if path.exists() and path.stat().st_size > _LONGEST_LOG else "a"
+            with path.open(mode, encoding="utf-8") as file:
+                print(json.dumps(entry), file=file)
