@@ -65,7 +65,7 @@ def keep(invocation: Invocation, cluster: str, claim: str | None, leave_out: Seq
 
     \b
     Example:
-      memstudio duplicates keep 1-2
+      memstudio duplicates keep 3-12
     """
     invocation.answer_change(invocation.workspace.duplicates.keep(cluster, claim, leave_out=leave_out))
 
@@ -80,7 +80,7 @@ def approve(invocation: Invocation, cluster: str, leave_out: Sequence[str], reas
 
     \b
     Example:
-      memstudio duplicates approve 1-2
+      memstudio duplicates approve 3-12
     """
     change = invocation.workspace.duplicates.approve(cluster, leave_out=leave_out, reason=reason)
     invocation.answer_change(change)
@@ -96,7 +96,7 @@ def quarantine(invocation: Invocation, cluster: str, leave_out: Sequence[str], r
 
     \b
     Example:
-      memstudio duplicates quarantine 1-2 --reason 'Nobody said this'
+      memstudio duplicates quarantine 3-12 --reason 'Nobody said this'
     """
     change = invocation.workspace.duplicates.quarantine(cluster, leave_out=leave_out, reason=reason)
     invocation.answer_change(change)
