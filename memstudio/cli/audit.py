@@ -211,7 +211,7 @@ def verify(invocation: Invocation, case: Path | None, head: str | None) -> None:
     lines = result.faults or [
         f"The history holds: {counted(result.events, 'event')}, head {result.head.hash}."
     ]
-    invocation.answer({"ok": result.ok, **asdict(result)}, lines, ok=result.ok)
+    invocation.answer({"ok": result.ok, **asdict(result)}, [*lines, *result.notes], ok=result.ok)
 
 
 def _event_row(entry: HistoryEntry) -> Sequence[str]:

@@ -7,7 +7,7 @@ import pytest
 from memstudio import ClaimFilter, ConflictError, EventFilter, InputError, NotFoundError, Origin, RefusedError
 from memstudio.core.model import times
 from memstudio.core.model.agent_calls import EvidencePack
-from tests.samples import claim_saying, every_claim, propose_citing, write_memory
+from tests.samples import claim_saying, every_claim, files_in, propose_citing, write_memory
 
 SIX_MINUTES = ("Tide Gauge", "Reports every six minutes")
 
@@ -56,7 +56,6 @@ def test_lineage_runs_from_the_file_through_evidence_and_decisions_to_exports(
     approved.export.mcp(tmp_path / "held.jsonl")
     approved.claims.update(claim_saying(approved, SIX_MINUTES[1]), note="Reports hourly")
     approved.claims.delete(claim)
-    approved.snapshots.create()
 
     lineage = approved.audit.trace(claim)
     assert [(step.kind, step.after) for step in lineage.steps] == [
@@ -186,3 +185,31 @@ def test_figures_count_standing_decisions_and_age_the_queue(imported, colleague,
         9,
         6,
     )
+
+
+def test_reverting_puts_back_what_the_origin_deleted_edited_or_decided(
+    imported, connect, colleague, memory_file
+):
+    before, start = states(imported), imported.status().head.seq + 1
+    connect("default").delete_entities(["Dredger"])
+    imported.audit.revert(Origin(author="agent:default", since=start))
+    assert states(imported) == before
+    imported.audit.revert(Origin(imported=imported.import_files(memory_file, approve=True).seq))
+    assert states(imported) == before
+    colleague.claims.update(claim_saying(imported, SIX_MINUTES[1]), note="Reports never")
+    colleague.review.quarantine("Pilot App")
+    colleague.entities.delete("Dredger")
+    imported.audit.revert(Origin(author="grace"))
+    assert states(imported) == before
+
+
+def test_an_export_of_the_past_cannot_get_round_a_later_decision(approved, tmp_path):
+    approved.entities.update("Pilot App", extra={"parent": "Dredger"})
+    past = approved.as_of(approved.status().head.seq)
+    approved.entities.add("Later", "Tool")
+    assert past.export.mcp(tmp_path / "then.jsonl").entities == 3
+    approved.claims.update("Dredger", visibility="restricted")
+    with pytest.raises(RefusedError, match="withheld now"):
+        past.export.mcp(tmp_path / "then.jsonl")
+    approved.export.write(tmp_path / "now", format="csv")
+    assert not any(b"Dredger" in data for data in files_in(tmp_path / "now").values())

@@ -108,3 +108,27 @@ def test_an_erasure_that_is_killed_at_any_stage_is_finished_by_running_it_again(
         assert bool(traces_of(workspace, CANARY)) == (stage != "moved")
     workspace.audit.erase(leaked)
     assert traces_of(workspace, CANARY) == [] and workspace.audit.verify().ok
+
+
+def test_what_only_shares_words_with_it_stays_and_so_does_all_policy(workspace, tmp_path):
+    greek = "Ο ΚΩΔΙΚΟΣ ΤΗΣ ΠΟΡΤΑΣ ΕΙΝΑΙ ΜΥΣΤΙΚΟΣ"
+    people = {
+        "billing-assistant": ["Lives in Lisbon", "salary", "path", greek],
+        "Bob": ["Lives in Lisbon", greek],
+    }
+    workspace.import_files(write_memory(tmp_path / "m.jsonl", people), approve=True)
+    workspace.compartments.create("billing-assistant", permeability="closed")
+    workspace.agents.set("billing-assistant", ["billing-assistant"])
+    workspace.export.profiles.save("out", redact_fields=["salary"])
+    policy, head = (workspace.compartments.list(), workspace.export.profiles.all()), workspace.status().head
+
+    workspace.audit.erase(workspace.entities.get("billing-assistant").observations[-1].id)
+    erasure = workspace.audit.erase("billing-assistant")
+    assert {each.kind for each in erasure.mentions} == {"actor", "compartment"} and traces_of(
+        workspace, "ΚΩΔΙΚΟΣ"
+    ) == []
+    assert (workspace.compartments.list(), workspace.export.profiles.all()) == policy
+    (kept,) = workspace.entities.get("Bob").observations
+    assert (kept.note, kept.source.path) == ("Lives in Lisbon", "m.jsonl")
+    result = workspace.audit.verify(head=head.hash)
+    assert result.ok and ["after the given head" in note for note in result.notes] == [True, True]

@@ -59,7 +59,7 @@ def test_restoring_is_one_undoable_event_that_reports_what_it_exposes(rich):
     assert everything(rich) == later and rich.audit.verify().ok
 
 
-def test_a_snapshot_and_a_backup_each_rebuild_the_workspace_elsewhere(rich, tmp_path):
+def test_a_snapshot_and_a_backup_each_rebuild_the_workspace_elsewhere(rich, memory_file, tmp_path):
     snapshot = rich.snapshots.create(out=tmp_path / "a snapshot é.json")
     head = rich.snapshots.backup(tmp_path / "copy.memdb")
     with (
@@ -68,6 +68,7 @@ def test_a_snapshot_and_a_backup_each_rebuild_the_workspace_elsewhere(rich, tmp_
     ):
         new.snapshots.restore(snapshot.path)
         assert everything(new) == everything(copy) == everything(rich)
+        assert new.import_files(memory_file).already_decided == 1
         assert copy.audit.verify(head=head.hash).ok and copy.status().head == head
     assert {path.stat().st_mode & 0o077 for path in (snapshot.path, tmp_path / "copy.memdb")} == {0}
     with pytest.raises(InputError, match="taken"):
@@ -78,7 +79,12 @@ def test_a_snapshot_and_a_backup_each_rebuild_the_workspace_elsewhere(rich, tmp_
 def test_a_diff_goes_by_entity_and_field_between_snapshots_datasets_and_now(approved, tmp_path):
     approved.snapshots.create("one")
     approved.export.kglite(tmp_path / "one")
-    assert approved.snapshots.diff(tmp_path / "one").total == 0
+    approved.export.write(tmp_path / "tables", format="csv")
+    assert (
+        approved.snapshots.diff(tmp_path / "one").total
+        == approved.snapshots.diff(tmp_path / "tables").total
+        == 0
+    )
     approved.entities.update("Dredger", name="Digger", tier="T2", trust=0.1, observations=["Is yellow"])
     approved.relations.delete("Pilot App", "reads from", "Tide Gauge")
     approved.compartments.create("Fleet", permeability="open", entities=["Digger"])

@@ -19,7 +19,7 @@ ERASED = "[erased]"
 SHORTEST_TEXT = 4
 WARNING = "Importing its source again, or restoring an older snapshot, would bring the text back."
 
-_SHORTEST_PHRASE = 12
+_SHORTEST_PHRASE, _PARTICULAR = 12, 30
 _CODE = re.compile(r"(?<![\w-])(?=[\w-]*\d)(?=[\w-]*[^\W\d_])[\w-]{6,}|(?<![\w-])[\w-]{16,}")
 _DIGEST = re.compile(r"\b[0-9a-f]{64}\b")
 _TYPED_FIELDS = ("tier", "branch", "permeability", "temporal", "audience", "held")
@@ -65,8 +65,8 @@ class Giveaways:
 
     @cached_property
     def spellings(self) -> list[str]:
-        """In lower case, as they are and as JSON writes them."""
-        return sorted({form.lower() for text in self.texts for form in (text, canonical_json(text)[1:-1])})
+        """As they are, and as JSON writes them."""
+        return sorted({form for text in self.texts for form in (text, canonical_json(text)[1:-1])})
 
     @cached_property
     def _pattern(self) -> re.Pattern[str]:
@@ -78,12 +78,11 @@ class Giveaways:
 
     def are_in(self, data: bytes) -> bool:
         text = data.decode(errors="ignore").lower()
-        return any(spelling in text for spelling in self.spellings)
+        return any(spelling.lower() in text for spelling in self.spellings)
 
 
-def quotations(own: Sequence[Content], about: Sequence[Content], given: Sequence[str]) -> Giveaways:
-    """What is a copy wherever it stands: whole phrases, secrets, and hashes that would confirm a guess."""
-    phrases = [text.strip() for content in own for text in _phrases(content)]
+def secrets_in(own: Sequence[Content], about: Sequence[Content], given: Sequence[str]) -> Giveaways:
+    """What is a copy wherever it stands: detected secrets, and hashes that would confirm a guess."""
     secrets = [
         text[found.start : found.end]
         for content in (*own, *about)
@@ -101,8 +100,17 @@ def quotations(own: Sequence[Content], about: Sequence[Content], given: Sequence
             *_DIGEST.findall(content.id.lower()),
         )
     ]
-    long_enough = [text for text in phrases if len(text) >= _SHORTEST_PHRASE]
-    return Giveaways(frozenset([*long_enough, *secrets, *hashes, *given]))
+    return Giveaways(frozenset([*secrets, *hashes, *given]))
+
+
+def quotations(contents: Sequence[Content]) -> Giveaways:
+    """Phrases too particular to stand elsewhere by chance, unlike "Lives in Lisbon" or a person's name."""
+    phrases = (text.strip() for content in contents for text in _phrases(content))
+    return Giveaways(
+        frozenset(
+            t for t in phrases if len(t) >= _PARTICULAR or (len(t) >= _SHORTEST_PHRASE and _CODE.search(t))
+        )
+    )
 
 
 def hints(contents: Sequence[Content]) -> Giveaways:
@@ -146,7 +154,12 @@ def _bounded(text: str) -> str:
 
 def _scrub_json(value: Any, giveaways: Giveaways) -> Any:
     if isinstance(value, dict):
-        return {giveaways.scrub(name): _scrub_json(item, giveaways) for name, item in value.items()}
+        return {_scrub_key(name, giveaways): _scrub_json(item, giveaways) for name, item in value.items()}
     if isinstance(value, list):
         return [_scrub_json(item, giveaways) for item in value]
     return giveaways.scrub(value) if isinstance(value, str) else value
+
+
+def _scrub_key(name: str, giveaways: Giveaways) -> str:
+    """A short plain word is a field's name, whatever else it may be."""
+    return name if len(name) < _SHORTEST_PHRASE and name.isalpha() else giveaways.scrub(name)

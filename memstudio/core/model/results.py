@@ -102,6 +102,8 @@ class Verification:
     head: Head
     faults: list[str]
     first_bad_event: int | None = None
+    notes: list[str] = field(default_factory=list)
+    """The erasures. They are no faults, but each changed words that earlier events wrote."""
 
     @property
     def ok(self) -> bool:

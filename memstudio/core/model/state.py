@@ -7,7 +7,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from memstudio.core.model.bodies import encode_body
-from memstudio.core.model.graph import Graph
+from memstudio.core.model.graph import Entry, Graph
 from memstudio.core.model.results import Head
 from memstudio.core.model.rows import LIVE, VERSION, Content
 
@@ -18,7 +18,7 @@ NOTES = pa.schema([pa.field("key", pa.int64()), *_WORDS])
 
 _ENTRY_FIELDS = (
     "text", "type", "id", "role", "author", "created", "updated", "expires", "approval", "visibility",
-    "inference",
+    "inference", "subject", "object",
 )  # fmt: skip
 
 
@@ -49,19 +49,29 @@ class Snapshot:
 
 
 def state_of(graphs: list[Graph]) -> State:
-    tables, first = [RECORDS.empty_table()], 1
-    for graph in graphs:
-        kinds = {"entity": graph.entities, "observation": graph.observations, "relation": graph.relations}
-        entries = [entry for each in kinds.values() for entry in each]
-        columns = {name: [getattr(entry, name) for entry in entries] for name in _ENTRY_FIELDS} | {
-            "key": list(range(first, first + len(entries))),
-            "kind": [kind for kind, each in kinds.items() for _ in each],
-            "status": [LIVE] * len(entries),
-            "subject": [None if entry.subject is None else first + entry.subject for entry in entries],
-            "object": [None if entry.object is None else first + entry.object for entry in entries],
-            "body": [encode_body(entry.body) for entry in entries],
-        }
-        arrays = [pa.array(columns.get(f.name, [None] * len(entries)), f.type) for f in RECORDS]
-        tables.append(pa.table(arrays, schema=RECORDS))
-        first += len(entries)
-    return State(pa.concat_tables(tables), NOTES.empty_table(), is_partial=True)
+    """An entity that several of the graphs name is one record, as it is when they are imported."""
+    entries: list[tuple[str, Entry]] = []
+    keys: dict[str, int] = {}
+    places: list[list[int]] = [[0] * len(graph.entities) for graph in graphs]
+    for is_missing in (False, True):
+        for graph, own in zip(graphs, places, strict=True):
+            for place, entry in enumerate(graph.entities):
+                if (entry.role == "placeholder") == is_missing:
+                    identity = entry.id.lower() if entry.id else f"name:{entry.text}"
+                    if identity not in keys:
+                        entries.append(("entity", entry))
+                        keys[identity] = len(entries)
+                    own[place] = keys[identity]
+    for graph, own in zip(graphs, places, strict=True):
+        for kind, claims in (("observation", graph.observations), ("relation", graph.relations)):
+            for entry in claims:
+                subject, target = (None if end is None else own[end] for end in (entry.subject, entry.object))
+                entries.append((kind, entry._replace(subject=subject, object=target)))
+    columns = {name: [getattr(entry, name) for _, entry in entries] for name in _ENTRY_FIELDS} | {
+        "key": list(range(1, len(entries) + 1)),
+        "kind": [kind for kind, _ in entries],
+        "status": [LIVE] * len(entries),
+        "body": [encode_body(entry.body) for _, entry in entries],
+    }
+    arrays = [pa.array(columns.get(field.name, [None] * len(entries)), field.type) for field in RECORDS]
+    return State(pa.table(arrays, schema=RECORDS), NOTES.empty_table(), is_partial=True)

@@ -5,6 +5,7 @@ import pyarrow.compute as pc
 
 from memstudio.core.model.columns import equals
 from memstudio.core.model.rows import RETIRED, Content
+from memstudio.core.ops.editing import retire_rows
 from memstudio.core.store.edit import Edit
 from memstudio.core.store.erasing import Purge
 from memstudio.core.store.own_records import own_rows
@@ -16,6 +17,7 @@ def record_erasure(view: View, purge: Purge, replacements: pa.Table, reason: str
     draft, rows = view.draft(), own_rows(view, purge.doomed)
     claims = rows.filter(pc.is_valid(rows["role"]))
     draft.change(claims, status=RETIRED)
+    retire_rows(view, draft, view.rows(sorted(purge.husks)))
     if reason:
         draft.write(Content(text=purge.giveaways.scrub(reason)))
     digests = zip(replacements["content"].to_pylist(), replacements["digest"].to_pylist(), strict=True)

@@ -33,7 +33,8 @@ def revert(view: View, origin: Origin, quarantine: bool, reason: str, revision: 
     draft.change(removed, status=VOID if origin.source is None else RETIRED)
     draft.change(quarantined, approval="quarantined", reason=number, lapses=None)
     earlier = versions_to_restore(view, radius)
-    stays = equals(restored["approval"], "quarantined")
+    is_reworded = pc.not_equal(restored["content"], earlier["content"])
+    stays = pc.and_(is_reworded, equals(restored["approval"], "quarantined"))
     decision = {
         name: pc.if_else(stays, restored[name], earlier[name]) for name in ("approval", "reason", "lapses")
     }

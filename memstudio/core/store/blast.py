@@ -6,7 +6,7 @@ from memstudio.core.model.rows import LIVE, RETIRED
 from memstudio.core.model.settings import ontology_from
 from memstudio.core.model.tracing import Origin
 from memstudio.core.model.vocabulary import PROPOSAL_KINDS
-from memstudio.core.store.origins import wordings_by
+from memstudio.core.store.origins import events_of, wordings_by
 from memstudio.core.store.own_records import stored_settings
 from memstudio.core.store.queue import author_is
 from memstudio.core.store.recounting import find_record
@@ -14,7 +14,6 @@ from memstudio.core.store.session import literal
 from memstudio.core.store.view import View
 
 _COLUMNS = "key: key::BIGINT, action: action::TEXT, why: why::TEXT, depth: depth::INT, back: back::BIGINT"
-_SHARED = "Also claimed by "
 
 
 def blast_radius(view: View, origin: Origin, quarantine: bool) -> pa.Table:
@@ -50,8 +49,9 @@ class _Radius:
             WHERE w.content IN (SELECT content FROM ({wordings_by(view, origin, self._source)}))"""
         )
         self._bad_keys, self._bad_words = (f"(SELECT {name} FROM {self._bad})" for name in ("key", "content"))
+        self._events = events_of(view, origin)
         self.found = self._rows(self._own())
-        self._add(self._deleted())
+        self._add(self._disturbed())
         self._spread()
         self._keep_what_holds_others()
 
@@ -60,11 +60,17 @@ class _Radius:
         earlier = f"""SELECT key, max(seq) AS back FROM versions
             WHERE {self._source is None} AND status = '{LIVE}' AND role = 'claim' AND seq <= {self._view.seq}
                 AND key IN {self._bad_keys} AND content NOT IN {self._bad_words} GROUP BY key"""
-        backers = f"""SELECT key, min(author) AS backer FROM (
+        self._shared = self._keep(
+            f"""SELECT key, min(author) AS backer FROM (
                 SELECT subject AS key, author FROM {self._view.records}
-                WHERE kind = 'authorship' AND status = '{LIVE}'
-                UNION ALL SELECT key, author FROM {self._claims} WHERE {self._author is not None}
-            ) WHERE {is_other} GROUP BY key"""
+                WHERE kind = 'authorship' AND status = '{LIVE}' AND {is_other}
+                UNION ALL SELECT key, author FROM {self._claims}
+                WHERE {self._author is not None} AND {is_other}
+                UNION ALL SELECT r.key, 'a later import' FROM {self._claims} r JOIN contents c USING (content)
+                JOIN events e ON e.seq = r.seq WHERE e.kind = 'import' AND r.seq != c.seq
+            ) WHERE key IN {self._bad_keys} AND key NOT IN (SELECT key FROM ({earlier}))
+                AND key != {self._source or 0} GROUP BY key"""
+        )
         return f"""SELECT key, depth: 0, back,
                 CASE WHEN spared NOTNULL THEN 'spare' WHEN back NOTNULL THEN 'restore'
                     WHEN approval = 'quarantined' THEN 'quarantine' ELSE 'remove' END AS action,
@@ -74,32 +80,43 @@ class _Radius:
                 SELECT r.key, approval, back, r.key = {literal(self._source)} AS is_source,
                     CASE WHEN is_source THEN NULL
                         WHEN r.content NOT IN {self._bad_words} THEN 'Reworded since by ' || e.actor
-                        WHEN back IS NULL THEN '{_SHARED}' || backer END AS spared
+                        ELSE 'Also claimed by ' || backer END AS spared
                 FROM {self._claims} r JOIN contents c USING (content) JOIN events e ON e.seq = c.seq
                 LEFT JOIN ({earlier}) earlier ON earlier.key = r.key
-                LEFT JOIN ({backers}) backers ON backers.key = r.key
+                LEFT JOIN {self._shared} backers ON backers.key = r.key
                 WHERE r.key IN {self._bad_keys}
             )"""
 
-    def _deleted(self) -> str:
-        """What an approved proposal of the origin retired, if all that it rests on can stand again."""
+    def _disturbed(self) -> str:
+        """What the origin decided, retired or had deleted by a proposal, and nobody has touched since."""
         records = self._view.records
-        return f"""WITH gone AS (
+        return f"""WITH touched AS (
                 SELECT r.* FROM {records} p JOIN {records} r USING (seq)
                 WHERE p.kind = 'deletion' AND p.approval = 'approved' AND p.key IN {self._bad_keys}
-                    AND p.object IN (r.key, r.subject, r.object) AND r.status = '{RETIRED}' AND r.role NOTNULL
-                    AND r.kind NOT IN {PROPOSAL_KINDS} AND r.content NOT IN {self._bad_words}
-            ), standing AS (SELECT key FROM gone UNION ALL SELECT key FROM {records} WHERE status = '{LIVE}')
-            SELECT DISTINCT key, action: 'restore', why: 'The origin had it deleted', depth: 0, back: seq
-            FROM gone
+                    AND p.object IN (r.key, r.subject, r.object) AND r.status = '{RETIRED}'
+                    AND r.kind NOT IN {PROPOSAL_KINDS}
+                UNION FROM {records} WHERE seq IN {self._events}
+            ), changed AS (
+                SELECT t.key, t.subject, t.object, t.status, was.seq AS back FROM touched t JOIN (
+                    SELECT v.* FROM versions v JOIN touched t USING (key)
+                    WHERE v.seq < t.seq AND v.seq NOT IN {self._events}
+                    QUALIFY row_number() OVER (PARTITION BY key ORDER BY v.seq DESC) = 1
+                ) was USING (key)
+                WHERE t.role NOTNULL AND was.status = '{LIVE}' AND was.content NOT IN {self._bad_words}
+                    AND (t.status, t.approval) IS DISTINCT FROM (was.status, was.approval)
+            ), standing AS (
+                SELECT key FROM changed UNION ALL SELECT key FROM {records} WHERE status = '{LIVE}'
+            )
+            SELECT key, action: 'restore', depth: 0, back,
+                why: if(status = '{LIVE}', 'The origin decided it', 'The origin had it deleted')
+            FROM changed
             WHERE coalesce(subject, key) IN (FROM standing) AND coalesce(object, key) IN (FROM standing)"""
 
     def _spread(self) -> None:
         claims, derives = self._claims, self._session.texts(self._deriving_verbs())
         citations = f"(FROM {self._view.records} WHERE kind = 'citation' AND status = '{LIVE}')"
         # The origin's words taint whatever cited them, even if they have since been changed or retired.
-        shared = f"SELECT key FROM {self.found} WHERE starts_with(why, '{_SHARED}')"
-        cites = f"origin IN (SELECT content FROM {self._bad} WHERE key NOT IN ({shared}))"
+        cites = f"origin IN (SELECT content FROM {self._bad} ANTI JOIN {self._shared} USING (key))"
         front = f"({self._bad_keys} EXCEPT SELECT key FROM {self.found} WHERE action IN ('spare', 'restore'))"
         # An entity that the origin merely created does not taint what others know of it.
         entities = f"(SELECT {literal(self._source)}::BIGINT)"

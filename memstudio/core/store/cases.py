@@ -21,10 +21,10 @@ from memstudio.core.model.timeline import When
 from memstudio.core.model.vocabulary import PROPOSAL_KINDS
 from memstudio.core.store.copies import copies_holding
 from memstudio.core.store.disclosure import Disclosure
-from memstudio.core.store.erasing import vouched_digests
 from memstudio.core.store.history import EVENT_COLUMNS, event_from, read_events
 from memstudio.core.store.store import Store
 from memstudio.core.store.timeline import hash_of_event, within
+from memstudio.core.store.verifying import vouched_digests
 from memstudio.core.store.view import View
 
 Row = dict[str, Any]

@@ -34,9 +34,9 @@ class Sources(NamedTuple):
 def compare_states(old: State, new: State, limit: int, progress: Progress) -> Difference:
     """It needs no workspace, and so holds no lease."""
     progress("Comparing", 0, 0)
-    wanted = "role = 'claim' AND kind IN ('entity', 'observation', 'relation')"
-    if not (old.is_partial or new.is_partial):
-        wanted = "true"
+    wanted = f"status = '{LIVE}' AND kind != 'reinforcement'"
+    if old.is_partial or new.is_partial:
+        wanted += " AND role = 'claim' AND kind IN ('entity', 'observation', 'relation')"
     with closing(database.open_empty()) as session:
         tables = [session.bind(state.records) for state in (old, new)]
         before, after = (

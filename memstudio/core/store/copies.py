@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from memstudio.core.model.bodies import decode_body
-from memstudio.core.model.rows import LIVE
+from memstudio.core.model.rows import VOID
 from memstudio.core.store.exports import exports_holding
 from memstudio.core.store.view import View
 
@@ -16,7 +16,7 @@ def copies_holding(view: View, keys: Sequence[int]) -> list[int]:
         f"SELECT r.seq, type, body FROM {view.records} r JOIN contents USING (content) WHERE kind = 'copy'"
     )
     spans = session.rows(
-        f"""SELECT seq, lead(seq, 1, {view.seq + 1}) OVER (PARTITION BY key ORDER BY seq), status = '{LIVE}'
+        f"""SELECT seq, lead(seq, 1, {view.seq + 1}) OVER (PARTITION BY key ORDER BY seq), status != '{VOID}'
         FROM versions WHERE {session.among("key", keys)}"""
     )
     for seq, kind, body in copies:
@@ -26,7 +26,7 @@ def copies_holding(view: View, keys: Sequence[int]) -> list[int]:
         elif kind == "backup":
             held = any(first <= facts["as_of"] for first, _, _ in spans)
         else:
-            held = any(is_live and first <= facts["as_of"] < end for first, end, is_live in spans)
+            held = any(stood and first <= facts["as_of"] < end for first, end, stood in spans)
         if held:
             seqs.add(seq)
     return sorted(seqs)

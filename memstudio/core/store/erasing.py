@@ -1,6 +1,5 @@
 """Finding every content that holds a secret, and the words that it is to have instead."""
 
-import json
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -8,13 +7,15 @@ import pyarrow as pa
 
 from memstudio.core.model import erasure, times
 from memstudio.core.model.chain import content_digests, make_salts
-from memstudio.core.model.erasure import Giveaways
 from memstudio.core.model.ids import ALIAS_PREFIX, is_well_formed, mint_ids
 from memstudio.core.model.rows import Content
-from memstudio.core.model.settings import SETTINGS
+from memstudio.core.model.vocabulary import REMARK_KINDS
 from memstudio.core.store.copies import copies_holding
 from memstudio.core.store.schema import id_code
 from memstudio.core.store.view import View
+
+_POLICY_KINDS = ("actor", "setting", "profile")
+"""Changing their words would change who may read what, so they are only listed."""
 
 
 class _Held(NamedTuple):
@@ -22,6 +23,7 @@ class _Held(NamedTuple):
     key: int | None
     kind: str | None
     role: str | None
+    is_current: bool
     words: Content
 
 
@@ -31,18 +33,24 @@ class Purge:
     def __init__(self, view: View, key: int, texts: Sequence[str], keep_copies: bool) -> None:
         self._view, self._session = view, view.session
         self.doomed = self._resting_on(key)
+        self._doomed = set(self.doomed)
         self.replacements: dict[int, Content] = {}
         self.copies: set[int] = set()
+        self.husks: set[int] = set()
+        """Copies of which nothing is left."""
         self.mentions: set[int] = set()
         self.notes: set[int] = set()
 
         held = list(self._contents(self._session.among("c.key", self.doomed)))
         own = [each.words for each in held if each.key == key]
         about = [each.words for each in held if each.key != key]
-        self.quotations = erasure.quotations(own, about, texts)
-        self.giveaways = self.quotations | erasure.hints([*own, *about])
+        self._secrets = erasure.secrets_in(own, about, texts)
+        self.quotations = self._secrets | erasure.quotations(own)
+        self._close = self.quotations | erasure.hints(own)
+        self.giveaways = self._close | erasure.hints(about)
+        self._telling = self._close | erasure.quotations(about)
         self._wipe(held)
-        self._scrub(key, erasure.hints(own) | self.quotations, keep_copies)
+        self._scrub(key, keep_copies)
         self.holding_events = copies_holding(view, [*self.doomed, *self.copies])
         self._drop_digests()
 
@@ -92,40 +100,55 @@ class Purge:
         for reason in self._contents(f"c.content IN ({exclusive})"):
             self._replace(reason, erasure.wiped(reason.words, ""))
 
-    def _scrub(self, key: int, close: Giveaways, keep_copies: bool) -> None:
-        """Reasons, citations and its own entity's summary are about it, so there a hint is enough."""
+    def _scrub(self, key: int, keep_copies: bool) -> None:
         home = self._session.value(f"SELECT subject FROM records WHERE key = {key}")
         spellings = self._session.texts(self.giveaways.spellings)
+        # Both sides are lowered here, because Python and DuckDB differ on some letters.
         holding = f"""c.content IN (
             SELECT content FROM (
                 SELECT content, lower(concat_ws(' ', id, text, type, body)) AS words FROM contents
-            ) JOIN {spellings} ON contains(words, value)
+            ) JOIN (SELECT lower(value) AS spelling FROM {spellings}) ON contains(words, spelling)
         )"""
-        doomed = set(self.doomed)
         for each in self._contents(holding):
-            if each.key in doomed or each.number in self.replacements:
+            if each.key in self._doomed or each.number in self.replacements:
                 continue
-            if each.kind == "setting" and each.words.text in SETTINGS and SETTINGS[each.words.text].choices:
-                continue
-            if (
-                each.role == "claim"
-                or each.role == "placeholder"
-                or each.kind in ("compartment", "actor", "setting")
-            ):
-                words = each.words if keep_copies else erasure.scrubbed(each.words, self.quotations)
-                words = erasure.scrubbed(words, close, only_body=True) if each.key == home else words
-                if each.key and erasure.scrubbed(words, close) != words:
-                    self.mentions.add(each.key)
-            else:
-                words = erasure.scrubbed(each.words, self.giveaways if each.kind != "export" else close)
-            if self.quotations.scrub(words.id) != words.id and not keep_copies:
-                words = words._replace(id=self.quotations.scrub(words.id) + f":{each.key}")
+            words = self._cleaned(each, keep_copies)
+            if each.key and each.key == home:
+                words = erasure.scrubbed(words, self._close, only_body=True)
+            if each.key and erasure.scrubbed(words, self._telling) != words:
+                self.mentions.add(each.key)
             self._replace(each, words)
+
+    def _cleaned(self, held: _Held, keep_copies: bool) -> Content:
+        """Reasons and citations were written about the claim, so there a hint is enough."""
+        words = held.words
+        if held.kind in _POLICY_KINDS:
+            return words
+        if held.kind == "compartment":
+            return erasure.scrubbed(erasure.scrubbed(words, self._secrets), self.quotations, only_body=True)
+        if held.role == "bookkeeping" or held.kind in REMARK_KINDS or (held.key is None and not words.type):
+            return erasure.scrubbed(words, self.giveaways)
+        if held.role and keep_copies:
+            return words
+        words = erasure.scrubbed(words, self.quotations)
+        if (record_id := self.quotations.scrub(words.id)) != words.id:
+            words = words._replace(id=f"{record_id}:{held.key}")
+        if (
+            held.kind == "observation"
+            and held.key
+            and held.is_current
+            and words.text.strip(" .") == erasure.ERASED
+        ):
+            self.husks.add(held.key)
+        return words
 
     def _drop_digests(self) -> None:
         """Of the files that it came from, their envelopes, and the exports that held it."""
         among = self._session.among("key", [*self.doomed, *self.copies])
-        files = f"SELECT origin FROM versions WHERE {among} AND kind != 'citation'"
+        sources = f"SELECT origin FROM versions WHERE {among} AND kind != 'citation'"
+        # A later import of the same file brought nothing new, but may have held it too.
+        files = f"""SELECT later.content FROM contents later JOIN contents first USING (text, type)
+            WHERE first.content IN ({sources}) AND later.key IS NULL AND later.content >= first.content"""
         envelopes = f"SELECT content FROM versions WHERE role = 'bookkeeping' AND origin IN ({files})"
         exports = f"SELECT content FROM versions WHERE {self._session.among('seq', self.holding_events)}"
         for each in self._contents(f"c.content IN ({files} UNION {envelopes} UNION {exports})"):
@@ -137,23 +160,12 @@ class Purge:
         self.replacements[held.number] = words
         if held.key is None or held.kind in ("export", "copy") or held.role == "bookkeeping":
             self.notes.add(held.number)
-        elif held.key not in self.doomed:
+        elif held.key not in self._doomed:
             self.copies.add(held.key)
 
     def _contents(self, condition: str) -> Iterator[_Held]:
         rows = self._session.rows(
-            f"""SELECT c.content, c.key, r.kind, r.role, c.id, c.text, c.type, c.body
+            f"""SELECT c.content, c.key, r.kind, r.role, r.content = c.content, c.id, c.text, c.type, c.body
             FROM contents c LEFT JOIN records r USING (key) WHERE {condition} ORDER BY c.content"""
         )
-        return (_Held(n, key, kind, role, Content._make(words)) for n, key, kind, role, *words in rows)
-
-
-def vouched_digests(view: View) -> dict[int, tuple[int, bytes]]:
-    """For each content that was erased, the newest erasure, and the digest that it gave the new words."""
-    vouched: dict[int, tuple[int, bytes]] = {}
-    for seq, detail in view.session.rows("SELECT seq, detail FROM events WHERE kind = 'erase' ORDER BY seq"):
-        try:
-            vouched |= {int(n): (seq, bytes.fromhex(d)) for n, d in json.loads(detail)["contents"].items()}
-        except (ValueError, TypeError, KeyError, AttributeError):
-            continue  # its own hash fails, which says more
-    return vouched
+        return (_Held._make([*row[:5], Content._make(row[5:])]) for row in rows)

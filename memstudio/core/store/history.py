@@ -7,6 +7,7 @@ from typing import Any
 import pyarrow as pa
 
 from memstudio.core.model.chain import Event
+from memstudio.core.model.errors import StorageError
 from memstudio.core.model.results import HistoryEntry
 from memstudio.core.model.sentences import describe_event, describe_reversal
 from memstudio.core.model.times import to_datetime
@@ -28,7 +29,12 @@ def read_events(view: View, seqs: Sequence[int]) -> dict[int, Event]:
     if not seqs:
         return {}
     found = view.session.rows(f"SELECT {EVENT_COLUMNS} FROM events WHERE {view.session.among('seq', seqs)}")
-    return {row[0]: event_from(row) for row in found}
+    try:
+        return {row[0]: event_from(row) for row in found}
+    except (ValueError, TypeError) as error:
+        raise StorageError(
+            "An event of the history is damaged. `memstudio audit verify` says which."
+        ) from error
 
 
 def event_from(row: Sequence[Any]) -> Event:

@@ -3,7 +3,7 @@
 from memstudio.core.model.errors import NotFoundError
 from memstudio.core.model.rows import LIVE
 from memstudio.core.model.texts import quoted
-from memstudio.core.model.timeline import event_number
+from memstudio.core.model.timeline import EVENT_GROUPS, event_number
 from memstudio.core.model.tracing import Origin
 from memstudio.core.store.queue import author_is
 from memstudio.core.store.session import literal
@@ -25,7 +25,10 @@ def wordings_by(view: View, origin: Origin, source: int | None) -> str:
     if origin.imported is not None:
         return f"{fresh} WHERE origin IN ({_files(view, origin.imported, span)})"
     assert origin.author is not None
-    if not view.session.value(f"SELECT 1 FROM versions WHERE {author_is(origin.author)} LIMIT 1"):
+    ever = events_of(view, Origin(author=origin.author))
+    if not view.session.value(
+        f"SELECT 1 FROM versions WHERE {author_is(origin.author)} OR seq IN {ever} LIMIT 1"
+    ):
         raise NotFoundError(f"{quoted(origin.author)} never wrote anything. `agents list` gives the names.")
     in_span = f"{author_is(origin.author)} AND seq IN ({events})"
     inherited = f"""SELECT key, content FROM {live} WHERE {author_is(origin.author)}
@@ -33,7 +36,20 @@ def wordings_by(view: View, origin: Origin, source: int | None) -> str:
     carried_out = f"""SELECT c.key, c.content FROM {view.records} p
         JOIN contents c ON c.key = p.object AND c.seq = p.seq
         WHERE p.kind = 'edit' AND p.approval = 'approved' AND p.key IN (SELECT key FROM own)"""
-    return f"WITH own AS ({fresh} WHERE {in_span}) FROM own UNION {inherited} UNION {carried_out}"
+    edited = f"{fresh} WHERE seq IN {events_of(view, origin)} AND seq NOT IN ({events})"
+    return (
+        f"WITH own AS ({fresh} WHERE {in_span}) FROM own UNION {inherited} UNION {carried_out} UNION {edited}"
+    )
+
+
+def events_of(view: View, origin: Origin) -> str:
+    """SQL for the events in which the origin itself acted."""
+    span = within(origin.since, origin.until)
+    if origin.imported is not None:
+        return f"(SELECT seq FROM contents WHERE content IN ({_files(view, origin.imported, span)}))"
+    acted = "false" if origin.author is None else author_is(origin.author, "actor")
+    kinds = (*EVENT_GROUPS["proposals"], *EVENT_GROUPS["decisions"], "edit", "retire")
+    return f"(SELECT seq FROM events WHERE {acted} AND {span} AND kind IN {kinds})"
 
 
 def _files(view: View, imported: int | str, span: str) -> str:

@@ -118,8 +118,8 @@ def review_state() -> str:
     return f"if({has_lapsed()}, 'expired', approval)"
 
 
-def author_is(name: str) -> str:
-    return f"author IN ({', '.join(literal(prefix + name) for prefix in ('', 'agent:', 'user:'))})"
+def author_is(name: str, column: str = "author") -> str:
+    return f"{column} IN ({', '.join(literal(prefix + name) for prefix in ('', 'agent:', 'user:'))})"
 
 
 def _cites(view: View) -> str:

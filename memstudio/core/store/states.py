@@ -3,9 +3,9 @@
 import pyarrow as pa
 
 from memstudio.core.model.progress import Progress
-from memstudio.core.model.rows import LIVE, Content
+from memstudio.core.model.rows import LIVE, RETIRED, Content
 from memstudio.core.model.state import NOTES, RECORDS, State
-from memstudio.core.model.vocabulary import OUTLASTING_KINDS, REMARK_KINDS
+from memstudio.core.model.vocabulary import OUTLASTING_KINDS, PROPOSAL_KINDS, REMARK_KINDS
 from memstudio.core.store.session import Session
 from memstudio.core.store.store import Store
 
@@ -17,16 +17,23 @@ _WORDED = ", ".join(f"{'c' if name in Content._fields else 'r'}.{name}" for name
 
 
 def standing(records: str) -> str:
-    """SQL for the records that make up the state: the live ones, and the retired ones that they tell of."""
+    """SQL for the records that make up the state, with all that they point at.
+
+    Retired claims are among them, so that after a restore an import still does not bring those back.
+    """
     # Restoring must not switch off the schedule that saved the snapshot.
     schedule = "kind = 'setting' AND content IN (SELECT content FROM contents WHERE text ^@ 'snapshots.')"
     live = f"(FROM {records} WHERE status = '{LIVE}' AND kind NOT IN {TRACES} AND NOT ({schedule}))"
     return f"""(
         WITH meant AS NOT MATERIALIZED (
-            FROM {live} WHERE kind NOT IN {OUTLASTING_KINDS} OR subject IN (SELECT key FROM {live})
-        ), cited AS (FROM {records} WHERE key IN (SELECT object FROM meant WHERE kind IN {REMARK_KINDS}))
+            FROM {live} WHERE kind NOT IN {OUTLASTING_KINDS}
+                OR subject IS NULL OR subject IN (SELECT key FROM {live})
+        ), gone AS (
+            FROM {records} WHERE status = '{RETIRED}' AND role NOTNULL AND kind NOT IN {PROPOSAL_KINDS}
+            UNION FROM {records} WHERE key IN (SELECT object FROM meant WHERE kind IN {REMARK_KINDS})
+        )
         FROM meant UNION ALL FROM {records} WHERE status != '{LIVE}'
-            AND key IN (SELECT unnest([key, subject, object]) FROM cited)
+            AND key IN (SELECT unnest([key, subject, object]) FROM gone)
     )"""
 
 

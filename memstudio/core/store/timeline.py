@@ -17,6 +17,7 @@ from memstudio.core.model.timeline import (
     instant,
 )
 from memstudio.core.store.history import describe, read_events
+from memstudio.core.store.queue import author_is
 from memstudio.core.store.recounting import find_record
 from memstudio.core.store.session import literal
 from memstudio.core.store.view import View
@@ -95,8 +96,7 @@ def activity(view: View, wanted: EventFilter, most_steps: int) -> Activity:
 def _where(view: View, wanted: EventFilter) -> str:
     conditions = [f"seq <= {view.seq}", within(wanted.since, wanted.until)]
     if wanted.actor:
-        names = (literal(prefix + wanted.actor) for prefix in ("", "agent:", "user:"))
-        conditions.append(f"actor IN ({', '.join(names)})")
+        conditions.append(author_is(wanted.actor, "actor"))
     if wanted.kind:
         kinds = EVENT_GROUPS.get(wanted.kind, (wanted.kind,))
         conditions.append(f"kind IN ({', '.join(map(literal, kinds))})")

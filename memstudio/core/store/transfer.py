@@ -75,6 +75,11 @@ def claim_lines(view: View, keys: Sequence[int] | Keys) -> dict[int, ClaimLine]:
     return lines
 
 
+def count_withheld(view: View, keys: Keys) -> int:
+    among = view.session.among("key", keys)
+    return int(view.session.value(f"SELECT count(*) FROM {view.judged} WHERE withheld NOTNULL AND {among}"))
+
+
 def withheld_contents(view: View) -> Keys:
     return view.session.keys(f"SELECT content FROM {view.judged} WHERE withheld NOTNULL")
 
@@ -88,9 +93,8 @@ def read_graph(
     """
     with store.read() as view:
         files = view.contents(rows["origin"].drop_null().unique().to_pylist())
-        among = view.session.among("content", withheld.tolist())
-        hidden = view.session.table(f"SELECT lower(id) FROM contents WHERE {among}").column(0).to_pylist()
-    builder = _Builder({n: decode_body(file.body)["source"] for n, file in files.items()}, set(hidden))
+        hidden = _ids_and_names(view, withheld, rows) if len(withheld) else set()
+    builder = _Builder({n: decode_body(file.body)["source"] for n, file in files.items()}, hidden)
     for start in range(0, len(rows), _SLICE):
         progress("Reading the workspace", start, len(rows))
         with store.read() as view:
@@ -102,6 +106,20 @@ def read_graph(
         for row in _tuples(part):
             builder.add(row)
     return builder.graph, builder.citations
+
+
+def _ids_and_names(view: View, withheld: Keys, leaving: pa.Table) -> set[str]:
+    """In lower case, and without a name that a leaving entity has too."""
+    among, rows = (
+        view.session.among("content", withheld),
+        view.session.bind(leaving.select(["kind", "content"])),
+    )
+    names = "SELECT lower(text) FROM contents JOIN {} USING (content) WHERE kind = 'entity'"
+    found = view.session.table(
+        f"""SELECT lower(id) FROM contents WHERE {among}
+        UNION ALL ({names.format(view.records)} AND {among} EXCEPT {names.format(rows)})"""
+    )
+    return set(found.column(0).to_pylist())
 
 
 def _tuples(table: pa.Table) -> Iterator[tuple[Any, ...]]:

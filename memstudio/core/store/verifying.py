@@ -1,7 +1,12 @@
 """Recomputing the chain, the digests and the current state, to see whether the file was tampered with."""
 
+import json
+from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +15,7 @@ from memstudio.core.model.chain import GENESIS, content_digests, content_leaves,
 from memstudio.core.model.progress import Progress
 from memstudio.core.model.results import Verification
 from memstudio.core.model.rows import VERSION
-from memstudio.core.store.erasing import vouched_digests
+from memstudio.core.model.sentences import counted
 from memstudio.core.store.history import EVENT_COLUMNS, event_from
 from memstudio.core.store.schema import id_code, newest_versions
 from memstudio.core.store.store import Store
@@ -28,48 +33,89 @@ class _Fault:
 
 def verify(store: Store, known_head: str | None, progress: Progress) -> Verification:
     with store.read() as view:
-        head = view.head
+        head, vouched = view.head, vouched_digests(view)
         faults = list(_structural_faults(view))
-        if known_head and not view.session.value("SELECT 1 FROM events WHERE hash = ?", [known_head.lower()]):
+        kept = view.session.value("SELECT seq FROM events WHERE hash = ?", [(known_head or "").lower()])
+        if known_head and not kept:
             faults.append(
                 _Fault(None, "No event has the given head: the history was cut short or rewritten.")
             )
-    if broken := next(_chain_faults(store, head.seq, progress), None):
+        notes = _erasure_notes(view, vouched, kept)
+    # The events come first, because an erasure that was tampered with would cast doubt on earlier texts.
+    digests = {number: digest for number, (_, digest) in vouched.items()}
+    if broken := next(
+        chain(_event_faults(store, head.seq, progress), _row_faults(store, head.seq, digests, progress)), None
+    ):
         faults.insert(0, broken)
+        with store.read() as view:
+            is_erased_meanwhile = vouched_digests(view) != vouched
+        if is_erased_meanwhile:
+            return verify(store, known_head, progress)
     seqs = [fault.seq for fault in faults if fault.seq is not None]
-    return Verification(head.seq, head, [fault.message for fault in faults], min(seqs, default=None))
+    return Verification(head.seq, head, [fault.message for fault in faults], min(seqs, default=None), notes)
 
 
-def _chain_faults(store: Store, last: int, progress: Progress) -> Iterator[_Fault]:
-    previous, expected = GENESIS, 1
+def vouched_digests(view: View) -> dict[int, tuple[int, bytes]]:
+    """For each content that was erased, the newest erasure, and the digest that it gave the new words."""
+    vouched: dict[int, tuple[int, bytes]] = {}
+    for seq, detail in view.session.rows("SELECT seq, detail FROM events WHERE kind = 'erase' ORDER BY seq"):
+        with suppress(ValueError, TypeError, KeyError, AttributeError):  # its own hash fails, which says more
+            vouched |= {int(n): (seq, bytes.fromhex(d)) for n, d in json.loads(detail)["contents"].items()}
+    return vouched
+
+
+def _erasure_notes(view: View, vouched: dict[int, tuple[int, bytes]], kept: int | None) -> list[str]:
+    """An erasure is the one way to change old words, so a sound chain must not pass over it in silence."""
+    counts = Counter(seq for seq, _ in vouched.values())
+    actors = dict(view.session.rows("SELECT seq, actor FROM events WHERE kind = 'erase'"))
+    return [
+        f"Event {seq}, an erasure by {actors[seq]}, replaced {counted(count, 'earlier text')}."
+        + " It came after the given head, which does not vouch for the new words." * bool(kept and seq > kept)
+        for seq, count in counts.items()
+    ]
+
+
+def _pages(
+    store: Store, last: int, stage: str, progress: Progress
+) -> Iterator[tuple[str, list[tuple[Any, ...]]]]:
+    """The events that exist, a span at a time, each with its stored hash."""
     with store.read() as view:
-        vouched = {number: digest for number, (_, digest) in vouched_digests(view).items()}
-    for first in range(1, last + 1, _EVENTS_AT_ONCE):
-        progress("Checking the events", first, last)
-        span = f"seq BETWEEN {first} AND {min(first + _EVENTS_AT_ONCE - 1, last)}"
+        seqs = view.session.keys(
+            f"SELECT DISTINCT seq FROM events WHERE seq BETWEEN 1 AND {last} ORDER BY seq"
+        )
+    for start in range(0, len(seqs), _EVENTS_AT_ONCE):
+        progress(stage, start, len(seqs))
+        span = f"seq BETWEEN {seqs[start]} AND {seqs[start : start + _EVENTS_AT_ONCE][-1]}"
         with store.read() as view:
             events = view.session.rows(f"SELECT {EVENT_COLUMNS}, hash FROM events WHERE {span} ORDER BY seq")
-        contents = _digests_by_event(store, "contents", "content", span, vouched, progress)
-        versions = _digests_by_event(store, "versions", "key", span, vouched, progress)
+        yield span, events
+
+
+def _event_faults(store: Store, last: int, progress: Progress) -> Iterator[_Fault]:
+    previous, expected = GENESIS, 1
+    for _, events in _pages(store, last, "Checking the events", progress):
         for *fields, stored_hash in events:
             if fields[0] != expected:
-                yield _Fault(
-                    min(fields[0], expected), f"Event {min(fields[0], expected)} is missing or doubled."
-                )
+                first = min(fields[0], expected)
+                yield _Fault(first, f"Event {first} is missing or doubled.")
             try:
-                event = event_from(fields)
-                intact = event.hash(previous) == stored_hash
+                is_intact = event_from(fields).hash(previous) == stored_hash
             except (ValueError, TypeError):
-                intact = False
-            if not intact:
+                is_intact = False
+            if not is_intact:
                 yield _Fault(expected, f"Event {expected} does not match its hash.")
-            elif root_of(contents.get(expected, [])) != event.contents_root:
-                yield _Fault(expected, f"Text that event {expected} wrote was changed, added or removed.")
-            elif root_of(versions.get(expected, [])) != event.versions_root:
-                yield _Fault(
-                    expected, f"A version that event {expected} wrote was changed, added or removed."
-                )
             previous, expected = stored_hash, expected + 1
+
+
+def _row_faults(store: Store, last: int, vouched: dict[int, bytes], progress: Progress) -> Iterator[_Fault]:
+    for span, events in _pages(store, last, "Checking what they wrote", progress):
+        contents = _digests_by_event(store, "contents", "content", span, vouched, progress)
+        versions = _digests_by_event(store, "versions", "key", span, vouched, progress)
+        for seq, *_, contents_root, versions_root, _ in events:
+            if root_of(contents.get(seq, [])) != contents_root:
+                yield _Fault(seq, f"Text that event {seq} wrote was changed, added or removed.")
+            elif root_of(versions.get(seq, [])) != versions_root:
+                yield _Fault(seq, f"A version that event {seq} wrote was changed, added or removed.")
 
 
 def _digests_by_event(

@@ -8,7 +8,8 @@ from typing import Unpack, get_args
 from memstudio.core.model.cases import USUAL_LIMIT, AudienceOptions, CaseAudience, CaseFile
 from memstudio.core.model.columns import equals
 from memstudio.core.model.erasure import Erasure
-from memstudio.core.model.errors import InputError, NotFoundError
+from memstudio.core.model.errors import NotFoundError
+from memstudio.core.model.filters import at_most
 from memstudio.core.model.progress import Progress, silent
 from memstudio.core.model.results import Change, Verification
 from memstudio.core.model.texts import several
@@ -41,7 +42,7 @@ class Audit:
     def log(self, where: EventFilter | None = None, *, limit: int = 50) -> Log:
         with self._store.read() as view:
             seqs = timeline.event_seqs(view, where or EventFilter())
-            first = seqs[: _at_most(limit)].tolist()
+            first = seqs[: at_most(limit)].tolist()
             entries = timeline.entries_of(view, first)
         return Log(len(seqs), [entries[seq] for seq in first])
 
@@ -52,7 +53,7 @@ class Audit:
                 raise NotFoundError(f"There is no event {seq:,}. The history has {view.seq:,}.")
             entry, facts = timeline.entries_of(view, [seq])[seq], recounting.facts_of(view, events[seq])
             event_hash, rows = timeline.hash_of_event(view, seq), recounting.rows_changed_by(view, seq)
-        return EventDetail(entry, event_hash, facts, describe_changes(rows, _at_most(limit) or 0))
+        return EventDetail(entry, event_hash, facts, describe_changes(rows, at_most(limit) or 0))
 
     def trace(self, claim: str, *, claims: int = 0) -> Lineage:
         """`claims` is how many of an entity's observations and relations to trace with it."""
@@ -66,7 +67,7 @@ class Audit:
             groups = {
                 action: radius.filter(equals(radius["action"], action)) for action in get_args(BlastAction)
             }
-            rows = [row for group in groups.values() for row in group.slice(0, _at_most(limit)).to_pylist()]
+            rows = [row for group in groups.values() for row in group.slice(0, at_most(limit)).to_pylist()]
             briefs = recounting.briefs_of(view, [row["key"] for row in rows])
         claims = [Affected(briefs[row["key"]], row["action"], row["why"], row["depth"]) for row in rows]
         return BlastRadius(
@@ -122,7 +123,7 @@ class Audit:
         The audience is an export's unless the options widen it. `limit` counts records.
         """
         chosen = CaseAudience(**audience)
-        evidence = gather_case(self._store, claim, since, until, chosen, _at_most(limit))
+        evidence = gather_case(self._store, claim, since, until, chosen, at_most(limit))
         if dry_run:
             return evidence.summary
         return write_case(self._store.whole(), Path(out), evidence, chosen, force, progress)
@@ -134,9 +135,3 @@ class Audit:
         earlier `status` that was kept elsewhere.
         """
         return verify(self._store.whole(), head, progress)
-
-
-def _at_most(limit: int) -> int | None:
-    if limit < 0:
-        raise InputError("The limit cannot be negative. Give 0 for all.")
-    return limit or None

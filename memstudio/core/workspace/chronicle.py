@@ -17,7 +17,7 @@ from memstudio.core.workspace import Workspace
 from memstudio.core.workspace.audit import Audit
 
 _MOST_STEPS = 160
-_DAMAGE = (ValueError, LookupError, TypeError, AttributeError, OverflowError)
+_DAMAGE = (StorageError, ValueError, LookupError, TypeError, AttributeError, OverflowError)
 """What reading raises for an event that was tampered with, which is just the one an auditor must see."""
 
 

@@ -14,6 +14,7 @@ from memstudio.core.model.texts import quoted, require_unicode
 from memstudio.core.model.vocabulary import KINDS
 from memstudio.core.ops.erasing import record_erasure
 from memstudio.core.store import database
+from memstudio.core.store.drafts import sweep_drafts
 from memstudio.core.store.edit import Edit
 from memstudio.core.store.erasing import Purge
 from memstudio.core.store.history import read_events
@@ -99,6 +100,7 @@ def _report(view: View, purge: Purge) -> Erasure:
 def _clear_working_files(store: Store, giveaways: Giveaways) -> None:
     forget_items(store.work_folder, giveaways.are_in)
     try:
+        sweep_drafts(store.path)
         with suppress(FileNotFoundError):
             shutil.rmtree(database.index_folder_of(store.path))
         for draft in (data_folder() / "drafts").glob("*"):

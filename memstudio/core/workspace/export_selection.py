@@ -36,6 +36,7 @@ class Selection:
     def __init__(self, store: Store, view: NarrowedView, profile: ExportProfile) -> None:
         self._store, self._profile, self._seq = store, profile, view.seq
         self._rows = leaving_rows(view)
+        self.keys = self._rows["key"].to_numpy()
         self._withheld = withheld_counts(view)
         self._hidden = withheld_contents(view)
         self._surprises = view.surprises()

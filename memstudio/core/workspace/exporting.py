@@ -15,7 +15,7 @@ from memstudio.core.formats.memory_bank import publish_memory_bank
 from memstudio.core.formats.memory_file import render_memory_file
 from memstudio.core.formats.publishing import publish_file, publish_folder
 from memstudio.core.formats.tables import render_csv, render_parquet
-from memstudio.core.model.errors import InputError
+from memstudio.core.model.errors import InputError, RefusedError
 from memstudio.core.model.export_preview import REASONS, ExportPreview
 from memstudio.core.model.filters import require_one_of
 from memstudio.core.model.profiles import EXPORT_FORMATS, ExportProfile, ProfileOptions
@@ -26,6 +26,7 @@ from memstudio.core.model.version import TOOL
 from memstudio.core.ops.own_records import record_export
 from memstudio.core.store.own_records import exported_digests
 from memstudio.core.store.store import Store
+from memstudio.core.store.transfer import count_withheld
 from memstudio.core.workspace.collector import without_collections
 from memstudio.core.workspace.export_previews import preview_export
 from memstudio.core.workspace.export_selection import Selection, read_for
@@ -82,6 +83,8 @@ class Export:
         chosen = self._base(profile).overridden(format, **options)
         with read_for(store, chosen) as view:
             selection, owned = Selection(store, view, chosen), exported_digests(view)
+        if store.past:
+            _require_still_free(store, chosen, selection)
         names = _dataset_names(selection, chosen)
         if chosen.redacts or not dry_run:  # a dry run reads the words only to count redactions
             selection.read_words(progress)
@@ -95,7 +98,9 @@ class Export:
             facts = selection.facts() | names | {"files": digests, "tool": TOOL}
             facts |= {"profile": profile} if isinstance(profile, str) else {}
             name = locate(out)["path"]
-            store.write(lambda view: record_export(view, name, chosen.format, selection.claims, facts))
+            store.whole().write(
+                lambda view: record_export(view, name, chosen.format, selection.claims, facts)
+            )
 
         backup = publish(owned=owned, force=force, record=record)
         return replace(selection.report(), files=len(written), backup=backup)
@@ -121,6 +126,17 @@ class Export:
         if not self._store.path.exists():
             raise InputError(f"There is no workspace at {self._store.path}, so there is nothing to export.")
         return self.profiles.get(profile) if isinstance(profile, str) else profile or ExportProfile()
+
+
+def _require_still_free(past: Store, profile: ExportProfile, selection: Selection) -> None:
+    """An export of the past must not get round what was decided since."""
+    with read_for(past.whole(), profile) as view:
+        if count := count_withheld(view, selection.keys):
+            raise RefusedError(
+                f"{count:,} of the claims that could leave then are withheld now. To show the past, write a "
+                "case file, or take a snapshot of it.",
+                "withheld_since",
+            )
 
 
 def _dataset_names(selection: Selection, profile: ExportProfile) -> dict[str, str]:

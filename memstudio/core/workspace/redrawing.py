@@ -50,6 +50,7 @@ def impact_of(view: View, after: Boundaries) -> Impact:
 def with_impact(
     store: Store, plan: Callable[[View], tuple[Edit, Boundaries | None]], dry_run: bool
 ) -> Change:
+    store.require_writable()
     impact: Impact | None = None
 
     def assessed(view: View) -> Edit:

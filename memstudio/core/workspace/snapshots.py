@@ -4,19 +4,17 @@ import itertools
 from contextlib import suppress
 from os import PathLike
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pyarrow.compute as pc
 from filelock import FileLock, Timeout
 
-from memstudio.core.formats.publishing import publish_file
 from memstudio.core.formats.reading import read_graphs
 from memstudio.core.formats.snapshot_file import is_snapshot, read_heading, read_snapshot, render_snapshot
 from memstudio.core.model import times
 from memstudio.core.model.boundaries import Boundaries
 from memstudio.core.model.columns import equals
 from memstudio.core.model.differences import Difference
-from memstudio.core.model.errors import InputError, NotFoundError, StorageError
+from memstudio.core.model.errors import InputError, NotFoundError
 from memstudio.core.model.graph import Limits
 from memstudio.core.model.progress import Progress, silent
 from memstudio.core.model.results import Change, Head
@@ -29,6 +27,7 @@ from memstudio.core.ops.restoring import restore
 from memstudio.core.store import database
 from memstudio.core.store.comparing import compare_states
 from memstudio.core.store.copying import copy_tables
+from memstudio.core.store.drafts import drafted
 from memstudio.core.store.edit import Edit
 from memstudio.core.store.history import has_changed_since
 from memstudio.core.store.own_records import boundaries_after, stored_settings
@@ -116,39 +115,31 @@ class Snapshots:
         path = self._new_file(out)
         if "?" in str(path):
             raise InputError(f"A workspace's path cannot hold a question mark: {path}. Choose another.")
+        if self._store.past:
+            raise InputError(
+                "A backup holds the whole history. To save an earlier state, take a snapshot of it."
+            )
         progress("Copying", 0, 0)
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with TemporaryDirectory(prefix=".backup-", dir=path.parent) as folder:
-                draft = Path(folder) / "draft.memdb"
-                with self._store.whole().read() as view:
-                    head = view.head
-                    copy_tables(view.session, draft)
-                self._record("backup", path, head)
-                database.move_into_place(draft, path)
-        except OSError as error:
-            raise StorageError(f"Cannot write {path}: {error.strerror}. Choose another place.") from error
+        with drafted(self._store.path, path) as draft:
+            with self._store.read() as view:
+                head = view.head
+                copy_tables(view.session, draft)
+            self._record("backup", path, head)
         return head
 
     def _create(self, label: str, out: AnyPath | None, scheduled: bool, progress: Progress) -> Snapshot:
         if len(require_unicode(label)) > _LONGEST_LABEL or label in (NOW, _LATEST):
             raise InputError(f"A label has up to {_LONGEST_LABEL} characters, and is not {NOW} or {_LATEST}.")
-        created = times.to_datetime(times.now())
+        created = self._store.past.at if self._store.past else times.to_datetime(times.now())
         path = self._new_file(self._free_path(f"{created:%Y%m%d_%H%M%S}") if out is None else out)
         with self._store.read() as view:
             head = view.head
         state = read_state(self._store, head.seq, progress)
         snapshot = Snapshot(path, created, self._store.actor, label, scheduled, head, *_counts(state))
-        try:
-            if out is None:
-                self.folder.mkdir(mode=0o700, exist_ok=True)
-        except OSError as error:
-            raise StorageError(f"Cannot make {self.folder}: {error.strerror}. Name another file.") from error
-        lines = render_snapshot(snapshot, state, progress)
-        publish_file(
-            path, lines, owned=(), force=False, record=lambda _: self._record("snapshot", path, head)
-        )
-        database.keep_private(path)
+        with drafted(self._store.path, path) as draft:
+            with draft.open("wb") as file:
+                file.writelines(render_snapshot(snapshot, state, progress))
+            self._record("snapshot", path, head)
         return snapshot
 
     def _is_due(self, period: int) -> bool:
@@ -181,6 +172,10 @@ class Snapshots:
     def _find(self, name: AnyPath) -> Path:
         known = self.list()
         if name == _LATEST and known:
+            readable, newest = {each.path for each in known}, known[0].path.stat().st_mtime
+            for path in self.folder.glob("*.json"):
+                if path not in readable and path.stat().st_mtime >= newest:
+                    read_heading(path)  # raises, so that an older one is not taken in its place
             return known[0].path
         named = [each.path for each in known if name and name in (each.name, each.path.name, each.label)]
         if path := next((p for p in (*named, Path(name).expanduser()) if name and p.exists()), None):

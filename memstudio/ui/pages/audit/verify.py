@@ -211,7 +211,8 @@ class VerifyView(QWidget):
                 else "No head was given, so its end may have been cut off unnoticed."
             )
             title = f"The history holds: {counted(result.events, 'event')} verified"
-            self.outcome.say("good", title, f"The current state matches it. {reach}")
+            lines = [f"The current state matches it. {reach}", *result.notes]
+            self.outcome.say("good", title, "\n".join(lines))
         else:
             title = "The workspace does not verify"
             self.outcome.say("danger", title, "\n".join(result.faults), result.first_bad_event)
