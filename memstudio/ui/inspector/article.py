@@ -173,8 +173,9 @@ class Article(QWidget):
         controls.setContentsMargins(0, 4, 0, 0)
         for button in (*self.buttons.values(), self._more):
             row.addWidget(button)
+        self.aliases = WrappingLabel(colour="muted")
         head = QWidget()
-        layout = column(head, 8, self.badges, self.summary, self.evidence, self._remark)
+        layout = column(head, 8, self.aliases, self.badges, self.summary, self.evidence, self._remark)
         top = QHBoxLayout()
         top.addWidget(self.title, 1)
         top.addWidget(self.trace)
@@ -185,6 +186,8 @@ class Article(QWidget):
 
     def _show_head(self, entity: Entity) -> None:
         self.title.setText(entity.name)
+        self.aliases.setText(f"Also known as {', '.join(entity.aliases)}")
+        self.aliases.setVisible(bool(entity.aliases))
         tags = (
             [Tag(entity.type, "neutral", f"In the standard: {entity.standard_type}")] if entity.type else []
         )

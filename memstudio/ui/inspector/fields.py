@@ -74,7 +74,7 @@ def _labels(text: str) -> list[str]:
     try:
         rows = list(csv.reader(io.StringIO(text.strip(), newline=""), skipinitialspace=True, strict=True))
     except csv.Error:
-        raise InputError("Put commas between labels, and quotes around a label that holds one.") from None
+        raise InputError("Put commas between them, and quotes around any that holds a comma.") from None
     return list(dict.fromkeys(label.strip() for row in rows for label in row if label.strip()))
 
 
@@ -144,7 +144,10 @@ MAIN_FIELDS: dict[Kind, Rows] = {
     "entity": [
         [Field("name", "Name", parse=_required), Field("type", "Type", "word", str.strip, "Person, Tool…")],
         [Field("summary", "Summary", "paragraph")],
-        [Field("labels", "Labels", parse=_labels, example="With commas between them")],
+        [
+            Field("labels", "Labels", parse=_labels, example="With commas between them"),
+            Field("aliases", "Aliases", parse=_labels, example="Other names that find it"),
+        ],
         [
             Field("tier", "Tier", "choice", choices={tier: tier for tier in TIER_TRUST}),
             Field("trust", "Trust", parse=_share, example="As its tier"),
@@ -162,6 +165,7 @@ MORE_FIELDS: dict[Kind, Rows] = {
     "entity": [
         [_EXPIRY, Field("branch", "Branch in a dataset", "choice", choices=_BRANCHES)],
         *_SOURCE,
+        [Field("merged_ids", "Ids of the entities merged into it", parse=_labels)],
         [Field("emb", "Embedding, as JSON", "json", lambda text: _object(text) or None), _EXTRA],
     ],
     "observation": [*_SOURCE, [_EXTRA]],

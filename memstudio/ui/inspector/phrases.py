@@ -116,6 +116,7 @@ def facts(entity: Entity) -> dict[str, str]:
         "Embedding": _json_text(entity.emb),
         "Extra": _extra_text(entity),
         "Id": entity.id,
+        "Merged ids": ", ".join(entity.merged_ids),
     }
     return {title: text for title, text in named.items() if text}
 

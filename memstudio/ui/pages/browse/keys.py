@@ -12,8 +12,8 @@ if TYPE_CHECKING:
 
 COMPARTMENT_MENU = ("map", "enclose", "add_to", "remove_from", "associate")
 CONTEXT_MENU = (
-    "edit", "link", "observe", "approve", "approve_all", "quarantine", "reopen", *COMPARTMENT_MENU,
-    "copy", "copy_ids", "retire",
+    "edit", "link", "merge", "observe", "approve", "approve_all", "quarantine", "reopen",
+    *COMPARTMENT_MENU, "copy", "copy_ids", "retire",
 )  # fmt: skip
 
 
@@ -68,6 +68,7 @@ def browse_actions(page: "BrowsePage") -> list[Action]:
         _Entry("new", "New entity…", page.create_entity, "Ctrl+N", page.studio.can_edit),
         edits("edit", "Edit entity…", chosen.edit, "E F2", has_row),
         edits("link", "Link to another entity…", chosen.link, "L", has_row),
+        edits("merge", "Merge the selection…", chosen.merge, "Shift+M", chosen.can_merge),
         edits("observe", "Add an observation", observe, "O", has_row),
     )
     add(

@@ -11,11 +11,15 @@ from memstudio.core.model.records import Claim, Entity
 from memstudio.core.model.results import Change
 from memstudio.core.model.screens import EntityRow, Keys
 from memstudio.core.model.sentences import counted
+from memstudio.ui.dialogs.merging import MergeDialog
 from memstudio.ui.inspector import ClaimEditor, Inspector, NewRelation, ReasonSheet
 from memstudio.ui.inspector.commands import copy
 from memstudio.ui.pages.browse.table import EntityTable
 from memstudio.ui.studio import Studio
 from memstudio.ui.widgets.notices import Banner
+
+_MOST_TO_MERGE = 20
+"""As many as a person can compare side by side."""
 
 
 class Selection:
@@ -75,6 +79,24 @@ class Selection:
         places = np.flatnonzero(table.selected).tolist() if len(self) == 2 else [table.position]
         rows = map(table.rows.row_at, sorted(places, key=lambda place: place == table.position))
         NewRelation(table, self._studio, [(row.id, row.name) for row in rows if row]).open()
+
+    def can_merge(self) -> bool:
+        return 2 <= len(self) <= _MOST_TO_MERGE
+
+    def merge(self) -> None:
+        """It offers to keep the one that is approved and has the most claims."""
+        keys, lookups = self._table.selected_keys().tolist(), self._studio.lookups
+
+        def rank(row: EntityRow) -> tuple[bool, bool, int]:
+            return row.placeholder, row.approval != "approved", -row.observations - row.relations
+
+        def read() -> list[str]:
+            return [row.id for row in sorted(lookups.entity_rows(keys).values(), key=rank)]
+
+        def start(ids: list[str]) -> None:
+            MergeDialog(self._table, self._studio, ids).open()
+
+        self._studio.tasks.read(self._table, read, start, self._banner.show_error, channel="merge")
 
     def associate(self) -> None:
         ids = self.ids()
