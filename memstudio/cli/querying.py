@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from memstudio.core.model.queries import QueryResults, Result
 
 _LARGEST_FILE = 1024**2
-_SCORES = ("priority_score", "similarity", "distance", "score")
+_SCORES = ("priority_score", "similarity", "distance")
 
 
 @click.command()
@@ -115,6 +115,7 @@ def _describe(found: QueryResults) -> Iterator[str]:
     if found.op == "audit_envelopes":
         yield from _describe_audit(found)
         return
+    yield from (f"{path['score']:.3f}  {path['text']}" for path in found.report.get("paths", ()))
     for result, line in zip(found.results, columns(map(_cells, found.results)), strict=True):
         yield line
         yield from (f"    {detail}" for detail in _details(result.fields))
@@ -122,8 +123,8 @@ def _describe(found: QueryResults) -> Iterator[str]:
 
 
 def _cells(result: Result) -> list[str]:
-    scores = [f"{result.fields[name]:.3f}" for name in _SCORES if name in result.fields]
-    return [*scores, result.name, result.fields.get("type", ""), result.id]
+    score = "".join(f"{result.fields[name]:.3f}" for name in _SCORES if name in result.fields)
+    return [result.name, result.fields["type"], result.id, score]
 
 
 def _details(fields: dict[str, Any]) -> Iterator[str]:

@@ -1,5 +1,7 @@
 """The tool `query`: every way of finding things that the official server lacks."""
 
+import json
+
 from memstudio.core.model.queries import METRICS, OPERATORS, OPS
 from memstudio.core.workspace.agent_memory import AgentMemory
 from memstudio.mcp.shapes import fields, of_type, text
@@ -8,7 +10,8 @@ from memstudio.mcp.tool import Answer, Arguments, Tool
 
 def _query(memory: AgentMemory, arguments: Arguments) -> Answer:
     reply = memory.query(arguments)
-    return Answer(reply.result, reply.notes)
+    # An extra field may hold a larger number than the usual encoder takes.
+    return Answer(reply.result, reply.notes, json.dumps(reply.result, indent=2, ensure_ascii=False))
 
 
 QUERY_TOOL = Tool(

@@ -194,7 +194,7 @@ def _read_condition(key: str, value: object) -> Condition:
     return Condition(name, operator, values)
 
 
-def _read_order(order: object) -> tuple[Order, ...]:
+def _read_order(order: Any) -> tuple[Order, ...]:
     names = order if isinstance(order, list) else [order]
     if len(names) > _MOST_CONDITIONS or not all(isinstance(name, str) for name in names):
         raise InputError("The query's order is a field or a short list of them. A minus first descends.")

@@ -44,7 +44,8 @@ class StoredEnvelope(NamedTuple):
 def select(view: View, query: Query, among: Sequence[int] | None = None) -> pa.Table:
     """The `key` of every entity that meets the conditions, in order, with its score if that was asked for."""
     compiler = Compiler(view, query)
-    is_scored = query.op == "topk" or any(each.field == PRIORITY for each in (*query.order, *query.where))
+    named = [each.field for each in query.order] + [each.field for each in query.where]
+    is_scored = query.op == "topk" or PRIORITY in named
     score = f", {compiler.priority()} AS {PRIORITY}" * is_scored
     within = "true" if among is None else view.session.among("key", among)
     return view.session.table(

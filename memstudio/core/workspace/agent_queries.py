@@ -8,6 +8,7 @@ from typing import Any
 from memstudio.core.model.agent_calls import Reply
 from memstudio.core.model.audience import Audience
 from memstudio.core.model.queries import QueryResults, Result, parse_query
+from memstudio.core.model.sentences import counted
 from memstudio.core.store.store import Store
 from memstudio.core.workspace.querying import Queries
 
@@ -25,38 +26,39 @@ class AgentQueries:
         most = budget // _SMALLEST_RESULT + 1
         found = self._queries.answer(replace(query, limit=min(query.limit or most, most)))
         told = _within(found, budget)
-        notes = list(found.notes)
-        if told.results != found.results:
-            notes = [note for note in notes if not note.startswith("These are the first")]
-            notes.append(
-                f"This reply was cut at about {budget:,} characters, with {len(told.results):,} of "
-                f"{found.total or len(found.results):,} results; the last may be incomplete. Narrow the query."
-            )
-        return Reply(told.as_json(), notes)
+        cut = (
+            f"This reply was cut at about {budget:,} characters, with {len(told.results):,} of "
+            f"{counted(found.total or len(found.results), 'result')}; what it holds may be incomplete. "
+            "Narrow the query."
+        )
+        return Reply(told.as_json(), found.notes + [cut] * (told != found))
 
 
 def _within(found: QueryResults, budget: int) -> QueryResults:
-    room, results = budget - _AROUND_RESULTS - _size(found.report), []
+    report = _shortened(found.report, budget // 2)
+    room = budget - _AROUND_RESULTS - _size(report)
+    results: list[Result] = []
     for result in found.results:
-        size = _size(result.as_json())
-        if size > room:
-            results += [] if results else _shortened(result, room)
+        if (size := _size(result.as_json())) > room:
+            room -= _size([result.id, result.name])
+            if not results and (fields := _shortened(result.fields, room)):
+                results.append(replace(result, fields=fields))
             break
         results.append(result)
         room -= size
-    return replace(found, results=results)
+    return replace(found, results=results, report=report)
 
 
-def _shortened(result: Result, room: int) -> list[Result]:
-    """A result that is too large by itself has its largest field halved, or left out, until it fits."""
-    fields = dict(result.fields)
-    while fields and _size(replace(result, fields=fields).as_json()) > room:
+def _shortened(whole: Mapping[str, Any], room: int) -> dict[str, Any]:
+    """The largest field is halved if it is a list, or else left out, until the rest fit."""
+    fields = dict(whole)
+    while fields and _size(fields) > room:
         name = max(fields, key=lambda name: _size(fields[name]))
         if isinstance(value := fields[name], list) and value:
             fields[name] = value[: len(value) // 2]
         else:
             del fields[name]
-    return [replace(result, fields=fields)] if fields else []
+    return fields
 
 
 def _size(value: object) -> int:

@@ -1,5 +1,6 @@
 """`workspace.queries`: the standard's queries, and searches and paths asked in the same form."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -7,22 +8,27 @@ from typing import Any
 import pyarrow as pa
 
 from memstudio.core.model.errors import InputError, NotFoundError
+from memstudio.core.model.paths import normalise_fragment
 from memstudio.core.model.queries import DEFAULT_SPACE, Query, QueryResults, Result, parse_query
 from memstudio.core.model.query_examples import EXAMPLES
 from memstudio.core.model.results import Change
-from memstudio.core.model.searching import Hit, SearchResults
+from memstudio.core.model.searching import Hit
 from memstudio.core.model.texts import quoted
 from memstudio.core.ops.saving import delete_named, save_named
 from memstudio.core.store import querying
-from memstudio.core.store.verifying import vouched_digests
+from memstudio.core.store.finding import keys_by_id
 from memstudio.core.store.own_records import named_bodies
+from memstudio.core.store.paths import paths_holding
 from memstudio.core.store.store import Store
+from memstudio.core.store.verifying import vouched_digests
 from memstudio.core.store.view import View
+from memstudio.core.workspace.paths import Paths
 from memstudio.core.workspace.searching import Search
 from memstudio.core.workspace.writing import apply
 
 _KIND = "query"
 _WIDENING = 8
+_SIGNS_OF_A_PATTERN = (".+", ".*", "\\", "$", "^")
 
 
 class Queries:
@@ -36,7 +42,11 @@ class Queries:
 
     def run(self, query: str | Mapping[str, Any]) -> QueryResults:
         """Raises `InputError` for a wrong op, key, field or operator, and lists the right ones."""
-        return self.answer(parse_query(query))
+        found = self.answer(parse_query(query))
+        if found.op in ("topk", "nn") or len(found.results) >= (found.total or 0):
+            return found
+        cut = f"These are the first {len(found.results):,} of {found.total:,}. A limit of 0 gives all."
+        return replace(found, notes=[*found.notes, cut])
 
     def answer(self, query: Query) -> QueryResults:
         ops: dict[str, Callable[[Query], QueryResults]] = {
@@ -45,6 +55,8 @@ class Queries:
             "open": self._select,
             "nn": self._nearest,
             "search": self._search_text,
+            "paths": self._paths,
+            "pathrag": self._mentioning,
             "audit_envelopes": self._audit,
         }
         return ops[query.op](query)
@@ -85,8 +97,8 @@ class Queries:
         space = query.given.get("space", DEFAULT_SPACE)
         if (space, query.given.get("metric", "cosine")) != (DEFAULT_SPACE, "cosine"):
             raise InputError(
-                f"{quoted(query.given['id'])} has no vector in {quoted(space)}. Leave out space and metric to "
-                "compare its words with the local model instead."
+                f"{quoted(query.given['id'])} has no vector in {quoted(space)}. Leave out space and metric "
+                "to compare its words with the local model instead."
             )
         found = self._similar(query, anchor_id)
         note = "The entity has no vector of its own, so the local model compared its words."
@@ -98,21 +110,55 @@ class Queries:
         while True:
             found = self._search.similar(anchor_id, limit=asked)
             with self._store.read() as view:
-                meeting = set(querying.select(view, query)["key"].to_pylist()) if query.where else None
-                keys = querying.keys_of(view, [hit.id for hit in found.results])
-                keys = [key for key in keys if meeting is None or key in meeting]
-                if len(keys) >= query.limit or not found.more:
-                    results = querying.describe(view, _unscored(keys[: query.limit or None]))
-                    return QueryResults(query.op, list(results.values()), None, found.notes)
+                keys = keys_by_id(view, [hit.id for hit in found.results])
+                likeness = {keys[hit.id][0]: hit.likeness or 0 for hit in found.results if hit.id in keys}
+                meeting = set(querying.select(view, query, list(likeness))["key"].to_pylist())
+                if len(meeting) >= query.limit or not found.more:
+                    best = [key for key in likeness if key in meeting][: query.limit or None]
+                    ranked = _unscored(best).append_column(
+                        "similarity", pa.array([likeness[key] for key in best], pa.float64())
+                    )
+                    results = list(querying.describe(view, ranked).values())
+                    return QueryResults(query.op, results, None, found.notes)
             asked *= _WIDENING
 
     def _search_text(self, query: Query) -> QueryResults:
-        found: SearchResults = self._search.text(query.given["text"], limit=query.limit)
-        ids = [claim.id for hit in found.results for claim in (hit, *hit.matches)]
+        is_semantic = query.given.get("semantic", False)
+        found = self._search.text(query.given["text"], semantic=is_semantic, limit=query.limit)
+        ids = [hit.id for hit in found.results] + [each.id for hit in found.results for each in hit.matches]
         with self._store.read() as view:
             hashes = querying.hashes_of(view, ids)
         results = [_as_result(hit, hashes) for hit in found.results if hit.id in hashes]
         return QueryResults(query.op, results, None, [*found.notes, *["A higher k finds more."] * found.more])
+
+    def _paths(self, query: Query) -> QueryResults:
+        """The results are the entities on the paths."""
+        with self._store.read() as view:
+            start, end = (querying.find_anchor(view, query.given[key])[1] for key in ("from", "to"))
+        found = Paths(self._store).between(start, end)
+        ids = list(dict.fromkeys(step.id for path in found.paths for step in path.steps))
+        with self._store.read() as view:
+            results = querying.describe(view, _unscored(querying.keys_of(view, ids)))
+        paths = [
+            {"score": path.score, "text": path.text, "ids": [step.id for step in path.steps]}
+            for path in found.paths
+        ]
+        report = {"paths": paths, "fallback": found.fallback, "blocked_by": found.blocked_by}
+        return QueryResults(query.op, list(results.values()), len(results), found.notes, report)
+
+    def _mentioning(self, query: Query) -> QueryResults:
+        """From the path index by key, since `Paths.search` gives names, which entities may share."""
+        mentioned = defaultdict(list)
+        with self._store.read() as view:
+            for path, owners in sorted(paths_holding(view, normalise_fragment(query.given["path"])).items()):
+                for key in owners:
+                    mentioned[key].append(path)
+            ranked = querying.select(view, query, list(mentioned))
+            found = querying.describe(view, ranked.slice(0, query.limit or None))
+        results = [
+            replace(each, fields=each.fields | {"paths": mentioned[key]}) for key, each in found.items()
+        ]
+        return QueryResults(query.op, results, len(ranked))
 
     def _audit(self, query: Query) -> QueryResults:
         from memstudio.core.workspace.envelope_audit import audit_envelopes
@@ -125,15 +171,11 @@ class Queries:
 
 def _page(view: View, query: Query, ranked: pa.Table) -> QueryResults:
     found = querying.describe(view, ranked.slice(0, query.limit or None), in_full=query.op == "open")
-    notes = []
-    if len(found) < len(ranked) and query.op in ("find", "open"):
-        notes.append(f"These are the first {len(found):,} of {len(ranked):,}. A limit of 0 gives all.")
-    if not ranked:
-        notes += [
-            f"{each.field} was compared exactly. For a regular expression, write {each.field}~ instead."
-            for each in query.where
-            if not each.operator and any(sign in str(each.values) for sign in (".+", ".*", "\\", "$", "^"))
-        ]
+    notes = [
+        f"{each.field} was compared exactly. For a regular expression, write {each.field}~ instead."
+        for each in query.where
+        if not (ranked or each.operator) and any(sign in str(each.values) for sign in _SIGNS_OF_A_PATTERN)
+    ]
     return QueryResults(query.op, list(found.values()), len(ranked), notes)
 
 
@@ -154,4 +196,4 @@ def _as_result(hit: Hit, hashes: Mapping[str, str]) -> Result:
         if each.id in hashes
     ]
     fields = {"hash": hashes[hit.id], "type": hit.type, "approval": hit.approval, "matches": matches}
-    return Result(hit.id, hit.name, fields)
+    return Result(hit.id, hit.name, fields | ({} if hit.likeness is None else {"similarity": hit.likeness}))
