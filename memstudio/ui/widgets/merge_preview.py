@@ -31,7 +31,8 @@ class MergePreview(QWidget):
     followed = Signal(str)
     """The name of the entity with that id was clicked."""
 
-    def __init__(self, studio: Studio) -> None:
+    def __init__(self, studio: Studio, *, buttons_first: bool = False) -> None:
+        """On a page the buttons go first, as the toast after each decision covers its foot."""
         super().__init__()
         self.setAccessibleName("Merge preview")
         self._studio = studio
@@ -44,7 +45,7 @@ class MergePreview(QWidget):
         self.dismiss_button = Button("Not the same", self.dismiss, key=DISMISS_KEY)
         self.buttons = QHBoxLayout()
         self._sides = QGridLayout()
-        self._lay_out()
+        self._lay_out(buttons_first)
         self._enable()
 
     def show_entities(self, ids: Sequence[str]) -> None:
@@ -87,7 +88,7 @@ class MergePreview(QWidget):
         if self.can_decide() and len(self.ids) == 2:
             self._save(partial(self._studio.workspace.merges.dismiss, *self.ids), self.ids, False)
 
-    def _lay_out(self) -> None:
+    def _lay_out(self, buttons_first: bool) -> None:
         self._sides.setSpacing(10)
         outcome = Panel("card", padding=14)
         outcome.body.addWidget(self.effects)
@@ -109,7 +110,7 @@ class MergePreview(QWidget):
         layout.setSpacing(10)
         layout.addWidget(self.banner)
         layout.addWidget(self._area, 1)
-        layout.addLayout(self.buttons)
+        layout.insertLayout(0 if buttons_first else -1, self.buttons)
 
     def _enable(self) -> None:
         self.merge_button.setEnabled(self.can_merge())

@@ -36,7 +36,8 @@ class MergeView(QWidget):
         self._is_stale, self._is_looking = True, False
         self._decided: list[tuple[Sequence[str], bool]] = []
         """Since the running search began, which therefore does not know of them."""
-        self.banner, self.list, self.preview = Banner(), SuggestionList(), MergePreview(studio)
+        self.banner, self.list = Banner(), SuggestionList()
+        self.preview = MergePreview(studio, buttons_first=True)
         self.empty = EmptyState("git-merge", "Looking for lookalikes…", _PURPOSE)
         self._count = Label(colour="muted")
         self._title, self.reasons = ElidingLabel(role="heading"), WrappingLabel(colour="muted")
