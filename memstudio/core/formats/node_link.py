@@ -1,6 +1,7 @@
 """Node-link JSON, as networkx and D3 have it: one document with a list of nodes and a list of links."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -10,13 +11,18 @@ from memstudio.core.formats.json_stream import Found, JsonStream
 from memstudio.core.formats.memory_file.spellings import Members, fold
 from memstudio.core.formats.property_graph import columns
 from memstudio.core.formats.property_graph.foreign import UNDIRECTED
-from memstudio.core.formats.property_graph.parts import Part, Row, add_field
+from memstudio.core.formats.property_graph.parts import Part, Row, add_field, as_text
 from memstudio.core.model.errors import InputError
 from memstudio.core.model.graph import Limits
 from memstudio.core.model.progress import Progress, silent
+from memstudio.core.model.texts import quoted
 
 _NODES = ("nodes", "vertices")
-_LINKS = ("links", "edges")
+_ADJACENCY = "adjacency"
+_LINKS = ("links", "edges", _ADJACENCY)
+_BAGS = ("properties", "attributes", "attrs", "data")
+"""Where Neo4j, graphology and Cytoscape keep a record's own fields."""
+_NEIGHBOURS = (*_LINKS, "children", "neighbors", "neighbours", "adjacencies")
 _SECTIONS = (*_NODES, *_LINKS, "relations", "relationships")
 _OF_MEMORY_FILES = ("entities", "entitytype", "observations", "relationtype")
 _START = re.compile(r"(?:\s++|(?://|#|```)[^\n]*+|(?!))*+\{")
@@ -62,8 +68,12 @@ class _Dialect:
 def read_node_link(path: Path, *, limits: Limits, progress: Progress = silent) -> Part:
     data, sha256, problems = read_as_utf8(path, limits)
     part = Part(path, "node-link", sha256, limits, problems=problems)
+    adjacency = []
     for found in JsonStream(path, data, _Dialect(), limits=limits, problems=problems, progress=progress):
-        _add(part, found)
+        if fold(found.section) == _ADJACENCY:
+            adjacency.append(found)
+        else:
+            _add(part, found)
     errors = [problem for problem in problems if problem.severity == "error"]
     if errors and not part.nodes and not part.edges:
         raise NoGraphError(
@@ -71,6 +81,7 @@ def read_node_link(path: Path, *, limits: Limits, progress: Progress = silent) -
             "found in the file. Each node needs an “id”, and each link a “source” and a “target”."
         )
     _resolve_positions(part, is_whole=not errors)
+    _add_adjacency(part, adjacency, is_whole=not errors)
     if part.header.get("directed") is False and any("_src" not in row.fields for row in part.edges):
         part.warn(None, UNDIRECTED)
     return part
@@ -80,7 +91,7 @@ def _add(part: Part, found: Found) -> None:
     value, line, text, section, key = found
     if key is not None and not section:
         add_field(part.header, key, value)
-        if isinstance(value, list) and any(isinstance(item, dict) for item in value):
+        if isinstance(value, list) and any(isinstance(item, dict | list) for item in value):
             part.warn(line, "This list was kept with the import, but not read as records.", f"{key}: {text}")
         return
     if isinstance(value, dict) and value.keys() == {"data"}:  # Cytoscape's wrapping
@@ -89,6 +100,8 @@ def _add(part: Part, found: Found) -> None:
         value = {"id": value}
     elif fold(section) not in _NODES and isinstance(value, list) and len(value) == 2:
         value = {"source": value[0], "target": value[1]}
+    if isinstance(value, dict):
+        value = _unpack(value, is_node=fold(section) in _NODES, has_id=key is not None)
     row = Row(value if isinstance(value, dict) else {}, line, text)
     if not isinstance(value, dict):
         part.leave_out(row, "This is not a node or a link: a JSON object was expected.")
@@ -96,10 +109,60 @@ def _add(part: Part, found: Found) -> None:
         if key is not None:
             value.setdefault("id", key)
         part.nodes.append(row)
+        for name, listed in value.items():
+            if isinstance(listed, list) and listed and fold(name) in _NEIGHBOURS:
+                part.warn_once(line, f"A node's {quoted(name)} was kept as a field, but not read as links.")
     elif columns.find_ends(tuple(value)):
         part.edges.append(row)
     else:
         part.leave_out(row, "This is not among the nodes, and has no “source” or no “target”.")
+
+
+def _unpack(record: dict[str, Any], *, is_node: bool, has_id: bool = False) -> dict[str, Any]:
+    """With the fields of its bags beside its own. None of them displaces its id, its ends or a field."""
+    bags = [name for name, value in record.items() if isinstance(value, dict) and fold(name) in _BAGS]
+    if not bags:
+        return record
+    fields = {name: value for name, value in record.items() if name not in bags}
+    for bag in bags:
+        taken = set(map(fold, fields))
+        if is_node and (has_id or not taken.isdisjoint(columns.ID)):
+            taken.update(columns.ID)
+        elif not is_node and columns.find_ends(tuple(fields)):
+            taken.update(columns.END_FIELDS)
+        for name, value in record[bag].items():
+            add_field(fields, f"{bag}.{name}" if fold(name) in taken else name, value)
+    return fields
+
+
+def _add_adjacency(part: Part, lists: list[Found], is_whole: bool) -> None:
+    """Each node's neighbours: under its id, or as networkx has them, at its place in the list of nodes."""
+    is_by_place = any(found.key is None for found in lists)
+    if is_by_place and not (is_whole and len(lists) == len(part.nodes)):
+        counts = f"there are {len(part.nodes):,} nodes and {len(lists):,} lists."
+        cause = next((str(problem) for problem in part.problems if problem.severity == "error"), counts)
+        raise InputError(
+            f"{part.path}: “adjacency” lists neighbours in the order of the nodes, and the two do not line "
+            f"up. Mend this first: {cause}"
+        )
+    unanswered: Counter[tuple[str, ...]] = Counter()
+    for place, (neighbours, line, text, _, key) in enumerate(lists):
+        source = Members(part.nodes[place].fields).take(columns.ID) if key is None else key
+        for neighbour in neighbours if isinstance(neighbours, list) else [None]:
+            # A bare number could be an id, a place or a cell of a matrix.
+            fields = {"id": neighbour} if isinstance(neighbour, str) else neighbour
+            if not isinstance(fields, dict) or "id" not in fields:
+                part.leave_out(Row({}, line, text), "This is not a list of neighbours, each with an “id”.")
+                continue
+            target = fields.pop("id")
+            if part.header.get("directed") is False:  # then each edge is listed from both of its ends
+                a, b, which = map(as_text, (source, target, fields.get("key")))
+                if unanswered[b, a, which]:
+                    unanswered[b, a, which] -= 1
+                    continue
+                unanswered[a, b, which] += 1
+            edge = {"source": source, "target": target, "attributes": fields}
+            part.edges.append(Row(_unpack(edge, is_node=False), line))
 
 
 def _resolve_positions(part: Part, is_whole: bool) -> None:

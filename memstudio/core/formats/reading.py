@@ -8,7 +8,7 @@ from typing import NamedTuple
 from memstudio.core.formats.decoding import NoGraphError, decode_roughly, read_head
 from memstudio.core.formats.graphml import read_graphml
 from memstudio.core.formats.kglite import is_dataset, read_datasets
-from memstudio.core.formats.kglite.files import list_files
+from memstudio.core.formats.kglite.files import describe_wrapping, list_files
 from memstudio.core.formats.memory_bank import is_memory_bank, read_memory_bank
 from memstudio.core.formats.memory_file import read_memory_file
 from memstudio.core.formats.node_link import is_node_link, read_node_link
@@ -144,11 +144,16 @@ class _Reading:
         text = decode_roughly(head)
         _refuse_own_stores(path, text)
         if is_memory_bank(path):
+            _refuse_wrapped_envelope(path)  # its records look like those of a memory bank's log
             self._banks.append(path)
         elif is_dataset(path):
             self._add_datasets(path)
         else:
-            self._found.append((path, self._read(path, head, text, in_folder)))
+            try:
+                self._found.append((path, self._read(path, head, text, in_folder)))
+            except NoGraphError:
+                _refuse_wrapped_envelope(path)
+                raise
         self._seen.add(path.resolve())
 
     def _read(self, path: Path, head: bytes, text: str, in_folder: bool) -> Graph | Part:
@@ -180,6 +185,11 @@ class _Reading:
     def _skip(self, path: Path, refusal: NoGraphError) -> None:
         cause = printable(str(refusal).removeprefix(str(path)).lstrip(",: "))
         self._skipped.append(Problem(None, f"This file was skipped: {cause}", printable(path.name)))
+
+
+def _refuse_wrapped_envelope(path: Path) -> None:
+    if path.is_file() and (cause := describe_wrapping(path)):
+        raise NoGraphError(f"{path}: {cause}")
 
 
 def _refuse_own_stores(path: Path, head: str) -> None:

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, BinaryIO, NamedTuple, NoReturn
 
 import orjson
 
@@ -21,9 +21,15 @@ _MARKER_KEY = re.compile(rf'"({"|".join(_MARKERS)})"\s*:')
 _ENOUGH_MARKERS = 3
 _SAMPLE_BYTES = 64 * 1024
 _BLANKS_AND_BYTE_ORDER_MARKS = b" \t\r\n\x00\xef\xbb\xbf\xfe\xff"
+_BYTE_ORDER_MARKS = b"\x00\xef\xbb\xbf\xfe\xff"
+_OBJECT = re.compile(r'\{(?=\s*+")')
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 _ONE_KIND_OF_BRACKET = bytes.maketrans(b"{}", b"[]")
 _STRING = re.compile(rb'"[^"]*"')
+_WRAPPINGS = (
+    (re.compile(r"\s*+(?:```|~~~)"), "a Markdown code fence"),
+    (re.compile(r"\s*+(?://|/\*|#|<!--)"), "a comment"),
+)
 _DIGITS = re.compile(r"(\d+)")
 
 
@@ -101,16 +107,42 @@ def holds_envelope(path: str) -> bool:
     """Judges by the two ends of the file, where an envelope's own keys are."""
     with open(path, "rb") as file:  # noqa: PTH123
         sample = file.read(_SAMPLE_BYTES)
-        if not _opens_object(sample):
-            return False
-        file.seek(max(len(sample), os.fstat(file.fileno()).st_size - _SAMPLE_BYTES))
-        sample += file.read(_SAMPLE_BYTES)
-    text = sample.replace(b"\x00", b"").decode("latin-1")
+        return _opens_object(sample) and _starts_envelope(_with_end(sample, file))
+
+
+def describe_wrapping(path: Path) -> str | None:
+    """What is wrong, if the file holds an envelope but has something else before it."""
+    with path.open("rb") as file:
+        sample = file.read(_SAMPLE_BYTES)
+        text = _with_end(sample, file)
+    if _opens_object(sample) or not (start := _OBJECT.search(text)):
+        return None
+    before = text[: start.start()]
+    if not _starts_envelope(text[start.start() :]):
+        return None
+    line = before.count("\n") + 1
+    if before.strip() == "[":
+        return "The envelope is inside a JSON list. Save each envelope as a file of its own."
+    what = _name_wrapping(before.rstrip().rpartition("\n")[2]) or "other text"
+    return f"The envelope on line {line} comes after {what}, which is not JSON. Leave only the JSON object."
+
+
+def _with_end(start: bytes, file: BinaryIO) -> str:
+    file.seek(max(len(start), os.fstat(file.fileno()).st_size - _SAMPLE_BYTES))
+    sample = start.lstrip(_BYTE_ORDER_MARKS) + file.read(_SAMPLE_BYTES)
+    return sample.replace(b"\x00", b"").decode("latin-1")
+
+
+def _starts_envelope(text: str) -> bool:
     try:
         first, _ = json.JSONDecoder().raw_decode(text, text.index("{"))
     except (ValueError, RecursionError):
         return len(set(_MARKER_KEY.findall(text))) >= _ENOUGH_MARKERS
     return is_envelope(first)
+
+
+def _name_wrapping(text: str) -> str | None:
+    return next((name for pattern, name in _WRAPPINGS if pattern.match(text)), None)
 
 
 def is_envelope(document: Any) -> bool:
@@ -204,6 +236,8 @@ def parse_exactly(data: bytes) -> tuple[Any, list[str]]:
         cause = (
             error.msg.removesuffix(" at").removesuffix(" starting") if data.strip() else "The file is empty"
         )
+        if wrapping := _name_wrapping(error.doc[error.pos :]):
+            cause = f"This is {wrapping}, which is not JSON. Remove it"
         message = f"The JSON breaks at line {error.lineno}, column {error.colno}. {cause}."
         raise UnreadableError("invalid_json", message, error.lineno) from error
     except UnicodeEncodeError as error:

@@ -1,5 +1,6 @@
 """Runs every gate on an envelope, a dataset or a folder of datasets, one file at a time."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -7,7 +8,13 @@ from typing import Any
 from memstudio.core.formats.kglite.chunk import fail_hash
 from memstudio.core.formats.kglite.dataset import Dataset
 from memstudio.core.formats.kglite.envelope import Content, Envelope, Identity, open_envelope
-from memstudio.core.formats.kglite.files import Listing, Location, holds_envelope, list_files
+from memstudio.core.formats.kglite.files import (
+    Listing,
+    Location,
+    describe_wrapping,
+    holds_envelope,
+    list_files,
+)
 from memstudio.core.formats.kglite.layout import CHUNKS_FOLDER
 from memstudio.core.model.errors import InputError
 from memstudio.core.model.graph import Limits
@@ -76,11 +83,20 @@ def inspect(path: Path, *, limits: Limits, progress: Progress, keep_documents: b
         raise InputError(f"{shown} cannot be read: {error.strerror}.") from error
     found = inspector.found
     if not (found.datasets or found.strays):
+        _refuse_wrapped(path)
         hint = "".join(f" {fault.file}: {fault.message}" for fault in (found.errors + found.warnings)[:1])
         raise InputError(
             f"{shown} holds no KG-Lite envelope.{hint} Give the folder that has SET.index.json and chunks."
         )
     return found
+
+
+def _refuse_wrapped(path: Path) -> None:
+    """Raises if the file, or one in the folder, would be an envelope but for what surrounds it."""
+    for file in [Path(each.path) for each in list_files(path).files] if path.is_dir() else [path]:
+        with suppress(OSError):
+            if file.is_file() and (cause := describe_wrapping(file)):
+                raise InputError(f"{printable(str(file))}: {cause}")
 
 
 def folder_of(path: Path) -> Path:

@@ -1,9 +1,11 @@
 """The names that tools and people give to the fields of nodes and edges, folded and best first."""
 
+import re
 from collections.abc import Iterable
 from functools import lru_cache
 
 from memstudio.core.formats.memory_file.spellings import fold
+from memstudio.core.model.texts import quoted
 
 OWN = "memstudio_fields"
 """Holds, as JSON, whatever has no column. It also marks a record as one that memstudio wrote."""
@@ -27,15 +29,21 @@ OWN_NOTES = "observations"
 POSSIBLE_NODES = "possible nodes"
 """Any list has ids or names. This one holds nodes only if an edge table refers to them."""
 
+TRIPLE_ENDS = ("subject", "head")
+"""How the first end begins, in the pairs that seldom mean anything but ends."""
+
+_SUFFIXES = ("id", "node", "nodeid", "entity", "name", "label")
+_SUFFIX = re.compile(rf"(?:{'|'.join(_SUFFIXES)})\Z")
 # In pairs, since a lone “source” is more often where a record came from.
 _ENDS = [
     (start + suffix, end + suffix)
-    for suffix in ("", "id", "node", "nodeid", "entity", "name", "label")
+    for suffix in ("", *_SUFFIXES)
     for start, end in (
         ("source", "target"), ("from", "to"), ("subject", "object"), ("head", "tail"), ("src", "dst"),
         ("src", "tgt"), ("source", "destination"),
     )
 ] + [("startid", "endid"), ("startnode", "endnode"), ("node1", "node2"), ("entity1", "entity2")]  # fmt: skip
+END_FIELDS = frozenset(name for pair in _ENDS for name in pair)
 
 
 @lru_cache(maxsize=256)
@@ -46,6 +54,31 @@ def find_ends(names: tuple[str, ...]) -> tuple[str, str] | None:
         return "_src", "_tgt"
     written = {fold(name): name for name in reversed(names)} | {name: name for name in names}
     return next(((written[a], written[b]) for a, b in _ENDS if a in written and b in written), None)
+
+
+@lru_cache(maxsize=256)
+def find_rival_ends(names: tuple[str, ...]) -> tuple[str, str] | None:
+    """Another pair that could be the ends. One that only adds to their names, as “source_label”, is none."""
+    ends = find_ends(names)
+    if ends is None or ends[0] == "_src":
+        return None
+    start, end = (_stem(name) for name in ends)
+    written = {fold(name): name for name in reversed(names)}
+    rivals = [
+        (written[a], written[b])
+        for a, b in _ENDS
+        if a in written and b in written and (_stem(a), _stem(b)) != (start, end)
+    ]
+    return min(rivals, key=lambda pair: _stem(pair[0]) not in TRIPLE_ENDS, default=None)
+
+
+def describe_rivals(ends: tuple[str, str], rival: tuple[str, str]) -> str:
+    first, second = (" and ".join(map(quoted, pair)) for pair in (ends, rival))
+    return f"The ends of an edge could be {first}, or {second}."
+
+
+def _stem(name: str) -> str:
+    return _SUFFIX.sub("", fold(name))
 
 
 def classify_table(header: Iterable[str]) -> str | None:

@@ -79,6 +79,14 @@ class ForeignRecords:
             self._as_key(members.rest.get(field)) for field in ("source", "target")
         }:
             del members.rest["source"], members.rest["target"]
+        # GraphML's ends are part of its syntax, and so beyond doubt.
+        if (
+            fields
+            and self._part.format != "graphml"
+            and (rival := columns.find_rival_ends(tuple(row.fields)))
+        ):
+            outcome = "The first pair was used. If that is wrong, rename one of its fields."
+            self._part.warn_once(row.line, f"{columns.describe_rivals(fields, rival)} {outcome}")
         direction = self._take_direction(row, members)
         verb = self._take_word(members, columns.VERB)
         if not verb:

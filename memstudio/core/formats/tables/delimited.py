@@ -135,6 +135,9 @@ class _Lines:
         self._first, self._row_bytes = self.number, 0
         return self._lines[self.number][:EXCERPT_CHARACTERS].decode(errors="ignore")
 
+    def of_row(self) -> list[str]:
+        return [line.decode() for line in self._lines[self._first : self.number]]
+
     def go_back(self) -> str:
         self._allowance -= self._row_bytes
         if self._allowance < 0:
@@ -163,7 +166,25 @@ def _read_rows(
             if len(cells) != len(header.names) or any(cell.count('"') % 2 for cell in cells):
                 part.leave_out(row, "A quote in this row is never closed, or is not doubled.")
                 continue
+        if lines.number > row.line and _swallows_rows(lines.of_row(), header):
+            # A cell may well hold commas and line breaks, but hardly tabs laid out like the table's own.
+            if header.separator == "\t":
+                cells = _split_loosely(lines.go_back(), header.separator)
+                outcome = "The quote was read as text, and the lines as rows."
+            else:
+                outcome = "They were read as one cell. If they are rows, double the quote and quote its cell."
+            doubt = "A quote in this row is closed only in later lines, which look like rows."
+            part.warn(row.line, f"{doubt} {outcome}", row.excerpt)
         yield cells, row
+
+
+def _swallows_rows(lines: list[str], header: Header) -> bool:
+    """Whether the lines of what parsed as one row would each do as a row. memstudio's own never do."""
+    width = len(header.names)
+    if width < 2 or columns.OWN in header.names:
+        return False
+    first, *later = (len(_split_loosely(line, header.separator)) == width for line in lines if line.strip())
+    return first and 2 * sum(later) >= max(len(later), 1)
 
 
 def _split(line: str, separator: str) -> list[str]:

@@ -18,6 +18,11 @@ def name_columns(part: Part, header: Sequence[str]) -> list[str]:
     """A distinct name for each. Two columns that could both be an end, the verb or the id are refused."""
     written = [name.strip() or f"column {place}" for place, name in enumerate(header, 1)]
     ends = columns.find_ends(tuple(written))
+    rival = columns.find_rival_ends(tuple(written))
+    if ends and rival and fold(rival[0]).startswith(columns.TRIPLE_ENDS):
+        raise InputError(
+            f"{part.path}: {columns.describe_rivals(ends, rival)} Rename a column of the pair that is not."
+        )
     telling = (*map(fold, ends), *columns.VERB) if ends else (*columns.ID, *columns.NAME)
     for name, count in Counter(name.casefold() for name in written).items():
         if count > 1 and fold(name) in telling:
