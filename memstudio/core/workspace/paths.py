@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from memstudio.core.analysis.flow_field import FlowField
-from memstudio.core.model.boundaries import Boundaries, is_in_sorted
+from memstudio.core.model.boundaries import is_in_sorted
 from memstudio.core.model.errors import InputError, NotFoundError
 from memstudio.core.model.filters import at_most
 from memstudio.core.model.paths import normalise_fragment, segments_of
@@ -22,7 +22,7 @@ from memstudio.core.store.view import View
 
 
 class Paths:
-    """Both calls know only what their reader may see."""
+    """It knows only what its reader may see."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -54,6 +54,8 @@ class Paths:
         A value that is not given comes from the export profile, if one is named, else from the dataset
         that `from_` or else `to` was imported with, else from the defaults.
         """
+        from memstudio.core.analysis.routing import Routing, no_path  # scipy is slow to import
+
         given = {
             "k_paths": k_paths,
             "max_hops": max_hops,
@@ -61,37 +63,31 @@ class Paths:
             "path_threshold": path_threshold,
             "min_novelty": min_novelty,
         }
-        return find_paths(self._store, from_, to, profile, given)
+        with self._store.read() as view:
+            ends = _find_ends(view, from_, to)
+            policy, notes = (
+                _dataset_policy(view, ends) if profile is None else (_profile_policy(view, profile), [])
+            )
+            policy = policy.overridden(given)
+            network, boundaries = read_network(view), view.boundaries
+        keys = np.array([end["key"] for end in ends])
+        if not is_in_sorted(keys, network.keys).all():  # a placeholder that no relation ends at any more
+            return FoundPaths([], False, [], [no_path(from_, to), *notes], policy)
+        routing = Routing(FlowField(network, boundaries), *np.searchsorted(network.keys, keys).tolist())
+        found = routing.find(policy, explain=not self._store.has_audience)
+        return replace(found, notes=[*found.notes, *notes])
+
+    def policy(self, from_: str, to: str) -> RetrievalPolicy:
+        """The values that `between` uses for these two, unless it is given others."""
+        with self._store.read() as view:
+            return _dataset_policy(view, _find_ends(view, from_, to))[0]
 
 
-def find_paths(
-    store: Store,
-    from_: str,
-    to: str,
-    profile: str | None = None,
-    given: dict[str, float | None] | None = None,
-    draft: Boundaries | None = None,
-) -> FoundPaths:
-    """`draft` stands in for the saved boundaries, both in what flows and in what the reader sees."""
-    from memstudio.core.analysis.routing import Routing, no_path
-
-    with store.read() as view:
-        if draft is not None:
-            view.boundaries = draft
-        ends = [find_entity(view, entity).to_pylist()[0] for entity in (from_, to)]
-        if ends[0]["key"] == ends[1]["key"]:
-            raise InputError(f"A path needs two entities, and both ends are {quoted(from_)}. Name another.")
-        policy, notes = (
-            _dataset_policy(view, ends) if profile is None else (_profile_policy(view, profile), [])
-        )
-        policy = policy.overridden(given or {})
-        network, boundaries = read_network(view), view.boundaries
-    keys = np.array([end["key"] for end in ends])
-    if not is_in_sorted(keys, network.keys).all():  # a placeholder that no relation ends at any more
-        return FoundPaths([], False, [], [no_path(from_, to), *notes], policy)
-    start, goal = np.searchsorted(network.keys, keys).tolist()
-    found = Routing(FlowField(network, boundaries), start, goal).find(policy, explain=not store.has_audience)
-    return replace(found, notes=[*found.notes, *notes])
+def _find_ends(view: View, from_: str, to: str) -> list[dict[str, Any]]:
+    start, goal = (find_entity(view, entity).to_pylist()[0] for entity in (from_, to))
+    if start["key"] == goal["key"]:
+        raise InputError(f"A path needs two entities, and both ends are {quoted(from_)}. Name another.")
+    return [start, goal]
 
 
 def _profile_policy(view: View, name: str) -> RetrievalPolicy:
