@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from memstudio.core.analysis.suspicion.aspects import MEASURES
 from memstudio.core.analysis.suspicion.cues import Flagged, is_kind
 from memstudio.core.analysis.suspicion.graph import ApprovedGraph
 from memstudio.core.analysis.suspicion.judging import MOST_REASONS, Judgement
@@ -114,7 +115,7 @@ def _learned(store: Store) -> _Learned:
         if (latest := _latest) and latest.state == state:
             return latest
         has_decisions = precedents.has_decisions(view)
-    stamp = f"{VERSION} {Model._fields} {newest}"
+    stamp = f"{VERSION} {Model._fields} {MEASURES} {newest}"
     if not has_decisions:
         learned = _Learned(state, seq, Model())
     elif is_whole and (saved := load_arrays(store.path, _SAVED_AS, stamp)):

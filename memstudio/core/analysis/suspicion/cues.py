@@ -42,7 +42,8 @@ class Sort(IntEnum):
     TYPE = 4
     VERB = 5
     TARGET = 6
-    WORD = 7
+    ANY_VERB_TO_TARGET = 7
+    WORD = 8
 
 
 _VARIANCES = {
@@ -52,7 +53,8 @@ _VARIANCES = {
     Sort.KIND: 0.25,
     Sort.TYPE: 0.5,
     Sort.VERB: 0.5,
-    Sort.TARGET: 0.3,
+    Sort.TARGET: 0.5,
+    Sort.ANY_VERB_TO_TARGET: 0.3,
     Sort.WORD: 6.0,
 }
 """How far decisions may move a weight. The words of a claim share theirs."""
@@ -91,7 +93,8 @@ class _Found(NamedTuple):
 def cues_of(cases: pa.Table, flagged: Flagged) -> Cues:
     everyone = np.arange(len(cases))
     relations, entities = (np.flatnonzero(is_kind(cases, kind)) for kind in ("relation", "entity"))
-    targets = pc.binary_join_element_wise(cases["object"].cast(pa.string()), cases["type"], " ")
+    ends = cases["object"].cast(pa.string())
+    targets = pc.binary_join_element_wise(ends, cases["type"], " ")
     found = {
         Sort.BASE: _Found([""], everyone, np.zeros_like(everyone)),
         Sort.FLAG: _flags(np.asarray(cases["key"]), flagged),
@@ -100,6 +103,7 @@ def cues_of(cases: pa.Table, flagged: Flagged) -> Cues:
         Sort.TYPE: _distinct(entities, cases["type"].take(entities)),
         Sort.VERB: _distinct(relations, cases["type"].take(relations)),
         Sort.TARGET: _distinct(relations, targets.take(relations)),
+        Sort.ANY_VERB_TO_TARGET: _distinct(relations, ends.take(relations)),
         Sort.WORD: _words(cases["wording"]),
     }
     parts = list(found.values())

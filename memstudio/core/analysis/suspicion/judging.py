@@ -108,6 +108,8 @@ def _describe(sort: Sort, name: str) -> str:
             subject = f"Entities of the type {quoted(name)}" if name else "Entities without a type"
         case Sort.VERB:
             subject = f"Relations with the verb {quoted(name)}"
-        case _:
+        case Sort.TARGET:
             subject = "Relations with this verb and target"
+        case _:
+            subject = "Relations to this target"
     return f"{subject} have been quarantined before."

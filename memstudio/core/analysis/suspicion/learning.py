@@ -29,6 +29,7 @@ _TRUSTS = (0.005, 0.1, 1.0)
 """Shares of the measures' variance. Few decisions may fit the graph by chance, so cross-validation picks."""
 _ENOUGH_TO_TRUST = 500
 _FOLDS = 3
+_ABOUT_RELATIONS = (Sort.VERB, Sort.TARGET, Sort.ANY_VERB_TO_TARGET)
 _FEWEST_OF_A_VERB = 10
 _SHARED_VARIANCE = 0.1
 _OWN_VARIANCE = 0.05
@@ -42,6 +43,8 @@ class _Terms(NamedTuple):
     variances: Floats
     rarer: int
     """How many of the measured relations have the rarer verdict."""
+    unrivalled: set[int]
+    """The keys of bulk precedents whose source had no other target for the verb, as they were measured."""
 
 
 def needs_graph(precedents: pa.Table) -> bool:
@@ -53,13 +56,14 @@ def learn(precedents: pa.Table, flagged: Flagged, graph: ApprovedGraph | None) -
     if not len(precedents):
         return Model()
     outcomes, say = np.asarray(precedents["quarantined"], np.float64), _say(precedents)
-    cues = cues_of(precedents, flagged)
-    relations = np.flatnonzero(is_kind(precedents, "relation"))
+    relations, families = np.flatnonzero(is_kind(precedents, "relation")), _families(precedents)
+    terms = _graph_terms(precedents.take(relations), families[relations], graph) if graph else None
+    cues = cues_of(precedents, _without_conflicts(flagged, terms.unrivalled) if terms else flagged)
     latitude = _latitude(outcomes[relations], say[relations])
-    variances = cues.variances * np.where(np.isin(cues.sorts, (Sort.VERB, Sort.TARGET)), latitude, 1)
+    variances = cues.variances * np.where(np.isin(cues.sorts, _ABOUT_RELATIONS), latitude, 1)
     problem = Problem(Entries(cues.rows, cues.columns, cues.values), outcomes, say, cues.means, variances)
-    model, families = Model(), _families(precedents)
-    if graph and (terms := _graph_terms(precedents.take(relations), families[relations], graph)):
+    model = Model()
+    if terms:
         model, entries = terms.model, terms.entries._replace(rows=relations[terms.entries.rows])
         trusts = _TRUSTS if terms.rarer < _ENOUGH_TO_TRUST else _TRUSTS[-1:]
         options = [problem.widened(entries, terms.variances * latitude * trust) for trust in trusts]
@@ -71,6 +75,18 @@ def learn(precedents: pa.Table, flagged: Flagged, graph: ApprovedGraph | None) -
     order = np.argsort(cues.codes)
     usual = _usual_shifts(cues, shifts, say * (1 - outcomes))
     return model._replace(codes=cues.codes[order], shifts=shifts[order], usual=usual)
+
+
+def _without_conflicts(flagged: Flagged, unrivalled: set[int]) -> Flagged:
+    """A rival that was left out of the graph must not show through the flag.
+
+    Batches that are decided one after the other would else teach that a relation is safe unless it conflicts,
+    whereas the rivals of a waiting relation may be waiting too.
+    """
+    return {
+        key: [name for name in names if name != "conflict" or key not in unrivalled]
+        for key, names in flagged.items()
+    }
 
 
 def _usual_shifts(cues: Cues, shifts: Floats, say: Floats) -> Floats:
@@ -110,6 +126,8 @@ def _graph_terms(relations: pa.Table, families: Numbers, graph: ApprovedGraph) -
     rarer = _rarer(np.asarray(relations["quarantined"], np.bool_)[rows])
     if rarer < _FEWEST_OF_EACH:
         return None
+    in_bulk = np.asarray(relations["decided_together"]) > _LARGEST_CARD
+    unrivalled = links.keys[in_bulk & (measures[:, MEASURES.index("source_partners")] == 0)]
     measures, deviations = measures[rows], measures[rows].std(axis=0)
     verbs, counts = np.unique(links.verbs[rows], return_counts=True)
     model = Model(
@@ -126,7 +144,7 @@ def _graph_terms(relations: pa.Table, families: Numbers, graph: ApprovedGraph) -
         np.vstack([values[own], values]),
     )
     variances = np.repeat([_OWN_VARIANCE, _SHARED_VARIANCE], [shared * width, width])
-    return _Terms(model, entries, variances, rarer)
+    return _Terms(model, entries, variances, rarer, set(unrivalled.tolist()))
 
 
 def _cells(rows: Numbers, blocks: Numbers, values: Floats) -> Entries:

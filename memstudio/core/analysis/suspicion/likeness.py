@@ -52,6 +52,7 @@ class Likeness:
         confidence = together / (peers + _DOUBT)
         lift = np.log((together / usual[owners] + _DOUBT) / (peers + _DOUBT))
         overlap = together / np.sqrt((self._popularity[proposed][owners] + 1.0) * self._popularity[traits])
+        rarity = np.log1p(self._nodes / self._popularity[traits])
         same_verb = self._traits[traits] // self._nodes == verbs[owners]
         firsts = np.searchsorted(owners, np.arange(count))
 
@@ -71,10 +72,15 @@ class Likeness:
             "uses_verb": mean(peers / (self._holders_described[traits] + 2)),
             "best_confidence": best(confidence),
             "mean_confidence": mean(confidence),
+            "joint_confidence": np.log1p(np.bincount(owners, -np.log1p(-confidence.clip(0, 0.99)), count)),
+            "partner_confidence": best(confidence * same_verb),
+            "other_confidence": best(confidence * ~same_verb),
             "best_lift": best(lift),
             "mean_lift": mean(lift),
             "worst_lift": -best(-lift),
             "best_overlap": best(overlap),
+            "mean_overlap": mean(overlap),
+            "weighted_overlap": mean(together, rarity**2) / (self._popularity[proposed] + 1),
             "seen_together": mean(np.sign(together)),
             "partner_overlap": best(overlap * same_verb),
             "partner_lift": mean(lift, 1.0 * same_verb),
