@@ -15,7 +15,7 @@ from tests.samples import write_memory
 class Reviewer:
     def __init__(self, qtbot, window, workspace):
         self.qtbot, self.window, self.workspace = qtbot, window, workspace
-        self.page = window.desk.page("review")
+        self.page = window.desk.page("review").queue_view
         self.settle()
 
     def settle(self):

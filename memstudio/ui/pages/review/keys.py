@@ -1,4 +1,4 @@
-"""The page's actions and their keys."""
+"""The Queue's actions and their keys."""
 
 from collections.abc import Callable
 from functools import partial
@@ -10,12 +10,12 @@ from memstudio.ui.pages.review.filters import ORDERS, VIEWS
 from memstudio.ui.pages.review.phrases import VERBS
 
 if TYPE_CHECKING:
-    from memstudio.ui.pages.review.page import ReviewPage
+    from memstudio.ui.pages.review.queue_view import QueueView
 
 _KEYS: dict[Approval, str] = {"approved": "A", "quarantined": "X", "unreviewed": "R"}
 
 
-def review_actions(page: "ReviewPage") -> list[Action]:
+def review_actions(page: "QueueView") -> list[Action]:
     queue, desk, actions = page.queue, page.desk, []
 
     def add(

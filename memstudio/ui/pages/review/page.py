@@ -1,248 +1,106 @@
-"""The page: the queue on the left, the current card in the middle, the inspector on the right."""
+"""The page, which is a tab for each way of reviewing."""
 
-from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QResizeEvent, QShowEvent
-from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QVBoxLayout
 
-from memstudio.core.model.errors import RefusedError
-from memstudio.core.model.results import Dossier
-from memstudio.ui.inspector import Inspector
+from memstudio.ui.actions import Action
 from memstudio.ui.pages.page import Page
-from memstudio.ui.pages.review.card_list import CardList
-from memstudio.ui.pages.review.card_view import CardView
-from memstudio.ui.pages.review.desk import Desk
-from memstudio.ui.pages.review.feed import Feed
-from memstudio.ui.pages.review.filters import FilterBar
-from memstudio.ui.pages.review.keys import review_actions
-from memstudio.ui.pages.review.overviews import EmptyQueue, ProgressLine, Selection
-from memstudio.ui.pages.review.readers import Readers
+from memstudio.ui.pages.review.queue_view import QueueView
+from memstudio.ui.pages.review.tab_bar import TabBar
 from memstudio.ui.studio import Studio
-from memstudio.ui.widgets.labels import Label
-from memstudio.ui.widgets.notices import Banner
-from memstudio.ui.widgets.panels import Panel
 
-_WIDTH_FOR_INSPECTOR = 1060
-_LOADING_DELAY = 150
-"""Milliseconds for which the last view stays while a card is read, so that a short wait does not flicker."""
-_MARGINS_DELAY = 60
-"""Milliseconds by which the counts and the inspector follow, so that they never delay the next claim."""
+if TYPE_CHECKING:
+    from memstudio.ui.pages.review.duplicates import DuplicatesView
+    from memstudio.ui.pages.review.merging import MergeView
 
+    Tab = DuplicatesView | MergeView
 
-class _Stack(QStackedWidget):
-    def hasHeightForWidth(self) -> bool:
-        """It gets the page's height anyway, and asking each view would cost every key press time."""
-        return False
+_TABS = {
+    "queue": "Queue",
+    "duplicates": "Duplicates",
+    "merge": "Merge",
+}
 
 
 class ReviewPage(Page):
+    """Every tab but the Queue is built when first shown, and is a page of its own to the table of actions."""
+
     id = "review"
 
     def __init__(self, studio: Studio) -> None:
         super().__init__(studio)
-        self.feed = Feed(studio, self)
-        self.queue = self.feed.queue
-        self.filters = FilterBar(studio.remembered)
-        self.feed.where, self.feed.order = self.filters.where, self.filters.order
-        self.cards = CardList(
-            self.queue, studio.tasks, lambda keys: studio.lookups.queue_rows(keys, self.feed.where)
-        )
-        self.progress = ProgressLine()
-        self.banner = Banner()
-        self.card = CardView(studio, self.queue)
-        self.selection = Selection(studio)
-        self.empty = EmptyQueue(studio, self.filters)
-        self.inspector = Inspector(studio, compact=True)
-        self.readers = Readers(studio)
-        self.inspector.add_section(self.readers)
-        self.desk = Desk(self.feed, self.card.panel, self.selection, studio)
-        self._loading = Label("Loading…", colour="muted")
-        self._loading.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self._middle = _Stack()
-        self._left = QWidget()
-        self._counts: dict[str, int] | None = None
-        self._dossier: Dossier | None = None
-        self._inspector_timer = QTimer(self, singleShot=True, interval=_MARGINS_DELAY)
-        self._counts_timer = QTimer(self, singleShot=True, interval=_MARGINS_DELAY)
-        self._loading_timer = QTimer(self, singleShot=True, interval=_LOADING_DELAY)
-        self._lay_out()
-        self._connect()
-        self.setFocusProxy(self.cards)
-        studio.actions.add(*review_actions(self))
+        self.tab = "queue"
+        self.tab_bar = TabBar(_TABS)
+        self.queue_view = view = QueueView(studio)
+        self.feed, self.queue, self.filters = view.feed, view.queue, view.filters
+        self.cards, self.card = view.cards, view.card
+        self.views: dict[str, Tab] = {}
+        self._stack = QStackedWidget()
+        self._stack.addWidget(view)
+        top = QHBoxLayout()
+        top.addWidget(self.tab_bar)
+        top.addStretch()
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(8)
+        column.addLayout(top)
+        column.addWidget(self._stack, 1)
+        self.setFocusProxy(view)
+        self.tab_bar.tabs["queue"].setChecked(True)
+        self.tab_bar.chosen.connect(self.show_tab)
+        self.filters.changed.connect(partial(self.show_tab, "queue"))
+        for place, (tab, title) in enumerate(_TABS.items(), 1):
+            show, keys = partial(self.show_tab, tab), (f"Alt+{place}",)
+            studio.actions.add(
+                Action(f"review.tab_{tab}", f"Review {title.lower()}", show, keys, group="View")
+            )
 
     def refresh(self, from_elsewhere: bool) -> None:
-        if from_elsewhere:
-            self.feed.refresh()
+        for view in self.views.values():
+            view.refresh()
 
     def hasHeightForWidth(self) -> bool:
         return False
 
-    def showEvent(self, event: QShowEvent) -> None:
-        if self.queue.claim:
-            self.feed.reread_current()  # It may have been edited on another page.
-        super().showEvent(event)
+    def setFocus(self, *reason: Any) -> None:
+        """The window hands a page the keyboard this way, having just chosen the keys of the Queue."""
+        if self.tab != "queue":
+            self.studio.actions.set_page(self._scope(self.tab))
+        super().setFocus(*reason)
 
-    def move_cursor(self, step: Callable[[], object]) -> None:
-        if self.feed.busy:
+    def show_tab(self, tab: str) -> None:
+        if tab == self.tab and self.isVisible():
             return
-        self.desk.close_form()
-        selected = self.queue.selected
-        step()
-        if selected != self.queue.selected:
-            self.feed.read_tally()
-        self.feed.prefetch()
-        self._sync()
+        view = self.queue_view if tab == "queue" else self.views.get(tab) or self._mount(tab)
+        self.tab = tab
+        self.tab_bar.tabs[tab].setChecked(True)
+        self._stack.setCurrentWidget(view)
+        self.setFocusProxy(view)
+        self.studio.page_requested.emit(self.id)  # for the tab's keys and its menu
 
-    def mark_current(self) -> None:
-        if claim := self.queue.claim:
-            self.move_cursor(partial(self.queue.mark, claim.id))
+    def _mount(self, tab: str) -> "Tab":
+        view = self.views[tab] = self._build(tab)
+        self._stack.addWidget(view)
+        scope, group = self._scope(tab), _TABS[tab]
+        self.studio.actions.add(*(replace(action, page=scope, group=group) for action in view.actions()))
+        return view
 
-    def read_on(self) -> None:
-        """Turns the page of a long text, and starts again after the last."""
-        bar = self.card.panel.reading.verticalScrollBar()
-        bar.setValue(0 if bar.value() == bar.maximum() else bar.value() + bar.pageStep() - 30)
+    def _build(self, tab: str) -> "Tab":
+        show_count = self.tab_bar.tabs[tab].set_count
+        if tab == "duplicates":
+            from memstudio.ui.pages.review.duplicates import DuplicatesView
 
-    def cancel(self) -> None:
-        if self.desk.form:
-            self.desk.close_form()
-        else:
-            self.banner.hide()
-            self.cards.setFocus()
-            self.move_cursor(self.queue.clear_selection)
+            duplicates = DuplicatesView(self.studio)
+            duplicates.count_changed.connect(show_count)
+            return duplicates
+        from memstudio.ui.pages.review.merging import MergeView
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
-        self._fit_columns()
+        merging = MergeView(self.studio)
+        merging.total_changed.connect(show_count)
+        return merging
 
-    def _lay_out(self) -> None:
-        left = QVBoxLayout(self._left)
-        left.setContentsMargins(0, 0, 0, 0)
-        left.setSpacing(8)
-        left.addWidget(self.cards, 1)
-        left.addWidget(self.progress)
-        for view in (self._loading, self.card, self.selection, self.empty):
-            self._middle.addWidget(view)
-        middle = Panel()
-        middle.setMinimumWidth(440)
-        middle.body.setContentsMargins(20, 14, 6, 8)
-        middle.body.addWidget(self.banner)
-        middle.body.addWidget(self._middle, 1)
-        row = QHBoxLayout()
-        row.setSpacing(12)
-        row.addWidget(self._left)
-        row.addWidget(middle, 1)
-        row.addWidget(self.inspector)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(8)
-        column.addWidget(self.filters)
-        column.addLayout(row, 1)
-
-    def _connect(self) -> None:
-        feed, queue = self.feed, self.queue
-        feed.changed.connect(self._sync)
-        feed.failed.connect(self._show_error)
-        feed.rows_expired.connect(self.cards.rows.reload)
-        feed.authors_read.connect(self.filters.set_authors)
-        self.filters.changed.connect(self._apply_filters)
-        self.cards.rows.failed.connect(self._show_error)
-        self.cards.chosen.connect(lambda at, extend: self.move_cursor(partial(queue.choose_card, at, extend)))
-        self.cards.toggled.connect(lambda at: self.move_cursor(partial(queue.toggle_card, at)))
-        self.card.claims.before.pressed.connect(self._press_claim)
-        self.card.claims.after.pressed.connect(self._press_claim)
-        self.card.panel.painted.connect(queue.mark_seen)
-        self.card.panel.painted.connect(lambda claim: self._note_listed([claim.id]))
-        self.card.claims.before.painted.connect(self._note_listed)
-        self.card.claims.after.painted.connect(self._note_listed)
-        self.desk.form_closed.connect(self.cards.setFocus)
-        self.desk.decided.connect(self.banner.hide)
-        self.studio.actions.triggered.connect(self._follow_action)
-        self.studio.travelled.connect(self._follow_moment)
-        self._loading_timer.timeout.connect(self._show_loading)
-        self._counts_timer.timeout.connect(self._sync_counts)
-        self._inspector_timer.timeout.connect(self._sync_inspector)
-
-    def _apply_filters(self) -> None:
-        self.desk.close_form()
-        self.banner.hide()
-        self.feed.show(self.filters.where, self.filters.order)
-        self.cards.setFocus()
-
-    def _follow_moment(self) -> None:
-        self.banner.hide()
-        self.cards.rows.forget()
-        self.feed.start_over()
-
-    def _press_claim(self, claim_id: str, modifiers: Qt.KeyboardModifier) -> None:
-        queue, extend = self.queue, bool(modifiers & Qt.KeyboardModifier.ShiftModifier)
-        if not (extend or modifiers & Qt.KeyboardModifier.ControlModifier):
-            self.move_cursor(partial(queue.choose_claim, claim_id))
-            return
-        if queue.claim and not queue.marked:
-            queue.mark(queue.claim.id)
-        self.move_cursor(partial(queue.mark, claim_id, extend))
-
-    def _note_listed(self, claim_ids: list[str]) -> None:
-        if self.queue.mark_listed(claim_ids):
-            QTimer.singleShot(0, self, self._sync)  # not in the middle of painting
-
-    def _follow_action(self, action_id: str) -> None:
-        if action_id in ("edit.undo", "edit.redo") and self.isVisible():
-            self.feed.follow_undo()
-
-    def _show_error(self, error: Exception) -> None:
-        if isinstance(error, RefusedError):
-            self.studio.refused.emit()
-            self.banner.show_error(error, tone="warning")
-        else:
-            self.banner.show_error(error, "Reload", self.feed.retry)
-
-    def _sync(self) -> None:
-        feed, queue, counts = self.feed, self.queue, self.feed.counts
-        self.cards.sync()
-        if counts != self._counts and not self._counts_timer.isActive():
-            self._counts_timer.start()
-        view: QWidget = self._loading
-        if queue.selected:
-            view = self.selection
-            self.selection.sync(len(queue.selected), feed.tally, feed.where.state, feed.busy)
-        elif queue.sheet:
-            view = self.card
-            self.card.sync(queue.sheet, feed.where.state)
-        elif queue.loaded and queue.key is None:
-            view = self.empty
-            self.empty.sync(counts, self.studio.is_present())
-        if view is not self._loading:
-            self._loading_timer.stop()
-            self._middle.setCurrentWidget(view)
-        elif not self._loading_timer.isActive():
-            self._loading_timer.start()
-        self._fit_columns()
-        self.readers.follow(queue.claim)
-        if view is not self._loading and (queue.sheet and queue.sheet.card.dossier) is not self._dossier:
-            self._inspector_timer.start()
-
-    def _sync_counts(self) -> None:
-        self._counts = self.feed.counts
-        self.filters.chips.set_counts(self._counts)
-        self.progress.sync(self._counts)
-
-    def _show_loading(self) -> None:
-        self._middle.setCurrentWidget(self._loading)
-        self._sync_inspector()
-        self._fit_columns()
-
-    def _sync_inspector(self) -> None:
-        sheet = self.queue.sheet
-        self._dossier = sheet.card.dossier if sheet else None
-        self.inspector.show_dossier(self._dossier)
-
-    def _fit_columns(self) -> None:
-        # Narrowed rather than hidden, because the list holds the keyboard's focus.
-        is_empty = self._middle.currentWidget() is self.empty
-        self._left.setFixedWidth(0 if is_empty else min(max(self.width() * 27 // 100, 250), 380))
-        self.inspector.setFixedWidth(min(max(self.width() * 23 // 100, 240), 360))
-        has_card = self._middle.currentWidget() not in (self.empty, self.selection)
-        self.inspector.setVisible(self.width() >= _WIDTH_FOR_INSPECTOR and has_card)
+    def _scope(self, tab: str) -> str:
+        return f"{self.id}.{tab}"
