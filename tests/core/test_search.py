@@ -8,6 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memstudio import ClaimFilter, Workspace
+from memstudio.core.search import finder
+from memstudio.core.store.searchable import take_census
 from tests.samples import claim_saying, files_in, write_memory
 
 PLACES = {
@@ -121,6 +123,32 @@ def test_it_follows_other_writers_the_past_and_an_erasure(harbour, colleague):
     assert not any(b"mount" in data for data in files_in(harbour._store.work_folder).values())
     harbour.review.quarantine(ClaimFilter(state="approved"))
     assert names(colleague, "reports is:approved") == []
+
+
+def test_an_agents_equal_hits_keep_their_order_however_the_index_was_built(harbour, tmp_path, monkeypatch):
+    monkeypatch.setattr(finder, "_RANKED_BLIND", 3)
+    monkeypatch.setattr(finder, "_LARGE_PAGE", 10)
+    for size in (2, 9, 5):
+        buoys = {f"Buoy {size}-{n}": [] for n in range(size)}
+        harbour.import_files(write_memory(tmp_path / "b.jsonl", buoys), approve=True)
+        assert names(harbour.view_as("scout"), "buoy", limit=2) == ["Buoy 2-0", "Buoy 2-1"]
+
+
+def test_a_census_that_follows_the_changes_equals_a_fresh_one(harbour, scout):
+    for change in (
+        lambda: harbour.entities.update("Pilot App", name="Pilots", observations=["Is new"]),
+        lambda: scout.add_observations([("Tide Gauge", ["Is rusty"])]),
+        lambda: harbour.review.approve(ClaimFilter()),
+        lambda: harbour.entities.add(name="Lighthouse", type="Place"),
+        lambda: harbour.relations.add("Pilots", "reads", "Lighthouse", notes="At night"),
+        lambda: harbour.entities.delete("Tide Gauge"),
+        harbour.undo,
+        lambda: harbour.audit.erase(claim_saying(harbour, "Is rusty").id),
+    ):
+        harbour.search._scopes.census()
+        change()
+        with harbour._store.read() as view:
+            assert all(map(np.array_equal, harbour.search._scopes.census(), take_census(view)))
 
 
 def test_a_lost_damaged_or_stale_index_costs_only_a_rebuild(harbour, tmp_path):

@@ -91,7 +91,8 @@ class SemanticStatus:
 
 def parse_request(text: str) -> Request:
     """Nothing is an error: what is no filter, phrase or exclusion is words to look for."""
-    words, phrases, without, conditions = [], [], [], []
+    words, without, conditions = [], [], []
+    phrases: list[str] = []
     for piece in _PIECE.finditer(text[:_LONGEST].encode(errors="replace").decode()):
         name, value = (piece["name"] or "").lower(), piece["bare"] or piece["quoted"]
         if name in FILTERS and value and (name != "is" or value.lower() in STATES):

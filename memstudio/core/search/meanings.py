@@ -68,11 +68,13 @@ class Meanings:
         return self._nearest([text], scope, progress)
 
     def near_entity(self, key: int, scope: Scope, progress: Progress) -> Nearest:
-        """Near the mean of its first claims, of those that the reader sees."""
+        """Near the mean of what its first claims say, of those that the reader sees. Else near its name."""
         is_own = scope.census.homes == key
         own = np.flatnonzero(is_own & scope.allowed)[:_CLAIMS_COMPARED]
         others = scope._replace(allowed=scope.allowed & ~is_own)
-        return self._nearest(self._texts(scope.census, own), others, progress)
+        pairs = self._names_and_texts(scope.census, own)
+        texts = [_sentence(name, text) for name, text in pairs if text] or [name for name, _ in pairs]
+        return self._nearest(texts, others, progress)
 
     def build(self, progress: Progress, *, anew: bool) -> None:
         """Each batch is saved, so a build that is stopped goes on from there."""
@@ -169,9 +171,12 @@ class Meanings:
         self._scopes.log("meaning", "stale", count=len(keys), keys=keys[:_KEYS_LOGGED].tolist())
 
     def _texts(self, census: Census, keys: Keys) -> list[str]:
-        """An observation seldom repeats whom it is about, so the entity's name goes first."""
-        rows = self._scopes.documents(census, keys).to_pydict()
-        return [f"{name}: {text}" for name, text in zip(rows["name"], rows["text"], strict=True)]
+        return [_sentence(*pair) for pair in self._names_and_texts(census, keys)]
+
+    def _names_and_texts(self, census: Census, keys: Keys) -> list[tuple[str, str]]:
+        """Without types, which would make all entities of one type alike."""
+        rows = self._scopes.documents(census, keys, typed=False).to_pydict()
+        return list(zip(rows["name"], rows["text"], strict=True))
 
     def _serving(self, chosen: models.Model) -> models.Model:
         serving = serving_model(self._scopes.store.path)
@@ -184,3 +189,8 @@ class Meanings:
 def _missing(index: VectorIndex, scope: Scope) -> Keys:
     size = len(scope.allowed)
     return np.flatnonzero(scope.allowed & (index.stamps(size)[:size] != scope.census.stamps))
+
+
+def _sentence(name: str, text: str) -> str:
+    """An observation seldom repeats whom it is about, so the entity's name goes first."""
+    return f"{name}: {text}" if text else name

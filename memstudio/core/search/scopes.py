@@ -10,6 +10,7 @@ import pyarrow as pa
 from memstudio.core.model import times
 from memstudio.core.model.flow_arrays import Mask
 from memstudio.core.model.progress import Progress, silent
+from memstudio.core.model.results import Head
 from memstudio.core.model.screens import Keys
 from memstudio.core.model.searching import Condition
 from memstudio.core.store import database
@@ -39,8 +40,7 @@ class Scopes:
 
     def __init__(self, store: Store) -> None:
         self.store, self._whole = store, store.seen_by(None)
-        self._head = ""
-        self._census: Census | None = None
+        self._taken: tuple[Head, Census] | None = None
         self._masks: dict[tuple[Condition, ...], Allowed] = {}
 
     def current(self, conditions: tuple[Condition, ...] = ()) -> Scope:
@@ -55,14 +55,15 @@ class Scopes:
 
     def census(self) -> Census:
         with self._whole.read() as view:
-            if self._census is None or view.session.tip.hash != self._head:
+            head = Head(view.session.tip.seq, view.session.tip.hash)
+            if self._taken is None or self._taken[0] != head:
                 self._masks.clear()
-                self._census, self._head = take_census(view), view.session.tip.hash
-            return self._census
+                self._taken = head, take_census(view, self._taken)
+            return self._taken[1]
 
-    def documents(self, census: Census, keys: Keys) -> pa.Table:
+    def documents(self, census: Census, keys: Keys, *, typed: bool = True) -> pa.Table:
         with self._whole.read() as view:
-            return read_documents(view, census, keys)
+            return read_documents(view, census, keys, typed=typed)
 
     @property
     def keeps_indexes(self) -> bool:

@@ -103,7 +103,7 @@ class TextIndex:
                 self.discard()
                 self._folder.mkdir(mode=0o700, parents=True)
         if self._folder or self._index is None:
-            self._index = tantivy.Index(SCHEMA, self._folder and str(self._folder))
+            self._index = tantivy.Index(SCHEMA, str(self._folder) if self._folder else None)
             self._index.config_reader("manual")
             self._index.register_tokenizer("words", analyzer(False))
             self._index.register_tokenizer("stems", analyzer(True))

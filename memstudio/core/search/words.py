@@ -15,6 +15,7 @@ _ACCENTS = re.compile("[̀-ͯ­​-‍]")
 _UNDECOMPOSED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 _WORD = re.compile(r"(?:[^\W_]|[̀-ͯ])+")
 _CAMEL = re.compile(r"\b[A-Za-z][A-Za-z0-9]*?(?:[a-z0-9][A-Z]|[A-Z][A-Z][a-z][a-z])[A-Za-z0-9]*")
+_INNER_CAPITAL = re.compile(r"[A-Z](?<=[A-Za-z0-9][A-Z])")
 _HUMP = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _LONGEST_WORD = 120
 _SHORTEST_PREFIX = 2
@@ -56,8 +57,8 @@ def analyzer(stems: bool) -> tantivy.TextAnalyzer:
 
 def prepared(text: str) -> str:
     """For the index. The parts of a camelCase word follow at the end, so that phrases keep their order."""
-    parts = " ".join(_HUMP.findall(" ".join(_CAMEL.findall(text))))
-    folded = _fold(f"{text} {parts}")
+    parts = _HUMP.findall(" ".join(_CAMEL.findall(text))) if _INNER_CAPITAL.search(text) else ()
+    folded = _fold(" ".join([text, *parts]))
     return (
         folded
         if text.isascii()

@@ -9,6 +9,7 @@ import pyarrow as pa
 from memstudio.core.model import times
 from memstudio.core.model.flow_arrays import Mask
 from memstudio.core.model.ontology import DEFAULT_TIER, fold
+from memstudio.core.model.results import Head
 from memstudio.core.model.screens import Keys
 from memstudio.core.model.searching import Condition
 from memstudio.core.model.settings import ontology_from
@@ -20,6 +21,7 @@ from memstudio.core.store.view import View, signed_by
 
 _IS_A_CLAIM = "role = 'claim' AND kind IN ('entity', 'observation', 'relation')"
 _NEVER = 2**62
+_MANY_CHANGES = 20_000
 
 
 class Census(NamedTuple):
@@ -41,39 +43,67 @@ class Allowed(NamedTuple):
     """When something next expires."""
 
 
-def take_census(view: View) -> Census:
-    """`view` is a curator's. A stamp comes from the salts, so no other history can share it."""
-    rows = view.session.table(
+def take_census(view: View, earlier: tuple[Head, Census] | None = None) -> Census:
+    """`view` is a curator's. Given an earlier census, it reads only what has changed since."""
+    arrays = [np.zeros(view.session.tip.key + 1, kind) for kind in (np.int64,) * 4 + (np.bool_,)]
+    wanted = "true"
+    if earlier and (changed := _changed_since(view, earlier[0])) is not None:
+        for array, old in zip(arrays, earlier[1], strict=True):
+            array[: len(old)] = old
+            array[changed] = 0
+        wanted = view.session.among("key", changed)
+    rows = _census_rows(view, wanted)
+    for array, column in zip(arrays, rows.columns[1:], strict=True):
+        array[np.asarray(rows.column(0))] = np.asarray(column)
+    return Census._make(arrays)
+
+
+def _changed_since(view: View, head: Head) -> Keys | None:
+    """With their entities, and the claims of changed entities. None if it is better to read everything."""
+    session = view.session
+    since = f"""SELECT arg_min(hash, seq), bool_or(kind = 'erase' AND seq > {head.seq})
+        FROM events WHERE seq >= {head.seq}"""
+    if not view.is_whole or session.rows(since) != [(head.hash, False)]:
+        return None
+    changed = session.keys(f"SELECT key FROM versions WHERE seq > {head.seq} LIMIT {_MANY_CHANGES}")
+    if len(changed) == _MANY_CHANGES:
+        return None
+    sides = (
+        f"SELECT unnest([key, coalesce(subject, key)]) FROM records WHERE {session.among(column, changed)}"
+        for column in ("key", "subject")
+    )
+    return session.keys(" UNION ".join(sides))
+
+
+def _census_rows(view: View, wanted: str) -> pa.Table:
+    """A stamp comes from the salts, so no other history can share it."""
+    return view.session.table(
         f"""WITH claims AS MATERIALIZED (
             SELECT r.key, content, coalesce(subject, r.key) AS home, kind, approval, hash(salt) AS mark
-            FROM {view.visible} r JOIN contents USING (content)
+            FROM (FROM {view.visible} WHERE {wanted}) r JOIN contents USING (content)
             WHERE {_IS_A_CLAIM} AND (kind != 'relation' OR contains(body, '"notes":'))
         )
         SELECT c.key, ((hash(c.mark, h.mark) >> 1) | 1)::BIGINT, c.content, c.home,
             list_position({list(APPROVALS)}, c.approval) - 1, c.kind = 'relation'
         FROM claims c JOIN claims h ON h.key = c.home"""
     )
-    keys, arrays = np.asarray(rows.column(0)), []
-    for column, kind in zip(rows.columns[1:], (np.int64,) * 4 + (np.bool_,), strict=True):
-        arrays.append(np.zeros(view.session.tip.key + 1, kind))
-        arrays[-1][keys] = np.asarray(column)
-    return Census._make(arrays)
 
 
-def read_documents(view: View, census: Census, keys: Keys) -> pa.Table:
+def read_documents(view: View, census: Census, keys: Keys, *, typed: bool = True) -> pa.Table:
     """For each key, in order: `key`, `is_entity`, the entity's `name`, and the claim's own `text`.
 
-    An entity's own text is its other names, summary, labels and type.
+    An entity's own text is its other names, summary, labels and, if `typed`, its type.
     """
     wanted = pa.table(
         {"key": keys, "content": census.contents[keys], "home": census.contents[census.homes[keys]]}
     )
+    type_ = "c.type" if typed else "NULL"
     listed = (f"array_to_string(c.body->>'$.{name}[*]', ', ')" for name in ("aliases", "labels"))
     return view.session.table(
         f"""SELECT w.key, w.content = w.home AS is_entity, h.text AS name, CASE
-            WHEN c.body = '{{}}' THEN if(w.content = w.home, c.type, c.text)
+            WHEN c.body = '{{}}' THEN if(w.content = w.home, coalesce({type_}, ''), c.text)
             WHEN w.content = w.home THEN concat_ws(' · ', nullif(c.body->>'summary', ''),
-                {", ".join(f"nullif({each}, '')" for each in listed)}, c.type)
+                {", ".join(f"nullif({each}, '')" for each in listed)}, {type_})
             ELSE coalesce(nullif(c.text, ''), c.body->>'notes', '') END AS text
         FROM {view.session.bind(wanted)} w JOIN contents c ON c.content = w.content
         JOIN contents h ON h.content = w.home ORDER BY w.key"""
@@ -81,7 +111,9 @@ def read_documents(view: View, census: Census, keys: Keys) -> pa.Table:
 
 
 def allowed_claims(view: View, conditions: Sequence[Condition]) -> Allowed:
-    """Those that the view's reader may see, and that meet the conditions."""
+    """Of the claims in the census, those that the view's reader may see and that meet the conditions."""
+    if not view.audience and not conditions:
+        return Allowed(np.ones(view.session.tip.key + 1, np.bool_), _NEVER)
     groups: dict[object, list[str]] = {}
     for place, condition in enumerate(conditions):
         test = f"coalesce({_test(view, condition)}, false)"
