@@ -64,6 +64,7 @@ def entities() -> None:
 @click.option("--tier", type=click.Choice(list(TIER_TRUST)))
 @click.option("--visibility", type=click.Choice(VISIBILITIES))
 @click.option("--compartment")
+@click.option("--faded/--not-faded", default=None, help="By whether its gravity is below 0.382.")
 @as_agent_option
 @click.option("--order", type=click.Choice(ENTITY_ORDERS), default="created", show_default=True)
 @_limit

@@ -1,7 +1,9 @@
-"""The tools that the official server lacks: claims with evidence, and working memory."""
+"""The tools that the official server lacks: recall, claims with evidence, and working memory."""
 
 from memstudio.core.model.agent_calls import SCRATCH_SECONDS, EvidencePack, SourceRef
 from memstudio.core.model.errors import InputError
+from memstudio.core.model.recall import DEFAULT_BUDGET
+from memstudio.core.model.vocabulary import CATEGORIES
 from memstudio.core.workspace.agent_memory import AgentMemory
 from memstudio.mcp.shapes import array, fields, of_type, text
 from memstudio.mcp.tool import Answer, Arguments, Tool
@@ -21,6 +23,16 @@ _CITABLE = fields({name: text() for name in ("id", "hash", "kind", "entity", "te
 _ITEM = fields(
     {"kind": text(), "run": text(), "key": text(), "bytes": of_type("integer"), "expires_utc": text()}
 )
+_LEDGER = fields(
+    {"category": of_type("string", enum=list(CATEGORIES))},
+    {
+        "importance": of_type("number", minimum=0, maximum=1),
+        "triggers": array(text(), "Words that bring it up in recall"),
+        "trigger_entities": array(text(), "Entities whose names bring it up"),
+        "linked": array(text(), "Entities that it bears on"),
+        "expires_utc": text("When it stops holding, in ISO 8601"),
+    },
+) | {"description": "Makes claim a ledger entry, which is kept word for word and never fades"}
 _VALUE = {"description": "Any JSON value"}
 
 
@@ -36,7 +48,7 @@ def _propose(memory: AgentMemory, arguments: Arguments) -> Answer:
     )
     reply = memory.propose(
         EvidencePack(arguments.get("confidence"), sources, arguments.get("reasoning_trace_id", "")),
-        **{name: arguments.get(name) for name in ("claim", "entity", "record", "replaces")},
+        **{name: arguments.get(name) for name in ("claim", "entity", "record", "replaces", "ledger")},
     )
     return Answer(reply.result, reply.notes)
 
@@ -44,6 +56,13 @@ def _propose(memory: AgentMemory, arguments: Arguments) -> Answer:
 def _cite(memory: AgentMemory, arguments: Arguments) -> Answer:
     reply = memory.cite(arguments["names"])
     return Answer({"sources": reply.result}, reply.notes)
+
+
+def _recall(memory: AgentMemory, arguments: Arguments) -> Answer:
+    found = memory.recall(arguments["context"], arguments.get("budget", DEFAULT_BUDGET))
+    structured = {"text": found.text, "tokens": found.tokens, "left_out": found.left_out}
+    nothing = "Nothing fits that budget." if found.left_out else "Nothing comes to mind."
+    return Answer(structured, text=found.text or nothing)
 
 
 def _scratch(memory: AgentMemory, arguments: Arguments) -> Answer:
@@ -69,6 +88,19 @@ def _scratch(memory: AgentMemory, arguments: Arguments) -> Answer:
 
 OWN_TOOLS = [
     Tool(
+        "recall",
+        "What to have in mind for a task, within a token budget: the ledger entries that it triggers, then "
+        "the most relevant memories and their connections. Use it instead of read_graph. A claim ends with "
+        "[id hash], which propose takes as a source.",
+        fields(
+            {"context": text("The task or question, in words")},
+            {"budget": of_type("integer", f"In tokens; {DEFAULT_BUDGET} unless given", minimum=1)},
+        ),
+        fields({"text": text(), "tokens": of_type("integer"), "left_out": of_type("integer")}),
+        "reads",
+        _recall,
+    ),
+    Tool(
         "propose",
         "Put one claim before a person, with the evidence for it. Give `claim` in words or a full `record`. "
         "Get the sources' ids and hashes from cite first. It waits for review whatever its confidence, and "
@@ -84,6 +116,7 @@ OWN_TOOLS = [
                     "relation {from, rel, to, ...}, with any of the standard's other fields",
                 ),
                 "replaces": text("The id of a claim that this one rewords"),
+                "ledger": _LEDGER,
                 "confidence": of_type("number", "How sure you are", minimum=0, maximum=1),
                 "sources": array(_SOURCE, "What the claim rests on"),
                 "reasoning_trace_id": text("Your own id for the reasoning that led here"),

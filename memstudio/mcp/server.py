@@ -39,8 +39,8 @@ _GRAPH = types.Resource(
 )
 _INSTRUCTIONS = (
     "A person reviews this memory. You can read back what you write at once; other agents see it once it is "
-    "approved. Write one fact in each observation. Where a claim rests on other memories, use cite and then "
-    "propose. Keep passing notes in scratch."
+    "approved. Begin a task with recall. Write one fact in each observation. Where a claim rests on other "
+    "memories, use cite and then propose. Keep passing notes in scratch."
 )
 # Escapes can make a call's line several times as long as the call.
 _LINE_PER_CALL = 4
@@ -133,6 +133,8 @@ class _Connection:
             # Its message stays in the log, since it may quote what this agent must not see.
             _log.exception("%s failed", tool.name)
             return failure(f"memstudio hit a bug ({type(error).__name__}). The client's log has the details.")
+        if self._memory.readings.is_due:
+            self._worker.submit(self._memory.readings.save)
         if tool.changes_graph and not result.is_error:
             self._warm_when_idle()
             await self._bus.publish(ResourceUpdated(_GRAPH.uri))

@@ -55,6 +55,8 @@ def test_the_example_in_a_commands_help_runs(shell, request, name):
     assert examples and all(example.startswith(name) for example in examples)
     walls = ["compartments create Sensors 'Tide Gauge'"] if "Sensors" in examples[0] else []
     for line in ["import memory.jsonl", *walls, *PREPARATIONS.get(name, []), *examples]:
+        if " ID" in line:
+            line = line.replace(" ID", f" {shell.json('review list --kind observation')['items'][0]['id']}")
         shell.run(line)
 
 

@@ -41,6 +41,8 @@ def step(chance, workspace, agents, pass_days):
         lambda: pick([workspace.compartments.add, workspace.compartments.remove])("Wall", [pick(NAMES)]),
         lambda: workspace.agents.set(agent.agent, pick([[], ["Wall"]])),
         lambda: workspace.flow.set_permeability([pick(NAMES)], pick(PERMEABILITIES), to=pick([None, "A"])),
+        lambda: workspace.overlays.limit(agent.agent, pick([True, True, False])),
+        lambda: pick([workspace.overlays.add, workspace.overlays.remove])(agent.agent, claim),
         workspace.undo,
         lambda: pass_days(5),
     ]

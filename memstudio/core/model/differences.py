@@ -109,6 +109,10 @@ def one_line(side: Side) -> str:
             return f"“{subject}” and “{target}” both stand"
         case "distinction":
             return f"“{subject}” is not “{target}”"
+        case "overlay":
+            return f"{text} knows “{subject}”" if side["subject"] else f"{text} is limited to what it knows"
+        case "reinforcement":
+            return f"{subject} is reinforced"
         case "authorship":
             return f"{side['author']} also claims “{subject}”"
         case "edit" | "deletion":

@@ -20,6 +20,7 @@ REASONS = {
     "internal": Reason("Internal", "it is internal and this export is public"),
     "restricted": Reason("Restricted", "it is restricted"),
     "sealed": Reason("Sealed", "a wall or its own permeability keeps it from this reader"),
+    "unknown": Reason("Unknown to it", "this agent is limited to what it knows"),
     "outside_compartments": Reason("Other compartments", "it is in none of the chosen compartments"),
     "without_labels": Reason("Other labels", "it has none of the chosen labels"),
     "entity_withheld": Reason("Entity withheld", "it touches an entity that stays here"),

@@ -22,7 +22,7 @@ ReviewOrder = Literal["oldest", "newest", "suspicion"]
 REVIEW_ORDERS: tuple[ReviewOrder, ...] = get_args(ReviewOrder)
 EntityOrder = Literal[
     "created", "name", "type", "approval", "author", "tier", "trust", "visibility", "updated",
-    "observations", "relations",
+    "observations", "relations", "gravity",
 ]  # fmt: skip
 ENTITY_ORDERS: tuple[EntityOrder, ...] = get_args(EntityOrder)
 ANY_FLAG = "any"
@@ -65,6 +65,7 @@ class EntityFilter:
     tier: str | None = None
     visibility: Visibility | None = None
     compartment: str | None = None
+    faded: bool | None = None
     include_placeholders: bool = False
 
     def __post_init__(self) -> None:

@@ -1,11 +1,12 @@
 """Claims as callers see them: every field of the standard's entity, observation and relation."""
 
 from datetime import datetime
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, cast
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, SerializeAsAny, ValidationError
 
 from memstudio.core.model.evidence import Citation
+from memstudio.core.model.traits import Share, trait_of
 from memstudio.core.model.vocabulary import (
     DEFAULT_VISIBILITY,
     Approval,
@@ -15,7 +16,6 @@ from memstudio.core.model.vocabulary import (
 )
 
 Tier = Literal["T0", "T1", "T2", "T3", "T4", "T5", "T6", "T7", "T8", "T9"]
-Share = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
 
 
 class _Model(BaseModel):
@@ -120,8 +120,7 @@ class Claim(ClaimBody):
     @property
     def confidence(self) -> float | None:
         """Its author's own estimate, which earns it nothing."""
-        stated = self.extra.get("confidence")
-        return float(stated) if isinstance(stated, int | float) and 0 <= stated <= 1 else None
+        return cast(float | None, trait_of(self.extra, "confidence"))
 
     @property
     def ai_suggested(self) -> bool:
@@ -145,6 +144,14 @@ class Entity(Claim, EntityBody):
     permeability: Permeability = "open"
     placeholder: bool = False
     """Only the missing end of a relation: nobody has claimed that it exists."""
+
+    @property
+    def salience(self) -> float | None:
+        return cast(float | None, trait_of(self.extra, "salience"))
+
+    @property
+    def modality(self) -> str | None:
+        return cast(str | None, trait_of(self.extra, "modality"))
 
     @property
     def text(self) -> str:
@@ -175,6 +182,14 @@ class Relation(Claim, RelationBody):
     standard_rel: str
     permeability: Permeability = "open"
     """Seen from its `from` end: outward lets data flow from there to its `to` end."""
+
+    @property
+    def valence(self) -> float | None:
+        return cast(float | None, trait_of(self.extra, "valence"))
+
+    @property
+    def strength(self) -> float | None:
+        return cast(float | None, trait_of(self.extra, "strength"))
 
     @property
     def text(self) -> str:

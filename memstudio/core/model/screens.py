@@ -84,6 +84,7 @@ class EntityRow:
     ai_suggested: bool
     placeholder: bool
     compartments: list[str]
+    gravity: float = 1.0
 
 
 class ClaimLine(NamedTuple):

@@ -83,6 +83,18 @@ def describe_event(kind: str, detail: Mapping[str, Any], about: str | None) -> s
             return f"Kept 1 claim{_on(about)} and retired {counted(detail.get('retired', 0), 'copy')}"
         case "merge":
             return f"Merged {counted(detail.get('merged', 1), 'entity')} into {about}"
+        case "reinforce":
+            return f"Reinforced {counted(detail['claims'], 'memory')}"
+        case "pin":
+            return ("Unpinned a ledger entry" if "unpinned" in detail else "Set a ledger entry") + _on(about)
+        case "overlay":
+            return _describe_overlay(detail, (about or "").removeprefix("agent:"))
+        case "consolidate":
+            merged = counted(detail.get("merged", 0), "memory")
+            pruned = f", and pruned {detail['pruned']:,}" if "pruned" in detail else ""
+            return f"Consolidated {merged} into {counted(detail.get('summaries', 0), 'summary')}{pruned}"
+        case "distinguish":
+            return f"Told {about} apart from its lookalike"
         case "profile":
             return f"{'Deleted' if detail.get('deleted') else 'Saved'} the export profile {about}"
         case "mend":
@@ -116,6 +128,17 @@ def describe_event(kind: str, detail: Mapping[str, Any], about: str | None) -> s
 
 def _on(about: str | None) -> str:
     return f" on {about}" if about else ""
+
+
+def _describe_overlay(detail: Mapping[str, Any], agent: str) -> str:
+    if "known" in detail or "forgotten" in detail:
+        verb = "Set" if "known" in detail else "Removed"
+        return f"{verb} {counted(detail['claims'], 'claim')} in what {agent} knows"
+    return (
+        f"Limited {agent} to what it knows"
+        if "limited" in detail
+        else f"Let {agent} see beyond what it knows"
+    )
 
 
 def _aftermath(detail: Mapping[str, Any]) -> str:

@@ -19,7 +19,12 @@ TYPE_ALIAS = "alias.type."
 VERB_ALIAS = "alias.verb."
 SNAPSHOT_PERIODS = {"never": None, "hour": DAY // 24, "day": DAY, "week": 7 * DAY}
 # Not far beyond the first two, pydantic and dates give up.
-_MOST = {"limits.json_depth": 200, "review.draft_days": 36_500, "search.least_likeness": 100}
+_MOST = {
+    "limits.json_depth": 200,
+    "review.draft_days": 36_500,
+    "memory.half_life_days": 36_500,
+    "search.least_likeness": 100,
+}
 
 
 @dataclass(frozen=True)
@@ -75,6 +80,10 @@ SETTINGS = {
         "Verbs with one target",
         "With commas between. A second target for one of them is a contradiction.",
         [],
+    ),
+    "memory.half_life_days": Setting("Gravity halves every", "Days from a memory's last reinforcement.", 30),
+    "memory.consolidate_above": Setting(
+        "Suggest consolidating above", "Entities. It is only ever suggested, and never run unasked.", 2_000
     ),
     "agents.writes_per_day": Setting(
         "Write calls a day", "For each agent, counted from midnight UTC.", 5_000

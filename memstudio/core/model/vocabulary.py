@@ -18,8 +18,12 @@ PERMEABILITIES: tuple[Permeability, ...] = get_args(Permeability)
 PROPOSAL_KINDS = ("edit", "deletion")
 REMARK_KINDS = ("citation", "supersession", "coexistence", "distinction")
 """Records about two claims. Either may be retired from under one, which then still tells of it."""
-OUTLASTING_KINDS = ("membership", "authorship", *REMARK_KINDS)
+OUTLASTING_KINDS = ("membership", "authorship", "overlay", "reinforcement", *REMARK_KINDS)
 """These stay live when their subject is retired, and mean nothing until it comes back."""
 ReviewState = Literal["unreviewed", "approved", "quarantined", "expired"]
 """An approval, or "expired" for a draft that waited too long. That is computed, and nothing is deleted."""
 REVIEW_STATES: tuple[ReviewState, ...] = get_args(ReviewState)
+
+Category = Literal["promise", "secret", "debt", "threat", "fact", "instruction", "observation"]
+"""Of a ledger entry."""
+CATEGORIES: tuple[Category, ...] = get_args(Category)

@@ -15,6 +15,7 @@ from memstudio.core.model.records import BODIES, describe_faults
 from memstudio.core.model.rows import RETIRED, VERSION, Content
 from memstudio.core.model.texts import quoted, require_unicode, require_words
 from memstudio.core.model.times import from_datetime, parse_time
+from memstudio.core.model.traits import TRAITS, Traits
 from memstudio.core.model.vocabulary import DEFAULT_VISIBILITY, PROPOSAL_KINDS, VISIBILITIES
 from memstudio.core.ops.boundaries import require_formation
 from memstudio.core.ops.failed_gates import quarantine_after_edit
@@ -115,11 +116,13 @@ def apply_fields(
     view: View, kind: str, old: Content, fields: Mapping[str, Any]
 ) -> tuple[Content, dict[str, Any]]:
     """Checks a caller's fields, and sorts them into a content and columns of state."""
-    known = [*_WORDS[kind], *_ENDS[kind], *BODIES[kind].model_fields, *_STATE_FIELDS]
+    known = [*_WORDS[kind], *_ENDS[kind], *BODIES[kind].model_fields, *TRAITS[kind], *_STATE_FIELDS]
     for name in fields:
         require_one_of(f"{kind} field", name, known)
     words = {part: _word(name, fields[name]) for name, part in _WORDS[kind].items() if name in fields}
     given = {name: value for name, value in fields.items() if name in BODIES[kind].model_fields}
+    if traits := {name: fields[name] for name in TRAITS[kind] if name in fields}:
+        given["extra"] = _with_traits(given.get("extra", decode_body(old.body).get("extra", {})), traits)
     content = old._replace(**words, body=_checked_body(kind, decode_body(old.body), given))
     state = {
         column: find_entity(view, fields[name])["key"][0].as_py()
@@ -164,6 +167,15 @@ def _checked_body(kind: str, old: dict[str, Any], given: dict[str, Any]) -> str:
         raise InputError(f"That {kind} is not valid: {describe_faults(error)}.") from None
     except ValueError as error:
         raise InputError(f"That {kind} cannot be saved as JSON: {error}.") from None
+
+
+def _with_traits(extra: dict[str, Any], traits: dict[str, Any]) -> dict[str, Any]:
+    """None takes a trait away."""
+    try:
+        checked = Traits.model_validate(traits).model_dump(exclude_none=True)
+    except ValidationError as error:
+        raise InputError(f"That is not valid: {describe_faults(error)}.") from None
+    return {name: value for name, value in extra.items() if name not in traits} | checked
 
 
 def _moment(value: datetime | str | None) -> int | None:

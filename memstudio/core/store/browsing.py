@@ -7,11 +7,13 @@ from numpy.typing import ArrayLike
 
 from memstudio.core.model.bodies import decode_body, with_defaults
 from memstudio.core.model.filters import EntityFilter, EntityOrder
+from memstudio.core.model.gravity import FADED
 from memstudio.core.model.ontology import DEFAULT_TIER, TIER_TRUST
 from memstudio.core.model.screens import EntityRow, Facets, Keys
 from memstudio.core.model.times import to_datetime
 from memstudio.core.model.vocabulary import DEFAULT_VISIBILITY
 from memstudio.core.store.aliases import ALIASES
+from memstudio.core.store.gravity import with_gravity
 from memstudio.core.store.queue import author_is
 from memstudio.core.store.session import literal
 from memstudio.core.store.view import View
@@ -34,7 +36,8 @@ _FACET_LENGTH = 500
 
 
 def entity_keys(view: View, wanted: EntityFilter, order: EntityOrder, descending: bool = False) -> Keys:
-    source, sort_by = view.entities, _SORT_BY.get(order, order)
+    source = with_gravity(view) if order == "gravity" or wanted.faded is not None else view.entities
+    sort_by = _SORT_BY.get(order, order)
     if order in ("observations", "relations"):
         source, sort_by = f"{source} LEFT JOIN {_tallies(view)} USING (key)", f"coalesce({order}, 0)"
     direction = "DESC" if descending else "ASC"
@@ -46,7 +49,7 @@ def entity_keys(view: View, wanted: EntityFilter, order: EntityOrder, descending
 def entity_rows(view: View, keys: Sequence[int]) -> dict[int, EntityRow]:
     session = view.session
     rows = session.table(
-        f"""SELECT *, {_VISIBILITY} AS shown_visibility FROM {view.entities}
+        f"""SELECT *, {_VISIBILITY} AS shown_visibility FROM {with_gravity(view)}
         LEFT JOIN {_tallies(view, keys)} USING (key) WHERE {session.among("key", keys)}"""
     )
     table = {}
@@ -69,6 +72,7 @@ def entity_rows(view: View, keys: Sequence[int]) -> dict[int, EntityRow]:
             ai_suggested=row["inference"] and row["approval"] != "approved",
             placeholder=row["role"] == "placeholder",
             compartments=compartments,
+            gravity=row["gravity"],
         )
     return table
 
@@ -178,6 +182,8 @@ def _where(view: View, wanted: EntityFilter) -> str:
         conditions.append(
             view.session.among("key", view.boundaries.members[view.boundaries.find(wanted.compartment)])
         )
+    if wanted.faded is not None:
+        conditions.append(f"(gravity < {FADED}) = {wanted.faded}")
     if wanted.query:
         conditions.append(_mentions(view, wanted.query))
     return " AND ".join(conditions)

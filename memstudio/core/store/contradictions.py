@@ -37,7 +37,7 @@ class Disputed(NamedTuple):
 
 def read_disputed(view: View) -> Disputed:
     said = without_many_targets(view, read_said(view, _is_standing()))
-    return Disputed(said, _stated(view), coexisting(view))
+    return Disputed(said, stated_pairs(view), coexisting(view))
 
 
 def copies_of(view: View, key: int) -> list[int]:
@@ -48,7 +48,7 @@ def copies_of(view: View, key: int) -> list[int]:
     return [each.key for each in neighbours if each.gist in gists and each.key != key]
 
 
-def _stated(view: View) -> list[tuple[int, int]]:
+def stated_pairs(view: View) -> list[tuple[int, int]]:
     standing = f"(FROM {view.visible} WHERE role = 'claim' AND {_is_standing()})"
     relations = f"{standing} r JOIN contents USING (content) WHERE kind = 'relation'"
     ontology = ontology_from(stored_settings(view))

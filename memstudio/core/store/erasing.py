@@ -8,7 +8,7 @@ import pyarrow as pa
 from memstudio.core.model import erasure, times
 from memstudio.core.model.chain import content_digests, make_salts
 from memstudio.core.model.ids import ALIAS_PREFIX, is_well_formed, mint_ids
-from memstudio.core.model.rows import Content
+from memstudio.core.model.rows import LIVE, Content
 from memstudio.core.model.vocabulary import REMARK_KINDS
 from memstudio.core.store.copies import copies_holding
 from memstudio.core.store.schema import id_code
@@ -72,8 +72,14 @@ class Purge:
         )"""
 
     def _resting_on(self, key: int) -> list[int]:
-        """The record, what is about it, the proposals to change those, and their citations either way."""
-        doomed, front = {key}, [key]
+        """The record and those merged into it, what is about them, and their proposals and citations."""
+        merged = self._session.keys(
+            f"""SELECT DISTINCT key FROM contents WHERE id IN (
+                SELECT unnest(body->>'$.merged_ids[*]') FROM contents WHERE key = {key}
+            ) AND key IN (SELECT key FROM records WHERE status != '{LIVE}')"""
+        )
+        front = [key, *merged.tolist()]
+        doomed = set(front)
         while front:
             sides = (
                 f"SELECT key FROM records WHERE {self._session.among(end, front)}"
@@ -101,7 +107,13 @@ class Purge:
             self._replace(reason, erasure.wiped(reason.words, ""))
 
     def _scrub(self, key: int, keep_copies: bool) -> None:
-        home = self._session.value(f"SELECT subject FROM records WHERE key = {key}")
+        ids = f"SELECT list(id) FROM contents WHERE key = {key}"
+        # Its entity, or the one that it was merged into and so gave its name and summary.
+        homes = self._session.keys(
+            f"""SELECT subject FROM records WHERE key = {key} AND subject NOTNULL
+            UNION SELECT key FROM contents WHERE contains(body, '"merged_ids":')
+                AND list_has_any(body->>'$.merged_ids[*]', ({ids}))"""
+        ).tolist()
         spellings = self._session.texts(self.giveaways.spellings)
         # Both sides are lowered here, because Python and DuckDB differ on some letters.
         holding = f"""c.content IN (
@@ -113,7 +125,7 @@ class Purge:
             if each.key in self._doomed or each.number in self.replacements:
                 continue
             words = self._cleaned(each, keep_copies)
-            if each.key and each.key == home:
+            if each.key in homes:
                 words = erasure.scrubbed(words, self._close, only_body=True)
             if each.key and erasure.scrubbed(words, self._telling) != words:
                 self.mentions.add(each.key)
@@ -124,6 +136,8 @@ class Purge:
         words = held.words
         if held.kind in _POLICY_KINDS:
             return words
+        if held.kind == "overlay":
+            return erasure.scrubbed(words, self.giveaways, only_body=True)
         if held.kind == "compartment":
             return erasure.scrubbed(erasure.scrubbed(words, self._secrets), self.quotations, only_body=True)
         if held.role == "bookkeeping" or held.kind in REMARK_KINDS or (held.key is None and not words.type):

@@ -94,7 +94,7 @@ def _actor_of(session: Session, seq: int | None) -> str | None:
 
 
 def _permission(session: Session, edit: Edit, rows: pa.Table, actor: str) -> str | None:
-    if is_person(actor):
+    if is_person(actor) or _values(rows, "kind") == {"reinforcement"}:
         return None
     if _values(rows, "kind") - {*KINDS, "authorship", "citation", "membership"}:
         return "Only a person may change the workspace's settings and boundaries."

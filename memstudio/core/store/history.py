@@ -21,7 +21,7 @@ UNDONE = """(
     GROUP BY target HAVING arg_max(kind, seq) = 'undo'
 )"""
 """SQL for the events that stand undone, each with the event that undid it."""
-IS_A_WRITE = "kind NOT IN ('export', 'refusal', 'snapshot', 'backup', 'case')"
+IS_A_WRITE = "kind NOT IN ('export', 'refusal', 'snapshot', 'backup', 'case', 'reinforce')"
 _IS_A_CHANGE = f"{IS_A_WRITE} AND kind NOT IN ('undo', 'redo', 'erase')"
 
 
@@ -120,10 +120,11 @@ def sentence_of(view: View, seq: int) -> str:
 
 
 def count_events_since(view: View, moment: int) -> int:
-    """The actor's own."""
+    """The actor's own, without the reinforcements that its reads made."""
     return int(
         view.session.value(
             f'SELECT count(*) FROM events WHERE "at" >= {moment} AND actor = {literal(view.actor)}'
+            " AND kind != 'reinforce'"
         )
     )
 

@@ -146,5 +146,5 @@ def _where(view: View, wanted: ClaimFilter) -> str:
             view.session.among("key", [key for key, _ in keys_by_id(view, wanted.ids).values()])
         )
     if wanted.entities is not None:
-        conditions.append(view.session.among(_HOME, find_claims(view, wanted.entities)[0]))
+        conditions.append(view.session.among(_HOME, find_claims(view, wanted.entities, "entity")[0]))
     return " AND ".join(conditions)

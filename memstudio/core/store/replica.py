@@ -21,8 +21,8 @@ from memstudio.core.store.boundaries import BOUNDARY_KINDS
 from memstudio.core.store.own_records import stored_settings
 from memstudio.core.store.view import View
 
-_KINDS = ("entity", "observation", "relation", "edit", "deletion", "authorship", "setting")
-ENTITY, OBSERVATION, RELATION, EDIT, DELETION, AUTHORSHIP, _SETTING = range(1, len(_KINDS) + 1)
+_KINDS = ("entity", "observation", "relation", "edit", "deletion", "authorship", "overlay", "setting")
+ENTITY, OBSERVATION, RELATION, EDIT, DELETION, AUTHORSHIP, OVERLAY, _SETTING = range(1, len(_KINDS) + 1)
 UNREVIEWED, APPROVED, QUARANTINED = range(1, len(APPROVALS) + 1)
 NEVER = 2**62
 

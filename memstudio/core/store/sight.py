@@ -17,6 +17,7 @@ from memstudio.core.store.replica import (
     DELETION,
     ENTITY,
     OBSERVATION,
+    OVERLAY,
     RELATION,
     UNREVIEWED,
     Replica,
@@ -40,6 +41,11 @@ class Sight:
         self._signatures = signed[replica.columns["author"][signed] == self._me]
         signed = self._signatures[live[self._signatures]]
         self._coauthored = np.unique(replica.columns["subject"][signed]).astype(np.int64)
+        overlay = np.flatnonzero(kind == OVERLAY)
+        overlay = overlay[live[overlay] & (replica.columns["author"][overlay] == self._me)]
+        known = np.unique(replica.columns["subject"][overlay]).astype(np.int64)
+        self._known = known if 0 in known[:1] else None
+        """None unless it is limited to what it knows."""
         asked = np.flatnonzero(kind == DELETION)
         asked = asked[self.is_mine(asked) & self.is_pending(asked)]
         self.deletions: dict[int, int] = dict(
@@ -156,4 +162,6 @@ class Sight:
             & (kind <= RELATION)
             & ~((kind == ENTITY) & walled)
         )
+        if self._known is not None:
+            seen &= placeholder | (kind == OBSERVATION) | is_in_sorted(keys, self._known) | self.is_mine(keys)
         return np.asarray(seen & ~np.isin(keys, list(self.deletions)) if self.deletions else seen)

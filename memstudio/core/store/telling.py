@@ -9,7 +9,7 @@ from memstudio.core.model.agent_calls import NamedEntity, NamedGraph, NamedRelat
 from memstudio.core.model.screens import Keys
 from memstudio.core.model.sentences import counted
 from memstudio.core.store.evidence import describe_words, hash_of
-from memstudio.core.store.replica import OBSERVATION
+from memstudio.core.store.replica import ENTITY, OBSERVATION
 from memstudio.core.store.sight import Sight
 from memstudio.core.store.view import View
 
@@ -89,7 +89,8 @@ class _Telling:
             notes.append(
                 f"This includes {counted(waiting, 'unreviewed claim')} of yours, hidden from other agents."
             )
-        return Reply(graph, notes)
+        told = np.array(self._told, np.int64)
+        return Reply(graph, notes, told[self._sight.replica.columns["kind"][told] == ENTITY].tolist())
 
     def _graph(self, entities: Keys, relations: Keys | None, room_for_entities: int) -> NamedGraph:
         self._room = room_for_entities

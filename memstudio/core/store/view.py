@@ -45,9 +45,9 @@ class View:
         """SQL for the live claims and placeholders, with the reason that each is `withheld`, if it is."""
         if not self.audience:
             return f"(SELECT *, NULL AS withheld FROM {self._live})"
-        return _judged(
-            self.records, self.audience, walled_off(self.session, self.boundaries, self.audience.agent)
-        )
+        agent = self.audience.agent
+        unknown = unknown_sql(self.session, self.records, agent) if agent else "false"
+        return _judged(self.records, self.audience, walled_off(self.session, self.boundaries, agent), unknown)
 
     @property
     def visible(self) -> str:
@@ -128,7 +128,20 @@ def signed_by(records: str, author: str) -> str:
     return f"({author} OR key IN ({signatures}))"
 
 
-def _judged(records: str, audience: Audience, sealed: str) -> str:
+def overlay_of(records: str, agent: str) -> str:
+    return f"(FROM {records} WHERE kind = 'overlay' AND status = '{LIVE}' AND author = {literal(agent)})"
+
+
+def unknown_sql(session: Session, records: str, agent: str) -> str:
+    """SQL that holds for what an agent that is limited neither knows nor wrote."""
+    if not session.value(f"SELECT 1 FROM {overlay_of(records, agent)} WHERE subject IS NULL"):
+        return "false"
+    known = f"SELECT subject FROM {overlay_of(records, agent)} WHERE subject NOTNULL"
+    own = signed_by(records, f"author = {literal(agent)}")
+    return f"(kind IN ('entity', 'relation') AND key NOT IN ({known}) AND NOT {own})"
+
+
+def _judged(records: str, audience: Audience, sealed: str, unknown: str) -> str:
     live = f"(FROM {records} WHERE status = '{LIVE}' AND role IN {_ROLES} AND kind NOT IN {PROPOSAL_KINDS})"
     allowed = ", ".join(f"'{level}'" for level in audience.visibilities)
     level = "visibility"
@@ -153,6 +166,7 @@ def _judged(records: str, audience: Audience, sealed: str) -> str:
         WHEN expires <= {times.now()} OR {has_lapsed()} THEN 'expired'
         WHEN {deleted} THEN 'deletion_proposed'
         WHEN permeability = 'closed' THEN 'sealed'
+        WHEN {unknown} THEN 'unknown'
     END"""
     hidden = f"SELECT key FROM {live} WHERE kind = 'entity' AND {own_reason} IS NOT NULL"
     return f"""(

@@ -12,6 +12,7 @@ from memstudio.core.model.actors import DEFAULT_AGENT, is_agent, parse_actor
 from memstudio.core.model.audience import Audience
 from memstudio.core.model.errors import InputError
 from memstudio.core.model.progress import Progress, silent
+from memstudio.core.model.recall import DEFAULT_BUDGET, Recollection
 from memstudio.core.model.results import Change, ImportReport, Moment, Status
 from memstudio.core.model.settings import limits_from
 from memstudio.core.model.timeline import When
@@ -28,11 +29,15 @@ from memstudio.core.workspace.duplicates import Duplicates
 from memstudio.core.workspace.envelopes import Envelopes
 from memstudio.core.workspace.exporting import Export
 from memstudio.core.workspace.flow import Flow
+from memstudio.core.workspace.gravity import Memories, Readings
 from memstudio.core.workspace.health import Health
 from memstudio.core.workspace.importing import import_files
+from memstudio.core.workspace.ledger import Ledger
 from memstudio.core.workspace.merges import Merges
+from memstudio.core.workspace.overlays import Overlays
 from memstudio.core.workspace.paths import Paths
 from memstudio.core.workspace.querying import Queries
+from memstudio.core.workspace.recalling import recall
 from memstudio.core.workspace.redrawing import take_back
 from memstudio.core.workspace.review import Review
 from memstudio.core.workspace.searching import Search
@@ -65,6 +70,9 @@ class Workspace:
         self.search = Search(self._store)
         self.paths = Paths(self._store)
         self.queries = Queries(self._store, self.search)
+        self.gravity = Memories(self._store)
+        self.ledger = Ledger(self._store)
+        self.overlays = Overlays(self._store)
         self.claims = Claims(self._store)
         self.entities = Entities(self._store)
         self.relations = Relations(self._store)
@@ -138,6 +146,25 @@ class Workspace:
         return kglite.validate(
             Path(path), strict=strict, limits=limits_from(self.settings.all()), progress=progress
         )
+
+    def recall(
+        self,
+        context: str,
+        *,
+        budget: int = DEFAULT_BUDGET,
+        reinforce: bool = True,
+        progress: Progress = silent,
+    ) -> Recollection:
+        """The ledger entries that the context triggers, then the best memories, in at most `budget` tokens.
+
+        After `view_as` it is that agent's. The memories returned are reinforced, unless this is the past.
+        """
+        recollection, entities = recall(self._store, self.search, context, budget, progress)
+        if reinforce and not self._store.past:
+            readings = Readings(self._store.whole())
+            readings.note(entities)
+            readings.save()
+        return recollection
 
     def undo(self, *, dry_run: bool = False) -> Change:
         """Takes back this person's last change. Raises `ConflictError` if someone has built on it."""

@@ -9,14 +9,18 @@ from memstudio.core.folders import default_workspace
 from memstudio.core.model import times
 from memstudio.core.model.actors import DEFAULT_AGENT
 from memstudio.core.model.agent_calls import EvidencePack, NamedEntity, NamedGraph, NamedRelation, Reply
+from memstudio.core.model.audience import Audience
 from memstudio.core.model.canonical import canonical_json
 from memstudio.core.model.errors import InputError, RefusedError
 from memstudio.core.model.graph import Entry
+from memstudio.core.model.progress import silent
+from memstudio.core.model.recall import Recollection
 from memstudio.core.model.settings import SETTINGS, draft_lifetime
 from memstudio.core.model.texts import require_unicode
 from memstudio.core.ops.agents.amending import Amending
 from memstudio.core.ops.agents.asserting import Asserting
 from memstudio.core.ops.agents.call import Call
+from memstudio.core.ops.agents.pledging import entry_submission
 from memstudio.core.ops.agents.proposing import propose
 from memstudio.core.store import telling
 from memstudio.core.store.edit import Edit
@@ -30,9 +34,13 @@ from memstudio.core.store.store import Store
 from memstudio.core.store.view import View
 from memstudio.core.workspace.agent_queries import AgentQueries
 from memstudio.core.workspace.compartments import agent_named
+from memstudio.core.workspace.gravity import Readings
+from memstudio.core.workspace.recalling import recall
+from memstudio.core.workspace.searching import Search
 from memstudio.core.workspace.submissions import read_submission
 
 T = TypeVar("T")
+_CHARACTERS_IN_A_TOKEN = 4
 
 
 class AgentMemory:
@@ -44,7 +52,10 @@ class AgentMemory:
         self._replica = Replica()
         self._fingerprint: object = None
         self.scratch = Scratch(self._store.work_folder, self.agent, self.setting)
-        self._queries = AgentQueries(self._store, self.agent)
+        self._seen = self._store.seen_by(Audience(include_unreviewed=True, agent=self.agent))
+        self._search = Search(self._seen)
+        self._queries = AgentQueries(self._seen, self._search)
+        self.readings = Readings(self._store)
 
     @property
     def work_folder(self) -> Path:
@@ -68,12 +79,18 @@ class AgentMemory:
         return telling.tell_all(self._sight(), self._setting("agents.reply_characters"))
 
     def search_nodes(self, query: str) -> Reply[NamedGraph]:
-        return telling.tell_matching(
-            self._sight(), require_unicode(query), self._setting("agents.reply_characters")
-        )
+        sight, budget = self._sight(), self._setting("agents.reply_characters")
+        return self._noted(telling.tell_matching(sight, require_unicode(query), budget))
 
     def open_nodes(self, names: Sequence[str]) -> Reply[NamedGraph]:
-        return telling.tell_named(self._sight(), list(names), self._setting("agents.reply_characters"))
+        sight, budget = self._sight(), self._setting("agents.reply_characters")
+        return self._noted(telling.tell_named(sight, list(names), budget))
+
+    def recall(self, context: str, budget: int) -> Recollection:
+        most = self.setting("agents.reply_characters") // _CHARACTERS_IN_A_TOKEN
+        recollection, entities = recall(self._seen, self._search, context, min(budget, most), silent)
+        self.readings.note(entities)
+        return recollection
 
     def cite(self, names: Sequence[str]) -> Reply[list[dict[str, Any]]]:
         """The entities of those names and their observations, each with the id and hash to cite it by."""
@@ -155,21 +172,25 @@ class AgentMemory:
         entity: str | None = None,
         record: Mapping[str, Any] | None = None,
         replaces: str | None = None,
+        ledger: Mapping[str, Any] | None = None,
     ) -> Reply[dict[str, str]]:
         """One draft with its evidence. Gives its `id`, and the `hash` by which it can be cited in turn.
 
         It is `claim`, as an observation on `entity` or else as an entity of the type Claim; or `record`, in
         the standard's form. `replaces` is the id of a claim that it rewords.
+        `ledger` makes `claim` a ledger entry.
         """
 
         def submit(call: Call) -> dict[str, str]:
             submission = read_submission(pack, claim, entity, record, replaces)
+            if ledger is not None:
+                submission = entry_submission(call, claim, entity, ledger)._replace(replaces=replaces)
             self._require_few(len(submission.notes) + 1)
             content = call.content_of(propose(call, submission, pack))
             return {"id": content.id, "hash": hash_of(content)}
 
         return self._write(
-            "propose", [claim, entity, record, replaces, vars(pack)], len(pack.sources), submit
+            "propose", [claim, entity, record, replaces, ledger, vars(pack)], len(pack.sources), submit
         )
 
     def refuse(self, tool: str, message: str) -> None:
@@ -181,6 +202,7 @@ class AgentMemory:
         self._write(tool, None, 0, fail)
 
     def close(self) -> None:
+        self.readings.save()
         self._store.close()
 
     @contextmanager
@@ -198,6 +220,10 @@ class AgentMemory:
                 self._catch_up(view)
             self._fingerprint = fingerprint
         return Sight(self._replica, self.agent)
+
+    def _noted(self, reply: Reply[NamedGraph]) -> Reply[NamedGraph]:
+        self.readings.note(reply.entities)
+        return reply
 
     def _catch_up(self, view: View) -> None:
         self._fingerprint = None  # a failure empties the replica

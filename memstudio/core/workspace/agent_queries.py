@@ -6,11 +6,11 @@ from dataclasses import replace
 from typing import Any
 
 from memstudio.core.model.agent_calls import Reply
-from memstudio.core.model.audience import Audience
 from memstudio.core.model.queries import QueryResults, Result, parse_query
 from memstudio.core.model.sentences import counted
 from memstudio.core.store.store import Store
 from memstudio.core.workspace.querying import Queries
+from memstudio.core.workspace.searching import Search
 
 _SMALLEST_RESULT = 100
 _AROUND_RESULTS = 120
@@ -18,8 +18,8 @@ _INDENT = 4
 
 
 class AgentQueries:
-    def __init__(self, store: Store, agent: str) -> None:
-        self._queries = Queries(store.seen_by(Audience(include_unreviewed=True, agent=agent)))
+    def __init__(self, seen: Store, search: Search) -> None:
+        self._queries = Queries(seen, search)
 
     def run(self, given: Mapping[str, Any], budget: int) -> Reply[dict[str, Any]]:
         query = parse_query(given)

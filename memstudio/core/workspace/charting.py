@@ -11,6 +11,7 @@ from memstudio.core.model.boundaries import Boundaries
 from memstudio.core.model.flow import check_flow
 from memstudio.core.model.flow_arrays import Mask
 from memstudio.core.model.flow_results import Leak
+from memstudio.core.model.gravity import Gravities
 from memstudio.core.model.network import Network
 from memstudio.core.model.ontology import Ontology
 from memstudio.core.model.progress import Progress, silent
@@ -21,6 +22,7 @@ from memstudio.core.model.settings import ontology_from
 from memstudio.core.model.texts import quoted
 from memstudio.core.ops.boundaries import redraw
 from memstudio.core.store.claims import fetch_claims
+from memstudio.core.store.gravity import read_gravities
 from memstudio.core.store.network import (
     Positions,
     read_claim_texts,
@@ -28,6 +30,7 @@ from memstudio.core.store.network import (
     read_positions,
     write_positions,
 )
+from memstudio.core.store.overlays import unknown_to
 from memstudio.core.store.own_records import stored_settings
 from memstudio.core.store.store import Store
 from memstudio.core.workspace.writing import apply
@@ -70,6 +73,15 @@ class Charting:
     def boundaries(self) -> Boundaries:
         with self._store.read() as view:
             return view.boundaries
+
+    def gravities(self) -> Gravities:
+        with self._store.read() as view:
+            return read_gravities(view)
+
+    def fog(self, agent: str) -> Keys:
+        """The entities that only its limit keeps from the agent. Call it on the curator's lookups."""
+        with self._store.read() as view:
+            return unknown_to(view, agent)
 
     def survey(self, progress: Progress = silent) -> Survey:
         with self._store.read() as view:

@@ -65,7 +65,9 @@ class Entities:
     def observations(self, entities: Sequence[str]) -> list[Observation]:
         """Those of all the entities, oldest first."""
         with self._store.read() as view:
-            keys = browsing.claim_keys_of(view, find_claims(view, several(entities))[0], "observation")
+            keys = browsing.claim_keys_of(
+                view, find_claims(view, several(entities), "entity")[0], "observation"
+            )
             return cast(list[Observation], _fetch(view, keys, 0))
 
     def add(

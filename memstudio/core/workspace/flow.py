@@ -19,6 +19,7 @@ from memstudio.core.store.browsing import relation_keys
 from memstudio.core.store.counting import agent_summaries
 from memstudio.core.store.finding import find_claims, find_entity
 from memstudio.core.store.network import read_network
+from memstudio.core.store.overlays import is_unknown
 from memstudio.core.store.store import Store
 from memstudio.core.store.view import View
 from memstudio.core.workspace.charting import Charting
@@ -81,6 +82,9 @@ class Flow:
                 (row,) = view.rows([row["object"]]).to_pylist()
             ends = view.rows([row[end] for end in ("subject", "object") if row[end]]).to_pylist() or [row]
             names = view.contents([end["content"] for end in ends])
+            in_fog = [
+                agent for agent in agents if is_unknown(view, agent, [each["key"] for each in (row, *ends)])
+            ]
         places = [boundaries.place_of(end["key"], names[end["content"]].text) for end in ends]
         places = [
             place for place, end in zip(places, ends, strict=True) if end["role"] == "claim" or place.walls
@@ -98,6 +102,7 @@ class Flow:
             inside = boundaries.place_of_reader(reader)
             layers = (layer for place in places for layer in check_flow(place, inside).layers)
             reasons = [*for_all, *(layer.sentence for layer in layers if not layer.allowed)]
+            reasons += ["It is limited to what it knows"] * (reader in in_fog)
             found.append(Readership(reader, not reasons, reasons[0] if reasons else ""))
         return found
 

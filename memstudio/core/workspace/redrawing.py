@@ -15,6 +15,7 @@ from memstudio.core.ops.undoing import reverse
 from memstudio.core.store.edit import Edit
 from memstudio.core.store.history import sentence_of
 from memstudio.core.store.network import read_network
+from memstudio.core.store.overlays import overlay_impacts
 from memstudio.core.store.own_records import boundaries_after
 from memstudio.core.store.store import Store
 from memstudio.core.store.view import View
@@ -56,10 +57,7 @@ def with_impact(
     def assessed(view: View) -> Edit:
         nonlocal impact
         edit, after = plan(view)
-        if after and not edit.is_empty:
-            impact = impact_of(view, after)
-        if edit.kind == "restore" and (released := count_released(edit)):
-            impact = replace(impact or Impact(0, 0, []), released=released)
+        impact = None if edit.is_empty else _impact(view, edit, after)
         return edit
 
     if not dry_run:
@@ -72,9 +70,22 @@ def with_impact(
         return Change(edit.detail.get("claims", 1), _would(view, edit), impact=impact)
 
 
+def _impact(view: View, edit: Edit, after: Boundaries | None) -> Impact | None:
+    """None for an edit that can change nobody's sight by the way."""
+    walls = impact_of(view, after) if after else None
+    released = count_released(edit) if edit.kind == "restore" else 0
+    agents = overlay_impacts(view, edit)
+    if not (released or agents):
+        return walls
+    walls = walls or Impact(0, 0, [])
+    return replace(walls, readers=[*walls.readers, *agents], released=released)
+
+
 def _would(view: View, edit: Edit) -> str:
     if edit.target:
         return f"Would {edit.kind} “{sentence_of(view, edit.target)}”"
+    if edit.kind == "overlay":
+        return "Would change the overlay"
     if edit.kind == "boundaries":
         return "Would change the boundaries"
     return f"Would {edit.kind} {counted(edit.detail['claims'], edit.detail.get('noun', 'claim'))}"

@@ -9,6 +9,7 @@ from memstudio.core.model.agent_calls import EvidencePack, SourceRef
 from memstudio.core.model.citations import ID_IN_TEXT
 from memstudio.core.model.flow import check_flow
 from memstudio.core.model.graph import Entry
+from memstudio.core.model.recall import HASH_SHOWN
 from memstudio.core.model.texts import quoted
 from memstudio.core.ops.agents.amending import Amending
 from memstudio.core.ops.agents.asserting import Asserting
@@ -34,6 +35,8 @@ class Submission(NamedTuple):
     replaces: str | None = None
     may_edit: bool = True
     """Whether it changes an entity of its name. A claim in words must not."""
+    home: Entry | None = None
+    """An observation's entity, to be proposed with it unless the agent has it."""
 
 
 def propose(call: Call, submission: Submission, pack: EvidencePack) -> int:
@@ -47,6 +50,8 @@ def propose(call: Call, submission: Submission, pack: EvidencePack) -> int:
             f"You see no {kind} with the id {quoted(submission.replaces)}. Get ids from `cite`.", "schema"
         )
     ends = [] if held else [_seen(call, end, ENTITY) or _a_name(end) for end in submission.ends]
+    if submission.home:
+        ends = [asserting.entity(submission.home, [entry.text]).key]
     if kind == "entity" and not held:
         held = next(filter(call.may_write_to, asserting.meant_by(entry.text)), None)
         if held:
@@ -97,7 +102,8 @@ def _checked_source(call: Call, source: SourceRef) -> int:
             "name for current ids and hashes, or propose without this source.",
             "evidence",
         )
-    if hash_of(call.content_of(key)) != source.hash.lower().removeprefix("sha256:"):
+    given = source.hash.lower().removeprefix("sha256:")
+    if len(given) < HASH_SHOWN or not hash_of(call.content_of(key)).startswith(given):
         raise GateError(
             f"The evidence {source.id} is stale: it does not have that hash now. Call `cite` to read it "
             "again, "

@@ -1,0 +1,86 @@
+"""Reading overlays. A record's `author` is its agent, and one without a subject limits that agent."""
+
+import numpy as np
+import pyarrow as pa
+
+from memstudio.core.model.audience import Audience
+from memstudio.core.model.bodies import decode_body
+from memstudio.core.model.columns import equals
+from memstudio.core.model.flow_results import ReaderImpact
+from memstudio.core.model.overlays import Stance
+from memstudio.core.model.screens import Keys
+from memstudio.core.store.edit import Edit
+from memstudio.core.store.view import View, overlay_of, unknown_sql
+
+_NAMES_SHOWN = 5
+
+
+def overlay_rows(view: View, agent: str) -> pa.Table:
+    return view.session.table(
+        f"SELECT r.*, body FROM {overlay_of(view.records, agent)} r JOIN contents USING (content)"
+    )
+
+
+def stances_of(view: View, agent: str) -> dict[int, Stance]:
+    """By key, of the claims that the view shows."""
+    rows = view.session.rows(
+        f"""SELECT subject, body FROM {overlay_of(view.records, agent)} r JOIN contents USING (content)
+        WHERE subject IN (SELECT key FROM {view.visible}) ORDER BY subject"""
+    )
+    return {key: Stance.model_validate(decode_body(body)) for key, body in rows}
+
+
+def unknown_to(view: View, agent: str) -> Keys:
+    """The entities that the agent could read, were it not limited to what it knows."""
+    seen = _as_agent(view, agent)
+    return seen.session.keys(
+        f"SELECT key FROM {seen.judged} WHERE kind = 'entity' AND withheld = 'unknown' ORDER BY key"
+    )
+
+
+def is_unknown(view: View, agent: str, keys: list[int]) -> bool:
+    """Whether its limit hides one of those claims from the agent, whatever else may."""
+    unknown = unknown_sql(view.session, view.records, agent)
+    among = view.session.among("key", keys)
+    return unknown != "false" and bool(
+        view.session.value(f"SELECT 1 FROM {view.visible} WHERE role = 'claim' AND {among} AND {unknown}")
+    )
+
+
+def overlay_impacts(view: View, edit: Edit) -> list[ReaderImpact]:
+    """The entities that each agent whose overlay the edit touches would gain and lose by that."""
+    rows = pa.concat_tables([edit.after, edit.created])
+    rows = rows.filter(equals(rows["kind"], "overlay"))
+    if not rows:
+        return []
+    changed, impacts = view.session.bind(rows), []
+    later = f"(FROM {view.records} WHERE key NOT IN (SELECT key FROM {changed}) UNION ALL FROM {changed})"
+    for agent in rows["author"].unique().to_pylist():
+        before, after = (_entities_seen(view, agent, records) for records in (view.records, later))
+        gained = np.setdiff1d(after, before)
+        first = view.session.among("key", gained[:_NAMES_SHOWN])
+        names = [
+            name
+            for (name,) in view.session.rows(f"SELECT text FROM {view.entities} WHERE {first} ORDER BY key")
+        ]
+        impacts.append(ReaderImpact(agent, len(gained), len(np.setdiff1d(before, after)), 0, names))
+    return impacts
+
+
+def relations_to_known(view: View, entities: list[int], known: list[int]) -> Keys:
+    """The relations between one of the entities and one that is known."""
+    among = view.session.among
+    return view.session.keys(
+        f"""SELECT key FROM {view.visible} WHERE kind = 'relation' AND {among("subject", known)}
+        AND {among("object", known)} AND ({among("subject", entities)} OR {among("object", entities)})"""
+    )
+
+
+def _entities_seen(view: View, agent: str, records: str) -> Keys:
+    seen = _as_agent(view, agent)
+    seen.records = records
+    return view.session.keys(f"SELECT key FROM {seen.visible} WHERE kind = 'entity' AND role = 'claim'")
+
+
+def _as_agent(view: View, agent: str) -> View:
+    return View(view.session, view.actor, Audience(include_unreviewed=True, agent=agent), view.seq)

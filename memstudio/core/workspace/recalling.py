@@ -1,0 +1,146 @@
+"""Recall: the triggered ledger entries, then the best memories, until the budget is spent."""
+
+import re
+from typing import NamedTuple
+
+from memstudio.core.model.errors import InputError
+from memstudio.core.model.ledger import LedgerEntry
+from memstudio.core.model.progress import Progress
+from memstudio.core.model.recall import HASH_SHOWN, Recalled, Recollection, count_tokens
+from memstudio.core.model.searching import Hit
+from memstudio.core.model.texts import require_words
+from memstudio.core.store.ledger import read_entries
+from memstudio.core.store.recalling import Connection, Material, Memory, read_material
+from memstudio.core.store.store import Store
+from memstudio.core.workspace.searching import Search
+
+_CANDIDATES = 40
+_RELEVANCE, _PRIORITY, _GRAVITY = 0.6, 0.15, 0.25
+_LEDGER, _MEMORIES, _CONNECTIONS = "Ledger:", "Memories:", "Connections:"
+_SEARCH_SYNTAX = re.compile(r'["“”:]|(?<!\S)-')
+
+
+class Recall(NamedTuple):
+    recollection: Recollection
+    entities: list[int]
+    """The keys of the memories that it returned, to reinforce."""
+
+
+def recall(store: Store, search: Search, context: str, budget: int, progress: Progress) -> Recall:
+    """`search` has the same reader as `store`."""
+    require_words(context, "The context")
+    if budget < 1:
+        raise InputError("The budget is a number of tokens above 0.")
+    status = search.semantic_status()
+    words, by_meaning = _SEARCH_SYNTAX.sub(" ", context), status.is_usable and status.embedded > 0
+    hits = search.text(words, by_meaning, limit=_CANDIDATES, progress=progress).results
+    matched = {match.id for hit in hits for match in hit.matches}
+    with store.read() as view:
+        entries = read_entries(view, context)
+        material = read_material(view, [hit.id for hit in hits], [*matched], [entry.id for entry in entries])
+    sheet, memories = _Sheet(budget), _ranked(hits, material, context)
+    left_out = sum(not sheet.add(_LEDGER, *_entry_line(entry, material)) for entry in entries)
+    told: dict[int, Memory] = {}
+    # Breadth first: what matched of every memory, before the rest of any.
+    for memory in memories:
+        if not sheet.add(_MEMORIES, _memory_line(memory), memory.entity, group=memory.key):
+            left_out += 1
+            continue
+        told[memory.key] = memory
+        for note in (note for note in memory.notes if note.id in matched):
+            sheet.add(_MEMORIES, _note_line(note), note, group=memory.key)
+        for link in material.connections:
+            if memory.key in (link.start, link.end) and link.start in told and link.end in told:
+                sheet.add(_CONNECTIONS, _connection_line(link, told))
+    for memory in told.values():
+        for note in (note for note in memory.notes if note.id not in matched):
+            sheet.add(_MEMORIES, _note_line(note), note, group=memory.key)
+    text, items = sheet.finish()
+    return Recall(Recollection(text, count_tokens(text), budget, items, left_out), [*told])
+
+
+class _Sheet:
+    """Lines under headings. One that does not fit is left out whole, and never cut."""
+
+    def __init__(self, budget: int) -> None:
+        self._room = budget
+        self._lines: dict[str, dict[int, list[tuple[str, Recalled | None]]]] = {
+            _LEDGER: {},
+            _MEMORIES: {},
+            _CONNECTIONS: {},
+        }
+
+    def add(self, heading: str, line: str, item: Recalled | None = None, group: int = 0) -> bool:
+        cost = count_tokens(f"{line}\n") + (0 if self._lines[heading] else count_tokens(f"{heading}\n"))
+        if cost > self._room:
+            return False
+        self._room -= cost
+        self._lines[heading].setdefault(group, []).append((line, item))
+        return True
+
+    def finish(self) -> tuple[str, list[Recalled]]:
+        lines = [
+            each
+            for heading, groups in self._lines.items()
+            if groups
+            for group in ([(heading, None)], *groups.values())
+            for each in group
+        ]
+        return "\n".join(line for line, _ in lines), [item for _, item in lines if item]
+
+
+def _ranked(hits: list[Hit], material: Material, context: str) -> list[Memory]:
+    words = set(re.findall(r"[\w-]+", context.casefold()))
+
+    def score(place: int, memory: Memory) -> float:
+        overlap = sum(label.casefold() in words for label in memory.labels) / max(len(memory.labels), 1)
+        priority = 0.5 * memory.trust + 0.3 * memory.recency + 0.2 * overlap
+        return _RELEVANCE * 4 / (4 + place) + _PRIORITY * priority + _GRAVITY * memory.gravity
+
+    found = [material.memories[hit.id] for hit in hits if hit.id in material.memories]
+    return [memory for _, memory in sorted(enumerate(found), key=lambda each: -score(*each))]
+
+
+def _entry_line(entry: LedgerEntry, material: Material) -> tuple[str, Recalled]:
+    marks = entry.approval == "unreviewed", entry.id in material.contradicted
+    item = Recalled(entry.id, entry.hash, "ledger", entry.entity.name, entry.text, *marks)
+    about = _one_line(", ".join(each.name for each in (entry.entity, *entry.linked)))
+    until = f", until {entry.expires:%Y-%m-%d}" if entry.expires else ""
+    # Word for word, but indented, so that no entry can pass for a line of ours.
+    words = "\n    ".join(entry.text.splitlines())
+    return f"- {_marks(item)}{entry.category} ({about}{until}): {words} {_citation(item)}", item
+
+
+def _memory_line(memory: Memory) -> str:
+    facts = [memory.type] if memory.type else []
+    if stance := memory.stance:
+        levels = {"attitude": stance.attitude, "familiarity": stance.familiarity}
+        facts += [f"{name} {level:g}" for name, level in levels.items() if level is not None]
+    line = (
+        memory.entity.text
+        + (f" ({', '.join(facts)})" if facts else "")
+        + (f": {memory.summary}" if memory.summary else "")
+    )
+    own = f" Your note: {stance.notes}" if stance and stance.notes else ""
+    return f"- {_marks(memory.entity)}{_one_line(line + own)} {_citation(memory.entity)}"
+
+
+def _note_line(note: Recalled) -> str:
+    return f"  - {_marks(note)}{_one_line(note.text)} {_citation(note)}"
+
+
+def _connection_line(link: Connection, told: dict[int, Memory]) -> str:
+    start, end = (told[key].entity.text for key in (link.start, link.end))
+    return f"- {_marks(link)}{_one_line(f'{start} -{link.verb}-> {end}')}"
+
+
+def _marks(item: Recalled | Connection) -> str:
+    return "(unreviewed) " * item.unreviewed + "(contradicted) " * item.contradicted
+
+
+def _citation(item: Recalled) -> str:
+    return f"[{_one_line(item.id)} {item.hash[:HASH_SHOWN]}]"
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())
