@@ -10,6 +10,7 @@ from memstudio.core.model.sentences import counted
 from memstudio.ui import theme
 from memstudio.ui.pages.review import phrases
 from memstudio.ui.pages.review.controls import DecisionButtons, action_button
+from memstudio.ui.pages.review.flag_notes import FlagNotes
 from memstudio.ui.pages.review.proposal_view import ProposalView
 from memstudio.ui.pages.review.queue import ReviewQueue
 from memstudio.ui.pages.review.sheet import Sheet, is_stale, review_state
@@ -102,6 +103,11 @@ class ClaimPanel(Panel):
         self.advice = WrappingLabel(role="small", colour="warning")
         self.origin = ElidingLabel(role="small", colour="muted")
         self.warnings = WrappingLabel(colour="warning")
+        self.flags = FlagNotes()
+        self.pair = action_button(studio.actions, "show_pair", "See the two side by side", "C", "quiet")
+        self.suspicion = WrappingLabel(role="small", colour="muted")
+        self.suspicion.setToolTip("The estimated chance that you would quarantine this claim.")
+        self.suspicion.hide()
         self.reason = WrappingLabel()
         self.consequence = WrappingLabel(role="small", colour="muted")
         self.latest = action_button(studio.actions, "latest", "Show the latest", "L")
@@ -122,7 +128,11 @@ class ClaimPanel(Panel):
         self.uncited = Badge(phrases.NO_EVIDENCE)
         foot.addWidget(self.uncited)
         foot.addWidget(self.origin, 1)
-        for button in (self.read_on, action_button(studio.actions, "select", "Select", "S", "quiet")):
+        for button in (
+            self.pair,
+            self.read_on,
+            action_button(studio.actions, "select", "Select", "S", "quiet"),
+        ):
             button.setStyleSheet("padding: 0 4px; min-height: 0")
             button.setFixedHeight(20)
             foot.addWidget(button)
@@ -133,8 +143,9 @@ class ClaimPanel(Panel):
         self.body.addLayout(head)
         self.body.addWidget(self.reading)
         self.body.addLayout(foot)
-        for part in (self._alert, self.reason, self.advice, self.consequence, self.buttons):
+        for part in (self.flags, self._alert, self.reason, self.advice, self.consequence, self.buttons):
             self.body.addWidget(part)
+        self.body.addWidget(self.suspicion)  # last, so that its late arrival moves no button
 
     def show_claim(self, claim: Claim, sheet: Sheet, queue: ReviewQueue) -> None:
         if claim is not self.claim:
@@ -147,7 +158,6 @@ class ClaimPanel(Panel):
         self.badges.set_tags([*marked, *flow, *phrases.claim_tags(claim, is_current=True)])
         warnings = [
             "This claim, or what goes with it, changed elsewhere. It shows as it was." * queue.outdated,
-            *(FLAGS[flag].reason for flag in claim.flags if flag != "stale_evidence"),
             phrases.hidden_with(sheet, claim),
         ]
         say(self.warnings, "\n".join(filter(None, warnings)))
@@ -201,7 +211,11 @@ class ClaimPanel(Panel):
         if isinstance(claim, Proposal):
             self.proposal.show_proposal(claim)
         self.evidence.show_citations(claim.evidence)
-        self.uncited.setVisible(claim.inference and not claim.evidence and claim.kind != "deletion")
+        is_uncited = claim.inference and not claim.evidence and claim.kind != "deletion"
+        self.uncited.setVisible(is_uncited and "missing_evidence" not in claim.flags)
+        # Stale evidence is explained beside its citation, and in the advice.
+        self.flags.show_reasons({f: why for f, why in claim.flag_reasons.items() if f != "stale_evidence"})
+        self.pair.setVisible("conflict" in claim.flags)
         self.origin.setText(phrases.origin_of(claim))
         when = exact_time(claim.provenance.created_utc)
         self.origin.setToolTip(tooltip(f"{claim.provenance.author}, {when}\n{self.origin.original}"))

@@ -16,6 +16,7 @@ from memstudio.core.model.results import Change
 from memstudio.core.model.screens import Card, Keys
 from memstudio.core.model.vocabulary import REVIEW_STATES, Approval
 from memstudio.core.workspace.lookups import Lookups
+from memstudio.ui.pages.review.card_order import in_order, reranked
 from memstudio.ui.pages.review.queue import AFTER_REFUSAL, GLANCE, PAGE, ReviewQueue
 from memstudio.ui.pages.review.sheet import Decision, count_changes
 from memstudio.ui.studio import Studio
@@ -53,6 +54,7 @@ class Feed(QObject):
         """A write is under way whose outcome decides what shows next."""
         self._studio = studio
         self._counts: Counter[str] | None = None
+        self._ranked: Keys | None = None
         self._places: dict[int, tuple[int, str | None]] = {}
         self._reading = self._broken = self._show_latest = False
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE)
@@ -74,6 +76,10 @@ class Feed(QObject):
         return {name: max(count, 0) for name, count in counts.items()}
 
     @property
+    def awaits_ranking(self) -> bool:
+        return self.order == "suspicion" and self._ranked is None
+
+    @property
     def _lookups(self) -> Lookups:
         return self._studio.lookups
 
@@ -85,15 +91,25 @@ class Feed(QObject):
         self.show(self.where, self.order)
 
     def show(self, where: ClaimFilter, order: ReviewOrder) -> None:
-        if (where.author, where.kind) != (self.where.author, self.where.kind):
+        if replace(where, state=None, flag=None) != replace(self.where, state=None, flag=None):
             self._counts = None
-        self.where, self.order, self.tally = where, order, None
+        self.where, self.order, self.tally, self._ranked = where, order, None, None
         self._places.clear()
         self.queue.clear()
-        self._studio.tasks.drop(self, "emptied")
+        for channel in ("emptied", "keys"):
+            self._studio.tasks.drop(self, channel)
         self._stop_reading()
         self._read_queue()
         self.changed.emit()
+
+    def rank(self, cards: Keys) -> None:
+        """Takes in a new order by suspicion. A selection stays as it lies."""
+        if self.order == "suspicion" and not self.queue.selected:
+            self._ranked = cards
+            self._read_queue()
+
+    def do_without_ranking(self) -> None:
+        self.rank(np.empty(0, np.int64))
 
     def refresh(self) -> None:
         """After a change from elsewhere. A busy agent makes many, so the queue is not read for each."""
@@ -172,6 +188,9 @@ class Feed(QObject):
 
     def _read_queue(self) -> None:
         def arrive(keys: Keys) -> None:
+            if self._ranked is not None:
+                reached = self.queue.keys[: self.queue.position + 1]
+                keys = in_order(keys, reranked(reached, self._ranked))
             self.queue.set_keys(keys)
             self.rows_expired.emit()
             self._move_on()
@@ -179,7 +198,9 @@ class Feed(QObject):
             self._read_counts()
             self._read("authors", lambda: self._lookups.facets().authors, self.authors_read.emit)
 
-        self._read("keys", partial(self._lookups.card_keys, self.where, self.order), arrive)
+        if not self.awaits_ranking:
+            order = "oldest" if self.order == "suspicion" else self.order  # Ranking is a job's work.
+            self._read("keys", partial(self._lookups.card_keys, self.where, order), arrive)
 
     def _read_card(self, key: int, limit: int) -> None:
         lookups, where = self._lookups, self.where
@@ -231,6 +252,8 @@ class Feed(QObject):
             self.rows_expired.emit()
             self._move_on()
 
+        if not self.queue.loaded:
+            return
         self._read("emptied", partial(self._lookups.card_keys, self.where, "oldest"), drop_emptied)
         sheet = self.queue.sheet
         if sheet and not self._reading:

@@ -1,14 +1,19 @@
 """The chips and menus above the queue. What they are set to is remembered."""
 
+from dataclasses import replace
+
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QWidget
 
 from memstudio.core.model.actors import short_name
 from memstudio.core.model.filters import ANY_FLAG, ClaimFilter, ReviewOrder
+from memstudio.core.model.flags import FLAGS
+from memstudio.core.model.sentences import counted
 from memstudio.core.model.vocabulary import ReviewState
 from memstudio.ui.plain_text import one_line
 from memstudio.ui.remembered import Remembered
-from memstudio.ui.widgets.buttons import FilterChips
+from memstudio.ui.widgets.buttons import Button, FilterChips
+from memstudio.ui.wording import dotted
 
 VIEWS = {
     "unreviewed": "Pending",
@@ -34,10 +39,26 @@ _STATES: dict[str, ReviewState | None] = {
     "expired": "expired",
 }
 _FLAGS = {"flagged": ANY_FLAG, "stale": "stale_evidence"}
+_FLAG_TITLES = {"": "Flagged or not", **{name: flag.title for name, flag in FLAGS.items()}}
 _KEY = "review/filters"
 
 
+def describe(where: ClaimFilter) -> str:
+    """Its conditions, in words."""
+    return dotted(
+        VIEWS[where.state] if where.state else "In any state",
+        _KINDS[where.kind] if where.kind else "",
+        f"by {where.author}" if where.author else "",
+        _FLAG_TITLES.get(where.flag, "Flagged") if where.flag else "",
+        "" if where.imported is None else f"imported in event {where.imported:,}",
+        "" if where.entities is None else f"about {counted(len(where.entities), 'entity')}",
+        "" if where.ids is None else counted(len(where.ids), "chosen claim"),
+    )
+
+
 class FilterBar(QWidget):
+    """`batch` and `orders` do not fit in its row: the page places them."""
+
     changed = Signal()
 
     def __init__(self, remembered: Remembered) -> None:
@@ -47,18 +68,25 @@ class FilterBar(QWidget):
         view, author = str(saved.get("view")), saved.get("author")
         self.chips = FilterChips(VIEWS, "Which claims")
         self.chips.set_current(view if view in VIEWS else "unreviewed")
-        self.chips.chosen.connect(self._announce)
+        self.chips.chosen.connect(self.choose_view)
+        self._batch: ClaimFilter | None = None
+        """A group or saved filter that says more than the menus can."""
+        self.batch = Button("", self.widen, "quiet", "0")
+        self.batch.setToolTip("Clear the filters")
+        self.batch.hide()
+        self.flags = self._menu("Flag", _FLAG_TITLES, saved.get("flag"))
         self.orders = self._menu("Order", ORDERS, saved.get("order"))
         self.kinds = self._menu("Kind", _KINDS, saved.get("kind"))
         self.authors = self._menu("Author", {"": "All authors"}, "")
         if author and isinstance(author, str):
             self.set_authors([author])
             self.authors.setCurrentIndex(1)
+        self.flags.setEnabled(self.view != "stale")
         row = QHBoxLayout(self)
         row.setContentsMargins(0, 0, 0, 0)
         row.setSpacing(6)
         row.addWidget(self.chips, 1, Qt.AlignmentFlag.AlignVCenter)
-        for menu, width in ((self.authors, 130), (self.kinds, 130), (self.orders, 180)):
+        for menu, width in ((self.flags, 165), (self.authors, 130), (self.kinds, 130)):
             menu.setFixedWidth(width)
             row.addWidget(menu)
 
@@ -73,19 +101,40 @@ class FilterBar(QWidget):
 
     @property
     def where(self) -> ClaimFilter:
-        return ClaimFilter(
-            state=_STATES.get(self.view, "unreviewed"),
-            flag=_FLAGS.get(self.view),
+        any_state = self._batch is not None and self._batch.state is None
+        return replace(
+            self._batch or ClaimFilter(),
+            state=None if any_state else _STATES.get(self.view, "unreviewed"),
+            flag=self._flag(),
             kind=self.kinds.currentData() or None,
             author=self.authors.currentData() or None,
         )
 
     @property
     def narrowed(self) -> bool:
-        return bool(self.kinds.currentData() or self.authors.currentData())
+        return bool(self._batch) or any(menu.currentData() for menu in (self.kinds, self.authors, self.flags))
 
     def choose_view(self, view: str) -> None:
+        if self._batch:
+            self._batch = replace(self._batch, state="unreviewed")  # The chips choose the state again.
         self.chips.set_current(view)
+        self._announce()
+
+    def choose_filter(self, where: ClaimFilter, title: str = "") -> None:
+        self.set_authors([where.author] if where.author else [])
+        for menu, value in ((self.authors, where.author), (self.kinds, where.kind), (self.flags, where.flag)):
+            menu.setCurrentIndex(max(menu.findData(value or ""), 0))
+        view: str = where.state or "unreviewed"
+        if where.state is None and where.flag == "stale_evidence":
+            view = "stale"
+            self.flags.setCurrentIndex(0)
+        elif view == "unreviewed" and where.flag:
+            view = "flagged"
+        self.chips.set_current(view)
+        self._batch = None
+        if self.where != where:
+            self._batch = replace(where, flag=None if self._flag() else where.flag)
+        self.batch.setText(f"Only {one_line(title, 28)}  ×")
         self._announce()
 
     def choose_order(self, order: str) -> None:
@@ -94,14 +143,12 @@ class FilterBar(QWidget):
 
     def choose_author(self, author: str) -> None:
         """All that waits from them."""
-        self.set_authors([author])
-        self.authors.setCurrentIndex(self.authors.findData(author))
-        self.kinds.setCurrentIndex(0)
-        self.choose_view("unreviewed")
+        self.choose_filter(ClaimFilter(author=author))
 
     def widen(self) -> None:
-        self.kinds.setCurrentIndex(0)
-        self.authors.setCurrentIndex(0)
+        self._batch = None
+        for menu in (self.kinds, self.authors, self.flags):
+            menu.setCurrentIndex(0)
         self._announce()
 
     def set_authors(self, authors: list[str]) -> None:
@@ -110,6 +157,13 @@ class FilterBar(QWidget):
             if self.authors.findData(author) < 0:
                 title = short_name(author) if author.startswith("agent:") else author
                 self.authors.addItem(one_line(title, 80), author)
+
+    def _flag(self) -> str | None:
+        if self.view == "stale":
+            return _FLAGS["stale"]
+        return (
+            self.flags.currentData() or _FLAGS.get(self.view) or (self._batch.flag if self._batch else None)
+        )
 
     def _menu(self, name: str, titles: dict[str, str], current: object) -> QComboBox:
         menu = QComboBox()
@@ -124,7 +178,8 @@ class FilterBar(QWidget):
 
     def _announce(self) -> None:
         where = self.where
-        self._remembered.set(
-            _KEY, {"view": self.view, "order": self.order, "kind": where.kind, "author": where.author}
-        )
+        menus = {"order": self.order, "kind": where.kind, "author": where.author}
+        self._remembered.set(_KEY, {"view": self.view, "flag": self.flags.currentData(), **menus})
+        self.batch.setVisible(self._batch is not None)
+        self.flags.setEnabled(self.view != "stale")
         self.changed.emit()

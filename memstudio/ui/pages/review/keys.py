@@ -35,6 +35,12 @@ def review_actions(page: "QueueView") -> list[Action]:
     def on_a_claim() -> bool:
         return free() and queue.claim is not None and not queue.selected
 
+    def in_conflict() -> bool:
+        return on_a_claim() and queue.claim is not None and "conflict" in queue.claim.flags
+
+    def can_save() -> bool:
+        return free() and page.studio.is_present()
+
     def move(name: str, title: str, step: Callable[[], object], *keys: str, separated: bool = False) -> None:
         add(name, title, partial(page.move_cursor, step), can_move, *keys, repeats=True, separated=separated)
 
@@ -57,6 +63,7 @@ def review_actions(page: "QueueView") -> list[Action]:
     move("next_card", "Next card", partial(queue.step_card, 1), "Shift+J", "Right")
     move("previous_card", "Previous card", partial(queue.step_card, -1), "Shift+K", "Left")
     add("read_on", "Read on in a long claim", page.read_on, on_a_claim, "M")
+    add("show_pair", "See the conflict side by side", page.request_pair, in_conflict, "C")
     add(
         "latest",
         "Show the latest version",
@@ -76,4 +83,15 @@ def review_actions(page: "QueueView") -> list[Action]:
         add(f"show_{view}", f"Show {title.lower()} claims", show, free, str(place), separated=place == 1)
     for order, title in ORDERS.items():
         add(f"order_{order}", f"Review {title.lower()}", partial(page.filters.choose_order, order), free)
+    add(
+        "flag",
+        "Filter by a flag…",
+        page.filters.flags.showPopup,
+        page.filters.flags.isEnabled,
+        "F",
+        separated=True,
+    )
+    add("saved_filters", "Saved filters…", page.saved.open, free, "Shift+F")
+    add("save_filter", "Save this filter…", page.saved.save, can_save, "Ctrl+S")
+    add("widen", "Clear the filters", page.filters.widen, lambda: free() and page.filters.narrowed, "0")
     return actions

@@ -10,6 +10,7 @@ from memstudio.ui.pages.review.claim_panel import say
 from memstudio.ui.pages.review.controls import DecisionButtons, action_button
 from memstudio.ui.pages.review.feed import Tally
 from memstudio.ui.pages.review.filters import FilterBar
+from memstudio.ui.pages.review.phrases import flagged_among
 from memstudio.ui.studio import Studio
 from memstudio.ui.widgets.buttons import Button
 from memstudio.ui.widgets.labels import ElidingLabel, WrappingLabel
@@ -20,7 +21,7 @@ from memstudio.ui.wording import number
 _NONE_IN_VIEW = {
     "flagged": (
         "Nothing is flagged",
-        "Claims with stale evidence, hidden characters or a missing end would be listed here.",
+        "Claims that hold a secret, instruct an agent or conflict with another would be listed here.",
     ),
     "approved": ("Nothing is approved yet", "Approved claims are listed here, and can be reopened."),
     "quarantined": ("Nothing is in quarantine", "Quarantined claims are listed here with their reasons."),
@@ -71,11 +72,7 @@ class Selection(QWidget):
         names = tally.names if tally else []
         more = [f"and {number(cards - len(names))} more"] if 0 < len(names) < cards else []
         say(self.names, "\n".join([*(name[:100] for name in names), *more]))
-        flagged = tally.flagged if tally else 0
-        say(
-            self.flagged,
-            f"{number(flagged)} of them {'is' if flagged == 1 else 'are'} flagged." * bool(flagged),
-        )
+        say(self.flagged, flagged_among(tally.flagged if tally else 0))
         self.consequence.setVisible(state not in ("approved", None))
         self.buttons.offer(state, claims, blocked=state is None)
         self.buttons.setEnabled(tally is not None and not saving and self._studio.is_present())
@@ -98,7 +95,7 @@ class EmptyQueue(EmptyState):
     def sync(self, counts: dict[str, int], is_present: bool) -> None:
         approved, quarantined = counts.get("approved", 0), counts.get("quarantined", 0)
         if self._filters.narrowed:
-            title, purpose, steps = "No claims match", "None here is of that author and kind.", ["widen"]
+            title, purpose, steps = "No claims match", "Nothing here meets all of these filters.", ["widen"]
         elif self._filters.view in _NONE_IN_VIEW:
             (title, purpose), steps = _NONE_IN_VIEW[self._filters.view], ["pending"]
         elif approved or quarantined:

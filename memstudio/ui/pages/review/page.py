@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QVBoxLayout
 
+from memstudio.core.model.records import Claim
 from memstudio.ui.actions import Action
 from memstudio.ui.pages.page import Page
 from memstudio.ui.pages.review.queue_view import QueueView
@@ -13,15 +14,19 @@ from memstudio.ui.pages.review.tab_bar import TabBar
 from memstudio.ui.studio import Studio
 
 if TYPE_CHECKING:
+    from memstudio.ui.pages.review.batches import BatchesView
+    from memstudio.ui.pages.review.contradictions import ContradictionsView
     from memstudio.ui.pages.review.duplicates import DuplicatesView
     from memstudio.ui.pages.review.merging import MergeView
 
-    Tab = DuplicatesView | MergeView
+    Tab = DuplicatesView | ContradictionsView | MergeView | BatchesView
 
 _TABS = {
     "queue": "Queue",
     "duplicates": "Duplicates",
+    "contradictions": "Contradictions",
     "merge": "Merge",
+    "batches": "Batches",
 }
 
 
@@ -43,6 +48,8 @@ class ReviewPage(Page):
         top = QHBoxLayout()
         top.addWidget(self.tab_bar)
         top.addStretch()
+        top.addWidget(view.tools)
+        self.tab_bar.setFixedHeight(view.tools.sizeHint().height())
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(8)
@@ -51,6 +58,8 @@ class ReviewPage(Page):
         self.setFocusProxy(view)
         self.tab_bar.tabs["queue"].setChecked(True)
         self.tab_bar.chosen.connect(self.show_tab)
+        view.counted.connect(self.tab_bar.tabs["queue"].set_count)
+        view.pair_requested.connect(self._show_pair)
         self.filters.changed.connect(partial(self.show_tab, "queue"))
         for place, (tab, title) in enumerate(_TABS.items(), 1):
             show, keys = partial(self.show_tab, tab), (f"Alt+{place}",)
@@ -78,8 +87,13 @@ class ReviewPage(Page):
         self.tab = tab
         self.tab_bar.tabs[tab].setChecked(True)
         self._stack.setCurrentWidget(view)
+        self.queue_view.tools.setVisible(tab == "queue")
         self.setFocusProxy(view)
         self.studio.page_requested.emit(self.id)  # for the tab's keys and its menu
+
+    def _show_pair(self, claim: Claim) -> None:
+        self.show_tab("contradictions")
+        cast("ContradictionsView", self.views["contradictions"]).seek(claim)
 
     def _mount(self, tab: str) -> "Tab":
         view = self.views[tab] = self._build(tab)
@@ -96,6 +110,16 @@ class ReviewPage(Page):
             duplicates = DuplicatesView(self.studio)
             duplicates.count_changed.connect(show_count)
             return duplicates
+        if tab == "contradictions":
+            from memstudio.ui.pages.review.contradictions import ContradictionsView
+
+            contradictions = ContradictionsView(self.studio)
+            contradictions.count_changed.connect(show_count)
+            return contradictions
+        if tab == "batches":
+            from memstudio.ui.pages.review.batches import BatchesView
+
+            return BatchesView(self.studio, self.filters)
         from memstudio.ui.pages.review.merging import MergeView
 
         merging = MergeView(self.studio)

@@ -26,7 +26,7 @@ _SOON = timedelta(days=2)
 
 def warning_tags(flags: Iterable[str], ai_suggested: bool) -> list[Tag]:
     tags = [
-        Tag(FLAGS[flag].title, "danger" if flag == "hidden_characters" else "warning", FLAGS[flag].reason)
+        Tag(FLAGS[flag].title, "danger" if FLAGS[flag].is_grave else "warning", FLAGS[flag].reason)
         for flag in flags
     ]
     return [*tags, AI_SUGGESTED] if ai_suggested else tags
@@ -40,11 +40,20 @@ def expiry_tags(lapses: datetime | None) -> list[Tag]:
 
 
 def claim_tags(claim: Claim, is_current: bool) -> list[Tag]:
-    """The current claim shows its evidence in full, so it needs no badge for that."""
+    """The current claim spells out its evidence and its flags, so it needs no badges for those."""
     tags = [APPROVAL_TAGS["approved"]] * (claim.approval == "approved" and is_stale(claim))
     if not is_current and claim.evidence and not is_stale(claim):
         tags.append(CITATION_TAGS["verified"])
-    return [*tags, *expiry_tags(claim.lapses_utc), *warning_tags(claim.flags, claim.ai_suggested)]
+    flags = [flag for flag in claim.flags if not is_current or flag == "stale_evidence"]
+    return [*tags, *expiry_tags(claim.lapses_utc), *warning_tags(flags, claim.ai_suggested)]
+
+
+def suspicion_of(score: float, reasons: list[str]) -> str:
+    return "\n".join([f"Suspicion {score:.0%}", *(f"•  {reason}" for reason in reasons)])
+
+
+def flagged_among(flagged: int) -> str:
+    return f"{number(flagged)} of them {'is' if flagged == 1 else 'are'} flagged." * bool(flagged)
 
 
 def card_tags(row: QueueRow) -> tuple[Tag, ...]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QVBoxLayout, QWidget
 
@@ -11,14 +11,18 @@ from memstudio.core.model.errors import RefusedError
 from memstudio.core.model.results import Dossier
 from memstudio.ui.inspector import Inspector
 from memstudio.ui.pages.page import Page
+from memstudio.ui.pages.review import phrases
 from memstudio.ui.pages.review.card_list import CardList
 from memstudio.ui.pages.review.card_view import CardView
+from memstudio.ui.pages.review.claim_panel import say
 from memstudio.ui.pages.review.desk import Desk
 from memstudio.ui.pages.review.feed import Feed
 from memstudio.ui.pages.review.filters import FilterBar
 from memstudio.ui.pages.review.keys import review_actions
 from memstudio.ui.pages.review.overviews import EmptyQueue, ProgressLine, Selection
 from memstudio.ui.pages.review.readers import Readers
+from memstudio.ui.pages.review.saved_filters import SavedFilters
+from memstudio.ui.pages.review.suspicion import Suspicion
 from memstudio.ui.studio import Studio
 from memstudio.ui.widgets.labels import Label
 from memstudio.ui.widgets.notices import Banner
@@ -41,6 +45,10 @@ class QueueView(Page):
     """Like a page, it reads nothing while hidden and catches up when shown."""
 
     id = "review"
+    pair_requested = Signal(object)
+    """The reviewer wants to see this claim beside the one that it conflicts with."""
+    counted = Signal(object)
+    """How many claims wait under the present filter, or None."""
 
     def __init__(self, studio: Studio) -> None:
         super().__init__(studio)
@@ -48,6 +56,10 @@ class QueueView(Page):
         self.queue = self.feed.queue
         self.filters = FilterBar(studio.remembered)
         self.feed.where, self.feed.order = self.filters.where, self.filters.order
+        self.saved = SavedFilters(studio, self.filters)
+        self.tools = QWidget()
+        """For the page to put beside the tabs."""
+        self.suspicion = Suspicion(studio, self.feed, self)
         self.cards = CardList(
             self.queue, studio.tasks, lambda keys: studio.lookups.queue_rows(keys, self.feed.where)
         )
@@ -77,6 +89,7 @@ class QueueView(Page):
     def refresh(self, from_elsewhere: bool) -> None:
         if from_elsewhere:
             self.feed.refresh()
+        self.suspicion.refresh(from_elsewhere)
 
     def hasHeightForWidth(self) -> bool:
         return False
@@ -87,6 +100,10 @@ class QueueView(Page):
         elif self.studio.tasks.unsaved:
             self.feed.refresh()  # A decision made on another tab is still on its way.
         super().showEvent(event)
+        self.suspicion.resume()
+
+    def request_pair(self) -> None:
+        self.pair_requested.emit(self.queue.claim)
 
     def move_cursor(self, step: Callable[[], object]) -> None:
         if self.feed.busy:
@@ -121,6 +138,10 @@ class QueueView(Page):
         self._fit_columns()
 
     def _lay_out(self) -> None:
+        tools = QHBoxLayout(self.tools)
+        tools.setContentsMargins(0, 0, 0, 0)
+        for tool in (self.filters.batch, self.saved, self.filters.orders):
+            tools.addWidget(tool)
         left = QVBoxLayout(self._left)
         left.setContentsMargins(0, 0, 0, 0)
         left.setSpacing(8)
@@ -150,6 +171,7 @@ class QueueView(Page):
         feed.failed.connect(self._show_error)
         feed.rows_expired.connect(self.cards.rows.reload)
         feed.authors_read.connect(self.filters.set_authors)
+        self.suspicion.changed.connect(self._sync)
         self.filters.changed.connect(self._apply_filters)
         self.cards.rows.failed.connect(self._show_error)
         self.cards.chosen.connect(lambda at, extend: self.move_cursor(partial(queue.choose_card, at, extend)))
@@ -172,11 +194,13 @@ class QueueView(Page):
         self.desk.close_form()
         self.banner.hide()
         self.feed.show(self.filters.where, self.filters.order)
+        self.suspicion.follow_filter()
         self.cards.setFocus()
 
     def _follow_moment(self) -> None:
         self.banner.hide()
         self.cards.rows.forget()
+        self.suspicion.forget()
         self.feed.start_over()
 
     def _press_claim(self, claim_id: str, modifiers: Qt.KeyboardModifier) -> None:
@@ -214,6 +238,8 @@ class QueueView(Page):
             self.selection.sync(len(queue.selected), feed.tally, feed.where.state, feed.busy)
         elif queue.sheet:
             view = self.card
+            suspected = queue.claim and self.suspicion.of(queue.claim)
+            say(self.card.panel.suspicion, phrases.suspicion_of(*suspected) if suspected else "")
             self.card.sync(queue.sheet, feed.where.state)
         elif queue.loaded and queue.key is None:
             view = self.empty
@@ -232,8 +258,10 @@ class QueueView(Page):
         self._counts = self.feed.counts
         self.filters.chips.set_counts(self._counts)
         self.progress.sync(self._counts)
+        self.counted.emit(self._counts.get("unreviewed"))
 
     def _show_loading(self) -> None:
+        self._loading.setText("Ranking by suspicion…" if self.feed.awaits_ranking else "Loading…")
         self._middle.setCurrentWidget(self._loading)
         self._sync_inspector()
         self._fit_columns()

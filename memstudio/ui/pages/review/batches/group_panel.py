@@ -1,0 +1,87 @@
+"""One group: what it selects, its first claims, and what can be done with it."""
+
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtWidgets import QHBoxLayout
+
+from memstudio.core.model.batches import Group
+from memstudio.core.model.filters import ANY_FLAG, ClaimFilter
+from memstudio.core.model.records import Claim
+from memstudio.core.model.sentences import counted
+from memstudio.core.workspace.lookups import Lookups
+from memstudio.ui.pages.review import phrases
+from memstudio.ui.pages.review.filters import describe
+from memstudio.ui.pages.review.glance import GlancedPanel
+from memstudio.ui.pages.review.tab_actions import TabActions
+from memstudio.ui.studio import Studio
+from memstudio.ui.widgets.labels import ElidingLabel
+from memstudio.ui.widgets.text_table import TextTable
+from memstudio.ui.wording import dotted, number
+
+_PREVIEWED = 12
+_TOAST_ROOM = 56
+
+
+class GroupPanel(GlancedPanel):
+    def __init__(self, studio: Studio, keys: TabActions) -> None:
+        super().__init__()
+        self._studio = studio
+        self.group: Group | None = None
+        self.title = ElidingLabel(role="title")
+        self.summary = ElidingLabel(colour="muted")
+        self.flagged = ElidingLabel(colour="warning")
+        self.claims = TextTable("The group's first claims", {"First claims": 0, "Flags": 220})
+        self._whole = keys.button("approve_all", "", "good"), keys.button("quarantine_all", "", "danger")
+        self.save, self.delete = (
+            keys.button("save", "Save as a filter", "quiet"),
+            keys.button("delete", "Delete", "quiet"),
+        )
+        head, buttons = QHBoxLayout(), QHBoxLayout()
+        head.addWidget(self.title, 1)
+        head.addWidget(self.save)
+        head.addWidget(self.delete)
+        for button in (
+            keys.button("check", "Spot-check", "primary"),
+            keys.button("open", "Open"),
+            *self._whole,
+        ):
+            buttons.addWidget(button)
+        self.body.addLayout(head)
+        self.body.addWidget(self.summary)
+        self.body.addWidget(self.claims, 1)
+        self.body.addWidget(self.flagged)
+        self.body.addLayout(buttons)
+        self.body.addSpacing(_TOAST_ROOM)
+
+    def show_group(self, group: Group | None, is_saved: bool, by_itself: bool) -> None:
+        self.delete.setVisible(is_saved)
+        self.save.setVisible(not is_saved)
+        before, self.group = self.group, group
+        self.set_subject(group and (group.title, group.claims), by_itself=by_itself)
+        if group is None or group == before:
+            return
+        self.title.setText(group.title)
+        self.summary.setText(dotted(counted(group.claims, "claim"), describe(group.where)))
+        for button, verb in zip(self._whole, ("Approve", "Quarantine"), strict=True):
+            button.setText(f"{verb} {number(group.claims)}")
+        if before is None or before.title != group.title:
+            self._show_preview(([], 0))
+        read = partial(_preview, self._studio.lookups, group.where)
+        self._studio.tasks.read(self, read, self._show_preview, channel="preview")
+
+    def _show_preview(self, preview: tuple[list[Claim], int]) -> None:
+        claims, flagged = preview
+        self.claims.set_rows(
+            [(phrases.line_of(each), phrases.warning_tags(each.flags, False)) for each in claims]
+        )
+        self.flagged.setText(phrases.flagged_among(flagged))
+
+
+def _preview(lookups: Lookups, where: ClaimFilter) -> tuple[list[Claim], int]:
+    """The first claims, and how many of all are flagged. By card, because a list of claims is also scored."""
+    claims: list[Claim] = []
+    for key in lookups.card_keys(where, "oldest")[:_PREVIEWED].tolist():
+        if len(claims) < _PREVIEWED:
+            claims += lookups.card(key, where, _PREVIEWED - len(claims)).claims
+    return claims, lookups.count(replace(where, flag=where.flag or ANY_FLAG))

@@ -1,0 +1,175 @@
+"""A random sample of a batch, decided claim by claim, and then the rest at once."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QHBoxLayout, QWidget
+
+from memstudio.core.model.batches import Group, SpotCheck
+from memstudio.core.model.filters import ANY_FLAG, ClaimFilter
+from memstudio.core.model.records import Claim
+from memstudio.core.model.results import Change
+from memstudio.core.model.sentences import counted
+from memstudio.ui.pages.review.batches.error_rate import ErrorRate
+from memstudio.ui.pages.review.claim_box import ClaimBox
+from memstudio.ui.pages.review.glance import GlancedPanel
+from memstudio.ui.pages.review.phrases import flagged_among
+from memstudio.ui.pages.review.tab_actions import TabActions
+from memstudio.ui.studio import Studio
+from memstudio.ui.widgets.labels import ElidingLabel, WrappingLabel
+from memstudio.ui.widgets.panels import scrolling
+from memstudio.ui.wording import number
+
+SAMPLE = 30
+_LARGEST_SAMPLE = 2_000
+_TOAST_ROOM = 56
+
+
+class _Reading(NamedTuple):
+    spot: SpotCheck
+    waiting: int
+    """Of the whole batch."""
+    flagged: int
+
+
+class SpotCheckPanel(GlancedPanel):
+    """Reads and writes are answered in order, so a reading holds every saved decision and no pending one."""
+
+    changed = Signal()
+    failed = Signal(object)
+
+    def __init__(self, studio: Studio) -> None:
+        super().__init__()
+        self._studio = studio
+        self.group: Group | None = None
+        self._reading: _Reading | None = None
+        self._size = SAMPLE
+        self._decided: set[str] = set()
+        """Since the last reading, or still being saved."""
+        self._saving: set[str] = set()
+        self._skipped: list[str] = []
+        self.title = ElidingLabel(role="title")
+        self.rate, self.box = ErrorRate(), ClaimBox(studio)
+        self.outlook = WrappingLabel(colour="muted")
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setAccessibleName("Spot check")
+
+    @property
+    def claim(self) -> Claim | None:
+        waiting = self._reading.spot.waiting if self._reading else []
+        turns = {claim_id: turn for turn, claim_id in enumerate(self._skipped)}
+        open_claims = (claim for claim in waiting if claim.id not in self._decided)
+        return min(open_claims, key=lambda claim: turns.get(claim.id, -1), default=None)
+
+    @property
+    def rest(self) -> ClaimFilter | None:
+        """None until the sample says something, and while the count is behind."""
+        reading = self._reading
+        is_known = reading and reading.spot.estimate and reading.waiting and not self._decided
+        return reading.spot.rest if reading and is_known else None
+
+    def lay_out(self, keys: TabActions) -> None:
+        self._verdicts = QWidget()
+        self._rest = keys.button("approve_all", ""), keys.button("quarantine_all", "")
+        head, verdicts, foot = QHBoxLayout(), QHBoxLayout(self._verdicts), QHBoxLayout()
+        head.addWidget(self.title, 1)
+        head.addWidget(keys.button("back", "Back to the groups", "quiet"))
+        verdicts.setContentsMargins(0, 0, 0, 0)
+        verdicts.addWidget(keys.button("approve", "Approve", "good"), 3)
+        verdicts.addWidget(keys.button("quarantine", "Quarantine", "danger"), 3)
+        verdicts.addWidget(keys.button("skip", "Skip"), 1)
+        for button in (*self._rest, keys.button("enlarge", f"Draw {SAMPLE} more")):
+            foot.addWidget(button, 1)
+        self.body.addLayout(head)
+        self.body.addWidget(self.rate)
+        self.body.addWidget(scrolling(self.box, "The claim to check"), 1)
+        self.body.addWidget(self._verdicts)
+        self.body.addWidget(self.outlook)
+        self.body.addLayout(foot)
+        self.body.addSpacing(_TOAST_ROOM)
+
+    def start(self, group: Group | None) -> None:
+        """None ends the check."""
+        self.group, self._reading, self._size, self._skipped = group, None, SAMPLE, []
+        self._studio.tasks.drop(self, "sample")
+        self.title.setText(f"Spot check: {group.title}" if group else "")
+        self.refresh()
+        self._sync()
+
+    def refresh(self) -> None:
+        if self.group is None:
+            return
+        batches, lookups = self._studio.workspace.batches, self._studio.lookups
+        where, size, check = self.group.where, self._size, self._reading.spot.check if self._reading else None
+
+        def read() -> _Reading:
+            spot = batches.spot_check(where, size=size, check=check)
+            flagged = replace(spot.rest, flag=spot.rest.flag or ANY_FLAG)
+            # Looking for flags reads every claim, so it waits for the end of the sample.
+            return _Reading(spot, lookups.count(spot.rest), 0 if spot.waiting else lookups.count(flagged))
+
+        self._studio.tasks.read(self, read, self._adopt, self.failed.emit, channel="sample")
+
+    def can_enlarge(self) -> bool:
+        return self._reading is not None and self._size < min(self._reading.spot.batch, _LARGEST_SAMPLE)
+
+    def enlarge(self) -> None:
+        self._size = min(self._size + SAMPLE, _LARGEST_SAMPLE)
+        self.refresh()
+
+    def skip(self) -> None:
+        if claim := self.claim:
+            self._skipped.append(claim.id)
+            self._sync()
+
+    def decide(self, verb: Callable[[Claim], Change]) -> None:
+        claim = self.claim
+        if claim is None or not self.is_seen:
+            return
+
+        def end(outcome: object) -> None:
+            self._saving.discard(claim.id)
+            if isinstance(outcome, Exception):
+                self.failed.emit(outcome)
+            self.refresh()
+
+        self._decided.add(claim.id)
+        self._saving.add(claim.id)
+        self._studio.tasks.drop(self, "sample")
+        self._studio.write(self, partial(verb, claim), end, end)
+        self._sync()
+
+    def _adopt(self, reading: _Reading) -> None:
+        self._reading, self._decided = reading, set(self._saving)
+        self._sync(by_itself=True)
+
+    def _sync(self, by_itself: bool = False) -> None:
+        reading, claim = self._reading, self.claim
+        self.set_subject((claim.id, claim.revision) if claim else reading and "the rest", by_itself=by_itself)
+        self.rate.show_check(reading.spot if reading else None)
+        self.box.setVisible(claim is not None)
+        self._verdicts.setVisible(claim is not None)
+        if claim:
+            self.box.show_claim(claim)
+        left = f"the remaining {number(reading.waiting)}" if reading and reading.waiting else "the rest"
+        for button, verb in zip(self._rest, ("Approve", "Quarantine"), strict=True):
+            button.setText(f"{verb} {left}")
+        self.outlook.setText(_outlook(reading) if reading else "")
+        self.changed.emit()
+
+
+def _outlook(reading: _Reading) -> str:
+    spot, rate = reading.spot, reading.spot.estimate
+    if not reading.waiting:
+        return "Nothing of this batch is waiting any more."
+    if spot.waiting or rate is None:
+        return f"{number(len(spot.waiting))} to go. The estimate is sound once the whole sample is decided."
+    low, high = (
+        min(round(share * spot.batch) - spot.errors, reading.waiting) for share in (rate.low, rate.high)
+    )
+    rest = counted(reading.waiting, "claim")
+    wrong = f"Of the remaining {rest}, expect {number(low)} to {number(high)} to be wrong."
+    return f"The sample is decided. {wrong} {flagged_among(reading.flagged)}"

@@ -1,0 +1,257 @@
+"""The groups on the left and the current one on the right, or else a spot check."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Literal, cast
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QVBoxLayout, QWidget
+
+from memstudio.core.model.batches import Group, Grouping
+from memstudio.core.model.sentences import counted
+from memstudio.ui.actions import Action
+from memstudio.ui.pages.review.batches.group_panel import GroupPanel
+from memstudio.ui.pages.review.batches.spot_check import SpotCheckPanel
+from memstudio.ui.pages.review.filters import FilterBar
+from memstudio.ui.pages.review.saved_filters import SaveFilterDialog
+from memstudio.ui.pages.review.search import Search
+from memstudio.ui.pages.review.tab_actions import TabActions
+from memstudio.ui.pages.review.titled_rows import TitledRows
+from memstudio.ui.review_work import count_filters, find_groups
+from memstudio.ui.studio import Studio
+from memstudio.ui.widgets.buttons import FilterChips
+from memstudio.ui.widgets.notices import Banner, EmptyState
+
+_WAYS = {
+    "agent": "By agent",
+    "import": "By import",
+    "flag": "By flag",
+    "cluster": "By cluster",
+    "filters": "Filters",
+}
+_PURPOSE = "Waiting claims are grouped here, to be decided whole or after a check of a random sample."
+_PRESENT = "The Queue's filter"
+_Verb = Literal["approve", "quarantine"]
+
+
+class BatchesView(QWidget):
+    def __init__(self, studio: Studio, filters: FilterBar) -> None:
+        super().__init__()
+        self._studio, self._filters = studio, filters
+        self.groups: list[Group] = []
+        self._position = 0
+        self._is_saving = False
+        self.ways = FilterChips(_WAYS, "How to group")
+        self.list, self.banner = TitledRows("Groups"), Banner()
+        self.empty = EmptyState("stack", "Counting…", _PURPOSE)
+        self.check = SpotCheckPanel(studio)
+        self._keys = self._make_actions()
+        self.check.lay_out(self._keys)
+        self.panel = GroupPanel(studio, self._keys)
+        self._overview, self._stack, self._right = QWidget(), QStackedWidget(), QStackedWidget()
+        self._search = Search(studio, self._overview, "Grouping claims", self._work)
+        self._lay_out()
+        self.setFocusProxy(self.list)
+        self._search.found.connect(self._adopt)
+        self._search.failed.connect(self._show_failure)
+        self.check.changed.connect(self._keys.sync_buttons)
+        self.check.failed.connect(self._show_refusal)
+        self.ways.chosen.connect(self._group_by)
+        self.list.chosen.connect(self._move_to)
+        filters.changed.connect(self._start_over)
+        studio.travelled.connect(self._start_over)
+        self._start_over()
+
+    @property
+    def current(self) -> Group | None:
+        """None during a spot check."""
+        return self.groups[self._position] if self.groups and not self.check.group else None
+
+    def actions(self) -> list[Action]:  # type: ignore[override]
+        return list(self._keys.table.values())
+
+    def refresh(self) -> None:
+        self._search.ask()
+        if self.isVisible():
+            self.check.refresh()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._search.resume()
+        self.check.refresh()
+
+    def _make_actions(self) -> TabActions:
+        keys, check, is_present = (
+            TabActions("batches", self._studio.actions),
+            self.check,
+            self._studio.is_present,
+        )
+
+        def listing() -> bool:
+            return check.group is None
+
+        def has_one() -> bool:
+            return self.current is not None
+
+        def waits() -> bool:
+            group = self.current
+            return bool(group and group.claims and group.where.state == "unreviewed") and is_present()
+
+        def can_decide_all() -> bool:
+            return not self._is_saving and (waits() or (check.rest is not None and is_present()))
+
+        def on_a_claim() -> bool:
+            return check.claim is not None and is_present()
+
+        verbs: dict[_Verb, str] = {"approve": "A", "quarantine": "X"}
+        for verb, key in verbs.items():
+            whole, one = partial(self._decide_all, verb), partial(self._decide_one, verb)
+            keys.add(
+                f"{verb}_all", f"{verb.title()} the group, or its rest", whole, can_decide_all, f"Shift+{key}"
+            )
+            keys.add(verb, f"{verb.title()} this claim of the sample", one, on_a_claim, key)
+        keys.add("open", "Open the group in the Queue", self._open, has_one, "O", "Return", "Enter")
+        keys.add("check", "Spot-check the group", lambda: self._show_check(self.current), waits, "S")
+        keys.add("skip", "Skip this claim of the sample", check.skip, on_a_claim, "Space")
+        keys.add("enlarge", "Draw a larger sample", check.enlarge, check.can_enlarge, "M")
+        keys.add(
+            "back", "Leave the spot check", partial(self._show_check, None), lambda: not listing(), "Esc"
+        )
+        keys.add("save", "Save as a filter…", self._save, lambda: has_one() and is_present(), "Ctrl+S")
+        keys.add(
+            "delete",
+            "Delete the saved filter",
+            self._delete,
+            lambda: self._is_saved() and is_present(),
+            "Del",
+        )
+        keys.add("next", "Next group", lambda: self._move_to(self._position + 1), has_one, "J", "Down")
+        keys.add("previous", "Previous group", lambda: self._move_to(self._position - 1), has_one, "K", "Up")
+        for place, (way, title) in enumerate(_WAYS.items(), 1):
+            keys.add(
+                way,
+                f"Batches {title.lower()}" if way != "filters" else "Saved filters",
+                partial(self._group_by, way),
+                listing,
+                str(place),
+            )
+        return keys
+
+    def _lay_out(self) -> None:
+        self._right.addWidget(self.empty)
+        self._right.addWidget(self.panel)
+        row = QHBoxLayout()
+        row.setSpacing(12)
+        row.addWidget(self.list)
+        row.addWidget(self._right, 1)
+        overview = QVBoxLayout(self._overview)
+        overview.setContentsMargins(0, 0, 0, 0)
+        overview.setSpacing(8)
+        overview.addWidget(self.ways)
+        overview.addLayout(row, 1)
+        self._stack.addWidget(self._overview)
+        self._stack.addWidget(self.check)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.addWidget(self.banner)
+        column.addWidget(self._stack, 1)
+
+    def _work(self) -> Callable[..., list[Group]]:
+        if self.ways.current == "filters":
+            return partial(count_filters, Group(_PRESENT, 0, self._filters.where))
+        return partial(find_groups, cast(Grouping, self.ways.current))
+
+    def _is_saved(self) -> bool:
+        return self.ways.current == "filters" and self._position > 0 and self.current is not None
+
+    def _group_by(self, way: str) -> None:
+        self.ways.set_current(way)
+        self.banner.hide()
+        self._start_over()
+
+    def _start_over(self) -> None:
+        self.groups, self._position = [], 0
+        self.empty.title.setText("Counting…")
+        self._search.abandon()
+        self._search.ask()
+        self._show_check(None)
+
+    def _adopt(self, groups: list[Group]) -> None:
+        title = self.groups[self._position].title if self.groups else None
+        self.groups = groups
+        self.empty.title.setText("No waiting claims form such a group")
+        self._move_to(
+            next((at for at, each in enumerate(groups) if each.title == title), self._position), True
+        )
+
+    def _move_to(self, position: int, by_itself: bool = False) -> None:
+        self._position = max(0, min(position, len(self.groups) - 1))
+        self._sync(by_itself)
+
+    def _open(self) -> None:
+        if group := self.current:
+            self._filters.choose_filter(replace(group.where, until=None), group.title)
+
+    def _save(self) -> None:
+        if group := self.current:
+            SaveFilterDialog(self, self._studio, group.where).open()
+
+    def _delete(self) -> None:
+        if group := self.current:
+            delete = partial(self._studio.workspace.batches.delete_filter, group.title)
+            self._studio.write(self, delete, on_error=self._show_refusal)
+
+    def _show_check(self, group: Group | None) -> None:
+        self.check.start(group)
+        self._stack.setCurrentWidget(self.check if group else self._overview)
+        self.setFocusProxy(self.check if group else self.list)
+        if self.isVisible():
+            self.setFocus()
+        self._search.resume()
+        self._sync()
+
+    def _decide_one(self, verb: _Verb) -> None:
+        self.banner.hide()
+        self.check.decide(getattr(self._studio.workspace.review, verb))
+
+    def _decide_all(self, verb: _Verb) -> None:
+        group = self.current
+        where, panel = (group.where, self.panel) if group else (self.check.rest, self.check)
+        if where is None or not panel.is_seen:
+            return
+
+        def end(outcome: object) -> None:
+            self._is_saving = False
+            if isinstance(outcome, Exception):
+                self._show_refusal(outcome)
+            else:
+                # The groups overlap, so none of their counts holds.
+                self.groups = []
+                self.empty.title.setText("Counting…")
+                self._search.abandon()
+                self._search.ask()
+            self._sync()
+
+        self._is_saving = True
+        self.banner.hide()
+        self._studio.write(self, partial(getattr(self._studio.workspace.review, verb), where), end, end)
+        self._sync()
+
+    def _show_failure(self, error: Exception) -> None:
+        self.empty.title.setText("The count did not finish")
+        self.banner.show_error(error, "Count again", self._search.ask, key="F5")
+
+    def _show_refusal(self, error: Exception) -> None:
+        self._studio.refused.emit()
+        self.banner.show_error(error, tone="warning")
+
+    def _sync(self, by_itself: bool = False) -> None:
+        self.list.sync(
+            [(group.title, counted(group.claims, "claim")) for group in self.groups], self._position
+        )
+        self.list.setFixedWidth(
+            290 if self.groups else 0
+        )  # not hidden, because it holds the keyboard's focus
+        self._right.setCurrentWidget(self.panel if self.groups else self.empty)
+        self.panel.show_group(self.current, self._is_saved(), by_itself)
+        self._keys.sync_buttons()

@@ -1,0 +1,208 @@
+"""The pairs on the left, and the current one side by side on the right."""
+
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QVBoxLayout, QWidget
+
+from memstudio.core.model.contradictions import Contradiction, ContradictionList
+from memstudio.core.model.records import Claim
+from memstudio.core.model.results import Change
+from memstudio.core.model.sentences import counted
+from memstudio.ui.actions import Action
+from memstudio.ui.pages.review.claim_box import ClaimBox
+from memstudio.ui.pages.review.contradictions.docket import Docket
+from memstudio.ui.pages.review.glance import GlancedPanel
+from memstudio.ui.pages.review.search import Search
+from memstudio.ui.pages.review.tab_actions import TabActions
+from memstudio.ui.pages.review.titled_rows import TitledRows
+from memstudio.ui.review_work import find_contradictions
+from memstudio.ui.studio import Studio
+from memstudio.ui.widgets.badges import Tag
+from memstudio.ui.widgets.diff import differing_spans
+from memstudio.ui.widgets.labels import ElidingLabel, WrappingLabel
+from memstudio.ui.widgets.notices import Banner, EmptyState
+from memstudio.ui.widgets.panels import scrolling
+
+_PURPOSE = (
+    "Claims that say the same with another number, date or negation, or that give a second target to a verb "
+    "that normally has one, appear here side by side."
+)
+_PAUSE = 700
+"""Milliseconds without a decision, after which the pairs are looked for again."""
+_TOAST_ROOM = 56
+
+
+class ContradictionsView(QWidget):
+    count_changed = Signal(int)
+
+    def __init__(self, studio: Studio) -> None:
+        super().__init__()
+        self._studio = studio
+        self.docket = Docket()
+        self.list, self.banner = TitledRows("Contradictions"), Banner()
+        self.empty = EmptyState("scales", "Looking for contradictions…", _PURPOSE)
+        self.panel = GlancedPanel()
+        self.title = ElidingLabel(role="heading")
+        self.sides = ClaimBox(studio), ClaimBox(studio)
+        self.effect = WrappingLabel(role="small", colour="muted")
+        self._stack = QStackedWidget()
+        self._sought: Claim | None = None
+        self._own_write = False
+        """The news of a change that comes next is of a decision made here."""
+        self._keys = self._make_actions()
+        self._search = Search(studio, self, "Finding contradictions", lambda: find_contradictions)
+        self._search.found.connect(self._adopt)
+        self._search.failed.connect(self._show_failure)
+        self._lay_out()
+        self.setFocusProxy(self.list)
+        self.list.chosen.connect(self._move_to)
+        studio.travelled.connect(self._start_over)
+        self._search.ask()
+        self._sync()
+
+    def actions(self) -> list[Action]:  # type: ignore[override]
+        return list(self._keys.table.values())
+
+    def refresh(self) -> None:
+        if self._own_write:
+            self._own_write = False
+            self._search.postpone(_PAUSE)
+        else:
+            self._search.ask()
+
+    def seek(self, claim: Claim) -> None:
+        """Goes to its pair, now or when the search ends."""
+        self._sought = None if self.docket.seek(claim) else claim
+        if self._sought:
+            self._search.ask()
+        self._sync()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._search.resume()
+
+    def _make_actions(self) -> TabActions:
+        keys = TabActions("contradictions", self._studio.actions)
+
+        def has_one() -> bool:
+            return self.docket.current is not None
+
+        def can_decide() -> bool:
+            return has_one() and self._sought is None and self._studio.is_present()
+
+        keys.add("left", "The left supersedes the right", partial(self._resolve, 0), can_decide, "L")
+        keys.add("right", "The right supersedes the left", partial(self._resolve, 1), can_decide, "R")
+        keys.add("both", "Both stand", partial(self._resolve, None), can_decide, "B")
+        keys.add("skip", "Skip the pair", self._skip, has_one, "Space")
+        keys.add("next", "Next pair", partial(self._step, 1), has_one, "J", "Down")
+        keys.add("previous", "Previous pair", partial(self._step, -1), has_one, "K", "Up")
+        return keys
+
+    def _lay_out(self) -> None:
+        both = QWidget()
+        sides, buttons = QHBoxLayout(both), QHBoxLayout()
+        sides.setContentsMargins(0, 0, 0, 0)
+        sides.setSpacing(12)
+        for side in self.sides:
+            sides.addWidget(side, 1)
+        buttons.addWidget(self._keys.button("left", "Left supersedes", "primary"), 3)
+        buttons.addWidget(self._keys.button("both", "Both stand"), 2)
+        buttons.addWidget(self._keys.button("skip", "Skip"), 2)
+        buttons.addWidget(self._keys.button("right", "Right supersedes", "primary"), 3)
+        body = self.panel.body
+        body.addWidget(self.title)
+        body.addWidget(scrolling(both, "The two claims"), 1)
+        body.addWidget(self.effect)
+        body.addLayout(buttons)
+        body.addSpacing(_TOAST_ROOM)
+        self._stack.addWidget(self.empty)
+        self._stack.addWidget(self.panel)
+        row = QHBoxLayout()
+        row.setSpacing(12)
+        row.addWidget(self.list)
+        row.addWidget(self._stack, 1)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.addWidget(self.banner)
+        column.addLayout(row, 1)
+
+    def _step(self, by: int) -> None:
+        self._move_to(self.docket.position + by)
+
+    def _move_to(self, position: int) -> None:
+        self.docket.move_to(position)
+        self._sync()
+
+    def _skip(self) -> None:
+        self.docket.skip()
+        self._sync()
+
+    def _resolve(self, winner: int | None) -> None:
+        pair, contradictions = self.docket.current, self._studio.workspace.contradictions
+        if pair is None or not self.panel.is_seen:
+            return
+        loser = None if winner is None else pair.claims[1 - winner]
+        if winner is None:
+            write = partial(contradictions.keep_both, *pair.claims)
+        else:
+            write = partial(contradictions.supersede, pair.claims[winner], pair.claims[1 - winner])
+        self._search.abandon()  # It would list this pair again.
+        self.banner.hide()
+        self.docket.resolve(loser)
+        self._studio.write(self, write, self._note_saved, self._show_refusal)
+        self._sync()
+
+    def _note_saved(self, change: Change) -> None:
+        self._own_write = bool(change.seq) and self.isVisible()
+
+    def _adopt(self, found: ContradictionList) -> None:
+        self.docket.adopt(found.items)
+        if self._sought and not self.docket.seek(self._sought):
+            self.banner.show_error("That claim no longer conflicts with another.", tone="warning")
+        self._sought = None
+        self.empty.title.setText("Nothing contradicts")
+        self._sync(by_itself=True)
+
+    def _start_over(self) -> None:
+        self._search.abandon()
+        self.docket, self._sought = Docket(), None
+        self.empty.title.setText("Looking for contradictions…")
+        self._sync()
+
+    def _show_failure(self, error: Exception) -> None:
+        self._sought = None
+        self.empty.title.setText("The search did not finish")
+        self.banner.show_error(error, "Search again", self._search.ask, key="F5")
+        self._sync()
+
+    def _show_refusal(self, error: Exception) -> None:
+        self._studio.refused.emit()
+        self.banner.show_error(error, tone="warning")
+        self._search.ask()
+
+    def _sync(self, by_itself: bool = False) -> None:
+        docket, pair = self.docket, self.docket.current
+        self.list.sync([(each.claims[0].text, each.claims[1].text) for each in docket.pairs], docket.position)
+        self.list.setFixedWidth(290 if pair else 0)  # not hidden, because it holds the keyboard's focus
+        self._stack.setCurrentWidget(self.panel if pair else self.empty)
+        subject = pair and ([(claim.id, claim.revision) for claim in pair.claims], pair.copies)
+        self.panel.set_subject(subject, by_itself=by_itself)
+        self._keys.sync_buttons()
+        if pair:
+            self._show_pair(pair)
+        if docket.is_loaded:
+            self.count_changed.emit(len(docket.pairs))
+
+    def _show_pair(self, pair: Contradiction) -> None:
+        self.title.setText(pair.reason)
+        for side, claim, copies in zip(self.sides, pair.claims, pair.copies, strict=True):
+            more = [Tag(f"{counted(copies, 'more copy')}")] * bool(copies)
+            side.show_claim(claim, *more, known_flag="conflict")
+        left, right = (side.words for side in self.sides)
+        left.spans, right.spans = differing_spans(left.text(), right.text())
+        fate = "quarantined" if pair.claims[0].kind == "entity" else "retired"
+        self.effect.setText(
+            f"The one that supersedes is approved, and the other is {fate} with its copies. "
+            "If both stand, both are approved."
+        )

@@ -1,0 +1,81 @@
+"""The menu that picks, saves and deletes named filters."""
+
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QDialog, QHBoxLayout, QLineEdit, QMenu, QVBoxLayout, QWidget
+
+from memstudio.core.model.filters import ClaimFilter
+from memstudio.ui.pages.review.filters import FilterBar, describe
+from memstudio.ui.plain_text import no_mnemonic, one_line
+from memstudio.ui.studio import Studio
+from memstudio.ui.widgets.buttons import Button
+from memstudio.ui.widgets.labels import Label, WrappingLabel
+
+
+class SaveFilterDialog(QDialog):
+    """`SaveFilterDialog(parent, studio, where).open()`."""
+
+    def __init__(self, parent: QWidget, studio: Studio, where: ClaimFilter) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Save this filter")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._studio, self._where = studio, replace(where, until=None)
+        self._taken: set[str] = set()
+        self.name = QLineEdit(placeholderText="Name")
+        self.name.setAccessibleName("Name of the filter")
+        self.name.returnPressed.connect(self._save)
+        self.name.textChanged.connect(self._warn_if_taken)
+        self.note = WrappingLabel(colour="warning")
+        buttons = QHBoxLayout()
+        buttons.addStretch()
+        buttons.addWidget(Button("Cancel", self.reject, key="Esc"))
+        buttons.addWidget(Button("Save", self._save, "primary", "Enter"))
+        column = QVBoxLayout(self)
+        column.setContentsMargins(24, 20, 24, 16)
+        column.setSpacing(10)
+        column.addWidget(Label(self.windowTitle(), "heading"))
+        for widget in (WrappingLabel(describe(self._where), colour="muted"), self.name, self.note):
+            column.addWidget(widget)
+        column.addLayout(buttons)
+        self.setMinimumWidth(420)
+        studio.tasks.read(self, studio.workspace.batches.filters, self._taken.update)
+
+    def _warn_if_taken(self, name: str) -> None:
+        self.note.setText("This replaces the saved filter of that name." * (name.strip() in self._taken))
+
+    def _save(self) -> None:
+        save = partial(self._studio.workspace.batches.save_filter, self.name.text(), self._where)
+        self._studio.write(self, save, lambda _: self.accept(), lambda error: self.note.setText(str(error)))
+
+
+class SavedFilters(Button):
+    def __init__(self, studio: Studio, filters: FilterBar) -> None:
+        super().__init__("Saved filters", self.open, "quiet", "Shift+F")
+        self._studio, self._filters = studio, filters
+        self.choices = QMenu(self)
+
+    def open(self) -> None:
+        self._studio.tasks.read(self, self._studio.workspace.batches.filters, self._offer, channel="filters")
+
+    def save(self) -> None:
+        SaveFilterDialog(self, self._studio, self._filters.where).open()
+
+    def _offer(self, saved: dict[str, ClaimFilter]) -> None:
+        self.choices.deleteLater()
+        menu = self.choices = QMenu(self)
+        titles = {name: no_mnemonic(one_line(name, 60)) for name in saved}
+        for name, where in saved.items():
+            menu.addAction(titles[name], partial(self._filters.choose_filter, where, name))
+        menu.addSeparator()
+        self._studio.actions.fill_menu(menu, "review.save_filter")
+        if saved and self._studio.is_present():
+            deleting = menu.addMenu("Delete")
+            for name in saved:
+                deleting.addAction(titles[name], partial(self._delete, name))
+        menu.popup(self.mapToGlobal(QPoint(0, self.height())))
+        menu.setActiveAction(menu.actions()[0])
+
+    def _delete(self, name: str) -> None:
+        self._studio.write(self, partial(self._studio.workspace.batches.delete_filter, name))

@@ -1,0 +1,81 @@
+"""A job that is run again whenever its answer may be out of date, but never twice at once."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QObject, QTimer, Signal, SignalInstance
+from PySide6.QtWidgets import QWidget
+
+from memstudio.core.model.results import Status
+from memstudio.ui.review_work import is_large
+from memstudio.ui.studio import Studio
+from memstudio.ui.tasks import Job
+
+_REST = 5000
+"""Milliseconds between runs on a large workspace, so that a busy agent does not keep one going."""
+
+
+class Search(QObject):
+    """`work` gives the job's function at the start of each run. Nothing starts while `view` is hidden."""
+
+    found = Signal(object)
+    failed = Signal(object)
+
+    def __init__(
+        self, studio: Studio, view: QWidget, title: str, work: Callable[[], Callable[..., Any]]
+    ) -> None:
+        super().__init__(view)
+        self._studio, self._view, self._title, self._work = studio, view, title, work
+        self._job: Job | None = None
+        self._is_due = self._is_starting = self._is_large = False
+        self._wait = QTimer(self, singleShot=True)
+        self._wait.timeout.connect(self._begin)
+
+    def ask(self, delay: int = 0) -> None:
+        """Within `delay` milliseconds, or after the run that is under way."""
+        self._is_due = True
+        if not delay:
+            self._wait.stop()
+            self._begin()
+        elif not self._wait.isActive():
+            self._wait.start(max(delay, _REST * self._is_large))
+
+    def postpone(self, delay: int) -> None:
+        """Once nothing has postponed it for that long, so that it does not compete with a run of keys."""
+        self._is_due = True
+        self._wait.start(max(delay, _REST * self._is_large))
+
+    def resume(self) -> None:
+        """When the view is shown."""
+        if self._is_due and not self._wait.isActive():
+            self._begin()
+
+    def abandon(self) -> None:
+        """The answer that is on its way is not wanted."""
+        self._studio.tasks.drop(self, "size")
+        self._is_starting = False
+        if job := self._job:
+            self._job = None
+            job.cancel()
+
+    def _begin(self) -> None:
+        if self._is_due and self._view.isVisible() and not (self._job or self._is_starting):
+            self._is_due, self._is_starting = False, True
+            # By way of the database thread, so that the job sees every decision made so far.
+            fail = partial(self._end, self.failed)
+            self._studio.tasks.read(self, self._studio.workspace.status, self._run, fail, channel="size")
+
+    def _run(self, status: Status) -> None:
+        def end(signal: SignalInstance, outcome: object) -> None:
+            if self._job is job:
+                self._end(signal, outcome)
+
+        self._is_starting, self._is_large = False, is_large(status)
+        done, fail = partial(end, self.found), partial(end, self.failed)
+        job = self._job = self._studio.run(self, self._title, self._work(), done, fail, large=self._is_large)
+
+    def _end(self, signal: SignalInstance, outcome: object) -> None:
+        self._job, self._is_starting = None, False
+        signal.emit(outcome)
+        self.resume()

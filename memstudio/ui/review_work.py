@@ -1,0 +1,64 @@
+"""The Review page's jobs. Free of Qt, so that a child process starts quickly."""
+
+from dataclasses import dataclass, replace
+
+from memstudio.core.analysis.suspicion.ranking import Ranking
+from memstudio.core.model.batches import Group, Grouping
+from memstudio.core.model.contradictions import ContradictionList
+from memstudio.core.model.errors import NotFoundError
+from memstudio.core.model.filters import ClaimFilter
+from memstudio.core.model.progress import Progress
+from memstudio.core.model.results import Status
+from memstudio.core.model.screens import Keys
+from memstudio.core.workspace import Workspace
+from memstudio.core.workspace.lookups import Lookups
+from memstudio.core.workspace.suspecting import rank_queue
+from memstudio.ui.work import LARGE_CLAIMS
+
+MOST_GROUPS = 200
+_SLICE = 10_000
+
+
+@dataclass(frozen=True)
+class Suspects:
+    ranking: Ranking
+    keys: dict[str, int]
+    """Of the waiting claims, by id."""
+    cards: Keys | None
+    """The most suspicious first, if their order was asked for."""
+
+
+def is_large(status: Status) -> bool:
+    return status.entities + status.observations + status.relations > LARGE_CLAIMS
+
+
+def find_suspects(ordered: ClaimFilter | None, workspace: Workspace, *, progress: Progress) -> Suspects:
+    ranking, lookups, keys = rank_queue(workspace, progress=progress), Lookups(workspace), {}
+    for start in range(0, len(ranking.keys), _SLICE):
+        progress("Naming claims", start, len(ranking.keys))
+        lines = lookups.claim_lines(ranking.keys[start : start + _SLICE].tolist())
+        keys.update({line.id: key for key, line in lines.items()})
+    return Suspects(ranking, keys, lookups.card_keys(ordered, "suspicion") if ordered else None)
+
+
+def find_contradictions(workspace: Workspace, *, progress: Progress) -> ContradictionList:
+    return workspace.contradictions.list(limit=0, progress=progress)
+
+
+def find_groups(by: Grouping, workspace: Workspace, *, progress: Progress) -> list[Group]:
+    progress("Counting", 0, 0)
+    return workspace.batches.groups(by, limit=MOST_GROUPS)
+
+
+def count_filters(present: Group, workspace: Workspace, *, progress: Progress) -> list[Group]:
+    """The `present` filter, then the saved ones. Like any group, each leaves out what arrives later."""
+    seq, lookups, groups = workspace.status().head.seq, Lookups(workspace), []
+    named = [(present.title, present.where), *workspace.batches.filters().items()]
+    for done, (name, where) in enumerate(named):
+        progress("Counting", done, len(named))
+        pinned = replace(where, until=min(where.until or seq, seq))
+        try:
+            groups.append(Group(name, lookups.count(pinned), pinned))
+        except NotFoundError:  # It names an entity that is gone, and must stay listed to be deleted.
+            groups.append(Group(name, 0, replace(pinned, entities=None, ids=())))
+    return groups
