@@ -22,10 +22,15 @@ def has_files(data: Path) -> bool:
     return all((data / name).is_file() for name in _QUESTIONS["files"])
 
 
-def measure_retrieval(data: Path, folder: Path, *, semantic: bool) -> Iterator[Recall]:
-    """The files share one workspace, so each question has the others' entities to get past."""
+def measure_retrieval(data: Path, model: Path, folder: Path) -> Iterator[Recall]:
+    """The files share one workspace, so each question has the others' entities to get past.
+
+    Without the model or its extra, fused search is left out.
+    """
     with Workspace(folder / "retrieval.memdb") as workspace:
         workspace.import_files([data / name for name in _QUESTIONS["files"]])
+        workspace.settings.set("search.model_folder", str(model))
+        semantic = workspace.search.semantic_status().is_usable
         workspace.search.build_index(semantic)
         sets = {kind: _QUESTIONS[kind] for kind in ("keywords", "questions")}
         sets["all"] = sets["keywords"] | sets["questions"]
