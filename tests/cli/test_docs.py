@@ -22,10 +22,16 @@ def leaves(group, words=()):
 
 
 COMMANDS = dict(leaves(root))
+COPIES = [
+    "entities update --name Dredger --obs 'Needs a new pump' --obs 'Requires a new pump'",
+    "review reopen --all --state approved",
+]
 # What an example takes for granted, beyond an imported memory file.
 PREPARATIONS = {
     "validate": ["export kglite dataset"],
     "redo": ["undo"],
+    "queries delete": ["""queries save best '{"op": "topk"}'"""],
+    **dict.fromkeys(("duplicates keep", "duplicates approve", "duplicates quarantine"), COPIES),
     "filters delete": ["filters save risky"],
     "envelopes inspect": ["export kglite dataset"],
     "envelopes reseal": ["export kglite dataset"],

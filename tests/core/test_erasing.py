@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from memstudio import ClaimFilter, ConflictError
+from memstudio import ClaimFilter, ConflictError, Workspace
 from tests.samples import claim_saying, files_in, propose_citing, tamper, write_memory
 
 CANARY = "zq7canary9x"
@@ -108,6 +108,16 @@ def test_an_erasure_that_is_killed_at_any_stage_is_finished_by_running_it_again(
         assert bool(traces_of(workspace, CANARY)) == (stage != "moved")
     workspace.audit.erase(leaked)
     assert traces_of(workspace, CANARY) == [] and workspace.audit.verify().ok
+
+
+def test_it_reaches_the_stored_envelope_and_an_entity_that_was_merged_in(approved, tmp_path):
+    approved.entities.update("Dredger", extra={"probe": "wreck"})
+    approved.export.kglite(tmp_path / "set")
+    with Workspace(tmp_path / "other.memdb") as other:
+        other.import_files(tmp_path / "set", approve=True)
+        other.merges.apply("Pilot App", ["Dredger"])
+        other.audit.erase("Pilot App")
+        assert traces_of(other, "wreck", "Dredger", "Tuesdays") == [] and other.audit.verify().ok
 
 
 def test_what_only_shares_words_with_it_stays_and_so_does_all_policy(workspace, tmp_path):

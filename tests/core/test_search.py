@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memstudio import ClaimFilter, Workspace
+from memstudio import ClaimFilter, NotFoundError, Workspace
 from memstudio.core.search import finder
 from memstudio.core.store.searchable import take_census
 from tests.samples import claim_saying, files_in, write_memory
@@ -111,6 +111,14 @@ def test_an_agent_gets_the_same_answers_whether_or_not_hidden_claims_exist(harbo
         names(harbour.view_as("clerk"), "canary") == ["Pilot App"]
         and len(names(harbour, "canary", limit=0)) == 402
     )
+
+
+def test_a_missing_end_of_a_hidden_relation_cannot_be_named_by_an_agent(harbour, clerk):
+    clerk.create_relations([{"from": "Pilot App", "relationType": "owns", "to": "Secret Quay"}])
+    for name in ("Secret Quay", "Secret Quays"):
+        with pytest.raises(NotFoundError, match="may have been retired"):
+            harbour.view_as("scout").entities.get(name)
+    assert harbour.view_as("clerk").entities.get("Secret Quay").entity.placeholder
 
 
 def test_it_follows_other_writers_the_past_and_an_erasure(harbour, colleague):

@@ -38,6 +38,7 @@ async def drive(client, workspace):
     _, note = (await call("cite", names=["Pier"]))["sources"]
     (opened,) = (await call("query", op="open", id="Pier"))["results"]
     assert [(each["id"], each["hash"]) for each in opened["observations"]] == [(note["id"], note["hash"])]
+    assert f"[{note['id']} {note['hash'][:16]}]" in (await call("recall", context="the pier"))["text"]
     assert "It takes: where" in await call("query", fails=True, op="find", filter={"type": "Place"})
     source = {
         "source_entity_id": note["id"],

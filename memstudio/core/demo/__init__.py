@@ -50,5 +50,5 @@ def _move_snapshots(draft: Path, path: Path) -> None:
     """After a reset, those that the visitor took stay."""
     folder = database.snapshot_folder_of(path)
     folder.mkdir(mode=0o700, exist_ok=True)
-    for snapshot in database.snapshot_folder_of(draft).iterdir():
+    for snapshot in database.snapshot_folder_of(draft).glob("*"):
         snapshot.replace(folder / snapshot.name)

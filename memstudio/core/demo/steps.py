@@ -8,6 +8,7 @@ from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from memstudio.core.demo import minds
 from memstudio.core.demo.notebooks import Notebook, Table, read_data
 from memstudio.core.demo.proposals import make_calls
 from memstudio.core.model import times
@@ -138,6 +139,14 @@ def _draw_walls(scene: Scene) -> None:
             workspace.relations.associate(**group)
 
 
+def _as_curator(step: Callable[[Workspace], None]) -> Callable[[Scene], None]:
+    def run(scene: Scene) -> None:
+        with scene.acting_as(CURATOR) as workspace:
+            step(workspace)
+
+    return run
+
+
 def _take_snapshot(scene: Scene) -> None:
     with scene.acting_as(CURATOR) as workspace:
         workspace.snapshots.create(
@@ -149,6 +158,7 @@ def _release(scene: Scene) -> None:
     with scene.acting_as(CURATOR) as workspace:
         workspace.export.profiles.save("Public release", visibility="public", redact_fields=["author"])
         workspace.export.profiles.save("Staff handbook", format="mcp")
+        workspace.batches.save_filter("Flagged observations", ClaimFilter(flag="any", kind="observation"))
         workspace.export.write(scene.scratch / "staff-handbook.jsonl", profile="Staff handbook")
 
 
@@ -156,9 +166,12 @@ def _release(scene: Scene) -> None:
 _STEPS: tuple[tuple[str, int, Callable[[Scene], None]], ...] = (
     ("Reviewing the agents' past months", 0, _review_past_months),
     ("Classifying and linking", 12, _curate),
+    ("Writing the ledger", 11, _as_curator(minds.keep_in_mind)),
     ("Taking a snapshot", 10, _take_snapshot),
     ("Taking the agents' proposals", 0, _take_proposals),
     ("Filling the review queue", 0, _fill_the_queue),
+    ("Repeating and contradicting", 0, _as_curator(minds.repeat_and_contradict)),
     ("Drawing the compartments", 0, _draw_walls),
+    ("Limiting an agent to what it knows", 0, _as_curator(minds.limit_an_agent)),
     ("Exporting a release", 0, _release),
 )

@@ -10,8 +10,9 @@ from typing import Annotated, Any, NamedTuple, Required
 from pydantic import AfterValidator, ConfigDict, Field, TypeAdapter, ValidationError, with_config
 from typing_extensions import TypedDict  # pydantic refuses typing's before Python 3.12
 
-from memstudio.core.model.records import Share, Tier
+from memstudio.core.model.records import Tier
 from memstudio.core.model.times import parse_time
+from memstudio.core.model.traits import Share
 from memstudio.core.model.vocabulary import Approval, Kind, Visibility
 
 Record = dict[str, Any]

@@ -1,7 +1,7 @@
 """Erasing: which words give a secret away, and a content without them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -133,6 +133,20 @@ def scrubbed(content: Content, giveaways: Giveaways, *, only_body: bool = False)
         if only_body
         else content._replace(text=giveaways.scrub(content.text), type=giveaways.scrub(content.type))
     )
+
+
+def without_items(content: Content, ids: Container[str]) -> Content:
+    """A stored envelope, without the records that have those lower-case ids."""
+
+    def cleaned(value: Any) -> Any:
+        if isinstance(value, dict):
+            if isinstance(value.get("id"), str) and value["id"].lower() in ids:
+                return {"text": ERASED}
+            return {name: cleaned(item) for name, item in value.items()}
+        return [cleaned(item) for item in value] if isinstance(value, list) else value
+
+    body = decode_body(content.body)
+    return content if (clean := cleaned(body)) == body else content._replace(body=encode_body(clean))
 
 
 def without_digests(content: Content) -> Content:

@@ -44,6 +44,7 @@ class Purge:
         held = list(self._contents(self._session.among("c.key", self.doomed)))
         own = [each.words for each in held if each.key == key]
         about = [each.words for each in held if each.key != key]
+        self._ids = {each.words.id.lower() for each in held if each.role and each.words.id}
         self._secrets = erasure.secrets_in(own, about, texts)
         self.quotations = self._secrets | erasure.quotations(own)
         self._close = self.quotations | erasure.hints(own)
@@ -114,7 +115,7 @@ class Purge:
             UNION SELECT key FROM contents WHERE contains(body, '"merged_ids":')
                 AND list_has_any(body->>'$.merged_ids[*]', ({ids}))"""
         ).tolist()
-        spellings = self._session.texts(self.giveaways.spellings)
+        spellings = self._session.texts([*self.giveaways.spellings, *self._ids])
         # Both sides are lowered here, because Python and DuckDB differ on some letters.
         holding = f"""c.content IN (
             SELECT content FROM (
@@ -140,7 +141,9 @@ class Purge:
             return erasure.scrubbed(words, self.giveaways, only_body=True)
         if held.kind == "compartment":
             return erasure.scrubbed(erasure.scrubbed(words, self._secrets), self.quotations, only_body=True)
-        if held.role == "bookkeeping" or held.kind in REMARK_KINDS or (held.key is None and not words.type):
+        if held.role == "bookkeeping":
+            return erasure.scrubbed(erasure.without_items(words, self._ids), self.giveaways)
+        if held.kind in REMARK_KINDS or (held.key is None and not words.type):
             return erasure.scrubbed(words, self.giveaways)
         if held.role and keep_copies:
             return words

@@ -29,6 +29,10 @@ def find_claims(view: View, references: Sequence[str], kind: str | None = None) 
     rows = view.rows([key for key, _ in ids.values()])
     found = zip(rows["key"].to_pylist(), rows["kind"].to_pylist(), strict=True)
     usable = {key for key, found_kind in found if kind in (None, found_kind)}
+    if view.audience:
+        usable -= set(
+            view.session.keys(f"SELECT key FROM {view.visible} WHERE NOT {_is_nameable(view)}").tolist()
+        )
     loose = {reference: key for reference, (key, _) in ids.items() if key in usable}
     exact = {reference: key for reference, key in loose.items() if ids[reference][1] == reference}
     meant = loose | _keys_by_name(view, [name for name in references if name not in exact]) | exact
@@ -99,6 +103,11 @@ def keys_by_id(view: View, ids: Sequence[str]) -> dict[str, tuple[int, str]]:
     }
 
 
+def _is_nameable(view: View) -> str:
+    """A missing end that only a hidden relation names would tell an audience of that relation."""
+    return f"(role = 'claim' OR key IN {view.placeholders_in_use})" if view.audience else "true"
+
+
 def _keys_by_name(view: View, names: Sequence[str]) -> dict[str, int]:
     if not names:
         return {}
@@ -106,7 +115,8 @@ def _keys_by_name(view: View, names: Sequence[str]) -> dict[str, int]:
     # A missing end gives way to an entity of its name.
     found = view.session.rows(
         f"""SELECT text, min(key), list(id) FROM (
-            FROM {view.entities} WHERE text {wanted} QUALIFY role = min(role) OVER (PARTITION BY text)
+            FROM {view.entities} WHERE text {wanted} AND {_is_nameable(view)}
+            QUALIFY role = min(role) OVER (PARTITION BY text)
         ) GROUP BY text"""
     )
     for name, _, ids in found:
@@ -131,7 +141,9 @@ def _key_by_alias(view: View, name: str, kind: str | None) -> int:
         return bearers[0][0]
     if name.lower().startswith(ALIAS_PREFIX) and (key := _entity_by_alias(view, name.lower())):
         return key
-    names = view.session.table(f"SELECT text FROM {view.entities}")["text"].to_pylist()
+    names = view.session.table(f"SELECT text FROM {view.entities} WHERE {_is_nameable(view)}")[
+        "text"
+    ].to_pylist()
     close = process.extractOne(
         name, names, scorer=fuzz.ratio, processor=str.casefold, score_cutoff=_LIKENESS_FOR_A_HINT
     )

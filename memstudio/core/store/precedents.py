@@ -82,7 +82,8 @@ def _decisions(view: View) -> str:
         SELECT seq, (detail->>'$.implied') NOTNULL AS implies,
             CASE kind WHEN 'quarantine' THEN 'quarantined' WHEN 'reopen' THEN 'unreviewed' ELSE 'approved' END
                 AS gives
-        FROM events WHERE kind IN ('approve', 'revise', 'quarantine', 'reopen') AND seq <= {view.seq}
+        FROM events WHERE seq <= {view.seq} AND (kind IN ('approve', 'revise', 'quarantine', 'reopen')
+                OR (kind = 'fold' AND (detail->>'$.moved') ISNULL))
             AND starts_with(actor, 'user:') AND seq NOT IN ({undone})
     )"""
 

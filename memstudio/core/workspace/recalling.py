@@ -79,13 +79,10 @@ class _Sheet:
         return True
 
     def finish(self) -> tuple[str, list[Recalled]]:
-        lines = [
-            each
-            for heading, groups in self._lines.items()
-            if groups
-            for group in ([(heading, None)], *groups.values())
-            for each in group
-        ]
+        lines: list[tuple[str, Recalled | None]] = []
+        for heading, groups in self._lines.items():
+            if groups:
+                lines += [(heading, None), *(each for group in groups.values() for each in group)]
         return "\n".join(line for line, _ in lines), [item for _, item in lines if item]
 
 

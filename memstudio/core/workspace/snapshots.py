@@ -178,8 +178,9 @@ class Snapshots:
                     read_heading(path)  # raises, so that an older one is not taken in its place
             return known[0].path
         named = [each.path for each in known if name and name in (each.name, each.path.name, each.label)]
-        if path := next((p for p in (*named, Path(name).expanduser()) if name and p.exists()), None):
-            return path
+        for path in (*named, Path(name).expanduser()):
+            if name and path.exists():
+                return path
         raise NotFoundError(
             f"There is no snapshot or file {quoted(printable(str(name)))}. `snapshot list` lists them."
         )

@@ -43,8 +43,8 @@ def fold(key: str) -> str:
 
 
 def is_standard_field(key: str, value: object) -> bool:
-    """Whether this member of an entity is a summary or labels that the standard accepts, and not empty."""
-    if fold(key) == "labels":
+    """Whether this member of an entity is a summary, labels or aliases of the right form, and not empty."""
+    if fold(key) in ("labels", "aliases"):
         return isinstance(value, list) and bool(value) and all(isinstance(label, str) for label in value)
     return fold(key) == "summary" and isinstance(value, str) and bool(value)
 

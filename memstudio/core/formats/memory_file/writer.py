@@ -85,7 +85,7 @@ def _describe_entity(entity: Entry, name: str, notes: list[Entry]) -> dict[str, 
     if details := {note.text: extras for note in notes if (extras := _extras_of(note))}:
         record[keys.OBSERVATION_DETAILS] = details
     if entity.body:
-        record |= {key: entity.body[key] for key in ("summary", "labels") if entity.body.get(key)}
+        record |= {key: entity.body[key] for key in ("summary", "labels", "aliases") if entity.body.get(key)}
     return _add_extras(record, entity)
 
 
