@@ -32,7 +32,7 @@ def test_the_path_index_is_the_exported_one_and_always_current(workspace, tmp_pa
     def search(text):
         return {match.path: match.entities for match in workspace.paths.search(text).matches}
 
-    workspace.export.write("memory-bank", tmp_path / "bank")
+    workspace.export.write(tmp_path / "bank", format="memory-bank")
     (index,) = (tmp_path / "bank").rglob("kg-pathrag-index.v1.json")
     everything = asdict(workspace.paths.search(""))["matches"]
     assert everything == json.loads(index.read_text("utf-8"))["entries"]

@@ -109,7 +109,7 @@ class Spread:
 
 def cheapest_route(graph: csr_array, start: int, goal: int, order: Order) -> list[int]:
     """Its nodes, or none. The entries of `graph` are the costs, in whole numbers."""
-    remaining = dijkstra(graph.T, indices=goal)
+    remaining = dijkstra(graph.T, indices=[goal], min_only=True)
     nodes = [start] if np.isfinite(remaining[start]) else []
     while nodes and (node := nodes[-1]) != goal:
         onward = _neighbours(graph, node)
