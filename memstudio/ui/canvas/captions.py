@@ -54,7 +54,7 @@ class _Room:
 def place_captions(
     scene: Scene, view: Viewport, bounds: QRectF, outlines: list[Outline | None], stops: list[Stop]
 ) -> list[Caption]:
-    """Within `bounds`: the selection first, then titles, then the most connected nodes."""
+    """Within `bounds`: the selection and the first route, then titles, then the most connected nodes."""
     room, captions = _Room(bounds), []
     centres = view.to_pixels(scene.graph.positions)
     inside = scene.shown & _within(centres, bounds)
@@ -73,6 +73,9 @@ def place_captions(
     if len(selected) <= _MAX_SELECTED:
         for node in _by_degree(scene, selected).tolist():
             name(node, len(selected) <= _FEW_SELECTED, 2)
+    for route in scene.routes[:1]:
+        for node in route[inside[route] & ~np.isin(route, selected)][:_MAX_SELECTED].tolist():
+            name(node, False, 2)
     for wall in sorted(
         range(len(outlines)), key=lambda i: (i != scene.selection.wall, -len(scene.walls[i].members))
     ):

@@ -24,6 +24,7 @@ from memstudio.ui.canvas.legend import LEGEND_HEIGHT, paint_legend
 from memstudio.ui.canvas.nodes import nodes_in_view, paint_nodes, paint_rings
 from memstudio.ui.canvas.outlines import Outline, Surveyor
 from memstudio.ui.canvas.particles import Streams, plan_streams
+from memstudio.ui.canvas.routes import paint_routes
 from memstudio.ui.canvas.scene import Scene
 from memstudio.ui.canvas.strokes import draw_lines, pen
 from memstudio.ui.canvas.viewport import Viewport
@@ -75,6 +76,7 @@ def paint_ground(painter: QPainter, plan: Plan) -> None:
     paint_connections(painter, scene, plan.connections)
     paint_walls(painter, scene, area, plan.outlines)
     paint_stops(painter, scene, area, plan.stops)
+    paint_routes(painter, scene, area)
     nodes = nodes_in_view(scene, area)
     paint_nodes(painter, scene, area, nodes)
     if len(scene.selection.nodes) > FEW_SELECTED:

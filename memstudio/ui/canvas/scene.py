@@ -32,6 +32,7 @@ class Scene:
     flow: Flow | None = None
     selection: Selection = field(default_factory=Selection)
     emphasis: Mask | None = None
+    routes: tuple[Indices, ...] = ()
     visible: Mask | None = None
     dark: bool = False
 

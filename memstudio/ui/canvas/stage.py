@@ -149,6 +149,11 @@ class Stage(QWidget):
         _check_length("node", self.scene.count, emphasis)
         self._change(replace(self.scene, emphasis=emphasis))
 
+    def set_routes(self, routes: Sequence[Indices]) -> None:
+        """Draw a line through each of these chains of nodes. The first is the strongest."""
+        _check_range("node", self.scene.count, *routes)
+        self._change(replace(self.scene, routes=tuple(routes)))
+
     def set_visible_nodes(self, visible: Mask | None) -> None:
         """Hide the nodes outside the mask, and their connections. None hides nothing."""
         _check_length("node", self.scene.count, visible)

@@ -54,6 +54,12 @@ def _looking(page: "MapPage") -> list[list[_Entry]]:
     def has_nodes() -> bool:
         return len(state.nodes) > 0
 
+    def has_two() -> bool:
+        return len(state.nodes) == 2
+
+    def has_paths() -> bool:
+        return bool(lens.routes)
+
     def turn_trace() -> None:
         lens.set_upstream(not lens.upstream)
 
@@ -63,6 +69,23 @@ def _looking(page: "MapPage") -> list[list[_Entry]]:
             _Entry("lasso", "Lasso", partial(lens.use, "lasso"), "L"),
             _Entry("trace", "Trace flow", partial(lens.use, "trace"), "F"),
             _Entry("turn_trace", "Trace the other way", turn_trace, "Shift+F", is_tracing),
+            _Entry(
+                "paths", "Find paths, or choose the next", partial(page.step_through_paths, 1), "J", has_two
+            ),
+            _Entry(
+                "previous_path",
+                "Choose the previous path",
+                partial(page.step_through_paths, -1),
+                "Shift+J",
+                has_paths,
+            ),
+            _Entry(
+                "widen_paths",
+                "Find paths without pruning",
+                lens.paths.widen,
+                "U",
+                lambda: lens.paths.can_widen,
+            ),
             _Entry("matrix", "Flow matrix", partial(page.toggle_drawer, "matrix"), "M"),
             _Entry("leaks", "Leaks", partial(page.toggle_drawer, "leaks"), "K", lambda: state.is_curators),
         ],

@@ -1,4 +1,4 @@
-"""Ways of looking at the map, none of which changes it: the tool, a trace, a focus and the colours."""
+"""Ways of looking at the map, none of which changes it: the tool, a trace, paths, a focus, the colours."""
 
 from functools import partial
 from typing import Literal, NamedTuple
@@ -11,6 +11,7 @@ from memstudio.core.model.boundaries import places_in
 from memstudio.core.model.flow_arrays import Indices, Mask
 from memstudio.core.model.screens import Keys
 from memstudio.ui.pages.map.outlook import mask_of, with_neighbours
+from memstudio.ui.pages.map.path_search import PathSearch
 from memstudio.ui.pages.map.state import MapState
 
 Tool = Literal["select", "lasso", "trace"]
@@ -40,6 +41,10 @@ class Lens(QObject):
         self.colour_by = colour if colour in COLOUR_CHOICES else COLOUR_CHOICES[0]
         self._focus: Keys | None = None
         self._highlight: Mask | None = None
+        self.paths = PathSearch(state)
+        self.routes: tuple[Indices, ...] = ()
+        """The paths' nodes, the chosen path first."""
+        self.paths.changed.connect(self._announce)
         state.loaded.connect(self._follow_graph)
         state.redrawn.connect(self._retrace)
         state.picked.connect(self._retrace)
@@ -115,6 +120,10 @@ class Lens(QObject):
         if trace := self.trace:
             self.emphasis = np.copy(trace.reads if self.upstream else trace.reaches)
             self.emphasis[trace.node] = True
+        routes, chosen = self.paths.routes, self.paths.chosen
+        self.routes = (*routes[chosen:], *routes[:chosen])
+        if routes and self.emphasis is None and self._state.outlook:
+            self.emphasis = mask_of(self._state.outlook.network, *routes)
         self.changed.emit()
 
 

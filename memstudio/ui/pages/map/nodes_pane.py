@@ -29,9 +29,9 @@ _MOST_ASSOCIATED = 50
 
 
 class NodesPane(QWidget):
-    """`pair` is shown under the title when there are two."""
+    """`of_two` are shown under the title when there are two."""
 
-    def __init__(self, state: MapState, pair: QWidget) -> None:
+    def __init__(self, state: MapState, *of_two: QWidget) -> None:
         super().__init__()
         self._state = state
         self.title = WrappingLabel(role="heading")
@@ -52,7 +52,7 @@ class NodesPane(QWidget):
         self._editing = QWidget()
         membership = "Compartments", self.new_name, side_by_side(self.add_button, self.remove_button)
         stack(self._editing, *membership, "Own permeability", self.cards)
-        stack(self, self.title, self.summary, pair, self._editing, buttons, self.inspector)
+        stack(self, self.title, self.summary, *of_two, self._editing, buttons, self.inspector)
         self.cards.chosen.connect(self.set_permeability)
 
     @property

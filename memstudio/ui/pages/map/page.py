@@ -42,7 +42,7 @@ _DRAWER_HEIGHT = 280
 _PURPOSE = "The map shows every memory, the walls around them, and what can flow where."
 _WAYS = {"add": "to", "remove": "from"}
 _MENUS = {
-    "nodes": ("new", "add", "remove", "focus", "trace", "pin", "associate", "browse"),
+    "nodes": ("new", "add", "remove", "focus", "trace", "paths", "pin", "associate", "browse"),
     "setting": ("open", "osmotic_inward", "osmotic_outward", "closed"),
     "wall": ("external", "assign", "rename", "focus", "delete"),
     "nothing": ("new", "lasso", "fit", "show_all", "lay_out", "save_png", "save_svg"),
@@ -62,7 +62,7 @@ class MapPage(Page):
         self.lens_line = LensLine(state, self.lens)
         self.banner = Banner()
         self.matrix, self.leak_list = Matrix(state, self.lens), LeakList(studio, self.leaks)
-        self.panel = SidePanel(state, self.leaks)
+        self.panel = SidePanel(state, self.leaks, self.lens.paths)
         self._drawer_name: str | None = None
         self._request: MapRequest | None = None
         self._is_current = False
@@ -80,6 +80,7 @@ class MapPage(Page):
         studio.travelled.connect(self._follow_moment)
         self.leaks.changed.connect(self._count_leaks)
         self.leak_list.chosen.connect(self.show_entities)
+        self.lens.paths.answered.connect(self._reveal_paths)
         self.tools.finder.found.connect(self._show_found)
         for entry in self.panel.findChildren(Entry):
             entry.accepted.connect(self.setFocus)
@@ -130,6 +131,14 @@ class MapPage(Page):
         self.lens.show_all()
         self.fit()
 
+    def step_through_paths(self, step: int) -> None:
+        """The first press finds them."""
+        paths = self.lens.paths
+        if paths.is_on:
+            paths.choose(paths.chosen + step)
+        else:
+            paths.start(self.state.places.keys[self.panel.pair.ends])
+
     def select_all(self) -> None:
         keys, visible = self.state.places.keys, self.lens.visible
         self.state.select(Pick(keys if visible is None else keys[visible]))
@@ -159,6 +168,8 @@ class MapPage(Page):
         if isinstance(field, QLineEdit):
             entry = field.parent()
             (entry.revert if isinstance(entry, Entry) else field.clear)()
+        elif self.lens.paths.is_on and self.panel.paths.isVisible():
+            self.lens.paths.clear()
         elif self.has_selection():
             self.state.select(Pick())
         elif self.lens.tool != "select":
@@ -320,6 +331,10 @@ class MapPage(Page):
             self.lens.show_all()
         if self.canvas:
             self.canvas.reveal(nodes)
+
+    def _reveal_paths(self) -> None:
+        if routes := self.lens.routes:
+            self._reveal(np.concatenate(routes))
 
     def _show_found(self, key: int) -> None:
         self.show_entities(np.array([key]))

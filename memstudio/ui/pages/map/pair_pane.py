@@ -3,6 +3,7 @@
 from typing import cast
 
 import numpy as np
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from memstudio.core.model.flow import mirrored
@@ -43,9 +44,13 @@ class LayerRow(Panel):
 
 
 class PairPane(QWidget):
+    swapped = Signal()
+
     def __init__(self, state: MapState) -> None:
         super().__init__()
         self._state, self._swapped = state, False
+        self.ends: list[int] = []
+        """The two nodes, in the direction that is shown."""
         self._along: list[int] = []
         self._against: list[int] = []
         self.route = WrappingLabel(role="strong")
@@ -65,7 +70,7 @@ class PairPane(QWidget):
     def show_pair(self, outlook: Outlook) -> None:
         network, edge = outlook.network, self._state.edge
         ends = self._state.nodes if edge is None else [network.source[edge], network.target[edge]]
-        start, end = map(int, ends[::-1] if self._swapped else ends)
+        start, end = self.ends = [*map(int, ends[::-1] if self._swapped else ends)]
         verdict = outlook.field.check(start, end, edge)
         self.route.setText(f"{network.name(start)}  →  {network.name(end)}")
         self.verdict.setText("Data may flow" if verdict.allowed else f"Stopped by {verdict.blocked_by[0]}")
@@ -90,6 +95,7 @@ class PairPane(QWidget):
         self._swapped = not self._swapped
         if self._state.outlook:
             self.show_pair(self._state.outlook)
+        self.swapped.emit()
 
     def set_permeability(self, setting: str) -> None:
         """As seen from the node that is named first."""

@@ -13,6 +13,8 @@ from memstudio.ui.pages.map.leak_watch import LeakWatch
 from memstudio.ui.pages.map.nodes_pane import NodesPane
 from memstudio.ui.pages.map.overview_pane import OverviewPane
 from memstudio.ui.pages.map.pair_pane import PairPane
+from memstudio.ui.pages.map.path_search import PathSearch
+from memstudio.ui.pages.map.paths_pane import PathsPane
 from memstudio.ui.pages.map.state import MapState, Pick
 from memstudio.ui.pages.map.wall_pane import WallPane, deletions
 from memstudio.ui.widgets.buttons import Button
@@ -37,13 +39,14 @@ class _Footer(Panel):
 
 
 class SidePanel(Panel):
-    def __init__(self, state: MapState, leaks: LeakWatch) -> None:
+    def __init__(self, state: MapState, leaks: LeakWatch, search: PathSearch) -> None:
         super().__init__(padding=0, spacing=0)
         self._state, self._leaks = state, leaks
         trigger = state.studio.actions.trigger
         self.setFixedWidth(_WIDTH)
         self.overview, self.wall, self.pair = OverviewPane(state), WallPane(state), PairPane(state)
-        self.nodes = NodesPane(state, self.pair)
+        self.paths = PathsPane(search, trigger)
+        self.nodes = NodesPane(state, self.paths, self.pair)
         content = QWidget()
         column = stack(content, self.overview, self.wall, self.nodes)
         column.setContentsMargins(_PADDING, _PADDING, _PADDING, 8)
@@ -70,10 +73,13 @@ class SidePanel(Panel):
 
         for signal in (state.redrawn, state.picked, state.moved):
             signal.connect(self._show_pane)
-        state.picked.connect(lambda: self._area.verticalScrollBar().setValue(0))
+        for signal in (state.picked, search.answered):
+            signal.connect(lambda: self._area.verticalScrollBar().setValue(0))
         state.redrawn.connect(self._show_impact)
         leaks.changed.connect(self._show_impact)
         self.wall.agent_wanted.connect(self._name_agent)
+        self.pair.swapped.connect(search.turn)
+        self.paths.chosen.connect(self._area.ensureWidgetVisible)
 
     def set_permeability(self, setting: str) -> None:
         state = self._state
@@ -111,6 +117,7 @@ class SidePanel(Panel):
             self.nodes.show_nodes(outlook)
         else:
             self.overview.show_outlook(outlook)
+        self.paths.setVisible(count == 2)
         self.pair.setVisible(has_edge or count == 2)
         if not self.pair.isHidden():
             self.pair.show_pair(outlook)

@@ -70,6 +70,8 @@ class MapView(MapCanvas):
             self.set_visible_nodes(lens.visible)
         if lens.emphasis is not self.scene.emphasis:
             self.set_emphasis(lens.emphasis)
+        if lens.routes is not self.scene.routes:
+            self.set_routes(lens.routes)
         if lens.paused != self.paused:
             self.set_paused(lens.paused)
         self.set_tool("lasso" if lens.tool == "lasso" else "select")
