@@ -9,6 +9,8 @@ from memstudio.core.formats.kglite import render_dataset
 from memstudio.core.model.agent_calls import EvidencePack, SourceRef
 from memstudio.core.model.graph import Graph
 from memstudio.core.model.ontology import Ontology
+from memstudio.core.store.claims import fetch_claims
+from memstudio.core.store.queue import selected_keys
 
 
 def write_memory(path, entities, relations=(), entity_type="Service"):
@@ -23,9 +25,10 @@ def write_memory(path, entities, relations=(), entity_type="Service"):
 
 
 def every_claim(workspace):
-    """All that a curator can read, by id."""
-    found = workspace.review.list(ClaimFilter(state=None), limit=0)
-    return {item.claim.id: item.claim for item in found.items}
+    """All that a curator can read, by id. `review.list` would also fit the suspicion model each time."""
+    with workspace._store.read() as view:
+        claims = fetch_claims(view, selected_keys(view, ClaimFilter(state=None)).tolist())
+    return {claim.id: claim for claim in claims.values()}
 
 
 def claim_saying(workspace, text):

@@ -1,5 +1,6 @@
 """The command line: a module for each group of commands. None loads the database or Qt until it runs."""
 
+import gc
 import io
 import sys
 
@@ -30,6 +31,9 @@ from memstudio.cli import (
     window,
 )
 from memstudio.cli.root import root
+
+# At the default of 700, collecting while the libraries load takes a quarter of the start.
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 for _module in (
     datasets,
@@ -62,6 +66,7 @@ for _module in (
 
 
 def main() -> None:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(

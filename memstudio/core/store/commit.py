@@ -54,6 +54,8 @@ class Commit:
         session.recent.forget(self._after["key"])
         if self._created and "citation" in self._created["kind"].unique().to_pylist():
             session.recent.has_citations = True
+        if "setting" in self._versions["kind"].unique().to_pylist():
+            session.recent.settings = None
         if self._moves_boundaries:
             session.recent.boundaries = None
         with session.transaction():

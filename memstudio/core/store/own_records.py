@@ -16,7 +16,13 @@ from memstudio.core.store.view import View
 
 
 def stored_settings(view: View) -> dict[str, Any]:
-    return {key: body["value"] for key, body in named_bodies(view, "setting").items()}
+    recent, is_present = view.session.recent, view.seq == view.session.tip.seq
+    if is_present and recent.settings is not None:
+        return dict(recent.settings)
+    settings = {key: body["value"] for key, body in named_bodies(view, "setting").items()}
+    if is_present:
+        recent.settings = dict(settings)
+    return settings
 
 
 def named_bodies(view: View, kind: str) -> dict[str, dict[str, Any]]:

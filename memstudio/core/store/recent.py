@@ -27,6 +27,7 @@ class Recent:
         """By id, as it is spelled in the record."""
         self.has_citations: bool | None = None
         self.boundaries: Boundaries | None = None
+        self.settings: dict[str, Any] | None = None
 
     def note_claims(self, claims: list[Row], ends: list[Row]) -> None:
         """`claims` come with their words."""

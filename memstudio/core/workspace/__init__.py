@@ -1,13 +1,14 @@
 """The one door to the core: every front end holds a `Workspace` and nothing deeper."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
-from copy import copy
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from memstudio.core.folders import default_workspace
-from memstudio.core.formats import kglite
 from memstudio.core.model.actors import DEFAULT_AGENT, is_agent, parse_actor
 from memstudio.core.model.audience import Audience
 from memstudio.core.model.errors import InputError
@@ -20,29 +21,29 @@ from memstudio.core.model.validation import Validation
 from memstudio.core.ops.arrivals import Terms
 from memstudio.core.store import counting, timeline
 from memstudio.core.store.store import Store
-from memstudio.core.workspace.audit import Audit
-from memstudio.core.workspace.batches import Batches
 from memstudio.core.workspace.claims import Claims, Entities, Relations
 from memstudio.core.workspace.compartments import Agents, Compartments, agent_named
-from memstudio.core.workspace.contradictions import Contradictions
-from memstudio.core.workspace.duplicates import Duplicates
-from memstudio.core.workspace.envelopes import Envelopes
-from memstudio.core.workspace.exporting import Export
 from memstudio.core.workspace.flow import Flow
 from memstudio.core.workspace.gravity import Memories, Readings
-from memstudio.core.workspace.health import Health
-from memstudio.core.workspace.importing import import_files
-from memstudio.core.workspace.ledger import Ledger
-from memstudio.core.workspace.merges import Merges
-from memstudio.core.workspace.overlays import Overlays
-from memstudio.core.workspace.paths import Paths
-from memstudio.core.workspace.querying import Queries
-from memstudio.core.workspace.recalling import recall
 from memstudio.core.workspace.redrawing import take_back
 from memstudio.core.workspace.review import Review
-from memstudio.core.workspace.searching import Search
 from memstudio.core.workspace.settings import Settings, default_user
-from memstudio.core.workspace.snapshots import Snapshots
+
+if TYPE_CHECKING:
+    from memstudio.core.workspace.audit import Audit
+    from memstudio.core.workspace.batches import Batches
+    from memstudio.core.workspace.contradictions import Contradictions
+    from memstudio.core.workspace.duplicates import Duplicates
+    from memstudio.core.workspace.envelopes import Envelopes
+    from memstudio.core.workspace.exporting import Export
+    from memstudio.core.workspace.health import Health
+    from memstudio.core.workspace.ledger import Ledger
+    from memstudio.core.workspace.merges import Merges
+    from memstudio.core.workspace.overlays import Overlays
+    from memstudio.core.workspace.paths import Paths
+    from memstudio.core.workspace.querying import Queries
+    from memstudio.core.workspace.searching import Search
+    from memstudio.core.workspace.snapshots import Snapshots
 
 AnyPath = str | PathLike[str]
 
@@ -63,28 +64,100 @@ class Workspace:
     def _attach(self, store: Store) -> None:
         self._store = store
         self.review = Review(self._store)
-        self.contradictions = Contradictions(self._store)
-        self.duplicates = Duplicates(self._store)
-        self.merges = Merges(self._store)
-        self.batches = Batches(self._store)
-        self.search = Search(self._store)
-        self.paths = Paths(self._store)
-        self.queries = Queries(self._store, self.search)
         self.gravity = Memories(self._store)
-        self.ledger = Ledger(self._store)
-        self.overlays = Overlays(self._store)
         self.claims = Claims(self._store)
         self.entities = Entities(self._store)
         self.relations = Relations(self._store)
         self.compartments = Compartments(self._store)
         self.agents = Agents(self._store)
         self.flow = Flow(self._store)
-        self.export = Export(self._store)
-        self.envelopes = Envelopes(self._store)
-        self.snapshots = Snapshots(self._store)
-        self.health = Health(self._store)
         self.settings = Settings(self._store)
-        self.audit = Audit(self._store)
+
+    # These load when they are first used: together they would double the time that a command takes to start.
+
+    @cached_property
+    def contradictions(self) -> Contradictions:
+        from memstudio.core.workspace.contradictions import Contradictions
+
+        return Contradictions(self._store)
+
+    @cached_property
+    def duplicates(self) -> Duplicates:
+        from memstudio.core.workspace.duplicates import Duplicates
+
+        return Duplicates(self._store)
+
+    @cached_property
+    def merges(self) -> Merges:
+        from memstudio.core.workspace.merges import Merges
+
+        return Merges(self._store)
+
+    @cached_property
+    def batches(self) -> Batches:
+        from memstudio.core.workspace.batches import Batches
+
+        return Batches(self._store)
+
+    @cached_property
+    def search(self) -> Search:
+        from memstudio.core.workspace.searching import Search
+
+        return Search(self._store)
+
+    @cached_property
+    def queries(self) -> Queries:
+        from memstudio.core.workspace.querying import Queries
+
+        return Queries(self._store, self.search)
+
+    @cached_property
+    def paths(self) -> Paths:
+        from memstudio.core.workspace.paths import Paths
+
+        return Paths(self._store)
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        from memstudio.core.workspace.ledger import Ledger
+
+        return Ledger(self._store)
+
+    @cached_property
+    def overlays(self) -> Overlays:
+        from memstudio.core.workspace.overlays import Overlays
+
+        return Overlays(self._store)
+
+    @cached_property
+    def export(self) -> Export:
+        from memstudio.core.workspace.exporting import Export
+
+        return Export(self._store)
+
+    @cached_property
+    def envelopes(self) -> Envelopes:
+        from memstudio.core.workspace.envelopes import Envelopes
+
+        return Envelopes(self._store)
+
+    @cached_property
+    def snapshots(self) -> Snapshots:
+        from memstudio.core.workspace.snapshots import Snapshots
+
+        return Snapshots(self._store)
+
+    @cached_property
+    def health(self) -> Health:
+        from memstudio.core.workspace.health import Health
+
+        return Health(self._store)
+
+    @cached_property
+    def audit(self) -> Audit:
+        from memstudio.core.workspace.audit import Audit
+
+        return Audit(self._store)
 
     @property
     def path(self) -> Path:
@@ -97,17 +170,13 @@ class Workspace:
 
     def view_as(self, agent: str) -> Self:
         """The same workspace, read-only, with only the claims that the agent sees."""
-        seen = copy(self)
-        seen._attach(self._store.seen_by(Audience(include_unreviewed=True, agent=agent_named(agent))))
-        return seen
+        return self._reading(self._store.seen_by(Audience(include_unreviewed=True, agent=agent_named(agent))))
 
     def as_of(self, when: When) -> Self:
         """The same workspace, read-only, after that event, at that time, or at the end of that day."""
         with self._store.whole().read() as view:
             moment = timeline.moment_of(view, when)
-        seen = copy(self)
-        seen._attach(self._store.as_it_was(moment))
-        return seen
+        return self._reading(self._store.as_it_was(moment))
 
     @property
     def moment(self) -> Moment | None:
@@ -137,12 +206,16 @@ class Workspace:
         imported; `strict` refuses the lot instead. Every entity of the files joins `compartment`;
         without one, the new entities join the person's active compartment.
         """
+        from memstudio.core.workspace.importing import import_files
+
         several = [Path(paths)] if isinstance(paths, str | PathLike) else [Path(path) for path in paths]
         terms = Terms(parse_actor(author, "agent"), approve, keep_approvals, compartment)
         return import_files(self._store, several, terms, strict=strict, dry_run=dry_run, progress=progress)
 
     def validate(self, path: AnyPath, *, strict: bool = False, progress: Progress = silent) -> Validation:
         """Checks an envelope, a dataset or a folder of datasets, within this workspace's limits."""
+        from memstudio.core.formats import kglite
+
         return kglite.validate(
             Path(path), strict=strict, limits=limits_from(self.settings.all()), progress=progress
         )
@@ -159,6 +232,8 @@ class Workspace:
 
         After `view_as` it is that agent's. The memories returned are reinforced, unless this is the past.
         """
+        from memstudio.core.workspace.recalling import recall
+
         recollection, entities = recall(self._store, self.search, context, budget, progress)
         if reinforce and not self._store.past:
             readings = Readings(self._store.whole())
@@ -176,6 +251,11 @@ class Workspace:
     def rebuild(self) -> int:
         """Makes the current state anew from the history, and counts its records."""
         return self._store.rebuild()
+
+    def _reading(self, store: Store) -> Self:
+        seen = object.__new__(type(self))
+        seen._attach(store)
+        return seen
 
     def close(self) -> None:
         """Lets go of the file now, rather than after a second of idleness. Later calls open it again."""

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from memstudio.core.folders import default_workspace
 from memstudio.core.model import times
@@ -32,12 +33,13 @@ from memstudio.core.store.scratch import Scratch
 from memstudio.core.store.sight import Sight
 from memstudio.core.store.store import Store
 from memstudio.core.store.view import View
-from memstudio.core.workspace.agent_queries import AgentQueries
 from memstudio.core.workspace.compartments import agent_named
 from memstudio.core.workspace.gravity import Readings
-from memstudio.core.workspace.recalling import recall
-from memstudio.core.workspace.searching import Search
 from memstudio.core.workspace.submissions import read_submission
+
+if TYPE_CHECKING:
+    from memstudio.core.workspace.agent_queries import AgentQueries
+    from memstudio.core.workspace.searching import Search
 
 T = TypeVar("T")
 _CHARACTERS_IN_A_TOKEN = 4
@@ -53,9 +55,19 @@ class AgentMemory:
         self._fingerprint: object = None
         self.scratch = Scratch(self._store.work_folder, self.agent, self.setting)
         self._seen = self._store.seen_by(Audience(include_unreviewed=True, agent=self.agent))
-        self._search = Search(self._seen)
-        self._queries = AgentQueries(self._seen, self._search)
         self.readings = Readings(self._store)
+
+    @cached_property
+    def _search(self) -> "Search":
+        from memstudio.core.workspace.searching import Search
+
+        return Search(self._seen)
+
+    @cached_property
+    def _queries(self) -> "AgentQueries":
+        from memstudio.core.workspace.agent_queries import AgentQueries
+
+        return AgentQueries(self._seen, self._search)
 
     @property
     def work_folder(self) -> Path:
@@ -87,6 +99,8 @@ class AgentMemory:
         return self._noted(telling.tell_named(sight, list(names), budget))
 
     def recall(self, context: str, budget: int) -> Recollection:
+        from memstudio.core.workspace.recalling import recall
+
         most = self.setting("agents.reply_characters") // _CHARACTERS_IN_A_TOKEN
         recollection, entities = recall(self._seen, self._search, context, min(budget, most), silent)
         self.readings.note(entities)
