@@ -1,9 +1,12 @@
 """What an export would keep back or alter, record by record."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from __future__ import annotations
 
-from memstudio.core.model.results import ExportReport
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from memstudio.core.model.results import ExportReport
 
 
 class Reason(NamedTuple):
