@@ -104,7 +104,7 @@ class ClaimPanel(Panel):
         self.origin = ElidingLabel(role="small", colour="muted")
         self.warnings = WrappingLabel(colour="warning")
         self.flags = FlagNotes()
-        self.pair = action_button(studio.actions, "show_pair", "See the two side by side", "C", "quiet")
+        self.pair = action_button(studio.actions, "show_pair", "Compare", "C", "quiet")
         self.suspicion = WrappingLabel(role="small", colour="muted")
         self.suspicion.setToolTip("The estimated chance that you would quarantine this claim.")
         self.suspicion.hide()

@@ -71,8 +71,8 @@ class FilterBar(QWidget):
         self.chips.chosen.connect(self.choose_view)
         self._batch: ClaimFilter | None = None
         """A group or saved filter that says more than the menus can."""
-        self.batch = Button("", self.widen, "quiet", "0")
-        self.batch.setToolTip("Clear the filters")
+        self.batch = Button("", self.widen, "quiet")
+        self.batch.setToolTip("Clear the filters (0)")
         self.batch.hide()
         self.flags = self._menu("Flag", _FLAG_TITLES, saved.get("flag"))
         self.orders = self._menu("Order", ORDERS, saved.get("order"))
@@ -134,7 +134,7 @@ class FilterBar(QWidget):
         self._batch = None
         if self.where != where:
             self._batch = replace(where, flag=None if self._flag() else where.flag)
-        self.batch.setText(f"Only {one_line(title, 28)}  ×")
+        self.batch.setText(f"Only {one_line(title, 22)}  ×")
         self._announce()
 
     def choose_order(self, order: str) -> None:

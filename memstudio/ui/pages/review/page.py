@@ -68,6 +68,9 @@ class ReviewPage(Page):
             )
 
     def refresh(self, from_elsewhere: bool) -> None:
+        for name, tab in self.tab_bar.tabs.items():
+            if name != self.tab:
+                tab.set_count(None)  # A hidden tab reads nothing, so its count is no longer known.
         for view in self.views.values():
             view.refresh()
 

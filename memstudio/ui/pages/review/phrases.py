@@ -49,7 +49,7 @@ def claim_tags(claim: Claim, is_current: bool) -> list[Tag]:
 
 
 def suspicion_of(score: float, reasons: list[str]) -> str:
-    return "\n".join([f"Suspicion {score:.0%}", *(f"•  {reason}" for reason in reasons)])
+    return dotted(f"Suspicion {score:.0%}", " ".join(reasons))
 
 
 def flagged_among(flagged: int) -> str:

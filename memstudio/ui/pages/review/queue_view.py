@@ -101,6 +101,7 @@ class QueueView(Page):
             self.feed.refresh()  # A decision made on another tab is still on its way.
         super().showEvent(event)
         self.suspicion.resume()
+        self._counts_timer.start()
 
     def request_pair(self) -> None:
         self.pair_requested.emit(self.queue.claim)

@@ -27,6 +27,8 @@ class Search(QObject):
     ) -> None:
         super().__init__(view)
         self._studio, self._view, self._title, self._work = studio, view, title, work
+        self.is_light = False
+        """The work is one query, which ends sooner than a process would start."""
         self._job: Job | None = None
         self._is_due = self._is_starting = self._is_large = False
         self._wait = QTimer(self, singleShot=True)
@@ -71,7 +73,7 @@ class Search(QObject):
             if self._job is job:
                 self._end(signal, outcome)
 
-        self._is_starting, self._is_large = False, is_large(status)
+        self._is_starting, self._is_large = False, is_large(status) and not self.is_light
         done, fail = partial(end, self.found), partial(end, self.failed)
         job = self._job = self._studio.run(self, self._title, self._work(), done, fail, large=self._is_large)
 

@@ -53,7 +53,7 @@ class SpotCheckPanel(GlancedPanel):
         self._skipped: list[str] = []
         self.title = ElidingLabel(role="title")
         self.rate, self.box = ErrorRate(), ClaimBox(studio)
-        self.outlook = WrappingLabel(colour="muted")
+        self.outlook = WrappingLabel()
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAccessibleName("Spot check")
 
@@ -85,9 +85,9 @@ class SpotCheckPanel(GlancedPanel):
             foot.addWidget(button, 1)
         self.body.addLayout(head)
         self.body.addWidget(self.rate)
+        self.body.addWidget(self.outlook)
         self.body.addWidget(scrolling(self.box, "The claim to check"), 1)
         self.body.addWidget(self._verdicts)
-        self.body.addWidget(self.outlook)
         self.body.addLayout(foot)
         self.body.addSpacing(_TOAST_ROOM)
 
@@ -164,7 +164,7 @@ class SpotCheckPanel(GlancedPanel):
 def _outlook(reading: _Reading) -> str:
     spot, rate = reading.spot, reading.spot.estimate
     if not reading.waiting:
-        return "Nothing of this batch is waiting any more."
+        return "Nothing is left of this batch. Claims that arrived or came back since are in the groups."
     if spot.waiting or rate is None:
         return f"{number(len(spot.waiting))} to go. The estimate is sound once the whole sample is decided."
     low, high = (

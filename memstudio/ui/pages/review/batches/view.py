@@ -59,7 +59,7 @@ class BatchesView(QWidget):
         self.check.failed.connect(self._show_refusal)
         self.ways.chosen.connect(self._group_by)
         self.list.chosen.connect(self._move_to)
-        filters.changed.connect(self._start_over)
+        filters.changed.connect(self._search.ask)
         studio.travelled.connect(self._start_over)
         self._start_over()
 
@@ -172,6 +172,7 @@ class BatchesView(QWidget):
     def _start_over(self) -> None:
         self.groups, self._position = [], 0
         self.empty.title.setText("Counting…")
+        self._search.is_light = self.ways.current in ("agent", "import")
         self._search.abandon()
         self._search.ask()
         self._show_check(None)

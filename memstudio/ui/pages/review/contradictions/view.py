@@ -58,6 +58,7 @@ class ContradictionsView(QWidget):
         self._lay_out()
         self.setFocusProxy(self.list)
         self.list.chosen.connect(self._move_to)
+        studio.actions.triggered.connect(self._follow_action)
         studio.travelled.connect(self._start_over)
         self._search.ask()
         self._sync()
@@ -70,7 +71,7 @@ class ContradictionsView(QWidget):
             self._own_write = False
             self._search.postpone(_PAUSE)
         else:
-            self._search.ask()
+            self._search.ask(_PAUSE if self.isVisible() else 0)
 
     def seek(self, claim: Claim) -> None:
         """Goes to its pair, now or when the search ends."""
@@ -153,6 +154,11 @@ class ContradictionsView(QWidget):
         self._studio.write(self, write, self._note_saved, self._show_refusal)
         self._sync()
 
+    def _follow_action(self, action_id: str) -> None:
+        if action_id in ("edit.undo", "edit.redo"):
+            self._search.abandon()
+            self._search.ask()
+
     def _note_saved(self, change: Change) -> None:
         self._own_write = bool(change.seq) and self.isVisible()
 
@@ -168,6 +174,7 @@ class ContradictionsView(QWidget):
         self._search.abandon()
         self.docket, self._sought = Docket(), None
         self.empty.title.setText("Looking for contradictions…")
+        self._search.ask()
         self._sync()
 
     def _show_failure(self, error: Exception) -> None:
@@ -197,7 +204,7 @@ class ContradictionsView(QWidget):
     def _show_pair(self, pair: Contradiction) -> None:
         self.title.setText(pair.reason)
         for side, claim, copies in zip(self.sides, pair.claims, pair.copies, strict=True):
-            more = [Tag(f"{counted(copies, 'more copy')}")] * bool(copies)
+            more = [Tag(counted(copies, "more copy"))] * bool(copies)
             side.show_claim(claim, *more, known_flag="conflict")
         left, right = (side.words for side in self.sides)
         left.spans, right.spans = differing_spans(left.text(), right.text())
