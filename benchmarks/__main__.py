@@ -8,13 +8,14 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks import agents, codex, flow, layout, main_job
+from benchmarks import agents, codex, flow, layout, main_job, retrieval, search
 from benchmarks.comparison import Comparison
 from benchmarks.usual_graph import write_memory_file
 from memstudio import Workspace
 
 _FRAME = 0.016
-_CODEX = Path(__file__).parents[2] / "shared" / "data" / "codex"
+_DATA = Path(__file__).parents[2] / "shared" / "data"
+_MODEL = Path(__file__).parents[1] / ".model_cache" / "models" / "all-MiniLM-L6-v2"
 
 
 class Bench:
@@ -65,8 +66,12 @@ class Bench:
     def _agents(self, workspace: Workspace, folder: Path) -> Iterator[Comparison]:
         return agents.measure_agents(workspace.path, self._memory_file, folder)
 
+    def _search(self, workspace: Workspace, folder: Path) -> Iterator[Comparison]:
+        return search.measure_search(workspace)
 
-GROUPS = ["import", "approve", "datasets", "window", "flow", "canvas", "layout", "agents", "codex"]
+
+_TIMED = ["import", "approve", "datasets", "window", "flow", "canvas", "layout", "agents", "search"]
+GROUPS = [*_TIMED, "codex", "retrieval"]
 
 
 def main() -> None:
@@ -76,7 +81,21 @@ def main() -> None:
     )
     parser.add_argument("--entities", type=int, default=100_000)
     parser.add_argument(
-        "--codex", type=Path, default=_CODEX, metavar="FOLDER", help="holds CoDEx's s/ and m/"
+        "--codex", type=Path, default=_DATA / "codex", metavar="FOLDER", help="holds CoDEx's s/ and m/"
+    )
+    parser.add_argument(
+        "--real",
+        type=Path,
+        default=_DATA / "real",
+        metavar="FOLDER",
+        help="holds the files that questions.toml names",
+    )
+    parser.add_argument(
+        "--model",
+        type=Path,
+        default=_MODEL,
+        metavar="FOLDER",
+        help="the embedding model (default: the tests')",
     )
     arguments = parser.parse_args()
     if unknown := set(arguments.groups) - set(GROUPS):
@@ -85,10 +104,12 @@ def main() -> None:
     print(f"Python {platform.python_version()}; {os.cpu_count()} cores")
     with tempfile.TemporaryDirectory() as folder:
         os.environ["MEMSTUDIO_HOME"] = folder
-        if timed_groups := [group for group in groups if group != "codex"]:
+        if timed_groups := [group for group in groups if group in _TIMED]:
             _report_speed(timed_groups, arguments.entities, Path(folder))
         if "codex" in groups:
             _report_accuracy(arguments.codex, Path(folder))
+        if "retrieval" in groups:
+            _report_recall(arguments.real, arguments.model, Path(folder))
 
 
 def _report_speed(groups: list[str], entities: int, folder: Path) -> None:
@@ -110,6 +131,18 @@ def _report_accuracy(data: Path, folder: Path) -> None:
         _print_row(
             row.name, row.method, f"{row.accuracy:.3f}", str(row.goal), _time(row.seconds), met=row.met
         )
+
+
+def _report_recall(data: Path, model: Path, folder: Path) -> None:
+    if not retrieval.has_files(data):
+        print(f"\nRetrieval is skipped: {data} lacks its memory files. Name their folder with --real.")
+        return
+    rows = list(retrieval.measure_retrieval(data, model, folder))
+    print("\n| Asked (model-labelled) | Search | Recall at 1 | at 5 | at 10 |\n|---|---|---|---|---|")
+    for row in rows:
+        print(f"| {row.asked} | {row.method} | {' | '.join(f'{share:.2f}' for share in row.shares)} |")
+    if all(row.method != "fused" for row in rows):
+        print(f"\nFused search is skipped: it needs the semantic extra, and a model in {model} or --model.")
 
 
 def _print_row(*cells: str, met: bool) -> None:
