@@ -23,7 +23,7 @@ def review_actions(page: "QueueView") -> list[Action]:
         repeats: bool = False, separated: bool = False,
     ) -> None:  # fmt: skip
         actions.append(
-            Action(f"review.{name}", title, handler, keys, enabled, page.id, "Review", separated, repeats)
+            Action(f"review.{name}", title, handler, keys, enabled, "review", "Review", separated, repeats)
         )
 
     def free() -> bool:

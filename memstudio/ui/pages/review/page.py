@@ -71,6 +71,7 @@ class ReviewPage(Page):
         for name, tab in self.tab_bar.tabs.items():
             if name != self.tab:
                 tab.set_count(None)  # A hidden tab reads nothing, so its count is no longer known.
+        self.queue_view.refresh(from_elsewhere)
         for view in self.views.values():
             view.refresh()
 

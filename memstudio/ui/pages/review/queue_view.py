@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QVBoxLayout, QWidget
 from memstudio.core.model.errors import RefusedError
 from memstudio.core.model.results import Dossier
 from memstudio.ui.inspector import Inspector
-from memstudio.ui.pages.page import Page
 from memstudio.ui.pages.review import phrases
 from memstudio.ui.pages.review.card_list import CardList
 from memstudio.ui.pages.review.card_view import CardView
@@ -41,17 +40,18 @@ class _Stack(QStackedWidget):
         return False
 
 
-class QueueView(Page):
+class QueueView(QWidget):
     """Like a page, it reads nothing while hidden and catches up when shown."""
 
-    id = "review"
     pair_requested = Signal(object)
     """The reviewer wants to see this claim beside the one that it conflicts with."""
     counted = Signal(object)
     """How many claims wait under the present filter, or None."""
 
     def __init__(self, studio: Studio) -> None:
-        super().__init__(studio)
+        super().__init__()
+        self.studio = studio
+        self._is_stale = False
         self.feed = Feed(studio, self)
         self.queue = self.feed.queue
         self.filters = FilterBar(studio.remembered)
@@ -87,6 +87,9 @@ class QueueView(Page):
         studio.actions.add(*review_actions(self))
 
     def refresh(self, from_elsewhere: bool) -> None:
+        if not self.isVisible():
+            self._is_stale = True
+            return
         if from_elsewhere:
             self.feed.refresh()
         self.suspicion.refresh(from_elsewhere)
@@ -99,7 +102,9 @@ class QueueView(Page):
             self.feed.reread_current()  # It may have been edited on another page.
         elif self.studio.tasks.unsaved:
             self.feed.refresh()  # A decision made on another tab is still on its way.
-        super().showEvent(event)
+        if self._is_stale:
+            self._is_stale = False
+            self.refresh(True)
         self.suspicion.resume()
         self._counts_timer.start()
 
