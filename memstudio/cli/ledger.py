@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from memstudio.cli.invocation import Invocation, as_agent_option, given, limit_option, runs
-from memstudio.cli.terminal import columns
+from memstudio.cli.terminal import columns, warn
 from memstudio.core.model.sentences import counted
 from memstudio.core.model.vocabulary import CATEGORIES, VISIBILITIES, Category
 
@@ -56,6 +56,10 @@ def add(invocation: Invocation, text: str, category: Category, **fields: Any) ->
     Example:
       memstudio ledger add 'We promised a refund by Friday' --category promise --trigger refund
     """
+    if not (fields["entity"] or fields["triggers"] or fields["trigger_entities"]):
+        warn(
+            "With no --trigger, --trigger-entity or --entity, only the word “ledger” brings it up in recall."
+        )
     invocation.answer_change(invocation.workspace.ledger.add(text, category, **given(**fields)))
 
 

@@ -22,7 +22,9 @@ def test_each_group_selects_what_it_counted_and_nothing_that_came_later(imported
 
 
 def test_a_saved_filter_travels_with_the_workspace_and_can_be_undone(imported, colleague):
-    where = ClaimFilter(state=None, kind="observation", entities=("Dredger",))
+    where = ClaimFilter(
+        state=None, kind="observation", entities=(imported.entities.get("Dredger").entity.id,)
+    )
     assert imported.batches.save_filter("Mine", where).description == "Saved the filter Mine"
     assert (
         colleague.batches.filters() == {"Mine": where}

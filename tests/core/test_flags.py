@@ -124,3 +124,7 @@ def test_one_side_supersedes_the_other_or_both_stand(disputed):
 def test_many_variants_of_one_statement_are_a_list(workspace, tmp_path):
     workspace.import_files(write_memory(tmp_path / "m.jsonl", {"Log": [f"Fixed bug {n}" for n in range(9)]}))
     assert workspace.contradictions.list().total == 0
+    workspace.review.approve(claim_saying(workspace, "Fixed bug 1"))
+    first, *_ = pairs = workspace.contradictions.list().items
+    workspace.contradictions.keep_both(*first.claims)
+    assert len(pairs) == 8 and workspace.contradictions.list().total == 0

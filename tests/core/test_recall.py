@@ -2,7 +2,7 @@
 
 import pytest
 
-from memstudio import ClaimFilter, EntityFilter, InputError, RefusedError
+from memstudio import ClaimFilter, EntityFilter, InputError, RefusedError, Workspace
 from memstudio.core.model import times
 from memstudio.core.model.agent_calls import EvidencePack, SourceRef
 from memstudio.core.model.ledger import triggers_in
@@ -125,6 +125,36 @@ def test_recall_is_the_same_whether_or_not_hidden_claims_exist(approved, scout, 
     )
 
 
+def test_an_entry_outlives_a_merge_and_a_hidden_link_and_can_be_made_of_known_words(
+    approved, scout, tmp_path
+):
+    approved.ledger.add(
+        "Fuel is owed", "debt", entity="Tide Gauge", trigger_entities="Dredger", triggers="fuel"
+    )
+    approved.merges.apply("Pilot App", ["Dredger"])
+    assert [entry.triggered_by for entry in approved.ledger.triggered("the dredger")] == [("Dredger",)]
+    approved.ledger.pin(approved.ledger.list()[0].id, linked="Pilot App", trigger_entities=[])
+    approved.claims.update("Pilot App", visibility="restricted")
+    approved.export.kglite(tmp_path / "out")
+    with Workspace(tmp_path / "other.memdb") as other:
+        other.import_files(tmp_path / "out")
+        assert [(entry.triggers, entry.linked) for entry in other.ledger.list()] == [(["fuel"], [])]
+    scout.propose(
+        EvidencePack(), claim="Mounted on the north pier", entity="Tide Gauge", ledger={"category": "fact"}
+    )
+    approved.review.approve(ClaimFilter())
+    assert [entry.category for entry in approved.ledger.list()] == ["fact", "debt"]
+
+
+def test_reading_from_behind_a_wall_reinforces_nothing_outside(approved, scout, pass_days):
+    approved.compartments.create("Inside", permeability="osmotic_inward")
+    approved.agents.set("scout", ["Inside"])
+    pass_days(60)
+    assert scout.open_nodes(["Dredger"]).result["entities"]
+    scout.close()
+    assert approved.gravity.of("Dredger").faded
+
+
 def test_a_limited_agent_sees_only_what_it_knows_or_wrote(approved, scout, tmp_path):
     def sees():
         graph = scout.read_graph().result
@@ -140,6 +170,7 @@ def test_a_limited_agent_sees_only_what_it_knows_or_wrote(approved, scout, tmp_p
     assert sees() == (["Tide Gauge", "Pilot App", "Buoy"], ["reads from"])
     assert not {each.reader: each.allowed for each in approved.flow.readers("Dredger")}["agent:scout"]
     approved.export.write(tmp_path / "out", as_agent="scout")
+    approved.audit.case_file(tmp_path / "out" / "case.html", since=1, as_agent="scout")
     assert not any(b"Dredger" in data for data in files_in(tmp_path / "out").values())
 
     assert approved.overlays.add("scout", "Dredger", connections=False).impact.readers[0].exposed == [

@@ -96,10 +96,19 @@ def variants_by_frame(claims: Iterable[Said]) -> dict[Hashable, dict[Hashable, l
 def disputes(claims: Iterable[Said]) -> Iterator[tuple[Dispute, list[Said], list[Said]]]:
     """Each with its two sides, which hold all the claims that say the same."""
     for variants in variants_by_frame(claims).values():
-        if len(variants) <= LONGEST_DISPUTE:
-            for first, second in combinations(variants.values(), 2):
-                if kind := dispute_between(first[0], second[0]):
-                    yield kind, first, second
+        sides = list(variants.values())
+        approved = [side for side in sides if any(each.approval == "approved" for each in side)]
+        pairs: Iterable[tuple[list[Said], list[Said]]] = combinations(sides, 2)
+        if len(sides) > LONGEST_DISPUTE:
+            # An agent must not be able to bury a conflict with a lone approved claim under more variants.
+            pairs = (
+                [(approved[0], side) for side in sides if side is not approved[0]]
+                if len(approved) == 1
+                else ()
+            )
+        for first, second in pairs:
+            if kind := dispute_between(first[0], second[0]):
+                yield kind, first, second
 
 
 def takes_one_target(verb: str, subjects: int, with_one: int, declared: Iterable[str]) -> bool:

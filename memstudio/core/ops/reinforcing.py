@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from memstudio.core.model.flow import check_flow
 from memstudio.core.model.times import DAY
 from memstudio.core.store.edit import Edit
 from memstudio.core.store.gravity import read_gravities, reinforcement_rows
@@ -13,7 +14,11 @@ _WORTH_RECORDING = 1 / 30
 """Of a half-life. A read any sooner would raise gravity by under 3%, so it leaves no trace."""
 
 
-def reinforce(view: View, entities: Sequence[int], *, by_reading: bool) -> Edit:
+def reinforce(view: View, entities: Sequence[int], *, by_reading: bool, agent: str | None = None) -> Edit:
+    """An agent reinforces only what its data may flow to, or gravity would tell of it through a wall."""
+    if agent:
+        boundaries, inside = view.boundaries, view.boundaries.place_of_reader(agent)
+        entities = [key for key in entities if check_flow(inside, boundaries.place_of(key, "")).allowed]
     held, draft = read_gravities(view, entities), view.draft()
     due = held.keys
     if by_reading:

@@ -3,6 +3,7 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from memstudio.core.model.columns import equals
 from memstudio.core.model.errors import ConflictError
 from memstudio.core.model.rows import STATE_COLUMNS, VOID
 from memstudio.core.store.edit import Edit
@@ -18,6 +19,10 @@ def reverse(view: View, kind: str) -> Edit:
         return draft.finish(kind)
     change, latest = step
     earlier, written, present = footprint(view, latest)
+    # Reading goes on regardless, and must neither block an undo nor be taken back by one.
+    earlier, written, present = (
+        rows.filter(pc.invert(equals(rows["kind"], "reinforcement"))) for rows in (earlier, written, present)
+    )
     original = read_events(view, [change])[change]
     if culprit := _last_to_differ(written, present):
         who = read_events(view, [culprit])[culprit].actor

@@ -69,6 +69,7 @@ def fates(view: View, keys: Sequence[int], since: int) -> dict[int, bool | None]
     rows = view.session.rows(
         f"""SELECT r.key, CASE
             WHEN r.approval = 'approved' AND r.kind IN ('edit', 'deletion') THEN false
+            WHEN r.status != '{LIVE}' AND r.key IN ({_copies(view)}) THEN false
             WHEN r.status != '{LIVE}' OR r.approval = 'quarantined' THEN true
             WHEN r.approval = 'approved' THEN (c.text, c.type, r.subject, r.object)
                 IS DISTINCT FROM (was.text, was.type, old.subject, old.object) END
@@ -78,3 +79,11 @@ def fates(view: View, keys: Sequence[int], since: int) -> dict[int, bool | None]
         ) old ON old.key = r.key JOIN contents was ON was.content = old.content"""
     )
     return dict(rows)
+
+
+def _copies(view: View) -> str:
+    """SQL for the claims that gave way to one that says the same and is not quarantined."""
+    return f"""SELECT x.object FROM {view.records} x JOIN contents USING (content)
+        JOIN {view.visible} heir ON heir.key = x.subject
+        WHERE x.kind = 'supersession' AND x.status = '{LIVE}' AND type = 'copy'
+            AND heir.approval != 'quarantined'"""

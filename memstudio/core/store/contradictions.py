@@ -3,10 +3,13 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from memstudio.core.model import times
 from memstudio.core.model.contradictions import Dispute, Said, disputes, is_settled
 from memstudio.core.model.settings import ontology_from
+from memstudio.core.store.ledger import IS_AN_ENTRY
 from memstudio.core.store.own_records import stored_settings
 from memstudio.core.store.sayings import HOME, at_homes, coexisting, read_said, without_many_targets
+from memstudio.core.store.session import literal
 from memstudio.core.store.view import View, has_lapsed
 
 
@@ -41,11 +44,20 @@ def read_disputed(view: View) -> Disputed:
 
 
 def copies_of(view: View, key: int) -> list[int]:
-    """The observations or relations that say the same as one."""
-    home = view.session.value(f"SELECT {HOME} FROM {view.records} WHERE key = {key}")
-    neighbours = read_said(view, f"{_is_standing()} AND {at_homes(view, [home])}")
+    """The claims that say the same as one, for the same readers. A ledger entry is never a mere copy."""
+    (own,) = view.session.named_rows(
+        f"SELECT {HOME} AS home, visibility FROM {view.records} WHERE key = {key}"
+    )
+    alike = f"visibility IS NOT DISTINCT FROM {literal(own['visibility'])}"
+    neighbours = read_said(view, f"{_is_standing()} AND {alike} AND {at_homes(view, [own['home']])}")
     gists = {each.gist for each in neighbours if each.key == key}
-    return [each.key for each in neighbours if each.gist in gists and each.key != key]
+    copies = [each.key for each in neighbours if each.gist in gists and each.key != key]
+    entries = view.session.keys(
+        f"""SELECT r.key FROM {view.records} r JOIN contents USING (content)
+        WHERE {view.session.among("r.key", copies)} AND {IS_AN_ENTRY}"""
+    )
+    walls, *others = view.boundaries.holding([key, *copies])
+    return [each for each, held in zip(copies, others, strict=True) if held == walls and each not in entries]
 
 
 def stated_pairs(view: View) -> list[tuple[int, int]]:
@@ -62,7 +74,7 @@ def stated_pairs(view: View) -> list[tuple[int, int]]:
 
 
 def _is_standing() -> str:
-    return f"approval != 'quarantined' AND NOT {has_lapsed()}"
+    return f"approval != 'quarantined' AND NOT {has_lapsed()} AND coalesce(expires > {times.now()}, true)"
 
 
 def _standing(claim: Said) -> tuple[bool, int]:

@@ -51,7 +51,9 @@ def agent_summaries(view: View) -> list[AgentSummary]:
         ) GROUP BY author ORDER BY last DESC, author"""
     )
     boundaries = view.boundaries
-    silent = sorted(boundaries.actors.keys() - {row[0] for row in written})
+    overlaid = f"SELECT DISTINCT author FROM {view.records} WHERE kind = 'overlay' AND status = 'live'"
+    known = boundaries.actors.keys() | {name for (name,) in view.session.rows(overlaid)}
+    silent = sorted(known - {row[0] for row in written})
     return [
         AgentSummary(
             name,

@@ -15,7 +15,7 @@ from memstudio.core.model.screens import Keys
 from memstudio.core.model.vocabulary import DEFAULT_VISIBILITY, PROPOSAL_KINDS
 from memstudio.core.store.boundaries import walled_off
 from memstudio.core.store.session import literal
-from memstudio.core.store.view import View, has_lapsed, signed_by
+from memstudio.core.store.view import View, has_lapsed, signed_by, unknown_sql
 
 _REASONS = [None, *LEFT_OUT]
 _ATTACHED = _REASONS.index("attached")
@@ -151,6 +151,7 @@ class Disclosure:
         sealed = f"""kind IN ('compartment', 'actor', 'membership') OR permeability = 'closed'
             OR {once_walled}
             OR (kind = 'entity' AND {walled_off(self._session, self._view.boundaries, agent)})"""
+        unknown = unknown_sql(self._session, "records", agent) if agent else "false"
         may_wait = str(audience.include_unreviewed)
         if agent and audience.include_unreviewed:
             may_wait = signed_by("records", f"author = {literal(agent)}")
@@ -158,6 +159,7 @@ class Disclosure:
             WHEN role = 'bookkeeping' THEN 'housekeeping'
             WHEN NOT {audience.include_sealed} AND ({sealed}) THEN 'sealed'
             WHEN role = 'placeholder' THEN NULL
+            WHEN NOT {audience.include_sealed} AND {unknown} THEN 'sealed'
             WHEN kind IN ('compartment', 'actor', 'membership', 'citation', 'authorship') THEN NULL
             WHEN role IS NULL THEN 'housekeeping'
             WHEN {level} NOT IN {self._levels} THEN {level}

@@ -73,7 +73,7 @@ class Purge:
         )"""
 
     def _resting_on(self, key: int) -> list[int]:
-        """The record and those merged into it, what is about them, and their proposals and citations."""
+        """The record and those that gave way to it, with their claims, proposals and citations."""
         merged = self._session.keys(
             f"""SELECT DISTINCT key FROM contents WHERE id IN (
                 SELECT unnest(body->>'$.merged_ids[*]') FROM contents WHERE key = {key}
@@ -86,8 +86,13 @@ class Purge:
                 f"SELECT key FROM records WHERE {self._session.among(end, front)}"
                 for end in ("subject", "object")
             )
+            copies = f"""SELECT object FROM records JOIN contents USING (content)
+                WHERE kind = 'supersession' AND type = 'copy' AND {self._session.among("subject", front)}
+                AND object IN (SELECT key FROM records WHERE status != '{LIVE}')"""
             front = [
-                each for each in self._session.keys(" UNION ".join(sides)).tolist() if each not in doomed
+                each
+                for each in self._session.keys(" UNION ".join([*sides, copies])).tolist()
+                if each not in doomed
             ]
             doomed.update(front)
         return sorted(doomed)

@@ -29,7 +29,11 @@ def with_gravity(view: View) -> str:
         SELECT *, greatest(salience, pow(0.5, {half_lives})) AS gravity FROM (
             SELECT e.*, greatest(e.created, x.last) AS reinforced, ({_SALIENCE})::DOUBLE AS salience
             FROM {view.entities} e LEFT JOIN (
-                SELECT subject, max(updated) AS last FROM {_reinforcements(view)} GROUP BY subject
+                SELECT subject, max(last) AS last FROM (
+                    SELECT subject, updated AS last FROM {_reinforcements(view)} UNION ALL
+                    SELECT subject, created FROM {view.visible}
+                    WHERE kind = 'observation' AND approval = 'approved'
+                ) GROUP BY subject
             ) x ON x.subject = e.key
         )
     )"""

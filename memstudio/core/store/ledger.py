@@ -16,6 +16,7 @@ from memstudio.core.model.ledger import (
 )
 from memstudio.core.model.rows import Content
 from memstudio.core.model.vocabulary import CATEGORIES
+from memstudio.core.store.aliases import other_names
 from memstudio.core.store.evidence import hash_of
 from memstudio.core.store.finding import keys_by_id
 from memstudio.core.store.session import literal
@@ -41,10 +42,12 @@ def read_entries(view: View, context: str | None = None) -> list[LedgerEntry]:
     stated = [(row, terms) for row in rows if (terms := terms_in(decode_body(row["body"]).get("extra", {})))]
     ids = [each for _, terms in stated for each in (*terms.trigger_entities, *terms.linked)]
     keys = {record_id: key for record_id, (key, _) in keys_by_id(view, ids).items()}
+    if ids:
+        keys |= {former: key for key, _, merged in other_names(view) for former in merged}
     entities = _entities(view, [*keys.values(), *(row["subject"] for row, _ in stated)])
 
     def seen(record_ids: list[str]) -> list[Content]:
-        return [entities[keys[each]] for each in record_ids if keys.get(each) in entities]
+        return [entities[key] for key in dict.fromkeys(map(keys.get, record_ids)) if key in entities]
 
     entries = []
     for row, terms in stated:

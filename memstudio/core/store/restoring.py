@@ -55,7 +55,9 @@ def gap_to(view: View, state: State) -> Gap:
     differing = session.table(
         f"""SELECT w.*, if({_same_words("w", "c")}, p.content, NULL) AS content
         FROM {wanted} w JOIN {view.records} p USING (key) LEFT JOIN contents c ON c.content = p.content
-        WHERE NOT {_same_words("w", "c")} OR {_row("w", compared)} IS DISTINCT FROM {_row("p", compared)}
+        WHERE w.kind != 'reinforcement' AND (
+            NOT {_same_words("w", "c")} OR {_row("w", compared)} IS DISTINCT FROM {_row("p", compared)}
+        )
         ORDER BY w.key"""
     )
     touched = session.bind(differing.select(["key"]))
@@ -67,7 +69,7 @@ def gap_to(view: View, state: State) -> Gap:
         # A leftover of a retired entity goes too, if the entity returns or its compartment does not.
         surplus=session.table(
             f"""WITH unwanted AS (FROM {view.records} WHERE status = '{LIVE}'
-                AND key NOT IN (SELECT key FROM {wanted})),
+                AND kind != 'reinforcement' AND key NOT IN (SELECT key FROM {wanted})),
             going AS (SELECT key FROM unwanted WHERE key IN (SELECT key FROM {standing(view.records)}))
             FROM unwanted WHERE key IN (FROM going) OR subject IN (FROM {touched})
                 OR object IN (FROM going)"""

@@ -47,9 +47,21 @@ def without_many_targets(view: View, claims: list[Said]) -> list[Said]:
 
 
 def coexisting(view: View) -> set[frozenset[int]]:
-    """The pairs of which a person has said that both stand."""
-    pairs = f"SELECT subject, object FROM {view.records} WHERE kind = 'coexistence' AND status = '{LIVE}'"
-    return set(map(frozenset, view.session.rows(pairs)))
+    """The pairs of which a person has said that both stand, while both are worded as they were then."""
+    pairs = view.session.rows(
+        f"SELECT subject, object, seq FROM {view.records} WHERE kind = 'coexistence' AND status = '{LIVE}'"
+    )
+    if not pairs:
+        return set()
+    among = view.session.among("key", [key for pair in pairs for key in pair[:2]])
+    reworded = dict(
+        view.session.rows(
+            f"""SELECT key, min(seq) FROM contents SEMI JOIN (
+                FROM contents WHERE content IN (SELECT content FROM {view.records} WHERE {among})
+            ) USING (key, text, type) GROUP BY key"""
+        )
+    )
+    return {frozenset((a, b)) for a, b, seq in pairs if max(reworded[a], reworded[b]) <= seq}
 
 
 def _single_verbs(view: View, verbs: list[str]) -> set[str]:

@@ -59,6 +59,11 @@ class Store:
         return self._audience is not None
 
     @property
+    def agent(self) -> str | None:
+        """The one that it reads as."""
+        return self._audience.agent if self._audience else None
+
+    @property
     def is_read_only(self) -> bool:
         return database.is_read_only(self.path)
 

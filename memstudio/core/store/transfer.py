@@ -167,5 +167,8 @@ def _drop_citations(body: dict[str, Any], stored: str, hidden: set[str]) -> list
         return []
     parts = ((part, fields) for part, fields in decode_body(stored).items() if fields != body[part])
     return [
-        (f"{part}.{n}", value) for part, fields in parts for n, value in fields.items() if n not in body[part]
+        (f"{part}.{n}", value)
+        for part, fields in parts
+        for n, value in fields.items()
+        if body[part].get(n, ...) != value
     ]

@@ -236,7 +236,7 @@ class Workspace:
 
         recollection, entities = recall(self._store, self.search, context, budget, progress)
         if reinforce and not self._store.past:
-            readings = Readings(self._store.whole())
+            readings = Readings(self._store.whole(), self._store.agent)
             readings.note(entities)
             readings.save()
         return recollection

@@ -55,7 +55,7 @@ class AgentMemory:
         self._fingerprint: object = None
         self.scratch = Scratch(self._store.work_folder, self.agent, self.setting)
         self._seen = self._store.seen_by(Audience(include_unreviewed=True, agent=self.agent))
-        self.readings = Readings(self._store)
+        self.readings = Readings(self._store, self.agent)
 
     @cached_property
     def _search(self) -> "Search":

@@ -12,7 +12,9 @@ from memstudio.core.model.results import Change
 from memstudio.core.model.texts import quoted
 from memstudio.core.ops.saving import delete_named, save_named
 from memstudio.core.store import batches
+from memstudio.core.store.browsing import ids_of
 from memstudio.core.store.claims import fetch_claims
+from memstudio.core.store.finding import find_claims
 from memstudio.core.store.own_records import named_bodies
 from memstudio.core.store.queue import selected_keys
 from memstudio.core.store.recounting import briefs_of
@@ -78,6 +80,12 @@ class Batches:
         return saved[name]
 
     def save_filter(self, name: str, where: ClaimFilter) -> Change:
+        if where.entities:
+            with self._store.read() as view:  # by id, which outlasts a renaming
+                where = replace(
+                    where,
+                    entities=tuple(sorted(ids_of(view, find_claims(view, where.entities, "entity")[0]))),
+                )
         fields = {key: value for key, value in asdict(where).items() if value is not None or key == "state"}
         return apply(self._store, lambda view: save_named(view, "filter", name, fields))
 

@@ -39,8 +39,8 @@ class Memories:
 class Readings:
     """What a reader has been given since the last batch. A kill loses the batch, and nothing else."""
 
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, store: Store, agent: str | None) -> None:
+        self._store, self._agent = store, agent
         self._entities: set[int] = set()
         self._due = 0.0
 
@@ -58,5 +58,7 @@ class Readings:
         if self._entities:
             self._due = time.monotonic() + BATCH_SECONDS
             with suppress(MemstudioError):
-                self._store.write(lambda view: reinforce(view, sorted(self._entities), by_reading=True))
+                self._store.write(
+                    lambda view: reinforce(view, sorted(self._entities), by_reading=True, agent=self._agent)
+                )
                 self._entities.clear()

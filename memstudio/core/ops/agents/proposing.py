@@ -6,9 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from memstudio.core.model.agent_calls import EvidencePack, SourceRef
+from memstudio.core.model.bodies import decode_body
 from memstudio.core.model.citations import ID_IN_TEXT
 from memstudio.core.model.flow import check_flow
 from memstudio.core.model.graph import Entry
+from memstudio.core.model.ledger import FIELD
 from memstudio.core.model.recall import HASH_SHOWN
 from memstudio.core.model.texts import quoted
 from memstudio.core.ops.agents.amending import Amending
@@ -65,9 +67,16 @@ def propose(call: Call, submission: Submission, pack: EvidencePack) -> int:
     elif kind == "entity":
         key = home = asserting.new_entity(backed).key
     elif kind == "observation":
-        key = home = asserting.observation(
+        made = asserting.observation(
             [ends[0]] if isinstance(ends[0], int) else asserting.known(ends[0]), backed
-        ).key
+        )
+        key = home = made.key
+        if (
+            FIELD in (entry.body or {}).get("extra", {})
+            and key > 0
+            and len(call.sight.visible(np.array([key])))
+        ):
+            key = _pin(call, key, entry)
     else:
         key = home = asserting.relation(ends[0], ends[1], backed).key
     claims = [key]
@@ -80,6 +89,17 @@ def propose(call: Call, submission: Submission, pack: EvidencePack) -> int:
             _require_flow(call, source, claim)
             call.cite(claim, source, reference)
     return key
+
+
+def _pin(call: Call, known: int, entry: Entry) -> int:
+    """Words that the entity has already become an entry by an edit."""
+    if entry.visibility or entry.expires is not None:
+        raise GateError(
+            "The entity already has those words, and an edit cannot restrict them or make them expire. Ask a "
+            "curator to pin that observation."
+        )
+    extra = decode_body(call.content_of(known).body).get("extra", {}) | (entry.body or {})["extra"]
+    return Amending(call).edit(known, {"extra": extra}, {})
 
 
 def _require_editable(call: Call, held: int, submission: Submission, entry: Entry) -> None:
