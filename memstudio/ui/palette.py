@@ -20,7 +20,9 @@ from shiboken6 import isValid
 
 from memstudio.ui import theme
 from memstudio.ui.actions import Actions
+from memstudio.ui.plain_text import one_line
 from memstudio.ui.widgets.badges import AI_SUGGESTED, badge_size, paint_badge
+from memstudio.ui.widgets.highlights import Spans, paint_matches
 from memstudio.ui.widgets.labels import Label, paint_text
 
 _CORNER = (80, 4)  # over the search field that opens it
@@ -37,6 +39,8 @@ class Match:
     title: str
     detail: str = ""
     ai_suggested: bool = False
+    spans: Spans = ()
+    snippet: tuple[str, Spans] = ("", ())
 
 
 Provider = Callable[[str, Callable[[Sequence[Match]], None]], object]
@@ -180,4 +184,8 @@ class _RowDelegate(QStyledItemDelegate):
             size = badge_size(AI_SUGGESTED.text)
             rect.setRight(rect.right() - size.width())
             paint_badge(painter, QPoint(rect.right(), rect.center().y() - size.height() // 2), AI_SUGGESTED)
-        paint_text(painter, rect.adjusted(0, 0, -6, 0), match.title)
+        rect.adjust(0, 0, -6, 0)
+        paint_matches(painter, rect, match.title, match.spans)
+        title = QFontMetrics(theme.font("body")).horizontalAdvance(one_line(match.title)) + 12
+        if match.snippet[0] and title < rect.width():
+            paint_matches(painter, rect.adjusted(title, 0, 0, 0), *match.snippet, "small", "muted")

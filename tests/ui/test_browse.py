@@ -108,7 +108,7 @@ def test_the_selection_survives_sorting_and_changes_from_elsewhere(qtbot, browse
     browser.click("Pilot App", Modifier.ControlModifier)
     browser.click_heading(0)
     assert browser.names == ALL[::-1]
-    browser.click_heading(3)
+    browser.click_heading(5)
     assert browser.names[0] == "Tide Gauge"
     imported.entities.add("Buoy", "Instrument")
     browser.studio.changed.emit(True)
@@ -125,7 +125,7 @@ def test_typing_filters_and_presses_none_of_the_pages_keys(qtbot, browser, impor
     browser.type("north pier")
     qtbot.waitUntil(lambda: browser.names == ["Tide Gauge"])
     assert browser.page.filters.count.text() == "1 of 4"
-    browser.type("ax")
+    browser.type(" -pier")
     qtbot.waitUntil(browser.page.no_match.isVisible)
     assert imported.status().head.seq == 1
     browser.press(Key.Key_Return)

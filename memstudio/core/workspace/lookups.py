@@ -3,6 +3,7 @@
 A long list is its sorted keys, which are cheap; the rows on screen are then fetched by key.
 """
 
+import time
 from collections.abc import Callable, Sequence
 from copy import copy
 from pathlib import Path
@@ -10,7 +11,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from memstudio.core.formats.kglite import is_dataset
+from memstudio.core.formats.reading import is_plain_dataset
+from memstudio.core.model.errors import CancelledError
 from memstudio.core.model.filters import ClaimFilter, EntityFilter, EntityOrder, ReviewOrder
 from memstudio.core.model.profiles import ExportProfile
 from memstudio.core.model.progress import Progress
@@ -25,17 +27,22 @@ from memstudio.core.model.screens import (
     Overview,
     QueueRow,
 )
+from memstudio.core.model.searching import Hit
 from memstudio.core.store import browsing, counting, database, history, queue, transfer
 from memstudio.core.store.claims import fetch_claims
-from memstudio.core.store.finding import find_entity
+from memstudio.core.store.finding import find_entity, keys_by_id
 from memstudio.core.workspace import Workspace
 from memstudio.core.workspace.charting import Charting
 from memstudio.core.workspace.chronicle import Chronicle
 from memstudio.core.workspace.claims import read_dossier
 from memstudio.core.workspace.export_previews import RedactionList, list_redactions, outline_export
+from memstudio.core.workspace.settings import personal_settings
 from memstudio.core.workspace.suspecting import suspicions
 
 T = TypeVar("T")
+
+_LOCK_PATIENCE = 0.3
+_NAMES_TRIED = 20
 
 
 def is_workspace_file(path: Path) -> bool:
@@ -44,8 +51,15 @@ def is_workspace_file(path: Path) -> bool:
 
 
 def is_dataset_path(path: Path) -> bool:
-    """A folder or an envelope, as opposed to a memory file."""
-    return is_dataset(path)
+    """An envelope or a folder of them, as opposed to a memory file, tables or a memory-bank tree."""
+    return is_plain_dataset(path)
+
+
+def most_tokens_for_agents(workspace: Workspace) -> int:
+    """The budget that an agent's recall is held to, whatever it asks for."""
+    from memstudio.core.workspace.agent_memory import _CHARACTERS_IN_A_TOKEN
+
+    return int(str(workspace.settings.get("agents.reply_characters"))) // _CHARACTERS_IN_A_TOKEN
 
 
 def work_at(moment: Moment, work: Callable[..., T], workspace: Workspace, *, progress: Progress) -> T:
@@ -57,7 +71,7 @@ def work_at(moment: Moment, work: Callable[..., T], workspace: Workspace, *, pro
 
 class Lookups:
     def __init__(self, workspace: Workspace) -> None:
-        self._store = workspace._store
+        self._store, self._search = workspace._store, workspace.search
         self.map = Charting(self._store)
         self.history = Chronicle(self._store)
 
@@ -121,6 +135,45 @@ class Lookups:
             keys = browsing.keys_by_name(view, text, limit).tolist()
             rows = browsing.entity_rows(view, keys)
         return [rows[key] for key in keys]
+
+    @property
+    def keeps_indexes(self) -> bool:
+        """Whether an index that another process builds would serve here. It touches no file."""
+        return not (self._store.past or self._store.is_read_only)
+
+    def prepare_search(self, progress: Progress) -> None:
+        """Brings the text index up to date, for any reader."""
+        self._search.text("", progress=progress)
+
+    def catch_up_search(self, most: int) -> bool:
+        """Like `prepare_search`, but gives up rather than index over `most` claims or wait for a lock."""
+        first_call: float | None = None
+
+        def give_up_if_long(stage: str, done: int, total: int) -> None:
+            nonlocal first_call
+            first_call = first_call or time.monotonic()
+            if total > most or (not total and time.monotonic() - first_call > _LOCK_PATIENCE):
+                raise CancelledError
+
+        try:
+            self.prepare_search(give_up_if_long)
+        except CancelledError:
+            return False
+        return True
+
+    def hits_by_key(self, hits: Sequence[Hit]) -> dict[int, Hit]:
+        """In the order given."""
+        with self._store.read() as view:
+            keys = keys_by_id(view, [hit.id for hit in hits])
+        return {keys[hit.id][0]: hit for hit in hits if hit.id in keys}
+
+    def placeholders_named(self, text: str) -> list[int]:
+        """Search finds only claims, and a placeholder is none."""
+        return [row.key for row in self.entities_named(text, _NAMES_TRIED) if row.placeholder] if text else []
+
+    def uses_standard_model(self) -> bool:
+        """Rather than one in a folder that the person chose."""
+        return not personal_settings().get("search.model_folder")
 
     def key_of(self, entity: str) -> int:
         with self._store.read() as view:

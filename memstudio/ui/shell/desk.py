@@ -11,14 +11,16 @@ from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QVBoxLayout, QWidget
 
 from memstudio.core.model.actors import short_name
 from memstudio.core.model.results import Change
-from memstudio.core.model.screens import EntityRow, Overview
+from memstudio.core.model.screens import Overview
 from memstudio.ui.actions import Action
+from memstudio.ui.indexing import indexing_of
 from memstudio.ui.key_list import KeyList
 from memstudio.ui.pages.page import Page
 from memstudio.ui.palette import Match, Palette
 from memstudio.ui.remembered import Remembered
 from memstudio.ui.shell.bars import StatusLine, TopBar
 from memstudio.ui.shell.chores import Chores
+from memstudio.ui.shell.matches import find_matches
 from memstudio.ui.shell.trail import Place, Trail
 from memstudio.ui.shell.travelling import DeskActions, Travelling
 from memstudio.ui.shell.undoing import Undoing
@@ -54,7 +56,6 @@ PAGES = {
     "audit": _Entry("Audit", "Ctrl+5", "AuditPage"),
 }
 _MENUS = ("File", "Edit", "View", "Help")
-_MATCHES = 8
 _MOUSE_STEPS = {Qt.MouseButton.BackButton: "view.back", Qt.MouseButton.ForwardButton: "view.forward"}
 
 
@@ -300,14 +301,19 @@ class Desk(QWidget):
         self.go_to("review")
 
     def _find_entities(self, query: str, deliver: Callable[[Sequence[Match]], None]) -> None:
-        def found(rows: list[EntityRow]) -> None:
-            deliver([Match(row.id, row.name, row.type, row.ai_suggested) for row in rows])
+        indexing = indexing_of(self.studio)
+
+        def found(answer: tuple[list[Match], bool]) -> None:
+            matches, is_ranked = answer
+            if not is_ranked:
+                indexing.notice_backlog()
+            deliver(matches)
 
         def failed(error: Exception) -> None:
             self.banner.show_error(error)
             deliver([])  # an Enter may be waiting for the answer
 
-        search = partial(self.studio.seen_lookups.entities_named, query, _MATCHES)
+        search = partial(find_matches, self.studio.seen, query, indexing.words is not None)
         self.studio.tasks.read(self, search, found, failed, channel="palette")
 
     def _list_keys(self) -> None:

@@ -1,6 +1,6 @@
 """The table's columns, as a model and as they are painted."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from PySide6.QtCore import QRect, Qt
@@ -8,12 +8,15 @@ from PySide6.QtGui import QPainter
 
 from memstudio.core.model.actors import short_name
 from memstudio.core.model.filters import EntityOrder
+from memstudio.core.model.gravity import FADED
 from memstudio.core.model.screens import EntityRow
+from memstudio.core.model.searching import Hit
 from memstudio.ui import theme
 from memstudio.ui.inspector.phrases import PLACEHOLDER
 from memstudio.ui.plain_text import one_line, tooltip
 from memstudio.ui.widgets.badges import Tag, paint_badges, state_tags
 from memstudio.ui.widgets.boundary_tags import compartment_tags
+from memstudio.ui.widgets.highlights import Spans, from_first_match
 from memstudio.ui.widgets.keyed_model import Index, KeyedModel
 from memstudio.ui.widgets.labels import paint_text
 from memstudio.ui.wording import ago, exact_time, number
@@ -56,6 +59,19 @@ def _labels(row: EntityRow) -> list[Tag]:
     return [Tag(label) for label in row.labels[:_LABELS_DRAWN]]
 
 
+def _gravity(row: EntityRow) -> str:
+    return f"{row.gravity:.2f}{' faded' * (row.gravity < FADED)}"
+
+
+def snippet_of(hit: Hit) -> tuple[str, Spans]:
+    """What matched best in it, besides its name."""
+    text, spans = from_first_match(hit.matches[0].text, hit.matches[0].spans) if hit.matches else ("", [])
+    lead = f"{hit.likeness:.0%} alike  ·  " if hit.likeness else ""
+    if not text:
+        return lead.rstrip(" ·"), []
+    return lead + text, [(start + len(lead), end + len(lead)) for start, end in spans]
+
+
 COMPARTMENTS = Column(
     "Compartments",
     150,
@@ -68,6 +84,7 @@ COLUMNS = (
     Column("Name", 200, "name", lambda row: row.name, colour="text", for_placeholders=True),
     Column("Type", 108, "type", lambda row: row.type),
     Column("Approval", 204, "approval", _state_text, _state, for_placeholders=True),
+    Column("Gravity", 88, "gravity", _gravity),
     COMPARTMENTS,
     Column("Observations", 62, "observations", lambda row: number(row.observations), short_title="Obs."),
     Column(
@@ -83,6 +100,12 @@ COLUMNS = (
 
 
 class EntityModel(KeyedModel[EntityRow]):
+    hits: Mapping[int, Hit] | None = None
+    """By key, while it lists what a search found."""
+
+    def hit_at(self, position: int) -> Hit | None:
+        return self.hits.get(self.key_at(position)) if self.hits else None
+
     def columnCount(self, parent: Index | None = None) -> int:
         return 0 if parent is not None and parent.isValid() else len(COLUMNS)
 
@@ -97,6 +120,8 @@ class EntityModel(KeyedModel[EntityRow]):
         return column.title if role == Qt.ItemDataRole.AccessibleTextRole else None
 
     def data(self, index: Index, role: int = 0) -> object:
+        if role == Qt.ItemDataRole.AccessibleDescriptionRole and (hit := self.hit_at(index.row())):
+            return one_line(snippet_of(hit)[0])
         if role not in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole):
             return None
         if (row := self.row_at(index.row())) is None:
@@ -104,5 +129,7 @@ class EntityModel(KeyedModel[EntityRow]):
         column = COLUMNS[index.column()]
         if role == Qt.ItemDataRole.DisplayRole:
             return one_line(column.text_of(row))
+        if column.order == "name" and (hit := self.hit_at(index.row())):
+            return tooltip("\n".join([row.name, *(match.text for match in hit.matches)]))
         whole = {"updated": exact_time(row.updated), "author": row.author}.get(column.order or "")
         return tooltip(whole or column.text_of(row))

@@ -8,14 +8,14 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
 
 from memstudio.core.model.filters import EntityFilter
+from memstudio.core.model.ledger import Reference
 from memstudio.core.model.ontology import TIER_TRUST
 from memstudio.core.model.vocabulary import APPROVALS, VISIBILITIES
 from memstudio.ui.studio import Studio
+from memstudio.ui.widgets.buttons import Chip
 from memstudio.ui.widgets.choices import ChoiceChip, Loader
 from memstudio.ui.widgets.flow_layout import FlowLayout
 from memstudio.ui.widgets.labels import Label, Link
-
-EVERYTHING = EntityFilter(include_placeholders=True)
 
 _FIXED_VALUES: dict[str, Sequence[str]] = {
     "approval": APPROVALS,
@@ -27,8 +27,14 @@ _TYPING_PAUSE = 150
 _MEMORY = "browse/filters"
 
 
+class _NamingChip(Chip):
+    def set_title(self, title: str) -> None:
+        self._title = title
+        self.set_count(None)
+
+
 class FilterBar(QWidget):
-    """`trailing` goes to the right of the text field."""
+    """`trailing` goes to the right of the text field. `clear_link` is for the caller to place."""
 
     changed = Signal()
     finished = Signal()
@@ -37,24 +43,46 @@ class FilterBar(QWidget):
     def __init__(self, studio: Studio, trailing: QWidget) -> None:
         super().__init__()
         self._studio = studio
-        self.search = QLineEdit(placeholderText="Filter by any text (press /)")
-        self.search.setAccessibleName("Filter entities by text")
+        self.search = QLineEdit(placeholderText="Search (press /)")
+        self.search.setAccessibleName("Search entities")
         self.search.installEventFilter(self)
         self.chips = {name: ChoiceChip(name.capitalize(), self._loader(name)) for name in _CHIPS}
+        self.faded, self.by_meaning, self.similar = (
+            Chip("Faded"),
+            Chip("By meaning", "ai"),
+            _NamingChip("", "ai"),
+        )
+        self.faded.setToolTip("Only memories whose gravity has faded (D)")
+        self.by_meaning.setToolTip("Also find what says the same in other words (Ctrl+Shift+F)")
+        self.similar_to: Reference | None = None
+        self.similar.hide()
         self.clear_link = Link("Clear filters", "small")
         self.clear_link.clicked.connect(self.clear)
         self.count = Label("", "small", "muted")
         self._pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE)
         self._pause.timeout.connect(self._announce)
+        self.clear_link.setParent(self)
         self._lay_out(trailing)
         self._restore()
-        self.search.textChanged.connect(lambda: self._pause.start())
+        self.search.textChanged.connect(self._follow_typing)
+        self.faded.clicked.connect(self._announce)
+        self.by_meaning.clicked.connect(self._announce)
+        self.similar.clicked.connect(lambda: self.seek_similar(None))
         for chip in self.chips.values():
             chip.chosen.connect(self._announce)
             chip.chosen.connect(self.finished)
 
     def where(self) -> EntityFilter:
         return EntityFilter(include_placeholders=True, **self._conditions())
+
+    def is_narrowing(self) -> bool:
+        return bool(self._conditions() or self.similar_to)
+
+    def seek_similar(self, entity: Reference | None) -> None:
+        """It takes the place of the text."""
+        self.search.clear()
+        self._set_similar(entity)
+        self._announce()
 
     def clear(self) -> None:
         self.reset()
@@ -63,6 +91,8 @@ class FilterBar(QWidget):
     def reset(self) -> None:
         """Clears without announcing it."""
         self.search.clear()
+        self.faded.setChecked(False)
+        self._set_similar(None)
         for chip in self.chips.values():
             chip.set_value(None)
         self._settle()
@@ -71,6 +101,8 @@ class FilterBar(QWidget):
         """An agent's view starts unfiltered, since a filter can name what it does not see."""
         self._studio.tasks.drop(self, "facets")
         self.search.setText("")  # unlike `clear`, this cannot be undone
+        self.faded.setChecked(False)
+        self._set_similar(None)
         for chip in self.chips.values():
             chip.set_value(None)
             chip.forget_values()
@@ -99,11 +131,12 @@ class FilterBar(QWidget):
         top = QHBoxLayout()
         top.addWidget(self.search, 1)
         top.setSpacing(10)
+        top.addWidget(self.by_meaning)
         top.addWidget(self.count)
         top.addWidget(trailing)
         chips = QWidget()
         flow = FlowLayout(chips)
-        for widget in (*self.chips.values(), self.clear_link):
+        for widget in (*self.chips.values(), self.faded, self.similar):
             flow.addWidget(widget)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
@@ -111,8 +144,18 @@ class FilterBar(QWidget):
         layout.addLayout(top)
         layout.addWidget(chips)
 
+    def _follow_typing(self) -> None:
+        self._set_similar(None)
+        self._pause.start()
+
+    def _set_similar(self, entity: Reference | None) -> None:
+        self.similar_to = entity
+        self.similar.set_title(f"✕  Similar to {entity.name}" if entity else "")
+        self.similar.setChecked(entity is not None)
+        self.similar.setVisible(entity is not None)
+
     def _conditions(self) -> dict[str, Any]:
-        given = {"query": self.search.text().strip()} | {
+        given = {"query": self.search.text().strip(), "faded": self.faded.isChecked()} | {
             name: chip.value for name, chip in self.chips.items()
         }
         return {name: value for name, value in given.items() if value}
@@ -123,19 +166,20 @@ class FilterBar(QWidget):
 
     def _settle(self) -> None:
         self._pause.stop()
-        self.clear_link.setVisible(bool(self._conditions()))
+        self.clear_link.setVisible(self.is_narrowing())
         if self._studio.agent is None:
             self._studio.remembered.set(_MEMORY, self._conditions())
 
     def _restore(self) -> None:
         stored: dict[str, object] = self._studio.remembered.get(_MEMORY, {})
+        self.faded.setChecked(stored.get("faded") is True)
         for name, value in stored.items():
             if isinstance(value, str) and value in _FIXED_VALUES.get(name, [value]):
                 if name == "query":
                     self.search.setText(value)
                 elif name in self.chips:
                     self.chips[name].set_value(value)
-        self.clear_link.setVisible(bool(self._conditions()))
+        self.clear_link.setVisible(self.is_narrowing())
 
     def _loader(self, name: str) -> Loader:
         def load(deliver: Callable[[Sequence[str]], None]) -> None:

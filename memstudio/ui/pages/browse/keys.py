@@ -1,19 +1,19 @@
-"""The page's actions and their keys."""
+"""The Entities tab's actions and their keys."""
 
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from memstudio.ui.actions import Action
-from memstudio.ui.pages.browse.filter_bar import EVERYTHING
+from memstudio.ui.pages.browse.search_line import OFFER_KEY
 
 if TYPE_CHECKING:
-    from memstudio.ui.pages.browse.page import BrowsePage
+    from memstudio.ui.pages.browse.entities import EntitiesView
 
 COMPARTMENT_MENU = ("map", "enclose", "add_to", "remove_from", "associate")
 CONTEXT_MENU = (
-    "edit", "link", "merge", "observe", "approve", "approve_all", "quarantine", "reopen",
-    *COMPARTMENT_MENU, "copy", "copy_ids", "retire",
+    "edit", "link", "merge", "observe", "approve", "approve_all", "quarantine", "reopen", "reinforce",
+    "similar", *COMPARTMENT_MENU, "copy", "copy_ids", "retire",
 )  # fmt: skip
 
 
@@ -25,8 +25,9 @@ class _Entry(NamedTuple):
     enabled: Callable[[], bool] = lambda: True
 
 
-def browse_actions(page: "BrowsePage") -> list[Action]:
+def browse_actions(page: "EntitiesView") -> list[Action]:
     table, chosen, filters, walls = page.table, page.selection, page.filters, page.enclosing
+    line = page.search_line
     actions: list[Action] = []
 
     def has_row() -> bool:
@@ -76,6 +77,7 @@ def browse_actions(page: "BrowsePage") -> list[Action]:
         edits("approve_all", "Approve with its claims", chosen.approve_with_claims, "Shift+A", has_selection),
         edits("quarantine", "Quarantine…", chosen.quarantine, "X", lambda: can("quarantined")),
         edits("reopen", "Reopen", chosen.reopen, "R", lambda: can("unreviewed")),
+        edits("reinforce", "Reinforce", chosen.reinforce, "G", has_selection),
         inspected("rebase", "Re-base the evidence", "B"),
         inspected("fail", "Mark the Gate failed", "Shift+F"),
     )
@@ -92,9 +94,15 @@ def browse_actions(page: "BrowsePage") -> list[Action]:
     )
     add(edits("retire", "Retire", chosen.retire, "Del Ctrl+Backspace", has_selection))
     add(
-        _Entry("find", "Filter by text", filters.focus_search, "Ctrl+F /"),
+        _Entry("find", "Search", filters.focus_search, "Ctrl+F /"),
+        _Entry("meaning", "Search by meaning, or not", filters.by_meaning.click, "Ctrl+Shift+F"),
+        _Entry("similar", "Similar to this", page.show_similar, "Shift+S", has_row),
+        _Entry(
+            "prepare", "Prepare what the search lacks", line.take_offer, OFFER_KEY, lambda: bool(line.remedy)
+        ),
+        _Entry("faded", "Only faded memories, or all", filters.faded.click, "D"),
         _Entry("filter", "Go to the other filters", filters.chips["type"].setFocus, "F"),
-        _Entry("clear", "Clear filters", filters.clear, "C", lambda: filters.where() != EVERYTHING),
+        _Entry("clear", "Clear filters", filters.clear, "C", filters.is_narrowing),
         _Entry("sort", "Sort by…", page.open_sort_menu, "S"),
     )
     add(

@@ -1,17 +1,28 @@
-"""The one read behind the table. It runs on the database thread."""
+"""The one read behind the table. It runs away from the window's thread."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+
+import numpy as np
 
 from memstudio.core.model.filters import EntityFilter, EntityOrder
+from memstudio.core.model.ledger import Reference
+from memstudio.core.model.progress import Progress, silent
 from memstudio.core.model.results import Status
 from memstudio.core.model.screens import EntityRow, Keys
+from memstudio.core.model.searching import Hit, SemanticStatus
 from memstudio.core.model.sentences import counted
 from memstudio.core.workspace import Workspace
 from memstudio.core.workspace.lookups import Lookups
-from memstudio.ui.pages.browse.filter_bar import EVERYTHING
 from memstudio.ui.wording import dotted, number
+from memstudio.ui.work import LARGE_CLAIMS
+
+EVERYTHING = EntityFilter(include_placeholders=True)
+PAGE = 100
 
 _FIRST_ROWS = 64
+_DEEPEST = 2_000
+"""Matches that are sorted, or held to the chips, unless scrolling has asked for more."""
+_WIDENING = 5
 
 
 @dataclass(frozen=True)
@@ -19,17 +30,46 @@ class Query:
     where: EntityFilter
     order: EntityOrder
     descending: bool
+    by_meaning: bool = False
+    similar_to: Reference | None = None
+    best_first: bool = True
+    """Whether a search's own order stands in for `order`."""
+    limit: int = field(default=PAGE, compare=False)
+
+    @property
+    def searches(self) -> bool:
+        return bool(self.where.query or self.similar_to)
+
+    @property
+    def needs_model(self) -> bool:
+        return self.by_meaning or self.similar_to is not None
+
+
+@dataclass(frozen=True)
+class Found:
+    keys: Keys
+    hits: dict[int, Hit] | None = None
+    """None unless it was a ranked search."""
+    more: bool = False
+    notes: list[str] = field(default_factory=list)
+    lacks_index: bool = False
 
 
 @dataclass(frozen=True)
 class Listing:
     query: Query
     """As it was run: without its filter, if that hid the entity that was asked for."""
-    keys: Keys
+    found: Found
     rows: dict[int, EntityRow]
     status: Status
     wanted: int | None
     has_compartments: bool
+    meaning: SemanticStatus | None
+    can_download: bool
+
+    @property
+    def keys(self) -> Keys:
+        return self.found.keys
 
     @property
     def total(self) -> int:
@@ -37,23 +77,70 @@ class Listing:
 
     @property
     def count_text(self) -> str:
-        if self.query.where != EVERYTHING:
-            return f"{number(len(self.keys))} of {number(self.total)}"
+        if self.query.where != EVERYTHING or self.query.similar_to:
+            return f"{number(len(self.keys))}{'+' * self.found.more} of {number(self.total)}"
         missing = self.status.placeholders
         return dotted(
             counted(self.status.entities, "entity"), counted(missing, "placeholder") if missing else ""
         )
 
 
-def read_listing(workspace: Workspace, query: Query, entity: str | None) -> Listing:
+def read_listing(
+    workspace: Workspace, query: Query, entity: str | None, is_indexing: bool, progress: Progress = silent
+) -> Listing:
     lookups = Lookups(workspace)
     compartments = {wall.name for wall in lookups.map.boundaries().walls.values()}
     if query.where.compartment not in compartments:  # renamed, deleted, or another workspace's
         query = replace(query, where=replace(query.where, compartment=None))
     wanted = None if entity is None else lookups.key_of(entity)
-    keys = lookups.entity_keys(query.where, query.order, query.descending)
-    if wanted is not None and wanted not in keys:
-        query = Query(EVERYTHING, query.order, query.descending)
-        keys = lookups.entity_keys(query.where, query.order, query.descending)
-    first = keys[:_FIRST_ROWS].tolist() + ([] if wanted is None else [wanted])
-    return Listing(query, keys, lookups.entity_rows(first), workspace.status(), wanted, bool(compartments))
+    meaning = workspace.search.semantic_status() if query.needs_model else None
+    has_model = meaning is not None and meaning.is_usable
+    if (
+        has_model
+        if query.similar_to
+        else query.searches and not is_indexing and lookups.catch_up_search(LARGE_CLAIMS)
+    ):
+        found = _search(workspace, query, has_model, progress)
+    else:
+        found = _filter(lookups, query)
+    if wanted is not None and wanted not in found.keys:
+        query = replace(query, where=EVERYTHING, similar_to=None)
+        found = _filter(lookups, query)
+    rows = lookups.entity_rows(found.keys[:_FIRST_ROWS].tolist() + ([] if wanted is None else [wanted]))
+    can_download = meaning is not None and lookups.uses_standard_model()
+    return Listing(query, found, rows, workspace.status(), wanted, bool(compartments), meaning, can_download)
+
+
+def _filter(lookups: Lookups, query: Query) -> Found:
+    if query.similar_to:  # and there is no model to find them with
+        return Found(np.zeros(0, np.int64))
+    return Found(lookups.entity_keys(query.where, query.order, query.descending), lacks_index=query.searches)
+
+
+def _search(workspace: Workspace, query: Query, by_meaning: bool, progress: Progress) -> Found:
+    """Asks for ever more matches until enough of them pass the chips."""
+    lookups, text, chips = Lookups(workspace), query.where.query or "", replace(query.where, query=None)
+    passing = None
+    if chips != EVERYTHING or not query.best_first:
+        passing = lookups.entity_keys(chips, query.order, query.descending)
+    deepest = max(_DEEPEST, query.limit)
+    asked = query.limit if query.best_first else deepest
+    while True:
+        if query.similar_to:
+            results = workspace.search.similar(query.similar_to.id, limit=asked, progress=progress)
+        else:
+            results = workspace.search.text(text, by_meaning, limit=asked, progress=progress)
+        hits = lookups.hits_by_key(results.results)
+        keys = np.array([*hits, *([] if results.more else lookups.placeholders_named(text))], np.int64)
+        if passing is not None:
+            keys = keys[np.isin(keys, passing)] if query.best_first else passing[np.isin(passing, keys)]
+        if len(keys) >= query.limit or not results.more or asked == deepest:
+            break
+        asked = min(asked * _WIDENING, deepest)
+    notes = results.notes
+    if results.more and passing is not None and asked == deepest:
+        notes = [
+            f"These are from the best {number(asked)} matches only. Add a word, or type a filter.",
+            *notes,
+        ]
+    return Found(keys, hits, results.more, notes)

@@ -102,6 +102,11 @@ class Selection:
         ids = self.ids()
         self._write(lambda: self._studio.workspace.relations.associate(ids()))
 
+    def reinforce(self) -> None:
+        keys = self._table.selected_keys()
+        fault = "A placeholder has no gravity to reinforce. Describe it first."
+        self._write(lambda: self._studio.workspace.gravity.reinforce(self._described_ids(keys, fault)))
+
     def copy_name(self) -> None:
         if row := self._table.current_row():
             copy(self._studio, row.name, "the name")
@@ -123,15 +128,14 @@ class Selection:
 
     def _claims(self) -> Callable[[], Entity | list[str]]:
         shown, keys = self._shown(), self._table.selected_keys()
-        return lambda: shown or self._ids_without_placeholders(keys)
+        fault = "A placeholder is not a claim, so there is nothing to decide. Describe it first."
+        return lambda: shown or self._described_ids(keys, fault)
 
-    def _ids_without_placeholders(self, keys: Keys) -> list[str]:
+    def _described_ids(self, keys: Keys, fault: str) -> list[str]:
         lookups = self._studio.lookups
         described = keys[np.isin(keys, lookups.entity_keys(EntityFilter(), "created", False))]
         if not len(described):
-            raise InputError(
-                "A placeholder is not a claim, so there is nothing to decide. Describe it first."
-            )
+            raise InputError(fault)
         return lookups.ids_of(described.tolist())
 
     def _write(self, change: Callable[[], Change]) -> None:

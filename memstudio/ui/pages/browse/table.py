@@ -3,20 +3,23 @@
 from collections.abc import Mapping
 
 import numpy as np
-from PySide6.QtCore import QItemSelectionModel, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter
+from PySide6.QtCore import QItemSelectionModel, QRect, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from memstudio.core.model.filters import EntityOrder
 from memstudio.core.model.screens import EntityRow, Keys
+from memstudio.core.model.searching import Hit
 from memstudio.ui import theme
-from memstudio.ui.pages.browse.columns import COLUMNS, EntityModel
+from memstudio.ui.pages.browse.columns import COLUMNS, EntityModel, snippet_of
+from memstudio.ui.widgets.highlights import paint_matches
 from memstudio.ui.widgets.keyed_model import Index
 from memstudio.ui.widgets.panels import paint_box
 
-_ROW_HEIGHT = 34
+_ROW_HEIGHT, _SNIPPET_HEIGHT = 34, 18
+_NEAR_THE_END = 20
 _SHIFT, _CONTROL = Qt.KeyboardModifier.ShiftModifier, Qt.KeyboardModifier.ControlModifier
-_LARGEST_FIRST = ("observations", "relations", "updated", "trust", "tier")
+_LARGEST_FIRST = ("observations", "relations", "updated", "trust", "tier", "gravity")
 
 
 class EntityTable(QTableView):
@@ -27,6 +30,7 @@ class EntityTable(QTableView):
 
     selection_changed = Signal()
     sort_changed = Signal()
+    end_neared = Signal()
 
     def __init__(self, rows: EntityModel) -> None:
         super().__init__()
@@ -34,6 +38,8 @@ class EntityTable(QTableView):
         self.selected = np.zeros(0, bool)
         self.order: EntityOrder = "created"
         self.descending = False
+        self.is_ranked = False
+        """Whether the rows are in a search's order instead."""
         self._anchor = 0
         self.setModel(rows)
         self.setItemDelegate(_Cells(self))
@@ -58,6 +64,7 @@ class EntityTable(QTableView):
         header.sectionClicked.connect(self._sort_by_column)
         for place, column in enumerate(COLUMNS):
             header.resizeSection(place, column.width)
+        self.verticalScrollBar().valueChanged.connect(self._watch_end)
 
     @property
     def position(self) -> int:
@@ -97,16 +104,23 @@ class EntityTable(QTableView):
         else:
             self.selection_changed.emit()
 
+    def set_hits(self, hits: Mapping[int, Hit] | None, is_ranked: bool) -> None:
+        self.rows.hits, self.is_ranked = hits, is_ranked
+        self.verticalHeader().setDefaultSectionSize(_ROW_HEIGHT + (_SNIPPET_HEIGHT if hits else 0))
+        self.horizontalHeader().setSortIndicatorShown(not is_ranked)
+        self.viewport().update()
+
     def set_order(self, order: EntityOrder, descending: bool) -> None:
         self.order, self.descending = order, descending
         place = next((place for place, column in enumerate(COLUMNS) if column.order == order), -1)
         direction = Qt.SortOrder.DescendingOrder if descending else Qt.SortOrder.AscendingOrder
-        self.horizontalHeader().setSortIndicatorShown(True)
+        self.horizontalHeader().setSortIndicatorShown(not self.is_ranked)
         self.horizontalHeader().setSortIndicator(place, direction)
 
     def sort_by(self, order: EntityOrder) -> None:
         """The same order again turns it round."""
-        self.set_order(order, not self.descending if order == self.order else order in _LARGEST_FIRST)
+        is_again, self.is_ranked = order == self.order and not self.is_ranked, False
+        self.set_order(order, not self.descending if is_again else order in _LARGEST_FIRST)
         self.sort_changed.emit()
 
     def select(self, position: int, modifiers: Qt.KeyboardModifier = Qt.KeyboardModifier.NoModifier) -> None:
@@ -141,6 +155,20 @@ class EntityTable(QTableView):
         self.selected[:] = True
         self.viewport().update()
         self.selection_changed.emit()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """A snippet runs under all the cells of its row."""
+        super().paintEvent(event)
+        if not self.rows.hits:
+            return
+        left, room = 10 - self.horizontalScrollBar().value(), self.viewport().rect()
+        with QPainter(self.viewport()) as painter:
+            for position in range(max(self.rowAt(0), 0), len(self.rows.keys)):
+                if (top := self.rowViewportPosition(position)) > room.bottom():
+                    break
+                if hit := self.rows.hit_at(position):
+                    line = QRect(left, top + _ROW_HEIGHT - 5, room.width() - 20, _SNIPPET_HEIGHT)
+                    paint_matches(painter, line, *snippet_of(hit), "small", "muted")
 
     def keyboardSearch(self, search: str) -> None:
         """Letters are the page's keys."""
@@ -192,6 +220,10 @@ class EntityTable(QTableView):
         self.horizontalScrollBar().setValue(across)
         self.viewport().update()
 
+    def _watch_end(self, scrolled: int) -> None:
+        if scrolled and scrolled >= self.verticalScrollBar().maximum() - _NEAR_THE_END:
+            self.end_neared.emit()
+
     def _sort_by_column(self, place: int) -> None:
         if order := COLUMNS[place].order:
             self.sort_by(order)
@@ -213,7 +245,10 @@ class _Cells(QStyledItemDelegate):
         if position == table.position and rect.left() <= 0:
             painter.fillRect(0, rect.y(), 3, rect.height(), theme.colour("accent"))
         inside = rect.adjusted(10, 0, -4, 0)
-        if row := table.rows.row_at(position):
+        inside.setHeight(_ROW_HEIGHT)
+        if COLUMNS[index.column()].order == "name" and (hit := table.rows.hit_at(position)):
+            paint_matches(painter, inside, hit.name, hit.name_spans)
+        elif row := table.rows.row_at(position):
             COLUMNS[index.column()].paint(painter, inside, row)
         else:
             paint_box(

@@ -1,0 +1,398 @@
+"""The Entities tab: search and filters above the table, and the inspector beside it."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from PySide6.QtCore import QPoint, Qt, QTimer, Signal
+from PySide6.QtWidgets import QHBoxLayout, QMenu, QSplitter, QStackedWidget, QVBoxLayout, QWidget
+
+from memstudio.core.model.actors import short_name
+from memstudio.core.model.errors import NotFoundError
+from memstudio.core.model.filters import ENTITY_ORDERS, EntityOrder
+from memstudio.core.model.ledger import Reference
+from memstudio.core.model.results import Change
+from memstudio.core.model.screens import EntityRow
+from memstudio.ui.asking import Asking, Question
+from memstudio.ui.indexing import indexing_of
+from memstudio.ui.inspector import Inspector, NewEntity
+from memstudio.ui.pages.browse.columns import COLUMNS, COMPARTMENTS, EntityModel
+from memstudio.ui.pages.browse.enclosing import Enclosing
+from memstudio.ui.pages.browse.filter_bar import FilterBar
+from memstudio.ui.pages.browse.keys import COMPARTMENT_MENU, CONTEXT_MENU, browse_actions
+from memstudio.ui.pages.browse.listing import EVERYTHING, PAGE, Listing, Query, read_listing
+from memstudio.ui.pages.browse.search_hints import SearchHints
+from memstudio.ui.pages.browse.search_line import SearchLine
+from memstudio.ui.pages.browse.selection import Selection
+from memstudio.ui.pages.browse.table import EntityTable
+from memstudio.ui.pages.page import Page
+from memstudio.ui.studio import Studio
+from memstudio.ui.widgets.buttons import Button
+from memstudio.ui.widgets.keyed_model import NO_KEYS
+from memstudio.ui.widgets.labels import ElidingLabel
+from memstudio.ui.widgets.notices import Banner, EmptyState
+from memstudio.ui.widgets.panels import Panel
+from memstudio.ui.wording import dotted, number
+
+_SETTLING = 200
+_GONE = "That entity is no longer in the workspace. If you retired it, Undo brings it back."
+# Those whose first letter is another order's key in the menu.
+_ORDER_TITLES = {"author": "Aut&hor", "tier": "T&ier", "trust": "Tru&st"}
+_COLUMNS_MEMORY = f"browse/columns/{len(COLUMNS)}"  # widths are stored by position
+
+
+class EntitiesView(Page):
+    """`selection.ids()` gives what is selected, for use in a task."""
+
+    id = "browse"
+    entity_shown = Signal(str)
+
+    def __init__(self, studio: Studio) -> None:
+        super().__init__(studio)
+        self._query: Query | None = None
+        self._wanted: str | None = None
+        self._resume_at: int | None = None
+        self._has_travelled = self._has_more = False
+        self._limit, self._best_first = PAGE, True
+        self._indexing, self._asking = indexing_of(studio), Asking(studio, self)
+        self._hints = SearchHints(studio, self)
+        self.search_line = SearchLine(self._indexing)
+        self._new_button = Button("New entity", self.create_entity, key="Ctrl+N")
+        self.filters = FilterBar(studio, self._new_button)
+        self.banner = Banner()
+        self.table = EntityTable(EntityModel(studio.tasks, self._read_rows, self))
+        self.inspector = Inspector(studio)
+        self.selection = Selection(studio, self.table, self.inspector, self.banner)
+        self.enclosing = Enclosing(studio, self.table, self.banner)
+        self._settling = QTimer(self, singleShot=True, interval=_SETTLING)
+        self._lay_out()
+        self._restore()
+        studio.actions.add(*browse_actions(self))
+        self.setFocusProxy(self.table)
+        self._follow_viewer()
+        studio.viewer_changed.connect(self._follow_viewer)
+        studio.travelled.connect(self._follow_moment)
+        self._settling.timeout.connect(self._read_when_free)
+        self._indexing.changed.connect(self._follow_index)
+        self._hints.changed.connect(self.search_line.show_values)
+        self.filters.search.textChanged.connect(self._hints.follow)
+        self.filters.changed.connect(self._refilter)
+        self.table.end_neared.connect(self._read_more)
+        self.filters.finished.connect(self.setFocus)
+        self.table.sort_changed.connect(self._resort)
+        self.table.selection_changed.connect(self._follow_selection)
+        self.table.rows.dataChanged.connect(self._follow_selection)
+        self.table.rows.failed.connect(self._show_failure)
+        self.table.doubleClicked.connect(lambda: studio.actions.trigger("browse.edit"))
+        self.table.customContextMenuRequested.connect(self._open_context_menu)
+
+    def show_entity(self, entity: str) -> None:
+        """Selects the entity with that id and scrolls to it, clearing the filters if they hide it."""
+        self._wanted = entity
+        self.banner.hide()
+        self.inspector.show()
+        self._read()
+        self.setFocus()
+
+    def refresh(self, from_elsewhere: bool) -> None:
+        if not from_elsewhere or self._query is None or self._has_travelled:
+            self._read()
+        elif not self._settling.isActive():
+            self._settling.start()
+
+    def show_similar(self) -> None:
+        if row := self.table.current_row():
+            self.filters.seek_similar(Reference(row.id, row.name))
+
+    def _lay_out(self) -> None:
+        self.no_match = EmptyState(
+            "funnel",
+            "Nothing matches",
+            "No entity meets all of these filters.",
+            Button("Clear filters", self.filters.clear, key="C"),
+        )
+        self._starting_buttons = (
+            Button("Import a memory file", partial(self.studio.actions.trigger, "file.import"), "primary"),
+            Button("New entity", self.create_entity),
+        )
+        self.empty = EmptyState(
+            "table",
+            "No entities yet",
+            "Browse lists everything your agents remember, and lets you correct it.",
+            *self._starting_buttons,
+        )
+        self.unseen = EmptyState(
+            "eye-slash",
+            "This agent sees nothing",
+            "An agent sees its own claims and approved ones, as far as the walls let them through.",
+        )
+        self._views = QStackedWidget()
+        for view in (self.table, self.no_match, self.empty, self.unseen):
+            self._views.addWidget(view)
+        sheet = Panel(padding=6, spacing=4)
+        sheet.body.addWidget(self._views, 1)
+        sheet.body.addWidget(self._make_selection_bar())
+        left = QWidget()
+        left.setMinimumWidth(480)
+        column = QVBoxLayout(left)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(8)
+        column.addWidget(self.filters)
+        under = QHBoxLayout()
+        under.addWidget(self.search_line, 1)
+        under.addWidget(self.filters.clear_link)
+        column.addLayout(under)
+        column.addWidget(self.banner)
+        column.addWidget(sheet, 1)
+        self.inspector.setMinimumWidth(360)
+        self._splitter = QSplitter(childrenCollapsible=False)
+        self._splitter.addWidget(left)
+        self._splitter.addWidget(self.inspector)
+        self._splitter.setStretchFactor(0, 1)
+        self._splitter.setSizes([640, 400])
+        layout = QHBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(self._splitter)
+
+    def _make_selection_bar(self) -> QWidget:
+        self.selection_bar = Panel("card", padding=6)
+        self.selection_count = ElidingLabel("", "strong")
+        row = QHBoxLayout()
+        row.setContentsMargins(8, 0, 0, 0)
+        row.setSpacing(2)
+        row.addWidget(self.selection_count, 1)
+        self._link_button = Button("Link", self.selection.link, "quiet", "L")
+        self._walls_button = Button("Walls  ▾", self._open_compartment_menu, "quiet")
+        self._walls_button.setAccessibleName("Compartments and the map")
+        self._editing_buttons = (
+            Button("Approve", self.selection.approve, "quiet", "A"),
+            Button("Quarantine", self.selection.quarantine, "quiet", "X"),
+            Button("Reopen", self.selection.reopen, "quiet", "R"),
+            Button("Retire", self.selection.retire, "quiet", "Del"),
+        )
+        for button in (self._walls_button, self._link_button, *self._editing_buttons):
+            row.addWidget(button)
+        self.selection_bar.body.addLayout(row)
+        self.selection_bar.hide()
+        return self.selection_bar
+
+    def _restore(self) -> None:
+        remembered = self.studio.remembered
+        header = self.table.horizontalHeader()
+        remembered.restore_layout(_COLUMNS_MEMORY, header)
+        remembered.restore_layout("browse/split", self._splitter)
+        for signal in (header.sectionResized, header.sectionMoved, self._splitter.splitterMoved):
+            signal.connect(self._remember_layout)
+        stored = remembered.get("browse/order", "name")
+        order: EntityOrder = next((order for order in ENTITY_ORDERS if order == stored), "name")
+        self.table.set_order(order, remembered.get("browse/descending", False))
+
+    def _remember_layout(self) -> None:
+        self.studio.remembered.save_layout(_COLUMNS_MEMORY, self.table.horizontalHeader())
+        if not self.inspector.isHidden():
+            self.studio.remembered.save_layout("browse/split", self._splitter)
+
+    def _follow_viewer(self) -> None:
+        """Drops all that was read for the last viewer. The same row is current again if this one sees it."""
+        table = self.table
+        if table.position >= 0:
+            self._resume_at = table.rows.key_at(table.position)
+        self._query = self._wanted = None
+        for owner, channel in ((self, "listing"), (table, "edit")):
+            self.studio.tasks.drop(owner, channel)
+        self._asking.drop()
+        self._limit, self._best_first, self._has_more = PAGE, True, False
+        self.banner.hide()
+        self.search_line.show_listing(None)
+        table.set_hits(None, False)
+        self.filters.follow_viewer()
+        self.filters.count.setText("")
+        table.set_keys(NO_KEYS, {}, rearranged=True)
+        table.rows.forget()
+        self._offer_editing()
+
+    def _follow_moment(self) -> None:
+        """The filters and the current row stay, so that one entity can be followed from event to event."""
+        self._has_travelled = True
+        self.studio.tasks.drop(self.table, "edit")
+        self.banner.hide()
+        self._offer_editing()
+
+    def _offer_editing(self) -> None:
+        for button in (self._new_button, *self._editing_buttons, *self._starting_buttons):
+            button.setEnabled(self.studio.can_edit())
+
+    def _read_rows(self, keys: list[int]) -> dict[int, EntityRow]:
+        return self.studio.seen_lookups.entity_rows(keys)
+
+    def _refilter(self) -> None:
+        self._limit, self._best_first = PAGE, True
+        self.banner.hide()
+        self._read()
+
+    def _read_more(self) -> None:
+        if self._has_more and self._query and self._query.limit == self._limit:
+            self._limit = 2 * max(self._limit, len(self.table.rows.keys))
+            self._read()
+
+    def _follow_index(self) -> None:
+        if self._query and (self._query.searches or self._query.needs_model):
+            self._on_changed(True)
+
+    def _read_when_free(self) -> None:
+        """A busy agent must not keep cancelling a slow search."""
+        if self._asking.is_busy:
+            self._settling.start()
+        else:
+            self._read()
+
+    def _read(self) -> None:
+        self._settling.stop()
+        self._has_travelled = False
+        filters, table, tasks = self.filters, self.table, self.studio.tasks
+        query = Query(
+            filters.where(), table.order, table.descending,
+            filters.by_meaning.isChecked(), filters.similar_to, self._best_first, self._limit,
+        )  # fmt: skip
+        read = partial(read_listing, self.studio.seen, query, self._wanted, self._indexing.words is not None)
+        if query.needs_model:  # loading it takes too long for the database thread
+            tasks.drop(self, "listing")
+            self._asking.ask(Question("Searching", read, self._show_listing, self._show_failure))
+        else:
+            self._asking.drop()
+            tasks.read(self, read, self._show_listing, self._show_failure, channel="listing")
+
+    def _show_listing(self, listing: Listing) -> None:
+        query, found = listing.query, listing.found
+        asked = self.filters.where(), self.filters.similar_to
+        if listing.wanted is not None and (query.where, query.similar_to) != asked:
+            self.filters.reset()
+        elif listing.query.where.compartment != self.filters.where().compartment:
+            self.filters.drop_compartment()
+        self.table.setColumnHidden(COLUMNS.index(COMPARTMENTS), not listing.has_compartments)
+        cleared = self._query is not None and self._query.where != listing.query.where == EVERYTHING
+        rearranged, self._query = listing.query != self._query, listing.query
+        empty = self.unseen if self.studio.agent else self.empty
+        self._show_view(self.table if len(listing.keys) else self.no_match if listing.total else empty)
+        self.filters.count.setText(listing.count_text)
+        self.search_line.show_listing(listing)
+        self._has_more = False  # or the table's own scrolling would ask for more
+        self.table.set_hits(found.hits, found.hits is not None and query.best_first)
+        self.table.set_keys(listing.keys, listing.rows, rearranged)
+        if rearranged and self.table.is_ranked and len(self.selection) == 1 and listing.wanted is None:
+            self.table.select(0)
+        self._has_more = found.more
+        if found.lacks_index:
+            self._indexing.notice_backlog()
+        resume_at, self._resume_at, self._wanted = self._resume_at, None, None
+        if listing.wanted is not None:
+            self._reveal(listing.wanted)
+        elif resume_at is not None and resume_at in listing.keys:
+            self._reveal(resume_at)
+        elif cleared and self.table.position >= 0:
+            self.table.centre_on(self.table.position)
+        self._follow_selection()
+
+    def _show_view(self, view: QWidget) -> None:
+        had_focus = self.hasFocus()
+        self._views.setCurrentWidget(view)
+        self.setFocusProxy(view)
+        if had_focus:
+            self.setFocus()
+
+    def _reveal(self, key: int) -> None:
+        position = self.table.rows.position_of(key)
+        if position is None:
+            self._show_absence()
+            return
+        self.table.centre_on(position)
+        self.table.select(position)
+
+    def _show_absence(self) -> None:
+        if agent := self.studio.agent:
+            self.banner.show_error(f"{short_name(agent)} does not see that entity.", tone="warning")
+        elif self.studio.moment:
+            self.banner.show_error("That entity was not in the workspace then.", tone="warning")
+        else:
+            self.banner.show_error(_GONE, tone="warning")
+
+    def _show_failure(self, error: Exception) -> None:
+        if self._wanted and isinstance(error, NotFoundError):
+            self._wanted = None
+            self._show_absence()
+            self._read()
+        else:
+            self.banner.show_error(error, "Try again", self._read)
+
+    def _follow_selection(self) -> None:
+        count = len(self.selection)
+        is_cut = self._has_more and count == len(self.table.rows.keys)
+        self.selection_count.setText(dotted(f"{number(count)} selected", "more match" if is_cut else ""))
+        self.selection_bar.setVisible(count > 1)
+        self._link_button.setVisible(count == 2 and self.studio.can_edit())
+        if self._wanted:
+            return
+        if not len(self.table.rows.keys):
+            self.inspector.show_entity(None)
+        elif (row := self.table.current_row()) and row.id != self.inspector.entity:
+            self.inspector.show_entity(row.id)
+            self.entity_shown.emit(row.id)
+
+    def _resort(self) -> None:
+        self._best_first = False
+        self.studio.remembered.set("browse/order", self.table.order)
+        self.studio.remembered.set("browse/descending", self.table.descending)
+        self._read()
+
+    def create_entity(self) -> None:
+        sheet = NewEntity(self, self.studio)
+        sheet.saved.connect(self._show_created)
+        sheet.open()
+
+    def _show_created(self, change: Change) -> None:
+        if change.id:
+            self.show_entity(change.id)
+
+    def enter_inspector(self, focus: Callable[[], None]) -> None:
+        self.inspector.show()
+        focus()
+
+    def return_to_table(self) -> None:
+        if self.table.hasFocus():
+            self.table.step(0)
+        self.setFocus()
+
+    def toggle_inspector(self) -> None:
+        self.setFocus()
+        self.inspector.setHidden(not self.inspector.isHidden())
+
+    def _make_menu(self) -> QMenu:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        return menu
+
+    def _open_context_menu(self, place: QPoint) -> None:
+        self._menu_of(CONTEXT_MENU).popup(self.table.viewport().mapToGlobal(place))
+
+    def _open_compartment_menu(self) -> None:
+        menu = self._menu_of(COMPARTMENT_MENU)
+        menu.popup(self._walls_button.mapToGlobal(QPoint(0, -menu.sizeHint().height() - 4)))
+
+    def _menu_of(self, names: Sequence[str]) -> QMenu:
+        menu = self._make_menu()
+        self.studio.actions.fill_menu(menu, *(f"browse.{name}" for name in names))
+        return menu
+
+    def open_sort_menu(self) -> None:
+        menu = self._make_menu()
+        current = None if self.table.is_ranked else self.table.order
+        direction = "descending" if self.table.descending else "ascending"
+        if self.filters.where().query or self.filters.similar_to:
+            menu.addAction("&Best match", self._refilter)
+        for order in ENTITY_ORDERS:
+            title = _ORDER_TITLES.get(order, f"&{order.capitalize()}") + (
+                f"\t{direction}" if order == current else ""
+            )
+            item = menu.addAction(title, partial(self.table.sort_by, order))
+            if order == current:
+                menu.setActiveAction(item)
+        menu.popup(self.table.viewport().mapToGlobal(QPoint(8, 0)))

@@ -1,0 +1,185 @@
+"""The Recall tab: the very text that an agent would be given for a context."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from PySide6.QtWidgets import QHBoxLayout, QPlainTextEdit, QProgressBar, QSpinBox, QStackedWidget, QWidget
+
+from memstudio.core.model.actors import short_name
+from memstudio.core.model.progress import Progress
+from memstudio.core.model.recall import DEFAULT_BUDGET, Recalled, Recollection
+from memstudio.core.workspace import Workspace
+from memstudio.core.workspace.lookups import most_tokens_for_agents
+from memstudio.ui import theme
+from memstudio.ui.asking import Asking, Question
+from memstudio.ui.inspector.commands import copy
+from memstudio.ui.inspector.inputs import ParagraphInput
+from memstudio.ui.inspector.sections import column
+from memstudio.ui.pages.browse.tab import Tab
+from memstudio.ui.plain_text import reveal
+from memstudio.ui.studio import Studio
+from memstudio.ui.widgets.labels import ElidingLabel, Heading, Label, WrappingLabel
+from memstudio.ui.widgets.notices import EmptyState
+from memstudio.ui.widgets.panels import Panel
+from memstudio.ui.widgets.text_table import TextTable
+from memstudio.ui.wording import dotted, number
+
+_LARGEST_BUDGET = 1_000_000
+_KINDS = {"ledger": "Ledger", "entity": "Memory", "observation": "Detail"}
+
+
+@dataclass(frozen=True)
+class Preview:
+    given: Recollection
+    whole: Recollection
+    """What there would be with room for everything."""
+    is_capped: bool
+
+    @property
+    def left_out(self) -> list[Recalled]:
+        given = {item.id for item in self.given.items}
+        return [item for item in self.whole.items if item.id not in given]
+
+
+def read_preview(
+    workspace: Workspace, agent: Workspace | None, context: str, budget: int, progress: Progress
+) -> Preview:
+    """`agent` is its view of `workspace`. Nothing is reinforced."""
+    recall = partial((agent or workspace).recall, context, reinforce=False, progress=progress)
+    allowed = min(budget, most_tokens_for_agents(workspace)) if agent else budget
+    return Preview(recall(budget=allowed), recall(budget=_LARGEST_BUDGET), allowed < budget)
+
+
+class RecallView(Tab):
+    id, menu = "browse.recall", "Recall"
+
+    def __init__(self, studio: Studio) -> None:
+        super().__init__(studio)
+        self.preview: Preview | None = None
+        self._asking = Asking(studio, self)
+        self.context = ParagraphInput("Context", "What the agent is working on, or was just told", lines=3)
+        self.budget = QSpinBox(minimum=1, maximum=_LARGEST_BUDGET, singleStep=100, value=DEFAULT_BUDGET)
+        self.budget.setAccessibleName("Budget in tokens")
+        self.reader = ElidingLabel("", "small", "muted")
+        self.usage = Label("", "strong")
+        self.meter = QProgressBar(textVisible=False)
+        self.meter.setAccessibleName("Tokens used of the budget")
+        self.text = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+        self.text.setAccessibleName("The recalled text")
+        self.text.setFont(theme.font("mono"))
+        self.text.setPlaceholderText("Nothing is recalled for this context within this budget.")
+        self.shortfall = WrappingLabel("", "small", "muted")
+        self.left_out = TextTable("What did not fit", {"Kind": 76, "Entity": 120, "Text": 0})
+        self.add_action("context", "Go to the context", self.context.setFocus, "Ctrl+F /")
+        self.add_action("budget", "Go to the budget", self._focus_budget, "Ctrl+B")
+        self.add_action(
+            "copy", "Copy the recalled text", self._copy, "Ctrl+Shift+C", lambda: bool(self.preview)
+        )
+        self.add_action("leave", "Leave the box", self.left_out.setFocus, "Esc")
+        self._lay_out()
+        self.setFocusProxy(self.context)
+        self.context.edited.connect(self._follow_typing)
+        self.budget.valueChanged.connect(self._follow_typing)
+        self._asking.waiting.connect(lambda: self.reader.setText("Waiting for the search index to be built…"))
+        self.forget()
+
+    def is_busy(self) -> bool:
+        return self._asking.is_busy
+
+    def read(self) -> None:
+        studio, context = self.studio, self.context.text()
+        if not context.strip():
+            self._show(None)
+            return
+        agent = studio.seen if studio.agent else None
+        work = partial(read_preview, studio.workspace, agent, context, self.budget.value())
+        self._asking.ask(Question("Recalling", work, self._show, self._show_failure, needs_index=True))
+
+    def forget(self) -> None:
+        """The context stays, since the point is to compare what agents get for it."""
+        self._asking.drop()
+        self._show(None)
+
+    def _lay_out(self) -> None:
+        budget = QWidget()
+        budget.setFixedWidth(130)
+        column(budget, 4, Label("Budget in tokens", "small", "muted"), self.budget).addStretch()
+        asked = QHBoxLayout()
+        asked.setSpacing(10)
+        asked.addWidget(self.context, 1)
+        asked.addWidget(budget)
+        usage = QHBoxLayout()
+        usage.setSpacing(12)
+        usage.addWidget(self.usage)
+        usage.addWidget(self.meter, 1)
+        usage.addWidget(self.button("copy", "Copy", "quiet"))
+        given, rest = Panel(padding=12), Panel(padding=12)
+        given.body.addLayout(usage)
+        given.body.addWidget(self.text, 1)
+        for widget in (Heading("Did not fit"), self.shortfall):
+            rest.body.addWidget(widget)
+        rest.body.addWidget(self.left_out, 1)
+        self._answer = QWidget()
+        sides = QHBoxLayout(self._answer)
+        sides.setContentsMargins(0, 0, 0, 0)
+        sides.setSpacing(10)
+        sides.addWidget(given, 3)
+        sides.addWidget(rest, 2)
+        self._views = QStackedWidget()
+        purpose = (
+            "Type a context to see the ledger entries and memories that recall hands over, word for word."
+        )
+        self._views.addWidget(EmptyState("brain", "What would an agent have in mind?", purpose))
+        self._views.addWidget(self._answer)
+        layout = column(self, 8, self.reader, self.banner)
+        layout.insertLayout(0, asked)
+        layout.addWidget(self._views, 1)
+
+    def _follow_typing(self) -> None:
+        self._asking.drop()
+        self.pause.start()
+
+    def _focus_budget(self) -> None:
+        self.budget.setFocus()
+        self.budget.selectAll()
+
+    def _copy(self) -> None:
+        if self.preview:
+            copy(self.studio, self.preview.given.text, "the recalled text")
+
+    def _show_failure(self, error: Exception) -> None:
+        self._show(None)
+        self.banner.show_error(error, "Try again", self.read)
+
+    def _show(self, preview: Preview | None) -> None:
+        was, self.preview, agent = self.preview, preview, self.studio.agent
+        whose = (
+            f"What {short_name(agent)} would get"
+            if agent
+            else "What a curator gets. Choose an agent under View as to see theirs"
+        )
+        self.reader.setText(dotted(whose, "a preview reinforces nothing"))
+        self.banner.hide()
+        self._views.setCurrentIndex(int(preview is not None))
+        self.sync_buttons()
+        if preview is None or preview != was:  # or a change elsewhere would scroll to the top
+            self.text.setPlainText(reveal(preview.given.text) if preview else "")
+            left_out = preview.left_out if preview else []
+            self.left_out.set_rows([(_KINDS[item.kind], item.entity, item.text) for item in left_out])
+        if preview:
+            given = preview.given
+            self.usage.setText(f"{number(given.tokens)} of {number(given.budget)} tokens")
+            self.meter.setRange(0, given.budget)
+            self.meter.setValue(given.tokens)
+            self.shortfall.setText(_explain_shortfall(preview))
+
+
+def _explain_shortfall(preview: Preview) -> str:
+    cap = (
+        f" The setting agents.reply_characters holds an agent to {number(preview.given.budget)} tokens."
+        * preview.is_capped
+    )
+    if preview.given.text == preview.whole.text:
+        return f"Everything fits.{cap}"
+    only = "" if preview.left_out else "Only connections were left out. "
+    return f"{only}Everything would take about {number(preview.whole.tokens)} tokens.{cap}"

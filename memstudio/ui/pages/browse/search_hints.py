@@ -1,0 +1,60 @@
+"""Says what can be typed in the search box, and which values a filter has here."""
+
+import re
+from collections.abc import Sequence
+
+from PySide6.QtCore import QObject, Signal
+
+from memstudio.core.model.ontology import TIER_TRUST
+from memstudio.core.model.screens import Facets
+from memstudio.core.model.searching import FILTERS, STATES
+from memstudio.ui.studio import Studio
+from memstudio.ui.wording import dotted
+
+SYNTAX = dotted(f"Filters: {'  '.join(f'{name}:' for name in FILTERS)}", '"a phrase"', "-without")
+
+_LAST_FILTER = re.compile(rf'(?:^|\s)-?({"|".join(FILTERS)}):(?:"([^"]*)|([^\s"]*))$', re.IGNORECASE)
+_FIXED: dict[str, Sequence[str]] = {"is": STATES, "tier": tuple(TIER_TRUST)}
+_FACETS = {"type": "types", "label": "labels", "author": "authors", "in": "compartments"}
+_VALUES_SHOWN = 20
+
+
+class SearchHints(QObject):
+    changed = Signal(str)
+    """The values of the filter that is being typed. Empty if none is."""
+
+    def __init__(self, studio: Studio, parent: QObject) -> None:
+        super().__init__(parent)
+        self._studio, self._text = studio, ""
+        self._facets: Facets | None = None
+        studio.changed.connect(self._forget)
+
+    def follow(self, text: str) -> None:
+        self._text = text
+        typed = _LAST_FILTER.search(text)
+        if typed is None:
+            self.changed.emit("")
+        elif (name := typed[1].lower()) in _FIXED:
+            self.changed.emit(_list_values(name, typed[2] or typed[3] or "", _FIXED[name]))
+        elif self._facets:
+            values = getattr(self._facets, _FACETS[name])
+            self.changed.emit(_list_values(name, typed[2] or typed[3] or "", values))
+        else:
+            self._studio.tasks.read(self, self._studio.seen_lookups.facets, self._keep, channel="facets")
+
+    def _keep(self, facets: Facets) -> None:
+        self._facets = facets
+        self.follow(self._text)
+
+    def _forget(self) -> None:
+        self._studio.tasks.drop(self, "facets")
+        self._facets = None
+
+
+def _list_values(name: str, begun: str, values: Sequence[str]) -> str:
+    if not values:
+        return f"{name}: has no values here."
+    fitting = [value for value in values if begun.casefold() in value.casefold()] or values
+    return "  ".join(
+        f'{name}:"{value}"' if " " in value else f"{name}:{value}" for value in fitting[:_VALUES_SHOWN]
+    )
