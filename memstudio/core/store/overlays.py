@@ -1,5 +1,7 @@
 """Reading overlays. A record's `author` is its agent, and one without a subject limits that agent."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pyarrow as pa
 
@@ -8,6 +10,7 @@ from memstudio.core.model.bodies import decode_body
 from memstudio.core.model.columns import equals
 from memstudio.core.model.flow_results import ReaderImpact
 from memstudio.core.model.overlays import Stance
+from memstudio.core.model.rows import LIVE
 from memstudio.core.model.screens import Keys
 from memstudio.core.store.edit import Edit
 from memstudio.core.store.view import View, overlay_of, unknown_sql
@@ -30,6 +33,20 @@ def stances_of(view: View, agent: str) -> dict[int, Stance]:
     return {key: Stance.model_validate(decode_body(body)) for key, body in rows}
 
 
+def stances_on(view: View, key: int) -> dict[str, Stance]:
+    """By agent."""
+    rows = view.session.rows(
+        f"""SELECT author, body FROM (FROM {_overlays(view)} WHERE subject = {key}) r
+        JOIN contents USING (content) ORDER BY author"""
+    )
+    return {agent: Stance.model_validate(decode_body(body)) for agent, body in rows}
+
+
+def limited_agents(view: View) -> list[str]:
+    rows = view.session.rows(f"SELECT author FROM {_overlays(view)} WHERE subject IS NULL ORDER BY author")
+    return [agent for (agent,) in rows]
+
+
 def unknown_to(view: View, agent: str) -> Keys:
     """The entities that the agent could read, were it not limited to what it knows."""
     seen = _as_agent(view, agent)
@@ -49,14 +66,8 @@ def is_unknown(view: View, agent: str, keys: list[int]) -> bool:
 
 def overlay_impacts(view: View, edit: Edit) -> list[ReaderImpact]:
     """The entities that each agent whose overlay the edit touches would gain and lose by that."""
-    rows = pa.concat_tables([edit.after, edit.created])
-    rows = rows.filter(equals(rows["kind"], "overlay"))
-    if not rows:
-        return []
-    changed, impacts = view.session.bind(rows), []
-    later = f"(FROM {view.records} WHERE key NOT IN (SELECT key FROM {changed}) UNION ALL FROM {changed})"
-    for agent in rows["author"].unique().to_pylist():
-        before, after = (_entities_seen(view, agent, records) for records in (view.records, later))
+    impacts = []
+    for agent, before, after in _sights(view, edit, "entity"):
         gained = np.setdiff1d(after, before)
         first = view.session.among("key", gained[:_NAMES_SHOWN])
         names = [
@@ -65,6 +76,15 @@ def overlay_impacts(view: View, edit: Edit) -> list[ReaderImpact]:
         ]
         impacts.append(ReaderImpact(agent, len(gained), len(np.setdiff1d(before, after)), 0, names))
     return impacts
+
+
+def connection_impact(view: View, edit: Edit) -> tuple[int, int]:
+    """How many relations the edit's overlays would show to their agents, and hide from them."""
+    sights = list(_sights(view, edit, "relation"))
+    return (
+        sum(len(np.setdiff1d(after, before)) for _, before, after in sights),
+        sum(len(np.setdiff1d(before, after)) for _, before, after in sights),
+    )
 
 
 def relations_to_known(view: View, entities: list[int], known: list[int]) -> Keys:
@@ -76,10 +96,26 @@ def relations_to_known(view: View, entities: list[int], known: list[int]) -> Key
     )
 
 
-def _entities_seen(view: View, agent: str, records: str) -> Keys:
+def _overlays(view: View) -> str:
+    return f"(FROM {view.records} WHERE kind = 'overlay' AND status = '{LIVE}')"
+
+
+def _sights(view: View, edit: Edit, kind: str) -> Iterator[tuple[str, Keys, Keys]]:
+    """Each agent whose overlay the edit touches, with the claims that it sees before and after."""
+    rows = pa.concat_tables([edit.after, edit.created])
+    rows = rows.filter(equals(rows["kind"], "overlay"))
+    if not rows:
+        return
+    changed = view.session.bind(rows)
+    later = f"(FROM {view.records} WHERE key NOT IN (SELECT key FROM {changed}) UNION ALL FROM {changed})"
+    for agent in rows["author"].unique().to_pylist():
+        yield agent, _claims_seen(view, agent, view.records, kind), _claims_seen(view, agent, later, kind)
+
+
+def _claims_seen(view: View, agent: str, records: str, kind: str) -> Keys:
     seen = _as_agent(view, agent)
     seen.records = records
-    return view.session.keys(f"SELECT key FROM {seen.visible} WHERE kind = 'entity' AND role = 'claim'")
+    return view.session.keys(f"SELECT key FROM {seen.visible} WHERE kind = '{kind}' AND role = 'claim'")
 
 
 def _as_agent(view: View, agent: str) -> View:

@@ -1,6 +1,7 @@
 """`workspace.overlays`: what each agent knows, and limiting it to that."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from memstudio.core.model.boundaries import Boundaries
@@ -9,7 +10,14 @@ from memstudio.core.model.results import Change
 from memstudio.core.model.texts import several
 from memstudio.core.ops import overlays
 from memstudio.core.store.edit import Edit
-from memstudio.core.store.overlays import overlay_rows, stances_of
+from memstudio.core.store.finding import find_claims
+from memstudio.core.store.overlays import (
+    connection_impact,
+    limited_agents,
+    overlay_rows,
+    stances_of,
+    stances_on,
+)
 from memstudio.core.store.recounting import briefs_of
 from memstudio.core.store.store import Plan, Store
 from memstudio.core.store.view import View
@@ -34,6 +42,23 @@ class Overlays:
             for key, stance in stances.items()
         ]
         return Overlay(name, is_limited, known)
+
+    def holding(self, claim: str) -> list[Overlay]:
+        """The overlay of each agent that knows the claim, cut down to that claim."""
+        with self._store.read() as view:
+            key = find_claims(view, [claim])[0][0]
+            if not (stances := stances_on(view, key)):
+                return []
+            brief, limited = briefs_of(view, [key])[key], limited_agents(view)
+        return [
+            Overlay(agent, agent in limited, [Acquaintance(brief.id, brief.kind, brief.text, **dict(stance))])
+            for agent, stance in stances.items()
+        ]
+
+    def limited(self) -> list[str]:
+        """The agents that are limited to what they know."""
+        with self._store.read() as view:
+            return limited_agents(view)
 
     def add(
         self,
@@ -62,7 +87,13 @@ class Overlays:
         return self._change(lambda view: overlays.limit(view, agent_named(agent), limited), dry_run)
 
     def _change(self, plan: Plan, dry_run: bool) -> Change:
-        def moving_no_wall(view: View) -> tuple[Edit, Boundaries | None]:
-            return plan(view), None
+        opened = closed = 0
 
-        return with_impact(self._store, moving_no_wall, dry_run)
+        def moving_no_wall(view: View) -> tuple[Edit, Boundaries | None]:
+            nonlocal opened, closed
+            edit = plan(view)
+            opened, closed = connection_impact(view, edit)
+            return edit, None
+
+        change = with_impact(self._store, moving_no_wall, dry_run)
+        return replace(change, impact=change.impact and replace(change.impact, opened=opened, closed=closed))

@@ -9,6 +9,7 @@ from memstudio.core.model.actors import short_name
 from memstudio.core.model.flow_results import AgentSummary
 from memstudio.core.model.screens import Overview
 from memstudio.ui.actions import Action, Actions
+from memstudio.ui.dialogs.overlay import OverlayEditor
 from memstudio.ui.studio import Studio
 from memstudio.ui.widgets.badges import Tag
 from memstudio.ui.widgets.buttons import Button
@@ -20,6 +21,7 @@ _COLUMNS = {
     "Agent": 0,
     "Last wrote": 110,
     "Compartments": 210,
+    "Sight": 90,
     "Waiting": 80,
     "Approved": 90,
     "Quarantined": 110,
@@ -37,19 +39,26 @@ class AgentList(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._studio = studio
         self.agents: Sequence[AgentSummary] = ()
+        self._limited: Sequence[str] = ()
         self.table = TextTable("Agents", _COLUMNS)
         self.table.detail.setFixedHeight(0)  # the cells are short
         self.table.followed.connect(self._review)
         self.purpose = WrappingLabel(colour="muted")
         self.review = Button("Review its claims", self._review, "primary", "R")
         self.view_as = Button("View as it", self._view, key="V")
+        self.knowledge = Button("What it knows…", self._edit_overlay, key="K")
         self._keys = Actions(self)
-        steps: dict[str, Callable[[], object]] = {"R": self._review, "V": self._view, "C": self._connect}
+        steps: dict[str, Callable[[], object]] = {
+            "R": self._review,
+            "V": self._view,
+            "K": self._edit_overlay,
+            "C": self._connect,
+        }
         self._keys.add(*(Action(f"agents.{key}", "", step, (key,)) for key, step in steps.items()))
         buttons = QHBoxLayout()
         buttons.addWidget(Button("Connect an agent…", self._connect, key="C"))
         buttons.addStretch()
-        for button in (Button("Close", self.reject, key="Esc"), self.view_as, self.review):
+        for button in (Button("Close", self.reject, key="Esc"), self.knowledge, self.view_as, self.review):
             buttons.addWidget(button)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(24, 20, 24, 18)
@@ -58,7 +67,7 @@ class AgentList(QDialog):
         layout.addWidget(self.purpose)
         layout.addWidget(self.table, 1)
         layout.addLayout(buttons)
-        self.resize(820, 420)
+        self.resize(900, 420)
         self.show_overview(overview, current)
         self.table.setFocus()
 
@@ -66,16 +75,28 @@ class AgentList(QDialog):
         """By name, so that an agent that writes does not move under the pointer."""
         current = current or self._chosen()
         self.agents = sorted(overview.agents, key=lambda agent: agent.name.casefold())
-        self.table.set_rows([_build_row(agent) for agent in self.agents])
-        names = [agent.name for agent in self.agents]
-        self.table.view.selectRow(names.index(current) if current in names else 0)
-        for button in (self.review, self.view_as):
-            button.setEnabled(bool(names))
+        self._fill(current)
+        self._studio.tasks.read(self, self._studio.workspace.overlays.limited, self._mark, channel="limited")
+        for button in (self.review, self.view_as, self.knowledge):
+            button.setEnabled(bool(self.agents))
         self.purpose.setText(
             "Each reads its own claims and the approved ones that its compartments allow."
-            if names
+            if self.agents
             else "No agent has written here yet. Connect one, and its claims will wait for your review."
         )
+
+    def _mark(self, limited: Sequence[str]) -> None:
+        self._limited = limited
+        self._fill(self._chosen())
+
+    def _fill(self, current: str) -> None:
+        self.table.set_rows([_build_row(agent, agent.name in self._limited) for agent in self.agents])
+        names = [agent.name for agent in self.agents]
+        self.table.view.selectRow(names.index(current) if current in names else 0)
+
+    def _edit_overlay(self) -> None:
+        if agent := self._chosen():
+            OverlayEditor(self, self._studio, agent).open()
 
     def _chosen(self) -> str:
         row = self.table.view.currentIndex().row()
@@ -96,11 +117,12 @@ class AgentList(QDialog):
         self._studio.actions.trigger("file.connect")
 
 
-def _build_row(agent: AgentSummary) -> tuple[Cell, ...]:
+def _build_row(agent: AgentSummary, is_limited: bool) -> tuple[Cell, ...]:
     return (
         short_name(agent.name),
         ago(agent.last_wrote) if agent.last_wrote else "never",
         [Tag(name, "accent") for name in agent.compartments] or "none",
+        [Tag("Limited", "ai")] if is_limited else "usual",
         [Tag(number(agent.unreviewed), "warning")] if agent.unreviewed else "0",
         number(agent.approved),
         number(agent.quarantined),

@@ -3,15 +3,20 @@
 from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
+from typing import NamedTuple
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QLineEdit, QWidget
 
+from memstudio.core.model.gravity import Gravity
+from memstudio.core.model.overlays import Overlay
 from memstudio.core.model.records import Entity
 from memstudio.core.model.results import Change, Dossier
 from memstudio.ui.inspector.claim_cards import ClaimCards, MoreButton, open_menu
 from memstudio.ui.inspector.commands import Command, commands_for
 from memstudio.ui.inspector.editors import NewRelation
+from memstudio.ui.inspector.gravity import GravitySection
+from memstudio.ui.inspector.knowers import ACQUAINT_KEY, Knowers
 from memstudio.ui.inspector.phrases import claim_tags, facts
 from memstudio.ui.inspector.sections import History, Section, Surroundings, column
 from memstudio.ui.studio import Studio
@@ -31,6 +36,13 @@ _PLACEHOLDER = (
     "Relations name this entity, but nobody has described it, so it is not counted or reviewed. "
     "Describe it to make it an entity."
 )
+
+
+class Standing(NamedTuple):
+    """What the article shows beyond the dossier. None leaves a section out."""
+
+    gravity: Gravity | None = None
+    overlays: list[Overlay] | None = None
 
 
 class Facts(Section):
@@ -88,12 +100,20 @@ class Article(QWidget):
         self.surroundings = Surroundings(studio)
         self.details = Facts("Details", self._copy_id)
         self.history = History(studio, self._older)
-        sections = (self.observations, self.surroundings, self.relations, self.details, self.history)
+        self.reinforce = self._make_link("Reinforce", partial(self.run, "reinforce"))
+        self.gravity = GravitySection(self.reinforce)
+        self.knowers = Knowers(studio)
+        claims = (self.observations, self.surroundings, self.relations)
+        sections = (self.gravity, *claims, self.knowers, self.details, self.history)
         column(self, 22, self._make_head(), *sections).addStretch()
 
     @property
     def limit(self) -> int:
         return max(self._lengths["observations"], self._lengths["relations"])
+
+    def set_standing(self, standing: Standing, entity: Entity) -> None:
+        self.gravity.set_gravity(standing.gravity, entity)
+        self.knowers.set_overlays(standing.overlays, entity)
 
     def set_dossier(self, dossier: Dossier) -> None:
         entity, lengths = dossier.entity, self._lengths
@@ -101,7 +121,7 @@ class Article(QWidget):
             self._turn_to(entity)
         self._dossier = dossier
         self._show_head(entity)
-        for control in (self.note, self._link):
+        for control in (self.note, self._link, self.reinforce):
             control.setVisible(self._studio.can_edit())
         observations = dossier.observations[: lengths["observations"]]
         self.observations.set_claims(observations, dossier.total_observations, entity.id)
@@ -122,6 +142,7 @@ class Article(QWidget):
     def dismiss_errors(self) -> None:
         self.banner.hide()
         self.note_banner.hide()
+        self.knowers.banner.hide()
         for card in (*self.observations.cards, *self.relations.cards):
             card.dismiss_error()
 
@@ -130,6 +151,7 @@ class Article(QWidget):
             self.trace,
             *self.buttons.values(),
             self._more,
+            self.reinforce,
             *self.observations.cards,
             self.observations.more,
             self.note,
@@ -137,6 +159,8 @@ class Article(QWidget):
             self._link,
             *self.relations.cards,
             self.relations.more,
+            self.knowers.add,
+            *self.knowers.edits,
             self._copy_id,
             self._older,
             *self.history.events,
@@ -224,7 +248,15 @@ class Article(QWidget):
         return self._dossier.entity
 
     def _commands(self) -> dict[str, Command]:
-        return commands_for(self._entity(), self, self._studio, self.banner.show_error)
+        entity, studio, on_error = self._entity(), self._studio, self.banner.show_error
+        commands = commands_for(entity, self, studio, on_error)
+        if entity.placeholder or not studio.can_edit():
+            return commands
+        reinforce = partial(studio.workspace.gravity.reinforce, [entity.id])
+        return {
+            "reinforce": Command("Reinforce", "G", partial(studio.write, self, reinforce, on_error=on_error)),
+            "acquaint": Command("Let an agent know it…", ACQUAINT_KEY, self.knowers.offer_agents),
+        } | commands
 
     def run(self, name: str) -> None:
         self._commands()[name].run()

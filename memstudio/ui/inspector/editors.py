@@ -140,7 +140,7 @@ class ClaimEditor(_ClaimSheet):
             self._fill(name, claim)
         if describing:
             self.inputs["type"].setFocus()
-        if isinstance(claim, Relation) and (claim.weight is not None or claim.temporal or claim.notes):
+        if isinstance(claim, Relation) and _has_more(claim):
             self._show_more()
             self.inputs["from_"].setFocus()
 
@@ -246,6 +246,11 @@ class NewRelation(_ClaimSheet):
         first, second = start.entity(), end.entity()
         start.set_entity(*second)
         end.set_entity(*first)
+
+
+def _has_more(relation: Relation) -> bool:
+    figures = (relation.weight, relation.valence, relation.strength, relation.confidence)
+    return any(figure is not None for figure in figures) or bool(relation.temporal or relation.notes)
 
 
 def _link(studio: Studio, fields: dict[str, Any], force: bool) -> Change:

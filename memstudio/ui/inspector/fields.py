@@ -6,13 +6,16 @@ import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from memstudio.core.model.errors import InputError
+from memstudio.core.model.gravity import DEFAULT_SALIENCE
 from memstudio.core.model.ontology import TIER_TRUST
 from memstudio.core.model.records import Claim
 from memstudio.core.model.times import format_time, from_datetime, parse_time
+from memstudio.core.model.traits import Modality
 from memstudio.core.model.vocabulary import DEFAULT_VISIBILITY, VISIBILITIES, Kind
+from memstudio.ui.inspector.phrases import plain_extra
 
 Style = Literal["line", "word", "paragraph", "json", "choice", "entity"]
 
@@ -29,6 +32,8 @@ class Field:
     choices: Mapping[str, str] = field(default_factory=dict)
 
     def text_of(self, claim: Claim) -> str:
+        if self.name == "extra":
+            return _as_text(plain_extra(claim))
         value: Any = claim
         for part in self.name.split("."):
             value = getattr(value, part, None)
@@ -49,6 +54,11 @@ def as_update(claim: Claim | None, values: Mapping[str, Any]) -> dict[str, Any]:
             update[group] = {member: kept for member, kept in members.items() if kept is not None}
         else:
             update[name] = value
+    if claim and "extra" in update:
+        shown = plain_extra(claim)
+        update["extra"] = {name: kept for name, kept in claim.extra.items() if name not in shown} | update[
+            "extra"
+        ]
     return update
 
 
@@ -88,17 +98,21 @@ def _optional(text: str) -> str | None:
     return text.strip() or None
 
 
-def _share(text: str) -> float:
+def _share(text: str, least: int = 0) -> float:
     try:
-        if 0 <= (number := float(text.replace(",", "."))) <= 1:
+        if least <= (number := float(text.replace(",", "."))) <= 1:
             return number
     except ValueError:
         pass
-    raise InputError("Give a number from 0 to 1.")
+    raise InputError(f"Give a number from {least} to 1.")
 
 
-def _optional_share(text: str) -> float | None:
+def optional_share(text: str) -> float | None:
     return _share(text) if text.strip() else None
+
+
+def optional_leaning(text: str) -> float | None:
+    return _share(text, -1) if text.strip() else None
 
 
 def _line(text: str) -> int | None:
@@ -133,6 +147,8 @@ _BRANCHES = {name: name for name in ("signals", "axes", "dimensions", "subfactor
 _VISIBILITY = Field(
     "visibility", "Visibility", "choice", _optional, "", {"": "As its entities", **_VISIBILITIES}
 )
+_MODALITIES = {"": "Not set"} | {name: name.capitalize() for name in get_args(Modality)}
+_CONFIDENCE = Field("confidence", "Confidence", parse=optional_share, example="0 to 1")
 _EXPIRY = Field("expires_utc", "Expires", parse=_time, example="Never")
 _SOURCE: Rows = [
     [Field("source.uri", "Source URI", parse=_optional), Field("source.commit", "Commit", parse=_optional)],
@@ -153,8 +169,21 @@ MAIN_FIELDS: dict[Kind, Rows] = {
             Field("trust", "Trust", parse=_share, example="As its tier"),
             Field("visibility", "Visibility", "choice", choices=_OWN_VISIBILITY),
         ],
+        [
+            Field(
+                "salience",
+                "Salience (its least gravity)",
+                parse=optional_share,
+                example=str(DEFAULT_SALIENCE),
+            ),
+            _CONFIDENCE,
+            Field("modality", "Modality", "choice", _optional, choices=_MODALITIES),
+        ],
     ],
-    "observation": [[Field("note", "Observation", "paragraph", _required)], [_VISIBILITY, _EXPIRY]],
+    "observation": [
+        [Field("note", "Observation", "paragraph", _required)],
+        [_VISIBILITY, _EXPIRY, _CONFIDENCE],
+    ],
     "relation": [
         [Field("from_", "From", "entity", _required)],
         [Field("rel", "Verb", "word", _required, "depends_on, owns…")],
@@ -171,7 +200,12 @@ MORE_FIELDS: dict[Kind, Rows] = {
     "observation": [*_SOURCE, [_EXTRA]],
     "relation": [
         [
-            Field("weight", "Weight", parse=_optional_share, example="0 to 1"),
+            Field("weight", "Weight", parse=optional_share, example="0 to 1"),
+            Field("valence", "Valence", parse=optional_leaning, example="-1 to 1"),
+            Field("strength", "Strength", parse=optional_share, example="0 to 1"),
+            _CONFIDENCE,
+        ],
+        [
             Field("temporal.since", "Since", parse=_time, example="YYYY-MM-DD"),
             Field("temporal.until", "Until", parse=_time),
         ],

@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QWidget
 
 from memstudio.core.model.errors import NotFoundError
 from memstudio.core.model.results import Dossier
-from memstudio.ui.inspector.article import FIRST_CLAIMS, Article
+from memstudio.core.workspace import Workspace
+from memstudio.ui.inspector.article import FIRST_CLAIMS, Article, Standing
 from memstudio.ui.inspector.digest import Digest
 from memstudio.ui.studio import Studio
 from memstudio.ui.widgets.labels import WrappingLabel
@@ -48,6 +49,7 @@ class Inspector(Panel):
             self.view.more_needed.connect(self._read)
             self.view.observations.focus_moved.connect(self.area.ensureWidgetVisible)
             self.view.relations.focus_moved.connect(self.area.ensureWidgetVisible)
+            self.view.knowers.focus_moved.connect(self.area.ensureWidgetVisible)
         self._show(None)
 
     def show_entity(self, entity: str | None) -> None:
@@ -122,13 +124,16 @@ class Inspector(Panel):
         limit = _FEWEST_READ
         if isinstance(self.view, Article) and self.dossier and self.dossier.entity.id == self.entity:
             limit = max(limit, self.view.limit)
-        read = partial(self._studio.seen.entities.get, self.entity, limit=limit)
-        self._studio.tasks.read(self, read, self._show, self._show_failure, channel="dossier")
+        studio, is_full = self._studio, isinstance(self.view, Article)
+        read = partial(_read_entity, studio.seen, self.entity, limit, is_full, studio.agent is None)
+        studio.tasks.read(self, read, lambda found: self._show(*found), self._show_failure, channel="dossier")
 
-    def _show(self, dossier: Dossier | None) -> None:
+    def _show(self, dossier: Dossier | None, standing: Standing | None = None) -> None:
         if dossier:
             if self.dossier is None or self.dossier.entity.id != dossier.entity.id:
                 self.area.verticalScrollBar().setValue(0)
+            if isinstance(self.view, Article):
+                self.view.set_standing(standing or Standing(), dossier.entity)
             self.view.set_dossier(dossier)
         self.dossier = dossier
         self.message.setText(self._invitation)
@@ -139,3 +144,13 @@ class Inspector(Panel):
         self._show(None)
         gone = isinstance(error, NotFoundError)
         self.message.setText("This entity is no longer in the workspace." if gone else str(error))
+
+
+def _read_entity(
+    seen: Workspace, entity: str, limit: int, is_full: bool, is_curator: bool
+) -> tuple[Dossier, Standing | None]:
+    """Who knows it is for curators only, since it comes with every agent's private notes."""
+    dossier = seen.entities.get(entity, limit=limit)
+    if not is_full or dossier.entity.placeholder:
+        return dossier, None
+    return dossier, Standing(seen.gravity.of(entity), seen.overlays.holding(entity) if is_curator else None)

@@ -1,12 +1,16 @@
 """A claim's fields as words, badges and neighbours."""
 
 import json
+from typing import Any
 
 from memstudio.core.model.actors import short_name
 from memstudio.core.model.flags import FLAGS
+from memstudio.core.model.ledger import FIELD, Terms, terms_in
 from memstudio.core.model.records import Claim, Entity, Relation, Source, Temporal
 from memstudio.core.model.results import Dossier, HistoryEntry
+from memstudio.core.model.sentences import counted
 from memstudio.core.model.times import from_datetime, parse_time
+from memstudio.core.model.traits import TRAITS, trait_of
 from memstudio.ui.widgets.badges import Tag, state_tags
 from memstudio.ui.widgets.boundary_tags import boundary_tags
 from memstudio.ui.widgets.neighbourhood import Neighbour
@@ -29,7 +33,32 @@ def claim_tags(claim: Claim) -> list[Tag]:
         flags.append(Tag(expiry(claim.lapses_utc), hint="A draft waits only so long for review."))
     if is_failed_gate(claim):
         flags.append(Tag("Failed", "danger", "What it validates or what depends on it was quarantined."))
-    return [*state_tags(claim.approval, claim.ai_suggested), *boundary_tags(claim), *flags]
+    states = state_tags(claim.approval, claim.ai_suggested)
+    return [*states, *ledger_tags(claim), *boundary_tags(claim), *flags]
+
+
+def ledger_tags(claim: Claim) -> list[Tag]:
+    """A ledger entry's category and trigger words."""
+    if (terms := _terms_of(claim)) is None:
+        return []
+    words = ", ".join(terms.triggers)
+    hint = "A ledger entry: it is kept word for word, and never fades." + (words and f"\nTriggers: {words}")
+    return [Tag(terms.category.capitalize() + (words and f": {words}"), "accent", hint)]
+
+
+def plain_extra(claim: Claim) -> dict[str, Any]:
+    """Its extra fields, without those that have a place of their own: traits, and a ledger entry's terms."""
+    placed = {name for name in TRAITS.get(claim.kind, ()) if trait_of(claim.extra, name) is not None}
+    placed |= {FIELD} if _terms_of(claim) else set()
+    return {name: value for name, value in claim.extra.items() if name not in placed}
+
+
+def _terms_of(claim: Claim) -> Terms | None:
+    return terms_in(claim.extra) if claim.kind == "observation" else None
+
+
+def _figure(value: float | None, lead: str = "", style: str = "g") -> str:
+    return "" if value is None else f"{lead}{value:{style}}"
 
 
 def is_gate(claim: Claim) -> bool:
@@ -82,10 +111,20 @@ def particulars(claim: Claim) -> str:
     if isinstance(claim, Relation):
         parts = [
             "" if claim.standard_rel == claim.rel else f"{claim.standard_rel} in the standard",
-            "" if claim.weight is None else f"weight {claim.weight:g}",
+            _figure(claim.weight, "weight "),
+            _figure(claim.valence, "valence ", "+g"),
+            _figure(claim.strength, "strength "),
             period_text(claim.temporal),
         ]
         lines = [claim.notes]
+    elif terms := _terms_of(claim):
+        named, linked = len(terms.trigger_entities), len(terms.linked)
+        parts = [
+            _figure(terms.importance, "ledger entry of importance "),
+            f"triggered by {counted(named, 'entity')}" * bool(named),
+            f"bears on {counted(linked, 'entity')}" * bool(linked),
+        ]
+    parts.append(_figure(claim.confidence, "confidence "))
     ending = f"expires {exact_time(claim.expires_utc)}" if claim.expires_utc else ""
     reason = f"Reason: {claim.reason}" if claim.reason else ""
     lines = [dotted(*parts, claim.visibility or "", ending), *lines, _extra_text(claim), reason]
@@ -105,6 +144,9 @@ def facts(entity: Entity) -> dict[str, str]:
         "Labels": ", ".join(entity.labels),
         "Approval": dotted(entity.approval.capitalize(), "inferred by an agent" if entity.inference else ""),
         "Tier": dotted(entity.tier, f"trust {entity.trust:g}"),
+        "Salience": _figure(entity.salience),
+        "Confidence": _figure(entity.confidence),
+        "Modality": (entity.modality or "").capitalize(),
         "Visibility": entity.visibility.capitalize(),
         "Expires": exact_time(entity.expires_utc) if entity.expires_utc else "Never",
         "Source": source_text(entity.source),
@@ -130,7 +172,7 @@ def _extra_text(claim: Claim) -> str:
     shown = {from_datetime(claim.provenance.created_utc), from_datetime(claim.provenance.updated_utc)}
     fields = (
         f"{name}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
-        for name, value in claim.extra.items()
+        for name, value in plain_extra(claim).items()
         if not (isinstance(value, str) and parse_time(value) in shown)
     )
     return _shorten(dotted(*fields))

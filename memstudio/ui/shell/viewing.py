@@ -31,6 +31,7 @@ class Viewing(Panel):
         super().__init__("ai", padding=2)
         self._studio = studio
         self._places: dict[str, list[str]] = {}
+        self._limited: list[str] = []
         self._page_id = self._page_title = ""
         self.button = Button("", self._choose)
         self.button.setToolTip(f"See what one agent sees ({_CHOOSE_KEY})")
@@ -56,6 +57,7 @@ class Viewing(Panel):
             ),
         )
         studio.viewer_changed.connect(self._show)
+        studio.changed.connect(self._read_limits)
         self._show()
 
     def show_overview(self, overview: Overview) -> None:
@@ -70,6 +72,15 @@ class Viewing(Panel):
 
     def show_page(self, page_id: str, title: str) -> None:
         self._page_id, self._page_title = page_id, title
+        self._show()
+
+    def _read_limits(self) -> None:
+        if self._studio.agent:
+            read = self._studio.workspace.overlays.limited
+            self._studio.tasks.read(self, read, self._show_limits, channel="limited")
+
+    def _show_limits(self, limited: list[str]) -> None:
+        self._limited = limited
         self._show()
 
     def _can_become(self, agent: str) -> bool:
@@ -88,7 +99,10 @@ class Viewing(Panel):
         self.button.set_variant("primary" if agent else "normal")
         if agent and self._page_id in SEEN_PAGES:
             inside = ", ".join(self._places.get(agent, ())) or "no compartment"
-            self.label.setText(dotted(f"Only what {name} sees", "editing is off", f"it works in {inside}"))
+            limit = "it is limited to what it knows" * (agent in self._limited)
+            self.label.setText(
+                dotted(f"Only what {name} sees", limit, "editing is off", f"it works in {inside}")
+            )
         else:
             self.label.setText(
                 f"{self._page_title} stays the curator’s and shows everything. "
