@@ -7,7 +7,7 @@ import numpy as np
 from memstudio.core.analysis.flow_field import FlowField
 from memstudio.core.analysis.leaks import LEAK_KINDS, Leaks, find_leaks
 from memstudio.core.analysis.mentions import Mentions, find_mentions
-from memstudio.core.model.boundaries import Boundaries
+from memstudio.core.model.boundaries import NO_KEYS, Boundaries
 from memstudio.core.model.flow import check_flow
 from memstudio.core.model.flow_arrays import Mask
 from memstudio.core.model.flow_results import Leak
@@ -30,7 +30,7 @@ from memstudio.core.store.network import (
     read_positions,
     write_positions,
 )
-from memstudio.core.store.overlays import unknown_to
+from memstudio.core.store.overlays import limited_agents, unknown_to
 from memstudio.core.store.own_records import stored_settings
 from memstudio.core.store.store import Store
 from memstudio.core.workspace.writing import apply
@@ -46,6 +46,8 @@ class Chart:
     positions: Positions
     """NaN for a node that has no place yet."""
     pinned: Mask
+    fog: Positions
+    """Where the entities stand that only its limit keeps from the viewer, or NaN. Nothing else of them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +70,10 @@ class Charting:
     def chart(self) -> Chart:
         with self._store.read() as view:
             network = read_network(view)
-            return Chart(view.seq, network, view.boundaries, *read_positions(view, network.keys))
+            agent = view.audience and view.audience.agent
+            unknown = unknown_to(view, agent) if agent and agent in limited_agents(view) else NO_KEYS
+            fog = read_positions(view, unknown)[0] if len(unknown) else np.empty((0, 2), np.float32)
+            return Chart(view.seq, network, view.boundaries, *read_positions(view, network.keys), fog)
 
     def boundaries(self) -> Boundaries:
         with self._store.read() as view:

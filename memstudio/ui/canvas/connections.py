@@ -72,6 +72,10 @@ def paint_connections(painter: QPainter, scene: Scene, connections: Connections)
     plain = connections.bright & ~connections.notable
     first, second = colours.index[scene.graph.source[edges]], colours.index[scene.graph.target[edges]]
     opacity = _opacity(lines[plain], 0.42)
+    if scene.gravity is not None:
+        faint = plain & (scene.faded[scene.graph.source[edges]] | scene.faded[scene.graph.target[edges]])
+        draw_lines(painter, lines[faint], pen(scene.ink("grey", opacity * 0.4)))
+        plain &= ~faint
     draw_lines(painter, lines[plain & (first != second)], pen(scene.ink("grey", opacity * 0.8)))
     alike = plain & (first == second)
     for index in np.unique(first[alike]):

@@ -36,6 +36,8 @@ class Graph:
     """Unreviewed nodes."""
     placeholder: Mask | None = None
     pinned: Mask | None = None
+    fog: Floats | None = None
+    """Places to blur. They are not nodes, so nothing can name, link or pick them."""
 
 
 class LegendEntry(NamedTuple):

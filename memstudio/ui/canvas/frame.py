@@ -20,6 +20,7 @@ from memstudio.ui.canvas.connections import (
     paint_stops,
 )
 from memstudio.ui.canvas.data import Indices
+from memstudio.ui.canvas.fog import paint_fog
 from memstudio.ui.canvas.legend import LEGEND_HEIGHT, paint_legend
 from memstudio.ui.canvas.nodes import nodes_in_view, paint_nodes, paint_rings
 from memstudio.ui.canvas.outlines import Outline, Surveyor
@@ -73,6 +74,7 @@ def paint_ground(painter: QPainter, plan: Plan) -> None:
     """All that lies under the particles."""
     scene, area = plan.scene, plan.area
     painter.fillRect(area.rect, scene.ink("window"))
+    paint_fog(painter, scene, area)
     paint_connections(painter, scene, plan.connections)
     paint_walls(painter, scene, area, plan.outlines)
     paint_stops(painter, scene, area, plan.stops)

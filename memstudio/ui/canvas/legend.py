@@ -10,6 +10,7 @@ from PySide6.QtGui import QPainter
 from memstudio.ui import theme
 from memstudio.ui.canvas.connections import paint_stop
 from memstudio.ui.canvas.data import Colouring, Graph, no_indices
+from memstudio.ui.canvas.fog import paint_blurs
 from memstudio.ui.canvas.nodes import paint_nodes
 from memstudio.ui.canvas.particles import paint_comet
 from memstudio.ui.canvas.scene import Scene
@@ -36,6 +37,11 @@ def paint_legend(painter: QPainter, scene: Scene, width: int) -> None:
 
 
 def _marks(painter: QPainter, scene: Scene) -> Iterator[_Entry]:
+    if scene.graph.fog is not None and len(scene.graph.fog):
+        blur = np.zeros((2, 2)), QRectF(-11, -11, 22, 22), 2
+        yield "Unknown to this agent", partial(paint_blurs, painter, scene, *blur)
+    if scene.faded.any():
+        yield "Faded", partial(_paint_sample, painter, scene, "grey", "faded")
     if flow := scene.flow:
         yield "Data can flow", partial(_paint_particle, painter, scene)
         if (~flow.forward & ~flow.backward).any():
@@ -78,4 +84,6 @@ def _paint_sample(painter: QPainter, scene: Scene, colour: str, mark: str = "") 
         painter.translate(0, 3)
     else:
         painter.scale(1.25, 1.25)
-    paint_nodes(painter, Scene(graph, Colouring(node, [colour]), dark=scene.dark), _SAMPLE_VIEW, node)
+    gravity = np.array([0.25]) if mark == "faded" else None
+    sample = Scene(graph, Colouring(node, [colour]), gravity=gravity, dark=scene.dark)
+    paint_nodes(painter, sample, _SAMPLE_VIEW, node)

@@ -3,6 +3,7 @@
 import numpy as np
 from PySide6.QtGui import QPainter
 
+from memstudio.core.model.gravity import FADED
 from memstudio.ui.canvas.data import Floats, Indices, Mask
 from memstudio.ui.canvas.scene import Scene
 from memstudio.ui.canvas.strokes import draw_discs, draw_lines, draw_rings, pen
@@ -12,6 +13,8 @@ _DETAILED = 1.75
 """The least radius at which a node has room for a hole or a pin."""
 _DIMMED = 0.2
 _MAX_RINGS = 3000
+_GRAVITY_STEPS = (0.2, FADED, 0.6, 0.8)
+_GRAVITY_OPACITIES = (0.3, 0.4, 0.7, 0.85, 1.0)
 
 
 def nodes_in_view(scene: Scene, view: Viewport) -> Indices:
@@ -20,7 +23,14 @@ def nodes_in_view(scene: Scene, view: Viewport) -> Indices:
 
 def paint_nodes(painter: QPainter, scene: Scene, view: Viewport, nodes: Indices) -> None:
     _paint_group(painter, scene, view, nodes[~scene.bright[nodes]], _DIMMED)
-    _paint_group(painter, scene, view, nodes[scene.bright[nodes]], 1.0)
+    bright = nodes[scene.bright[nodes]]
+    if scene.gravity is None:
+        _paint_group(painter, scene, view, bright, 1.0)
+        return
+    # In steps, because each opacity takes its own calls. NaN falls into the last.
+    steps = np.digitize(scene.gravity[bright], _GRAVITY_STEPS)
+    for step in np.unique(steps):
+        _paint_group(painter, scene, view, bright[steps == step], _GRAVITY_OPACITIES[step])
 
 
 def paint_rings(painter: QPainter, scene: Scene, view: Viewport, nodes: Indices, opacity: float = 1) -> None:
@@ -35,7 +45,7 @@ def paint_rings(painter: QPainter, scene: Scene, view: Viewport, nodes: Indices,
 def _paint_group(painter: QPainter, scene: Scene, view: Viewport, nodes: Indices, opacity: float) -> None:
     graph, colours = scene.graph, scene.colours
     centres, radii = view.to_pixels(graph.positions[nodes]), scene.radii(nodes, view.scale)
-    if scene.emphasis is not None and opacity == 1 and len(nodes) < _MAX_RINGS:
+    if scene.emphasis is not None and opacity > _DIMMED and len(nodes) < _MAX_RINGS:
         radii = np.maximum(radii, 2.0)  # so that what was found can be seen from afar
     detailed = radii >= _DETAILED
     dotted = _among(graph.placeholder, nodes) & detailed

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 from PySide6.QtGui import QColor
 
+from memstudio.core.model.gravity import FADED
 from memstudio.ui.canvas.data import (
     Colouring,
     Floats,
@@ -34,6 +35,8 @@ class Scene:
     emphasis: Mask | None = None
     routes: tuple[Indices, ...] = ()
     visible: Mask | None = None
+    gravity: Floats | None = None
+    """From 0 to 1 for each node, or NaN for one that has none."""
     dark: bool = False
 
     @property
@@ -52,6 +55,10 @@ class Scene:
     @cached_property
     def bright(self) -> Mask:
         return np.ones(self.count, bool) if self.emphasis is None else self.emphasis
+
+    @cached_property
+    def faded(self) -> Mask:
+        return np.zeros(self.count, bool) if self.gravity is None else self.gravity < FADED
 
     @cached_property
     def colours(self) -> Colouring:
@@ -76,7 +83,10 @@ class Scene:
         """In pixels. From afar hubs stand out more, since there is room for it."""
         usual = min(max(scale * 0.24, 0.55), 2.4 + scale * 0.06, 7.0)
         mean_degree = max(2 * len(self.graph.source) / max(self.count, 1), 1)
-        radii = usual * (0.55 + 0.45 * np.sqrt(self.degree[nodes] / mean_degree))
+        if self.gravity is None:
+            radii = usual * (0.55 + 0.45 * np.sqrt(self.degree[nodes] / mean_degree))
+        else:
+            radii = usual * (0.5 + 0.8 * np.nan_to_num(self.gravity[nodes], nan=0.5))
         steps: Floats = np.round(radii.clip(0.5, max(usual * 2.2, 3.5)) * 4) / 4
         return steps
 

@@ -149,6 +149,11 @@ class Stage(QWidget):
         _check_length("node", self.scene.count, emphasis)
         self._change(replace(self.scene, emphasis=emphasis))
 
+    def set_gravity(self, gravity: Floats | None) -> None:
+        """Size and shade the nodes by it. With None their size follows their connections."""
+        _check_length("node", self.scene.count, gravity)
+        self._change(replace(self.scene, gravity=gravity))
+
     def set_routes(self, routes: Sequence[Indices]) -> None:
         """Draw a line through each of these chains of nodes. The first is the strongest."""
         _check_range("node", self.scene.count, *routes)
@@ -169,6 +174,8 @@ class Stage(QWidget):
         """Bring these nodes into view, or all visible ones."""
         nodes = None if indices is None else np.asarray(indices, np.intp)
         points = self.scene.graph.positions[self.scene.shown if nodes is None else nodes]
+        if nodes is None and self.scene.visible is None and self.scene.graph.fog is not None:
+            points = np.vstack([points, self.scene.graph.fog])
         if len(points):
             low, high = points.min(axis=0), points.max(axis=0)
             room = np.array([self.width(), self.height() - LEGEND_HEIGHT]) - 2 * _TITLE_ROOM

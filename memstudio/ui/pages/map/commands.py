@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from memstudio.ui.actions import Action
 from memstudio.ui.pages.map.controls import SETTINGS
+from memstudio.ui.pages.map.gravity_bar import GRAVITY_KEY
 from memstudio.ui.pages.map.nodes_pane import Membership
 
 if TYPE_CHECKING:
@@ -100,6 +101,11 @@ def _looking(page: "MapPage") -> list[list[_Entry]]:
             _Entry("select_all", "Select all that is shown", page.select_all, "Ctrl+A"),
             _Entry("next_wall", "Select the next compartment", page.select_next_wall, "]"),
             _Entry("leave", "Deselect, or put the tool down", page.retreat, "Esc"),
+        ],
+        [
+            _Entry("gravity", "Show or hide gravity", lens.fading.toggle, GRAVITY_KEY),
+            _Entry("later", "Preview fading a month later", partial(lens.fading.step, 1), "."),
+            _Entry("sooner", "Preview fading a month sooner", partial(lens.fading.step, -1), ","),
         ],
         [
             _Entry("lay_out", "Lay out again", state.lay_out_again, "Ctrl+L", can_arrange),

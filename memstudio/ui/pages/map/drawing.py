@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from memstudio.core.model import flow_arrays
 from memstudio.core.model.flow import TITLES
@@ -16,6 +17,7 @@ from memstudio.ui.pages.map.places import Places
 from memstudio.ui.wording import dotted
 
 _TYPES_TOLD_APART = 10
+_GOLDEN_ANGLE = 2.399963
 _APPROVALS = {"approved": "good", "unreviewed": "warning", "quarantined": "danger"}
 _TRUST_STEPS = (0.25, 0.5, 0.75)
 _TRUST_BANDS = {"Under 0.25": "danger", "0.25 to 0.5": "warning", "0.5 to 0.75": "cyan", "0.75 up": "good"}
@@ -32,10 +34,11 @@ class _Names(Sequence[str]):
         return self._network.name(node)
 
 
-def graph_of(network: Network, places: Places) -> Graph:
+def graph_of(network: Network, places: Places, fog: NDArray[np.float32]) -> Graph:
     hollow = network.approvals.where("unreviewed") & ~network.placeholder
     links = network.source, network.target
-    return Graph(places.positions, *links, _Names(network), hollow, network.placeholder, places.pinned)
+    marks = hollow, network.placeholder, places.pinned
+    return Graph(places.positions, *links, _Names(network), *marks, _settle_fog(fog, places))
 
 
 def walls_of(outlook: Outlook) -> list[Wall]:
@@ -80,6 +83,17 @@ def colouring_of(outlook: Outlook, by: str) -> Colouring:
         index[members] = place
     entries = [(wall.name, outlook.colours[key]) for key, wall in outlook.drawn.walls.items()]
     return _colouring(index, [*entries, ("In no compartment", "grey")])
+
+
+def _settle_fog(fog: NDArray[np.float32], places: Places) -> NDArray[np.float32] | None:
+    """What the curator's map has not placed yet is strewn around the nodes."""
+    if not len(fog) or not len(places.keys):
+        return None
+    unplaced, settled = np.isnan(fog[:, 0]), fog.copy()
+    turns = np.arange(np.count_nonzero(unplaced))
+    spiral = 0.7 * np.sqrt(turns + len(places.keys)) * np.exp(1j * _GOLDEN_ANGLE * turns)
+    settled[unplaced] = places.positions.mean(axis=0) + np.column_stack([spiral.real, spiral.imag])
+    return settled
 
 
 def _by_type(types: Words) -> Colouring:

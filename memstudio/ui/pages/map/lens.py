@@ -10,6 +10,7 @@ from memstudio.core.analysis.flow_field import FlowField
 from memstudio.core.model.boundaries import places_in
 from memstudio.core.model.flow_arrays import Indices, Mask
 from memstudio.core.model.screens import Keys
+from memstudio.ui.pages.map.fading import Fading
 from memstudio.ui.pages.map.outlook import mask_of, with_neighbours
 from memstudio.ui.pages.map.path_search import PathSearch
 from memstudio.ui.pages.map.state import MapState
@@ -41,6 +42,7 @@ class Lens(QObject):
         self.colour_by = colour if colour in COLOUR_CHOICES else COLOUR_CHOICES[0]
         self._focus: Keys | None = None
         self._highlight: Mask | None = None
+        self.fading = Fading(state)
         self.paths = PathSearch(state)
         self.routes: tuple[Indices, ...] = ()
         """The paths' nodes, the chosen path first."""

@@ -1,6 +1,7 @@
 """The Map page: tools above the canvas, a drawer below it, and the panel beside it."""
 
 from functools import partial
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -16,6 +17,7 @@ from memstudio.ui.actions import native_keys
 from memstudio.ui.pages.map.commands import add_actions
 from memstudio.ui.pages.map.controls import Entry, passing_menu, stack
 from memstudio.ui.pages.map.draft import Step
+from memstudio.ui.pages.map.gravity_bar import GravityBar
 from memstudio.ui.pages.map.leak_list import LeakList
 from memstudio.ui.pages.map.leak_watch import LeakWatch
 from memstudio.ui.pages.map.lens import Lens
@@ -60,6 +62,7 @@ class MapPage(Page):
         self.canvas: MapView | None = None
         self.tools = ToolBar(state, self.lens)
         self.lens_line = LensLine(state, self.lens)
+        self.gravity_bar = GravityBar(self.lens.fading)
         self.banner = Banner()
         self.matrix, self.leak_list = Matrix(state, self.lens), LeakList(studio, self.leaks)
         self.panel = SidePanel(state, self.leaks, self.lens.paths)
@@ -274,9 +277,14 @@ class MapPage(Page):
         from memstudio.ui.pages.map.view import MapView
 
         self.canvas = canvas = MapView(self.state, self.lens)
-        self._splitter.insertWidget(0, canvas)
+        chart = QWidget()
+        stack(chart, canvas, self.gravity_bar, spacing=0).setStretch(0, 1)
+        self._splitter.insertWidget(0, chart)
         self._splitter.setStretchFactor(0, 1)
-        self.setTabOrder(self.tools.finder, canvas)
+        for earlier, later in pairwise(
+            [self.tools.finder, canvas, self.gravity_bar.switch, self.gravity_bar.slider]
+        ):
+            self.setTabOrder(earlier, later)
         canvas.menu_requested.connect(self._open_menu)
         canvas.activated.connect(lambda _: self.focus_on_selection())
         canvas.lassoed.connect(self._put_lasso_down)

@@ -73,6 +73,7 @@ class MapState(QObject):
         self.draft = Draft(Boundaries())
         self.outlook: Outlook | None = None
         self.places = Places(NO_KEYS, np.empty((0, 2), np.float32), np.empty(0, np.bool_))
+        self.fog = self.places.positions
         self.pick = Pick()
         self.viewpoint = _HOME
         """Whose view `outlook` is, and of when."""
@@ -316,7 +317,7 @@ class MapState(QObject):
         self.outlook = outlook
         if is_new:
             self.places = reading.places.updated_by(self._places_for(reading.viewpoint))
-            self.viewpoint, self.seq = reading.viewpoint, reading.chart.seq
+            self.viewpoint, self.seq, self.fog = reading.viewpoint, reading.chart.seq, reading.chart.fog
             self.loaded.emit()
         self.studio.drafted.emit(self.draft.is_changed)
         self.redrawn.emit()

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from PySide6.QtCore import Qt
 
 from memstudio.core.model.flow_arrays import Indices
 from memstudio.ui.canvas import MapCanvas, Selection
@@ -22,6 +23,7 @@ class MapView(MapCanvas):
         state.picked.connect(self._show_pick)
         lens.changed.connect(self._show_lens)
         lens.recoloured.connect(self._show_colours)
+        lens.fading.changed.connect(self._show_gravity, Qt.ConnectionType.QueuedConnection)
         self.selection_changed.connect(self._report_selection)
         self.nodes_moved.connect(state.move)
         self._show_graph()
@@ -38,18 +40,24 @@ class MapView(MapCanvas):
             self.blank()  # it names what this viewer may not see
             self.setAccessibleName("Map")
         if outlook := self._state.outlook:
-            self.set_graph(drawing.graph_of(outlook.network, self._state.places))
+            self.set_graph(drawing.graph_of(outlook.network, self._state.places, self._state.fog))
 
     def _show_outlook(self) -> None:
         if outlook := self._state.outlook:
             self.set_walls(drawing.walls_of(outlook))
             self.set_flow(drawing.flow_of(outlook))
             self._show_colours()
+            self._show_gravity()
             self._show_pick()
 
     def _show_colours(self) -> None:
         if outlook := self._state.outlook:
             self.set_colouring(drawing.colouring_of(outlook, self._lens.colour_by))
+
+    def _show_gravity(self) -> None:
+        """Queued, because `Fading` hears of a new graph before the canvas has it."""
+        if (gravity := self._lens.fading.gravity) is not self.scene.gravity:
+            self.set_gravity(gravity)
 
     def _show_places(self) -> None:
         places = self._state.places
