@@ -52,6 +52,8 @@ def test_a_spot_check_keeps_its_sample_and_counts_what_was_wrong(workspace, scou
     assert [claim.id for claim in again.waiting] == [claim.id for claim in spot.waiting[10:]]
     assert (again.batch, again.decided, again.errors, again.estimate.rate) == (200, 10, 2, 0.2)
     assert workspace.review.approve(again.rest).changed == 190 and workspace.status().unreviewed == 1
+    workspace.undo()
+    assert workspace.review.list(again.rest).total == 190
 
 
 def test_the_interval_covers_every_true_rate_at_least_95_times_in_100():

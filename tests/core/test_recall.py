@@ -101,6 +101,9 @@ def test_recall_keeps_its_budget_marks_doubt_and_can_be_cited(approved, scout):
     assert all(f"[{source.id} {source.hash}]" in whole.text for source in sources)
     scout.propose(EvidencePack(0.5, sources), claim="Is down", entity="Dredger")
 
+    filler = " ".join(f"word{n}" for n in range(60))
+    told = {item.entity for item in scout.recall(f"{filler} dredger pier", 2_000).items}
+    assert told == {"Dredger", "Tide Gauge"}
     for budget in (1, 30, 70, 140, 300):
         cut = approved.view_as("scout").recall(context, budget=budget, reinforce=False)
         assert count_tokens(cut.text) == cut.tokens <= budget and len(cut.text) <= 4 * budget

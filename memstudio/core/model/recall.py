@@ -33,7 +33,7 @@ class Recollection:
     items: list[Recalled]
     """What `text` holds, in its order."""
     left_out: int
-    """Triggered entries and relevant memories for which there was no room."""
+    """Triggered entries, relevant memories and matching observations for which there was no room."""
 
 
 def count_tokens(text: str) -> int:

@@ -29,6 +29,8 @@ class Request:
     without: tuple[str, ...] = ()
     conditions: tuple[Condition, ...] = ()
     """All must hold, except that of several with one name any will do."""
+    is_context: bool = False
+    """The words describe a task, so each counts by itself, as it is spelled, and there may be many."""
 
     @property
     def text(self) -> str:

@@ -110,7 +110,7 @@ class Finder:
             is_only_filters = request.conditions and not request.text
             return Found(np.flatnonzero(self.narrow(scope, request).allowed) if is_only_filters else NO_KEYS)
         is_blind = self._store.has_audience
-        for stage in matching.STAGES:
+        for stage in matching.STAGES[-1:] if request.is_context else matching.STAGES:
             query = matching.build_query(request, stage, blind=is_blind)
             if is_blind:
                 keys = self._reranked(scope, request, _blind_order(searcher, query, scope, entities), stage)

@@ -19,7 +19,7 @@ Stage = Literal["all", "typos", "any"]
 STAGES: tuple[Stage, ...] = ("all", "typos", "any")
 """Each is tried only if the one before finds nothing that the reader may see."""
 
-_MOST_TERMS = 32
+_MOST_TERMS, _MOST_CONTEXT_TERMS = 32, 300
 _WEIGHTS = {"name": 3.0, "words": 1.0, "stems": 0.8, "about": 0.7}
 _PREFIX, _TYPO = 0.6, 0.3
 _FEW_ALLOWED = 5_000
@@ -34,10 +34,10 @@ class Hits(NamedTuple):
 
 def wanted_terms(request: Request) -> list[Term]:
     """Words such as "the" count only if there is nothing else."""
-    terms = terms_of(request.words)
+    terms = terms_of(request.words, exactly=request.is_context)
     loose = [term for term in terms if not term.is_common] or terms
     return [*loose, *(term for phrase in request.phrases for term in terms_of(phrase, exactly=True))][
-        :_MOST_TERMS
+        : _MOST_CONTEXT_TERMS if request.is_context else _MOST_TERMS
     ]
 
 

@@ -140,7 +140,10 @@ def _where(view: View, wanted: ClaimFilter) -> str:
             f"origin IN (SELECT content FROM contents WHERE seq = {int(wanted.imported)} AND key IS NULL)"
         )
     if wanted.until is not None:
-        conditions.append(f"seq <= {int(wanted.until)}")
+        # An undo only puts back what stood, so what it touched has not changed.
+        put_back = f"""seq IN (SELECT seq FROM events WHERE kind = 'undo')
+            AND content <= (SELECT max(content) FROM contents WHERE seq <= {int(wanted.until)})"""
+        conditions.append(f"(seq <= {int(wanted.until)} OR ({put_back}))")
     if wanted.ids is not None:
         conditions.append(
             view.session.among("key", [key for key, _ in keys_by_id(view, wanted.ids).values()])

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from memstudio.core.model.errors import InputError
-from memstudio.core.model.ledger import LedgerEntry
+from memstudio.core.model.ledger import HOME, LedgerEntry
 from memstudio.core.model.progress import Progress
 from memstudio.core.model.recall import HASH_SHOWN, Recalled, Recollection, count_tokens
 from memstudio.core.model.searching import Hit
@@ -12,12 +12,11 @@ from memstudio.core.model.texts import require_words
 from memstudio.core.store.ledger import read_entries
 from memstudio.core.store.recalling import Connection, Material, Memory, read_material
 from memstudio.core.store.store import Store
-from memstudio.core.workspace.searching import Search
+from memstudio.core.workspace.searching import Search, relevant_to
 
 _CANDIDATES = 40
 _RELEVANCE, _PRIORITY, _GRAVITY = 0.6, 0.15, 0.25
 _LEDGER, _MEMORIES, _CONNECTIONS = "Ledger:", "Memories:", "Connections:"
-_SEARCH_SYNTAX = re.compile(r'["“”:]|(?<!\S)-')
 
 
 class Recall(NamedTuple):
@@ -31,9 +30,7 @@ def recall(store: Store, search: Search, context: str, budget: int, progress: Pr
     require_words(context, "The context")
     if budget < 1:
         raise InputError("The budget is a number of tokens above 0.")
-    status = search.semantic_status()
-    words, by_meaning = _SEARCH_SYNTAX.sub(" ", context), status.is_usable and status.embedded > 0
-    hits = search.text(words, by_meaning, limit=_CANDIDATES, progress=progress).results
+    hits = [hit for hit in relevant_to(search, context, _CANDIDATES, progress).results if hit.type != HOME]
     matched = {match.id for hit in hits for match in hit.matches}
     with store.read() as view:
         entries = read_entries(view, context)
@@ -48,7 +45,7 @@ def recall(store: Store, search: Search, context: str, budget: int, progress: Pr
             continue
         told[memory.key] = memory
         for note in (note for note in memory.notes if note.id in matched):
-            sheet.add(_MEMORIES, _note_line(note), note, group=memory.key)
+            left_out += not sheet.add(_MEMORIES, _note_line(note), note, group=memory.key)
         for link in material.connections:
             if memory.key in (link.start, link.end) and link.start in told and link.end in told:
                 sheet.add(_CONNECTIONS, _connection_line(link, told))

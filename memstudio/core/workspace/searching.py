@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from memstudio.core.model.errors import RefusedError
 from memstudio.core.model.filters import at_most
 from memstudio.core.model.progress import Progress, silent
-from memstudio.core.model.searching import SearchResults, SemanticStatus, parse_request
+from memstudio.core.model.searching import Request, SearchResults, SemanticStatus, parse_request
 from memstudio.core.model.settings import SETTINGS
 from memstudio.core.search.scopes import Scopes
 from memstudio.core.store.finding import find_entity
@@ -47,9 +47,13 @@ class Search:
 
         `semantic` also finds what means the same in other words. A `limit` of 0 means all.
         """
+        return self._answer(parse_request(text), semantic, at_most(limit), progress)
+
+    def _answer(
+        self, request: Request, semantic: bool, most: int | None, progress: Progress
+    ) -> SearchResults:
         from memstudio.core.search import fusion, hits
 
-        request, most = parse_request(text), at_most(limit)
         semantic = semantic and any(character.isalnum() for character in request.text)
         if semantic:
             meanings = self._meanings()
@@ -118,3 +122,11 @@ class Search:
     def _require_curator(self, action: str) -> None:
         if self._store.has_audience:
             raise RefusedError(f"This is an agent's view of the workspace, which cannot {action}.", "view")
+
+
+def relevant_to(search: Search, context: str, most: int, progress: Progress) -> SearchResults:
+    """For recall: by any of the context's words, and by its meaning once that index is built."""
+    status = search.semantic_status()
+    return search._answer(
+        Request(context, is_context=True), status.is_usable and status.embedded > 0, most, progress
+    )
