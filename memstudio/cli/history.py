@@ -18,8 +18,11 @@ def status(invocation: Invocation) -> None:
     Example:
       memstudio status
     """
+    from memstudio.core.model.consolidation import THRESHOLD, advise
+
     workspace = invocation.workspace
     now = workspace.status()
+    advice = advise(now.entities, workspace.settings.get(THRESHOLD))
     kinds = ((now.entities, "entity"), (now.observations, "observation"), (now.relations, "relation"))
     rows = [
         ("Workspace", str(workspace.path) + ("" if now.head.seq else " (empty; the first write creates it)")),
@@ -30,8 +33,10 @@ def status(invocation: Invocation) -> None:
             + f", {now.expired:,} expired" * bool(now.expired),
         ),
         ("Head", f"event {now.head.seq:,}, {now.head.hash}"),
+        *[("Size", f"{advice} See: memstudio consolidate --dry-run")] * bool(advice),
     ]
-    invocation.answer(asdict(now) | {"workspace": str(workspace.path)}, columns(rows))
+    more = {"workspace": str(workspace.path), "consolidation_suggested": bool(advice)}
+    invocation.answer(asdict(now) | more, columns(rows))
 
 
 def _reversal(name: str, key: str, summary: str) -> click.Command:

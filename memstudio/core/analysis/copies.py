@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import repeat
 
 from rapidfuzz.fuzz import ratio
 
@@ -65,6 +66,14 @@ def find_clusters(
     clusters += [_cluster(family, [], seq, horizon, is_family=True) for family in _families(lone, progress)]
     clusters.sort(key=lambda cluster: (-cluster.size, cluster.wordings[0].copies[0].key))
     return Clustering(seq, clusters)
+
+
+def group_copies(claims: Iterable[Candidate]) -> Iterator[list[Candidate]]:
+    """Those that say the same, whether or not they wait. The clearest of each group comes first."""
+    for group in _join_near_copies(_by_gist(claims, repeat(None))):
+        if len(members := group.claims + group.near) > 1:
+            clearest = _clearest(_wordings(group.claims)).copies[0].key
+            yield sorted(members, key=lambda claim: claim.key != clearest)
 
 
 def _reporter(progress: Progress, total: int) -> Iterator[None]:

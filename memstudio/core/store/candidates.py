@@ -2,6 +2,7 @@
 
 from memstudio.core.model.clusters import Candidate
 from memstudio.core.model.vocabulary import DEFAULT_VISIBILITY
+from memstudio.core.store.ledger import IS_AN_ENTRY
 from memstudio.core.store.view import View, has_lapsed
 
 _IS_A_SENTENCE = r"""(c.type = 'Claim'
@@ -12,7 +13,10 @@ _IS_SHORTENED = rf"(regexp_matches(c.text, '… \([0-9a-f]{{6}}\)$') AND {_SUMMA
 
 
 def read_candidates(view: View, beside: int | None = None) -> list[Candidate]:
-    """Oldest first. With `beside`, only those that could be copies of that claim on its own entity."""
+    """Oldest first. With `beside`, only those that could be copies of that claim on its own entity.
+
+    A ledger entry is kept word for word, so it is nobody's copy.
+    """
     rows = view.session.table(
         f"""WITH claims AS (FROM {view.visible} WHERE role = 'claim' AND NOT {has_lapsed()}),
         named AS (SELECT key, text, visibility FROM {view.entities})
@@ -33,7 +37,7 @@ def read_candidates(view: View, beside: int | None = None) -> list[Candidate]:
             ])::TEXT AS details
         FROM (FROM claims WHERE {_worth_reading(beside)}) r JOIN contents c USING (content)
         LEFT JOIN named home ON home.key = r.subject LEFT JOIN named target ON target.key = r.object
-        WHERE r.kind != 'entity' OR {_IS_A_SENTENCE}
+        WHERE (r.kind != 'entity' OR {_IS_A_SENTENCE}) AND NOT {IS_AN_ENTRY}
         ORDER BY r.key"""
     )
     *columns, details = (column.to_pylist() for column in rows.columns)

@@ -32,6 +32,7 @@ from memstudio.core.workspace.settings import Settings, default_user
 if TYPE_CHECKING:
     from memstudio.core.workspace.audit import Audit
     from memstudio.core.workspace.batches import Batches
+    from memstudio.core.workspace.consolidating import Consolidation
     from memstudio.core.workspace.contradictions import Contradictions
     from memstudio.core.workspace.duplicates import Duplicates
     from memstudio.core.workspace.envelopes import Envelopes
@@ -80,6 +81,12 @@ class Workspace:
         from memstudio.core.workspace.contradictions import Contradictions
 
         return Contradictions(self._store)
+
+    @cached_property
+    def consolidation(self) -> Consolidation:
+        from memstudio.core.workspace.consolidating import Consolidation
+
+        return Consolidation(self._store)
 
     @cached_property
     def duplicates(self) -> Duplicates:

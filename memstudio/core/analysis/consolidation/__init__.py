@@ -1,0 +1,1 @@
+"""Working out what to prune, merge and fold."""

@@ -1,0 +1,121 @@
+"""A plan of consolidation as one edit."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+import pyarrow as pa
+
+from memstudio.core.model.bodies import decode_body, encode_body
+from memstudio.core.model.columns import is_among
+from memstudio.core.model.consolidation import ConsolidationPlan, Reduction
+from memstudio.core.model.errors import ConflictError
+from memstudio.core.model.rows import RETIRED, VERSION, Content
+from memstudio.core.model.statements import says_the_same, statement
+from memstudio.core.ops.merging.fields import combine
+from memstudio.core.ops.repointing import ENDS, Row, ends_of, repointed, rewrite
+from memstudio.core.store.consolidating import CONSOLIDATED, last_to_touch, overlays_on
+from memstudio.core.store.edit import Draft, Edit
+from memstudio.core.store.health import rows_with_words
+from memstudio.core.store.merging import citations_around
+from memstudio.core.store.view import View
+
+
+def consolidate(view: View, plan: ConsolidationPlan) -> Edit:
+    graph, draft = plan.outcome(), view.draft()
+    heirs = {key: graph.heir_of(key) for key in graph.heirs}
+    moved = [key for key, saying in graph.sayings.items() if saying != plan.sayings[key]]
+    pruned = [step.entity for step in plan.taken if step.kind == "prune"]
+    keys = list({*heirs, *heirs.values(), *graph.dropped, *moved})
+    # Who reads a note depends on its entity, which may also have come to hold a ledger entry.
+    homes = {note.subject for key in keys if (note := plan.sayings.get(key)) and not note.object}
+    if who := last_to_touch(view, plan.seq, [*keys, *homes], pruned):
+        raise ConflictError(f"{who} changed these memories after the preview. Look at it again.")
+    rows = rows_with_words(view, keys)
+    contents = dict(zip(rows["key"].to_pylist(), rows["content"].to_pylist(), strict=True))
+    contents |= _write_summaries(draft, rows.filter(is_among(rows["key"], list(plan.memories))), heirs)
+    contents |= _move(draft, rows.filter(is_among(rows["key"], moved)), graph)
+    draft.change(rows.filter(is_among(rows["key"], [*heirs, *graph.dropped])), status=RETIRED)
+    if heirs:
+        link = Content(type=CONSOLIDATED)._asdict()
+        draft.create_many(len(heirs), link, kind="supersession", subject=[*heirs.values()], object=[*heirs])
+    _carry_citations(view, draft, heirs, contents)
+    _carry_overlays(view, draft, heirs)
+    summaries = len(set(heirs.values()))
+    return draft.finish(
+        "consolidate",
+        merged=len(heirs) + summaries,
+        summaries=summaries,
+        pruned=len(pruned),
+        claims=len(heirs) + len(graph.dropped),
+    )
+
+
+def _write_summaries(draft: Draft, entities: pa.Table, heirs: Mapping[int, int]) -> dict[int, int]:
+    rows = {row["key"]: row for row in entities.to_pylist()}
+    members = defaultdict(list)
+    for key in sorted(rows.keys() & heirs.keys()):
+        members[heirs[key]].append(rows[key])
+    summaries = entities.filter(is_among(entities["key"], list(members)))
+    keys = summaries["key"].to_pylist()
+    bodies = [combine(rows[key], _without_rewordings(rows[key], members[key]))[0].body for key in keys]
+    return dict(zip(keys, rewrite(draft, summaries, {"body": bodies}), strict=True))
+
+
+def _without_rewordings(keep: Row, members: list[Row]) -> list[Row]:
+    """Descriptions are joined, but for those that only repeat one."""
+    said = [statement(decode_body(keep["body"]).get("summary", ""), keep["text"])]
+    distinct = []
+    for row in members:
+        body = decode_body(row["body"])
+        description = statement(body.get("summary", ""), row["text"])
+        is_repeat = any(says_the_same(description, earlier) for earlier in said)
+        distinct.append(row | {"body": encode_body(body | {"summary": ""})} if is_repeat else row)
+        said.append(description)
+    return distinct
+
+
+def _move(draft: Draft, rows: pa.Table, graph: Reduction) -> dict[int, int]:
+    keys = rows["key"].to_pylist()
+    ends = {end: [getattr(graph.sayings[key], end) for key in keys] for end in ENDS}
+    return dict(zip(keys, rewrite(draft, rows, {}, **ends), strict=True))
+
+
+def _carry_citations(view: View, draft: Draft, heirs: Mapping[int, int], contents: Mapping[int, int]) -> None:
+    """Evidence that held still holds, and what was stale stays stale."""
+    table = citations_around(view, [*heirs, *set(heirs.values())])
+    rows = table.to_pylist() if table else []
+    made = {(*ends_of(row), row["author"]) for row in rows}
+    changes = []
+    for row in rows:
+        wanted = repointed(row, heirs)
+        mark = (*ends_of(wanted), row["author"])
+        if wanted != row and (wanted["subject"] == wanted["object"] or mark in made):
+            wanted = row | {"status": RETIRED}
+        elif row["verdict"] == "verified":
+            wanted["origin"] = contents.get(wanted["object"], row["origin"])
+        made.add(mark)
+        changes.append((row, wanted))
+    _save(draft, changes)
+
+
+def _carry_overlays(view: View, draft: Draft, heirs: Mapping[int, int]) -> None:
+    """Whoever knew a member knows its summary already, so what moves is its attitude and its notes."""
+    rows = overlays_on(view, [*heirs, *set(heirs.values())]).to_pylist()
+    stances = {(row["subject"], row["author"]): decode_body(row["body"]) for row in rows}
+    for row in (row for row in rows if row["subject"] in heirs):
+        ours, theirs = stances[heirs[row["subject"]], row["author"]], decode_body(row["body"])
+        notes = dict.fromkeys(filter(None, (ours.get("notes"), theirs.get("notes"))))
+        ours |= theirs | ours | ({"notes": "\n".join(notes)} if notes else {})
+    changes = []
+    for row in rows:
+        stance = stances[row["subject"], row["author"]]
+        if stance != decode_body(row["body"]):
+            content = Content(row["id"], row["text"], row["type"], encode_body(stance))
+            changes.append((row, row | {"content": draft.write(content, row["key"])}))
+    _save(draft, changes)
+
+
+def _save(draft: Draft, changes: list[tuple[Row, Row]]) -> None:
+    before = [old for old, new in changes if new != old]
+    after = [new | {"updated": draft.now} for old, new in changes if new != old]
+    draft.replace(pa.Table.from_pylist(before, VERSION), pa.Table.from_pylist(after, VERSION))
