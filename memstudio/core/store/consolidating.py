@@ -47,19 +47,20 @@ def read_stock(view: View, prune: bool, prune_approved: bool) -> Stock:
 def last_to_touch(view: View, since: int, keys: Sequence[int], pruned: Sequence[int]) -> str | None:
     """Who has changed those claims, or anything about them, after that event.
 
+    A ledger entry may name any entity, and an agent's limit bears on any claim.
     What may be pruned depends on the whole graph, so then only new claims elsewhere are harmless.
     """
     among = view.session.among
     about = " OR ".join(among(column, keys) for column in ("key", "subject", "object"))
+    about += " OR (kind = 'overlay' AND subject ISNULL)"
+    about += f" OR content IN (SELECT content FROM contents WHERE seq > {since} AND {IS_AN_ENTRY})"
     if pruned:
         about += f""" OR kind IN ('membership', 'compartment', 'actor', 'overlay', 'setting', 'deletion')
-            OR key IN (SELECT key FROM versions WHERE seq <= {since} AND role NOTNULL)
-            OR content IN (SELECT content FROM contents WHERE seq > {since} AND {IS_AN_ENTRY})"""
+            OR key IN (SELECT key FROM versions WHERE seq <= {since} AND role NOTNULL)"""
     actor: str | None = view.session.value(
         f"""SELECT actor FROM events WHERE seq = (
-            SELECT max(seq) FROM {view.records} WHERE seq > {since} AND if(
-                kind = 'reinforcement', {among("subject", pruned)}, {about} OR (kind = 'overlay' AND subject ISNULL)
-            )
+            SELECT max(seq) FROM {view.records} WHERE seq > {since}
+            AND if(kind = 'reinforcement', {among("subject", pruned)}, {about})
         )"""
     )
     return actor
@@ -82,7 +83,8 @@ def read_members(view: View, claim: int) -> list[Member]:
             SELECT r.seq, subject, object FROM {_live(view, "supersession")} r JOIN contents USING (content)
             WHERE type = '{CONSOLIDATED}'
         ), found AS (
-            FROM links WHERE subject IN (SELECT key FROM {view.visible} WHERE {claim} IN (key, subject, object))
+            FROM links
+            WHERE subject IN (SELECT key FROM {view.visible} WHERE {claim} IN (key, subject, object))
             UNION SELECT links.* FROM links JOIN found ON links.subject = found.object
         ) FROM found"""
     )
@@ -175,9 +177,9 @@ def _memories(view: View, spared: set[int], readers: dict[int, frozenset[str]]) 
 
 def _sayings(view: View, spared: set[int], readers: dict[int, frozenset[str]]) -> dict[int, Saying]:
     table = view.session.table(
-        f"""SELECT r.key, id, if(r.kind = 'relation', type, text), r.subject, r.object, r.lapses, stands, body,
+        f"""SELECT r.key, id, if(r.object ISNULL, text, type), r.subject, r.object, r.lapses, stands, body,
             concat_ws(',', r.approval, coalesce(r.permeability, 'open'), r.expires, coalesce(
-                r.visibility, if(r.kind = 'observation', coalesce(home.visibility, '{DEFAULT_VISIBILITY}'), '')
+                r.visibility, if(r.object ISNULL, coalesce(home.visibility, '{DEFAULT_VISIBILITY}'), '')
             ))
         FROM (SELECT *, {_is_standing()} AS stands FROM {view.visible}) r JOIN contents USING (content)
         JOIN {view.records} home ON home.key = r.subject
@@ -206,7 +208,8 @@ def _access(state: str, readers: frozenset[str] | None, body: str) -> Hashable:
 def _prunable(view: View, gravities: Gravities, approved_too: bool) -> set[int]:
     """The faded entities, but for those with a recent observation and those that are cited as evidence."""
     newest = view.session.keys(
-        f"""SELECT coalesce(max(o.created), 0) FROM (FROM {view.visible} WHERE kind = 'entity' AND role = 'claim') e
+        f"""SELECT coalesce(max(o.created), 0)
+        FROM (FROM {view.visible} WHERE kind = 'entity' AND role = 'claim') e
         LEFT JOIN (FROM {view.visible} WHERE kind = 'observation') o ON o.subject = e.key
         GROUP BY e.key ORDER BY e.key"""
     )

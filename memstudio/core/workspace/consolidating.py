@@ -58,7 +58,7 @@ class Consolidation:
             return apply(self._store, lambda view: consolidate(view, plan))
 
     def members(self, summary: str) -> list[Member]:
-        """What a claim stands for. An entity's include the other wordings of its observations and relations."""
+        """What a claim stands for. An entity's include the other wordings of the claims about it."""
         with self._store.read() as view:
             try:
                 (key,), _ = find_claims(view, [summary])

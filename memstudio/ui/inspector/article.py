@@ -27,6 +27,7 @@ from memstudio.ui.widgets.flow_layout import FlowLayout
 from memstudio.ui.widgets.labels import Label, Link, WrappingLabel
 from memstudio.ui.widgets.notices import Banner
 from memstudio.ui.widgets.panels import Panel
+from memstudio.ui.widgets.summary_members import SummaryMembers
 
 FIRST_CLAIMS = 8
 _MORE_CLAIMS = 16
@@ -98,12 +99,13 @@ class Article(QWidget):
         self.observations.body.addWidget(self.note)
         self.observations.body.addWidget(self.note_banner)
         self.surroundings = Surroundings(studio)
+        self.members = SummaryMembers(studio)
         self.details = Facts("Details", self._copy_id)
         self.history = History(studio, self._older)
         self.reinforce = self._make_link("Reinforce", partial(self.run, "reinforce"))
         self.gravity = GravitySection(self.reinforce)
         self.knowers = Knowers(studio)
-        claims = (self.observations, self.surroundings, self.relations)
+        claims = (self.observations, self.surroundings, self.relations, self.members)
         sections = (self.gravity, *claims, self.knowers, self.details, self.history)
         column(self, 22, self._make_head(), *sections).addStretch()
 
@@ -128,6 +130,7 @@ class Article(QWidget):
         self.relations.set_claims(
             dossier.relations[: lengths["relations"]], dossier.total_relations, entity.id
         )
+        self.members.show_claim(entity.id)
         self.surroundings.set_dossier(dossier)
         self.surroundings.setVisible(bool(dossier.relations))
         self.details.set_facts(facts(entity))
@@ -159,6 +162,7 @@ class Article(QWidget):
             self._link,
             *self.relations.cards,
             self.relations.more,
+            self.members.link,
             self.knowers.add,
             *self.knowers.edits,
             self._copy_id,

@@ -20,6 +20,7 @@ from memstudio.ui.palette import Match, Palette
 from memstudio.ui.remembered import Remembered
 from memstudio.ui.shell.bars import StatusLine, TopBar
 from memstudio.ui.shell.chores import Chores
+from memstudio.ui.shell.consolidating import ConsolidationHint
 from memstudio.ui.shell.matches import find_matches
 from memstudio.ui.shell.trail import Place, Trail
 from memstudio.ui.shell.travelling import DeskActions, Travelling
@@ -89,6 +90,7 @@ class Desk(QWidget):
         self._undoing = Undoing(studio, self._watch, self.toast)
         self.status_line = StatusLine(studio)
         studio.actions.add(last, *self._build_actions())
+        self.consolidation_hint = ConsolidationHint(studio)
         self.side_bar = self._build_side_bar()
         self.viewing = Viewing(studio)
         self.travelling = Travelling(studio, self._watch)
@@ -203,7 +205,8 @@ class Desk(QWidget):
         side_bar.page_chosen.connect(self.go_to)
         side_bar.agent_chosen.connect(lambda name: self._list_agents(name and f"agent:{name}"))
         self._settings_button = Button("Settings", self._open_settings, "quiet")
-        for button in (Button("Keys", self._list_keys, "quiet", "?"), self._settings_button):
+        keys = Button("Keys", self._list_keys, "quiet", "?")
+        for button in (self.consolidation_hint, keys, self._settings_button):
             side_bar.footer.addWidget(button, alignment=Qt.AlignmentFlag.AlignLeft)
         return side_bar
 
@@ -287,6 +290,7 @@ class Desk(QWidget):
         self.status_line.set_status(status)
         self._undoing.show_overview(overview)
         self._chores.show_overview(overview)
+        self.consolidation_hint.show_overview(overview)
         self.viewing.show_overview(overview)
         if status.head.seq and self.studio.remembered.recent_workspaces()[:1] != [path]:
             self.studio.remembered.add_recent(path)

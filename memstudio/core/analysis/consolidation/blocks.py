@@ -56,7 +56,8 @@ class Blocks:
             meaning: Hashable = None
             if is_record and is_serial(memory.name):
                 notes = [each.words for each in self._graph.around(memory.key) if not each.object]
-                meaning = frozenset(statement(text).gist for text in (*notes, memory.summary) if text)
+                texts = filter(None, (*notes, memory.summary))
+                meaning = frozenset(statement(text, memory.name).gist for text in texts)
             elif sentence := sentence_of(memory):
                 meaning = statement(sentence).gist
             if meaning and firsts.setdefault(meaning, memory.key) != memory.key:

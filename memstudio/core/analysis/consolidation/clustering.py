@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse.csgraph import connected_components
+from scipy.sparse.csgraph import connected_components, laplacian
 
 from memstudio.core.analysis.consolidation.blocks import sentence_of
 from memstudio.core.model.consolidation import Memory, Reduction, Stock
@@ -54,13 +54,17 @@ def _cut(affinity: NDArray[np.float64], places: NDArray[np.intp]) -> Iterator[ND
         return
     count, labels = connected_components(part, directed=False)
     if count == 1:
-        from sklearn.cluster import spectral_clustering
-
-        labels = spectral_clustering(part, n_clusters=2, assign_labels="cluster_qr", random_state=0)
-        if labels.min() == labels.max():
-            labels[part.sum(axis=0).argmin()] += 1
+        labels = _bisect(part)
     for label in dict.fromkeys(labels.tolist()):
         yield from _cut(affinity, places[labels == label])
+
+
+def _bisect(affinity: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """The normalised cut, by the sign of the second eigenvector. A connected graph has both signs in it."""
+    _, vectors = np.linalg.eigh(laplacian(affinity, normed=True))
+    second = vectors[:, 1].round(9)
+    # The solver may give it either way round, and the same graph must give the same plan.
+    return np.asarray(second * second[np.flatnonzero(second)[0]] >= 0)
 
 
 def _profile(members: Sequence[Memory], graph: Reduction, stock: Stock) -> _Profile:

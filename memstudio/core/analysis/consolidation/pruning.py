@@ -51,7 +51,7 @@ def _spanning_forest(keys: Keys, may_go: np.ndarray, ends: Keys) -> Iterator[tup
     label[piece_of[may_go]] = keys[may_go]
     links = piece_of[ends]
     _, island_of = connected_components(_matrix(links, count), directed=False)
-    # One search covers all islands, from a node that is linked to a root in each: if possible, one that stays.
+    # One search covers all islands, from a node linked to a root in each: if possible, one that stays.
     order = np.argsort(label, kind="stable")
     roots = order[np.unique(island_of[order], return_index=True)[1]]
     links = np.concatenate([links, np.column_stack([np.full(len(roots), count), roots])])

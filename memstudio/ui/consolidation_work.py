@@ -1,0 +1,10 @@
+"""Planning a consolidation as a job. It imports no Qt, so that a child process starts quickly."""
+
+from typing import Any
+
+from memstudio.core.model.consolidation import ConsolidationPlan
+from memstudio.core.workspace import Workspace
+
+
+def plan_consolidation(workspace: Workspace, **options: Any) -> ConsolidationPlan:
+    return workspace.consolidation.plan(**options)

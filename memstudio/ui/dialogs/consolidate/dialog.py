@@ -1,0 +1,206 @@
+"""The options above, the steps on the left, and what they do on the right."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QDialog,
+    QHBoxLayout,
+    QLabel,
+    QListView,
+    QStackedWidget,
+    QVBoxLayout,
+    QWidget,
+)
+
+from memstudio.core.model.consolidation import MOST_PASSES, ConsolidationPlan
+from memstudio.core.model.sentences import counted
+from memstudio.ui.consolidation_work import plan_consolidation
+from memstudio.ui.dialogs.consolidate.comparison import Comparison
+from memstudio.ui.dialogs.consolidate.preview import Picture, Preview
+from memstudio.ui.dialogs.consolidate.steps import StepModel
+from memstudio.ui.studio import Studio
+from memstudio.ui.tasks import Job
+from memstudio.ui.widgets.buttons import Button
+from memstudio.ui.widgets.job_bar import JobBar
+from memstudio.ui.widgets.labels import ElidingLabel, Label
+from memstudio.ui.widgets.notices import Banner, EmptyState
+
+_ENTITIES_FOR_A_PROCESS = 2_000
+_PURPOSE = (
+    "Consolidation merges memories that say nearly the same and have the same readers. The ledger is spared, "
+    "and nothing changes until you apply it."
+)
+
+
+class ConsolidateDialog(QDialog):
+    def __init__(self, parent: QWidget, studio: Studio, entities: int) -> None:
+        super().__init__(parent)
+        self._studio, self._is_large = studio, entities > _ENTITIES_FOR_A_PROCESS
+        self._job: Job | None = None
+        self._round = 0
+        self.preview: Preview | None = None
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setWindowTitle("Consolidate memory")
+        self.resize(min(1180, parent.width() - 60), min(760, parent.height() - 60))
+        self.passes = QComboBox()
+        self.passes.setAccessibleName("Passes")
+        self.passes.addItem("As suggested")
+        for count in range(MOST_PASSES + 1):
+            self.passes.addItem(counted(count, "pass"), count)
+        self.prune, self.prune_approved = QCheckBox("Prune &faded memories"), QCheckBox("&Approved ones too")
+        self.model, self.steps = StepModel(), QListView(uniformItemSizes=True)
+        self.steps.setAccessibleName("Steps. Space ticks and unticks")
+        self.steps.setModel(self.model)
+        self.comparison, self.banner, self.jobs = Comparison(), Banner(), JobBar(300)
+        self.empty = EmptyState("arrows-in", "", _PURPOSE)
+        self.signal, self.saving = ElidingLabel(colour="muted"), ElidingLabel(role="strong")
+        self.apply_button = Button("Apply", self._apply, "primary", "Ctrl+Enter")
+        self._options, self._desk, self._stack = QWidget(), QWidget(), QStackedWidget()
+        self._lay_out()
+        self.passes.currentIndexChanged.connect(self._plan)
+        self.prune.toggled.connect(self._plan)
+        self.prune_approved.toggled.connect(self._plan)
+        self.model.ticked.connect(self._tally)
+        self.steps.selectionModel().currentChanged.connect(self._draw)
+        for keys in ("Ctrl+Return", "Ctrl+Enter"):
+            QShortcut(QKeySequence(keys), self).activated.connect(self.apply_button.click)
+        QShortcut(QKeySequence("Ctrl+."), self).activated.connect(self.jobs.cancel)
+        self._plan()
+
+    def done(self, result: int) -> None:
+        self._forget_plan()
+        self.comparison.stop()
+        super().done(result)
+
+    def _lay_out(self) -> None:
+        title = QLabel("&Passes")
+        title.setBuddy(self.passes)
+        options = QHBoxLayout(self._options)
+        options.setContentsMargins(0, 0, 0, 0)
+        options.setSpacing(12)
+        for widget in (title, self.passes, self.prune, self.prune_approved):
+            options.addWidget(widget)
+        options.addWidget(self.signal, 1)
+        self.signal.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.steps.setFixedWidth(350)
+        self.steps.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        desk = QHBoxLayout(self._desk)
+        desk.setContentsMargins(0, 0, 0, 0)
+        desk.setSpacing(14)
+        desk.addWidget(self.steps)
+        desk.addWidget(self.comparison, 1)
+        self._stack.addWidget(self.empty)
+        self._stack.addWidget(self._desk)
+        foot = QHBoxLayout()
+        foot.setSpacing(8)
+        foot.addWidget(self.saving, 1)
+        foot.addWidget(Button("Close", self.reject))
+        foot.addWidget(self.apply_button)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(22, 18, 22, 18)
+        layout.setSpacing(10)
+        layout.addWidget(Label("Consolidate memory", "heading"))
+        layout.addWidget(self._options)
+        layout.addWidget(self._stack, 1)
+        layout.addWidget(self.jobs)
+        layout.addWidget(self.banner)
+        layout.addLayout(foot)
+
+    def _forget_plan(self) -> None:
+        self._round += 1
+        self.preview = None
+        if self._job:
+            self._job.cancel()
+        for channel in ("tally", "draw"):
+            self._studio.tasks.drop(self, channel)
+
+    def _plan(self) -> None:
+        self._forget_plan()
+        self.model.set_plan(None)
+        self._show_empty("Planning…")
+        self.banner.hide()
+        prunes = self.prune.isChecked()
+        self.prune_approved.setEnabled(prunes)
+        work = partial(
+            plan_consolidation,
+            passes=self.passes.currentData(),
+            prune=prunes,
+            prune_approved=prunes and self.prune_approved.isChecked(),
+        )
+        answers = partial(self._take_plan, self._round), partial(self._give_up, self._round)
+        self._job = self._studio.run(self, "Planning", work, *answers, large=self._is_large)
+        self.jobs.watch(self._job)
+
+    def _show_empty(self, title: str) -> None:
+        self.empty.title.setText(title)
+        self._stack.setCurrentWidget(self.empty)
+        self.saving.setText("")
+        self.apply_button.setEnabled(False)
+
+    def _give_up(self, asked: int, error: Exception) -> None:
+        if asked == self._round:
+            self._show_empty("There is no plan")
+            self._show_error(error)
+
+    def _show_error(self, error: Exception) -> None:
+        self._options.setEnabled(True)
+        self._desk.setEnabled(True)
+        self.banner.show_error(error, "Plan again", self._plan, key="F5")
+
+    def _take_plan(self, asked: int, plan: ConsolidationPlan) -> None:
+        if asked != self._round:
+            return
+        self.signal.setText(plan.describe_signal())
+        self.model.set_plan(plan)
+        if plan.steps:
+            self._tally()
+        else:
+            self._show_empty("Nothing to consolidate" if plan.passes else "No pass is planned")
+
+    def _tally(self) -> None:
+        assert self.model.plan
+        self.apply_button.setEnabled(False)
+        tally = partial(Preview, self.model.plan, self.model.skip)
+        self._studio.tasks.read(self, tally, self._show_preview, self._show_error, channel="tally")
+
+    def _show_preview(self, preview: Preview) -> None:
+        self.preview = preview
+        self.model.follow(preview.plan)
+        self.saving.setText(preview.saving)
+        self.apply_button.setEnabled(bool(preview.plan.losses))
+        self._stack.setCurrentWidget(self._desk)
+        if self.steps.currentIndex().isValid():
+            self._draw()
+        else:
+            self.steps.setCurrentIndex(self.model.index(0))
+            self.steps.setFocus()
+
+    def _draw(self) -> None:
+        if not (preview := self.preview):
+            return
+        step = self.model.step(self.steps.currentIndex().row())
+        if step:
+            title = "What is forgotten" if step.kind == "prune" else "Names and wordings that give way"
+            self.comparison.show_losses(title, preview.plan.words_lost(step))
+        else:
+            self.comparison.show_losses("What each pass loses", preview.passes)
+        steps = [step] if step else preview.plan.steps
+
+        def show(drawing: tuple[Picture, Picture, int]) -> None:
+            before, after, drawn = drawing
+            self.comparison.show_pictures(before, after, f": the first {drawn} steps" * (drawn < len(steps)))
+
+        self._studio.tasks.read(self, partial(preview.draw, steps), show, self._show_error, channel="draw")
+
+    def _apply(self) -> None:
+        assert self.preview
+        workspace, plan = self._studio.workspace, self.preview.plan
+        for widget in (self.apply_button, self._options, self._desk):
+            widget.setEnabled(False)
+        self._studio.write(
+            self, lambda: workspace.consolidation.apply(plan), lambda _: self.accept(), self._show_error
+        )

@@ -1,0 +1,72 @@
+"""The retired entities and wordings that a summary stands for."""
+
+from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
+
+from memstudio.core.model.actors import short_name
+from memstudio.core.model.consolidation import Member
+from memstudio.core.model.sentences import counted
+from memstudio.ui.studio import Studio
+from memstudio.ui.widgets.labels import ElidingLabel, Heading, Link, WrappingLabel
+from memstudio.ui.widgets.panels import clear_layout
+from memstudio.ui.wording import dotted, number
+
+_AT_ONCE = 20
+
+
+class SummaryMembers(QWidget):
+    """It hides unless the claim is a summary, and opens by its `link`."""
+
+    def __init__(self, studio: Studio) -> None:
+        super().__init__()
+        self._studio = studio
+        self._claim: str | None = None
+        self._listed = 0
+        self.members: list[Member] = []
+        self.link = Link(role="small")
+        self.link.clicked.connect(self._open_further)
+        self._heading = Heading()
+        top = QHBoxLayout()
+        top.addWidget(self._heading, 1)
+        top.addWidget(self.link)
+        self._rows = QVBoxLayout()
+        self._rows.setSpacing(1)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addLayout(top)
+        layout.addLayout(self._rows)
+        studio.viewer_changed.connect(lambda: self._show([]))
+        self.hide()
+
+    def show_claim(self, claim: str) -> None:
+        """Reads the members of the claim with that id."""
+        if claim != self._claim:
+            self._claim, self._listed = claim, 0
+            self._show([])
+        seen = self._studio.seen
+
+        self._studio.tasks.read(
+            self,
+            lambda: seen.consolidation.members(claim),
+            self._show,
+            lambda _: self._show([]),
+            channel="members",
+        )
+
+    def _open_further(self) -> None:
+        self._listed = self._listed + _AT_ONCE if self._listed < len(self.members) else 0
+        self._show(self.members)
+
+    def _show(self, members: list[Member]) -> None:
+        self.members = members
+        self.setVisible(bool(members))
+        self._heading.setText(f"Summary of {counted(len(members), 'retired claim')}")
+        more = "Show more" if self._listed else "Show"
+        self.link.setText(more if self._listed < len(members) else "Hide")
+        clear_layout(self._rows)
+        for member in members[: self._listed]:
+            remark = dotted(
+                member.kind.capitalize(), short_name(member.author), f"event {number(member.seq)}"
+            )
+            self._rows.addSpacing(5)
+            self._rows.addWidget(WrappingLabel(member.text))
+            self._rows.addWidget(ElidingLabel(remark, "small", "muted"))
