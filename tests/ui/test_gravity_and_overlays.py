@@ -40,7 +40,6 @@ def test_the_inspector_shows_and_edits_gravity_traits_and_who_knows(qtbot, host,
         return extra, aged.claims.get(claim.id)
 
     aged.entities.update("Dredger", confidence=0.7, extra={"hull": "red"})
-    aged.ledger.add("We owe a refund", "promise", entity="Dredger", triggers=["refund"])
     aged.overlays.add("other", ["Dredger"], notes="Always late")
     aged.overlays.limit("scout")
     inspector = Inspector(studio)
@@ -56,6 +55,7 @@ def test_the_inspector_shows_and_edits_gravity_traits_and_who_knows(qtbot, host,
     settle()
     assert view.gravity.figure.text() == "1.00" and "Fades on" in view.gravity.course.text()
 
+    aged.ledger.add("We owe a refund", "promise", entity="Dredger", triggers=["refund"])
     extra, saved = edit(dredger, salience="0,5", modality="episodic", extra='{"hull": "blue"}')
     assert extra == '{"hull": "red"}'
     assert saved.extra == {"hull": "blue", "confidence": 0.7, "salience": 0.5, "modality": "episodic"}

@@ -83,11 +83,6 @@ class Charting:
         with self._store.read() as view:
             return read_gravities(view)
 
-    def fog(self, agent: str) -> Keys:
-        """The entities that only its limit keeps from the agent. Call it on the curator's lookups."""
-        with self._store.read() as view:
-            return unknown_to(view, agent)
-
     def survey(self, progress: Progress = silent) -> Survey:
         with self._store.read() as view:
             network, boundaries, texts = read_network(view), view.boundaries, read_claim_texts(view)
