@@ -1,18 +1,14 @@
 """`workspace.overlays`: what each agent knows, and limiting it to that."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
-from memstudio.core.model.boundaries import Boundaries
 from memstudio.core.model.overlays import Acquaintance, Overlay
 from memstudio.core.model.results import Change
 from memstudio.core.model.texts import several
 from memstudio.core.ops import overlays
-from memstudio.core.store.edit import Edit
 from memstudio.core.store.finding import find_claims
 from memstudio.core.store.overlays import (
-    connection_impact,
     limited_agents,
     overlay_rows,
     stances_of,
@@ -20,7 +16,6 @@ from memstudio.core.store.overlays import (
 )
 from memstudio.core.store.recounting import briefs_of
 from memstudio.core.store.store import Plan, Store
-from memstudio.core.store.view import View
 from memstudio.core.workspace.compartments import agent_named
 from memstudio.core.workspace.redrawing import with_impact
 
@@ -87,13 +82,4 @@ class Overlays:
         return self._change(lambda view: overlays.limit(view, agent_named(agent), limited), dry_run)
 
     def _change(self, plan: Plan, dry_run: bool) -> Change:
-        opened = closed = 0
-
-        def moving_no_wall(view: View) -> tuple[Edit, Boundaries | None]:
-            nonlocal opened, closed
-            edit = plan(view)
-            opened, closed = connection_impact(view, edit)
-            return edit, None
-
-        change = with_impact(self._store, moving_no_wall, dry_run)
-        return replace(change, impact=change.impact and replace(change.impact, opened=opened, closed=closed))
+        return with_impact(self._store, lambda view: (plan(view), None), dry_run)

@@ -7,15 +7,17 @@ from memstudio.core.analysis.flow_field import FlowField
 from memstudio.core.analysis.impact import assess
 from memstudio.core.model.boundaries import Boundaries
 from memstudio.core.model.flow_results import Impact
+from memstudio.core.model.merging import MergeImpact
 from memstudio.core.model.results import Change
 from memstudio.core.model.sentences import counted
 from memstudio.core.ops.boundaries import redraw
+from memstudio.core.ops.merging.unmerging import readers_who_gain
 from memstudio.core.ops.restoring import count_released
 from memstudio.core.ops.undoing import reverse
 from memstudio.core.store.edit import Edit
-from memstudio.core.store.history import sentence_of
+from memstudio.core.store.history import read_events, sentence_of
 from memstudio.core.store.network import read_network
-from memstudio.core.store.overlays import overlay_impacts
+from memstudio.core.store.overlays import connection_impact, overlay_impacts
 from memstudio.core.store.own_records import boundaries_after
 from memstudio.core.store.store import Store
 from memstudio.core.store.view import View
@@ -72,13 +74,26 @@ def with_impact(
 
 def _impact(view: View, edit: Edit, after: Boundaries | None) -> Impact | None:
     """None for an edit that can change nobody's sight by the way."""
+    if edit.target and _rejoins_claims(view, edit, edit.target):
+        readers = readers_who_gain(view, edit)
+        return MergeImpact(0, 0, readers) if readers else None
     walls = impact_of(view, after) if after else None
     released = count_released(edit) if edit.kind == "restore" else 0
     agents = overlay_impacts(view, edit)
     if not (released or agents):
         return walls
     walls = walls or Impact(0, 0, [])
-    return replace(walls, readers=[*walls.readers, *agents], released=released)
+    opened, closed = connection_impact(view, edit)
+    return Impact(walls.opened + opened, walls.closed + closed, [*walls.readers, *agents], released)
+
+
+def _rejoins_claims(view: View, edit: Edit, target: int) -> bool:
+    """The copies in a fold have the same readers, unless an overlay tells them apart."""
+    kinds = edit.after["kind"].unique().to_pylist()
+    if "supersession" not in kinds:
+        return False
+    kind = read_events(view, [target])[target].kind
+    return kind == "merge" or (kind == "fold" and "overlay" in kinds)
 
 
 def _would(view: View, edit: Edit) -> str:
