@@ -122,6 +122,7 @@ def test_what_rests_on_a_retired_sentence_moves_to_the_kept_one(workspace, scout
         ]
     )
     scout.propose(cite(scout, spare), claim="Keep replies brief", entity="Survey")
+    workspace.overlays.add("clerk", [spare], notes="Heard it")
     before = states(workspace)
     (cluster,) = workspace.duplicates.find().clusters
     chosen = claim_saying(workspace, kept).id
@@ -130,6 +131,8 @@ def test_what_rests_on_a_retired_sentence_moves_to_the_kept_one(workspace, scout
 
     workspace.duplicates.keep(cluster, chosen, leave_out=[claim_saying(workspace, linked).id])
     assert claim_saying(workspace, "Said so twice").entity == chosen
+    assert workspace.entities.get(spare).entity.id == chosen
+    assert [(each.id, each.notes) for each in workspace.overlays.get("clerk").known] == [(chosen, "Heard it")]
     assert f"Survey → supports → {kept}" in states(workspace)
     assert [each.entity_name for each in claim_saying(workspace, kept).evidence] == ["Survey"]
     (citation,) = claim_saying(workspace, "Keep replies brief").evidence
@@ -137,6 +140,20 @@ def test_what_rests_on_a_retired_sentence_moves_to_the_kept_one(workspace, scout
     assert workspace.audit.verify().ok
     workspace.undo()
     assert states(workspace) == before
+
+
+def test_ledger_entries_and_claims_with_other_extra_fields_are_no_copies(workspace, scout):
+    workspace.entities.add("Bo", "Person", observations=["Prefers payment by Friday"])
+    workspace.ledger.add("Bo prefers payment by Friday", "promise", entity="Bo")
+    for end, status, confidence in (("", "passed", 0.9), (".", "failed", 0.9), ("!", "passed", 0.4)):
+        gate = {"name": f"The gate checks the build{end}", "type": "Gate", "status": status}
+        scout.propose(EvidencePack(confidence, (), f"run{end}"), record=gate)
+    scout.add_observations([("Bo", ["Likes payment by Friday"])])
+    assert [texts(cluster) for cluster in workspace.duplicates.find().clusters] == [
+        {"The gate checks the build", "The gate checks the build!"},
+        {"Likes payment by Friday"},
+    ]
+    assert [len(cluster.decided) for cluster in workspace.duplicates.find().clusters] == [0, 1]
 
 
 def test_importing_again_brings_no_copy_back(workspace, tmp_path):

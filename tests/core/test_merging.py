@@ -5,6 +5,7 @@ import pytest
 
 from memstudio import ClaimFilter, EntityFilter, Workspace
 from memstudio.core.analysis.lookalikes import find_lookalikes
+from memstudio.core.model import times
 from memstudio.core.model.agent_calls import EvidencePack, SourceRef
 from memstudio.core.model.errors import ConflictError, InputError, NotFoundError, RefusedError
 from memstudio.core.workspace.agent_memory import AgentMemory
@@ -35,6 +36,14 @@ def agent(workspace):
 
 def said(workspace):
     return sorted(claim.text for claim in every_claim(workspace).values())
+
+
+def copies_recorded(workspace):
+    with workspace._store.read() as view:
+        return view.session.value(
+            """SELECT count(*) FROM records JOIN contents USING (content)
+            WHERE kind = 'supersession' AND status = 'live' AND type = 'copy'"""
+        )
 
 
 def widenings(merger):
@@ -128,7 +137,7 @@ def test_a_merge_moves_everything_once_and_is_undone_whole(twins):
         twins.claims.delete(old.id)
     assert twins.audit.verify().ok
 
-    twins.undo()
+    assert twins.undo().impact is None
     assert every_claim(twins) == before
 
 
@@ -164,6 +173,9 @@ def test_nothing_hidden_becomes_visible_unnoticed(twins, how):
     assert (outside.reader, outside.names, outside.exposed) == ("outside", [OLD], ["Rusty", "Wrong", "Typo"])
     assert any(f"name and fields of “{OLD}”" in line for line in widenings(merger))
     assert not twins.merges.apply(OLD, KEEP, dry_run=True).impact.readers[0].gains
+    if how != "Approval":
+        twins.merges.apply(OLD, KEEP)
+        assert twins.undo().impact.readers[0].names == [KEEP]
 
 
 def test_drafts_evidence_and_proposals_follow(twins, agent):
@@ -182,6 +194,33 @@ def test_drafts_evidence_and_proposals_follow(twins, agent):
     assert claim_saying(twins, "Delete “Typo”").entity_name == KEEP
     twins.review.approve(ClaimFilter())
     assert "Typo" not in said(twins)
+
+
+def test_overlays_reinforcement_and_ledger_entries_outlive_a_merge(twins, agent):
+    reads = claim_saying(twins, f"App → reads → {OLD}").id
+    twins.overlays.add("planner", [OLD, "App", reads], notes="Leaks")
+    twins.overlays.add("scout", [KEEP], notes="New", attitude=0.5)
+    twins.overlays.add("clerk", [KEEP], notes="New", attitude=0.5)
+    twins.overlays.add("clerk", [OLD], notes="Leaks", attitude=-1)
+    for name in ("planner", "scout"):
+        twins.overlays.limit(name)
+    twins.entities.update(KEEP, observations=["Owes a reading"])
+    twins.ledger.add("Owes a reading", "debt", entity=OLD)
+    with times.stopped_at(times.now() + 90 * times.DAY):
+        twins.gravity.reinforce([OLD])
+        known = twins.overlays.get("planner")
+        gains = {each.reader: each for each in twins.merges.apply(KEEP, OLD).impact.readers}
+        assert not twins.gravity.of(KEEP).faded
+    assert (gains["agent:scout"].names, gains["agent:scout"].exposed) == ([OLD], ["Rusty", "Wrong", "Typo"])
+    assert (gains["agent:planner"].names, gains["agent:planner"].loses) == ([KEEP], 0)
+    assert {"from": "App", "to": KEEP, "relationType": "reads"} in agent.read_graph().result["relations"]
+    assert [(k.text, k.attitude, k.notes) for k in twins.overlays.get("clerk").known] == [
+        (KEEP, 0.5, "New\nLeaks")
+    ]
+    assert [entry.entity.name for entry in twins.ledger.list()] == [KEEP]
+    assert copies_recorded(twins) == 3
+    twins.undo()
+    assert (twins.overlays.get("planner"), copies_recorded(twins)) == (known, 0)
 
 
 def test_agents_find_the_old_name_only_where_they_see_the_entity(twins, agent):

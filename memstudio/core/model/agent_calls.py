@@ -38,6 +38,10 @@ class SourceRef(NamedTuple):
     retrieved_at: str = ""
 
 
+EVIDENCE_EXTRAS = ("confidence", "reasoning_trace_id")
+"""The extra fields that tell how a claim came to be made, and are no part of what it says."""
+
+
 @dataclass(frozen=True)
 class EvidencePack:
     confidence: float | None = None

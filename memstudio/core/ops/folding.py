@@ -1,20 +1,25 @@
 """Deciding a cluster of copies as one event."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import pyarrow as pa
 
+from memstudio.core.model.bodies import encode_body
 from memstudio.core.model.clusters import Cluster, Copy, Wording
 from memstudio.core.model.errors import ConflictError, InputError, RefusedError
-from memstudio.core.model.rows import RETIRED, Content
+from memstudio.core.model.rows import RETIRED
 from memstudio.core.model.texts import quoted
 from memstudio.core.model.vocabulary import PROPOSAL_KINDS, Approval
 from memstudio.core.ops.failed_gates import quarantine_for_approved
+from memstudio.core.ops.merging.fields import with_names_of
+from memstudio.core.ops.repointing import becomes_a_loop, move_claims, rewrite
 from memstudio.core.ops.review import decide
+from memstudio.core.ops.succession import carry_citations, carry_overlays, carry_reinforcement, record_copies
 from memstudio.core.ops.targets import ends_of, summarise
 from memstudio.core.store.edit import Draft, Edit
-from memstudio.core.store.evidence import citation_rows, citations, has_citations
+from memstudio.core.store.evidence import citation_rows, has_citations
 from memstudio.core.store.finding import claims_touching
+from memstudio.core.store.health import rows_with_words
 from memstudio.core.store.view import View
 
 _Shown = list[tuple[Wording, Copy]]
@@ -46,10 +51,17 @@ def fold(view: View, cluster: Cluster, claim: str | None, leave_out: Collection[
         approved = pa.concat_tables([kept, implied])
         draft.change(approved, approval="approved", reason=None, lapses=None)
         detail |= {"implied": len(implied), "fallen": quarantine_for_approved(view, draft, approved)}
-    keys = spare["key"].to_pylist()
+    heirs, content = dict.fromkeys(spare["key"].to_pylist(), chosen.key), chosen.revision
     draft.change(spare, status=RETIRED)
-    moved = _move_dependents(view, draft, keys, chosen.key)
-    _move_evidence(view, draft, keys, chosen)
+    record_copies(draft, heirs)
+    moved = _move_dependents(view, draft, heirs)
+    if heirs and cluster.kind == "entity":
+        content = _take_names(view, draft, chosen.key, [*heirs])
+        carry_reinforcement(view, draft, chosen.key, [*heirs])
+    if heirs and cluster.kind != "observation":
+        carry_overlays(view, draft, heirs)
+    # A copy's stale evidence would cast doubt on a claim that never rested on it.
+    carry_citations(view, draft, heirs, {chosen.key: content}, chosen.key, stale=False)
     return draft.finish("fold", retired=len(spare), moved=moved, **detail)
 
 
@@ -125,53 +137,29 @@ def _require_same_readers(view: View, rows: pa.Table) -> None:
         raise ConflictError("These claims no longer have the same compartments and settings. Look again.")
 
 
-def _move_dependents(view: View, draft: Draft, spare: list[int], kept: int) -> int:
+def _move_dependents(view: View, draft: Draft, heirs: Mapping[int, int]) -> int:
     """Observations and relations move over. A proposal about a copy itself has nothing left to change."""
-    resting, gone = claims_touching(view, spare), set(spare)
-    is_moot = [row["kind"] in PROPOSAL_KINDS and row["object"] in gone for row in resting.to_pylist()]
+    resting = claims_touching(view, [*heirs])
+    is_moot = [row["kind"] in PROPOSAL_KINDS and row["object"] in heirs for row in resting.to_pylist()]
     draft.change(_where(resting, is_moot), status=RETIRED)
-    moving = _where(resting, [not moot for moot in is_moot])
-    if not moving:
+    if all(is_moot):
         return 0
-    subjects, objects = (
-        [kept if key in gone else key for key in moving[end].to_pylist()] for end in ("subject", "object")
-    )
-    words = view.contents(moving["content"].to_pylist())
-    for row, subject, target in zip(moving.to_pylist(), subjects, objects, strict=True):
-        if row["kind"] == "relation" and subject == target and row["subject"] != row["object"]:
+    moving = rows_with_words(view, _where(resting, [not moot for moot in is_moot])["key"].to_pylist())
+    for row in moving.to_pylist():
+        if row["kind"] == "relation" and becomes_a_loop(row, heirs):
             raise RefusedError(
-                f"Two of these claims are linked by {quoted(words[row['content']].type)}, which keeping one "
+                f"Two of these claims are linked by {quoted(row['type'])}, which keeping one "
                 "would lose. Leave one of the two out, or retire that relation first.",
                 "linked",
             )
-    # New contents tell a later import, and whoever was shown these claims, that a person has moved them.
-    old = [words[number] for number in moving["content"].to_pylist()]
-    columns = {name: [getattr(content, name) for content in old] for name in Content._fields}
-    contents = draft.write_many(len(moving), key=moving["key"], **columns)
-    draft.change(moving, subject=subjects, object=objects, content=contents)
-    return len(moving)
+    return len(move_claims(draft, moving, heirs))
 
 
-def _move_evidence(view: View, draft: Draft, spare: list[int], kept: Copy) -> None:
-    """What cited a copy cites the kept claim, which gains the copies' sources. Stale citations stay put."""
-    session = view.session
-    if not spare or not has_citations(session):
-        return
-    keys = [*spare, kept.key]
-    among = f"({session.among('subject', keys)} OR {session.among('object', keys)})"
-    rows = session.table(f"FROM {citations(view.records, among)} ORDER BY key")
-    gone, links = set(spare), rows.to_pylist()
-    held = {(link["subject"], link["object"]) for link in links}
-    for place, link in enumerate(links):
-        claim, source = (kept.key if link[end] in gone else link[end] for end in ("subject", "object"))
-        if link["verdict"] != "verified" or (claim, source) == (link["subject"], link["object"]):
-            continue
-        if claim == source or (claim, source) in held:
-            draft.change(rows.slice(place, 1), status=RETIRED)
-        else:
-            held.add((claim, source))
-            origin = kept.revision if source == kept.key else link["origin"]
-            draft.change(rows.slice(place, 1), subject=claim, object=source, origin=origin)
+def _take_names(view: View, draft: Draft, kept: int, spare: list[int]) -> int:
+    """So that an agent still finds the entity by the words that it used. Gives the new content."""
+    own = rows_with_words(view, [kept])
+    body = with_names_of(own.to_pylist()[0], rows_with_words(view, spare).to_pylist())
+    return rewrite(draft, own, {"body": encode_body(body)})[0]
 
 
 def _where(rows: pa.Table, mask: list[bool]) -> pa.Table:

@@ -1,10 +1,12 @@
-"""Giving claims other ends, and finding those that then say the same. For mending and for merging."""
+"""Giving claims other ends, and finding those that then say the same. For mending, merging and folding."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 import pyarrow as pa
 
+from memstudio.core.model import ledger
+from memstudio.core.model.agent_calls import EVIDENCE_EXTRAS
 from memstudio.core.model.bodies import decode_body
 from memstudio.core.model.boundaries import Boundaries
 from memstudio.core.model.flow import check_flow
@@ -25,6 +27,17 @@ def ends_of(row: Row) -> tuple[int, int]:
 
 def repointed(row: Row, heirs: Mapping[int, int]) -> Row:
     return row | {end: heirs[row[end]] for end in ENDS if row[end] in heirs}
+
+
+def becomes_a_loop(row: Row, heirs: Mapping[int, int]) -> bool:
+    start, end = ends_of(repointed(row, heirs))
+    return start == end and row["subject"] != row["object"]
+
+
+def move_claims(draft: Draft, rows: pa.Table, heirs: Mapping[int, int]) -> dict[int, int]:
+    """Gives claims the heirs of their ends. Their new contents, by key."""
+    ends = {end: [heirs.get(key, key) for key in rows[end].to_pylist()] for end in ENDS}
+    return dict(zip(rows["key"].to_pylist(), rewrite(draft, rows, {}, **ends), strict=True))
 
 
 def walls_against(boundaries: Boundaries, start: int, end: int) -> tuple[str, ...]:
@@ -57,10 +70,16 @@ def group_twins(changing: Mapping[int, Row], others: Iterable[Row]) -> list[list
 
 
 def adds_nothing(row: Row, kept: Row) -> bool:
-    """Whether no decision, restriction or detail is lost if a claim gives way to its twin."""
+    """Whether no decision, restriction or detail is lost if a claim gives way to its twin.
+
+    A ledger entry never gives way.
+    """
     ours, theirs = decode_body(row["body"]), decode_body(kept["body"])
+    extra, kept_extra = ours.get("extra", {}), theirs.get("extra", {})
     return (
-        row["approval"] in ("unreviewed", kept["approval"])
+        ledger.FIELD not in extra
+        and all(name in EVIDENCE_EXTRAS or kept_extra.get(name, ...) == extra[name] for name in extra)
+        and row["approval"] in ("unreviewed", kept["approval"])
         and all(row[name] == kept[name] for name in _STATE)
         and all(ours.get(name) in (None, "", theirs.get(name)) for name in _FIELDS)
     )

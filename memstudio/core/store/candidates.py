@@ -1,5 +1,7 @@
 """The claims that may have copies, with all that must be equal for one to stand for another."""
 
+from memstudio.core.model.agent_calls import EVIDENCE_EXTRAS
+from memstudio.core.model.canonical import canonical_json
 from memstudio.core.model.clusters import Candidate
 from memstudio.core.model.vocabulary import DEFAULT_VISIBILITY
 from memstudio.core.store.ledger import IS_AN_ENTRY
@@ -10,6 +12,9 @@ _IS_A_SENTENCE = r"""(c.type = 'Claim'
 # An agent's long claim has a shortened name, and is whole in its summary.
 _SUMMARY = "coalesce(c.body->>'summary', '')"
 _IS_SHORTENED = rf"(regexp_matches(c.text, '… \([0-9a-f]{{6}}\)$') AND {_SUMMARY} != '')"
+_EXTRA = f"""if(contains(c.body, '"extra"'), nullif(
+    json_merge_patch(c.body->'extra', '{canonical_json(dict.fromkeys(EVIDENCE_EXTRAS))}')::TEXT, '{{}}'
+), NULL)"""
 
 
 def read_candidates(view: View, beside: int | None = None) -> list[Candidate]:
@@ -28,7 +33,7 @@ def read_candidates(view: View, beside: int | None = None) -> list[Candidate]:
             to_json([
                 coalesce(r.visibility, home.visibility, '{DEFAULT_VISIBILITY}'),
                 coalesce(home.visibility, '{DEFAULT_VISIBILITY}'),
-                r.permeability, r.expires::TEXT,
+                r.permeability, r.expires::TEXT, {_EXTRA},
                 CASE r.kind
                     WHEN 'relation' THEN json_extract(c.body, ['weight', 'temporal', 'notes'])::TEXT
                     WHEN 'entity' THEN

@@ -8,11 +8,15 @@ from memstudio.core.model.audience import Audience
 from memstudio.core.model.rows import LIVE
 from memstudio.core.model.screens import Keys
 from memstudio.core.store.aliases import other_names
+from memstudio.core.store.edit import Edit
 from memstudio.core.store.evidence import citations, has_citations
-from memstudio.core.store.view import View
+from memstudio.core.store.session import literal
+from memstudio.core.store.view import View, signed_by
 
 DISTINCTION = "distinction"
 """The kind of record by which a person says that two entities are not the same."""
+COPY = "copy"
+"""The type of a supersession by which a fold or a merge says what took a claim's place."""
 
 
 def distinctions(view: View) -> set[frozenset[str]]:
@@ -57,6 +61,41 @@ def signatures_on(view: View, keys: Sequence[int]) -> pa.Table:
     return view.session.table(
         f"""FROM {view.records} WHERE kind = 'authorship' AND status = '{LIVE}'
         AND {view.session.among("subject", keys)} ORDER BY key"""
+    )
+
+
+def overlays_around(view: View, keys: Sequence[int]) -> pa.Table:
+    """With their `body`: those on the claims, and those that limit an agent."""
+    return view.session.table(
+        f"""SELECT r.*, body FROM (
+            FROM {view.records} WHERE kind = 'overlay' AND status = '{LIVE}'
+                AND (subject IS NULL OR {view.session.among("subject", keys)})
+        ) r JOIN contents USING (content) ORDER BY r.key"""
+    )
+
+
+def written_by(view: View, agent: str, keys: Sequence[int]) -> list[int]:
+    """Those of the entities and relations that the agent is an author of."""
+    rows = view.session.rows(
+        f"""SELECT key FROM {view.records} WHERE kind IN ('entity', 'relation') AND role = 'claim'
+        AND {view.session.among("key", keys)} AND {signed_by(view.records, f"author = {literal(agent)}")}"""
+    )
+    return [key for (key,) in rows]
+
+
+def records_after(view: View, edit: Edit) -> str:
+    """SQL for every record, as an edit that creates none would leave them."""
+    changed = view.session.bind(edit.after)
+    return f"(FROM {view.records} WHERE key NOT IN (SELECT key FROM {changed}) UNION ALL FROM {changed})"
+
+
+def readable_among(view: View, records: str, keys: Sequence[int], audience: Audience) -> set[int]:
+    """Those of the claims that the audience would see in that state of the records."""
+    supposed = View(view.session, view.actor, audience)
+    supposed.records, supposed.boundaries = records, view.boundaries
+    among = view.session.among("key", keys)
+    return set(
+        view.session.keys(f"SELECT key FROM {supposed.visible} WHERE role = 'claim' AND {among}").tolist()
     )
 
 

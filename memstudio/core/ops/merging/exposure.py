@@ -1,6 +1,6 @@
 """What a merge shows to whom. The read rule itself is asked, about the records before and after."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 import pyarrow as pa
 
@@ -16,9 +16,9 @@ from memstudio.core.model.vocabulary import PROPOSAL_KINDS
 from memstudio.core.ops.merging.plan import MergePlan
 from memstudio.core.ops.repointing import ENDS, Row, ends_of
 from memstudio.core.store.health import rows_with_words
-from memstudio.core.store.merging import readable_in, signatures_on
+from memstudio.core.store.merging import overlays_around, readable_in, signatures_on
 
-_EXAMPLES = 3
+EXAMPLES = 3
 _ACCESS: dict[str, Callable[[Entity], str]] = {
     "Compartments differ": lambda entity: f"in {' and '.join(entity.compartments) or 'none'}",
     "Permeability differs": lambda entity: f"set to {TITLES[entity.permeability].lower()}",
@@ -39,24 +39,29 @@ def differences_in_access(keep: Entity, others: list[Entity]) -> Iterator[str]:
                 )
 
 
+def audiences_of(actors: Iterable[str]) -> dict[str, Audience]:
+    """Strangers, and the agents among the actors."""
+    agents = sorted(filter(is_agent, set(actors) - {CO_ACCESS}))
+    inside = {agent: Audience(include_unreviewed=True, agent=agent) for agent in agents}
+    return {OUTSIDE: Audience(), PUBLIC: Audience("public")} | inside
+
+
 class Exposure:
     def __init__(self, plan: MergePlan) -> None:
         self._plan, view = plan, plan.view
         ends = list({row[end] for row in plan.claims.values() for end in ENDS if row[end]})
         around = [*rows_with_words(view, ends).to_pylist(), *plan.entities]
         self._rows = plan.claims | {row["key"]: row for row in around}
-        before = self._rows | {row["key"]: row for row in signatures_on(view, list(self._rows)).to_pylist()}
+        marks = (read(view, list(self._rows)).to_pylist() for read in (signatures_on, overlays_around))
+        before = self._rows | {row["key"]: row for rows in marks for row in rows}
         written = (row for rows in (plan.edit.after, plan.edit.created) for row in rows.to_pylist())
         after = before | {row["key"]: row for row in written}
         self._states = [_versions(rows, approved) for approved in (False, True) for rows in (before, after)]
-        actors = {*view.boundaries.actors, *(row["author"] for row in before.values())} - {CO_ACCESS}
-        self._agents = sorted(filter(is_agent, actors))
+        self._audiences = audiences_of([*view.boundaries.actors, *(row["author"] for row in before.values())])
 
     def readers(self) -> list[ReaderImpact]:
         """Those for whom anything changes. An agent that is not listed fares as anyone outside."""
-        audiences = {OUTSIDE: Audience(), PUBLIC: Audience("public")}
-        audiences |= {agent: Audience(include_unreviewed=True, agent=agent) for agent in self._agents}
-        found = (self._judge(reader, audience) for reader, audience in audiences.items())
+        found = (self._judge(reader, audience) for reader, audience in self._audiences.items())
         return [each for each in found if each.gains or each.gains_later or each.loses]
 
     def words(self, key: int) -> str:
@@ -76,7 +81,7 @@ class Exposure:
             gains=len(gained),
             loses=len(lost),
             gains_later=len(later - gained),
-            exposed=[self.words(key) for key in claims[:_EXAMPLES]],
+            exposed=[self.words(key) for key in claims[:EXAMPLES]],
             names=[self.words(key) for key in sorted(gained - set(claims))],
         )
 

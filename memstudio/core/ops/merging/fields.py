@@ -16,21 +16,28 @@ SET_ASIDE = "merged_fields"
 def combine(keep: Row, others: Sequence[Row]) -> tuple[Content, list[str]]:
     """With what was taken over, in words. Tier and trust stay the kept entity's: a merge earns none."""
     old = decode_body(keep["body"])
-    body, word = dict(old), keep["type"]
+    body, word = with_names_of(keep, others), keep["type"]
     for other in others:
         theirs = decode_body(other["body"])
         word = word or other["type"]
         is_other_type = other["type"].casefold() not in ("", word.casefold())
         _extend(body, "labels", [*theirs.get("labels", []), *[other["type"]] * is_other_type])
-        _extend(
-            body, "aliases", [n for n in (other["text"], *theirs.get("aliases", [])) if n != keep["text"]]
-        )
-        _extend(body, "merged_ids", [other["id"], *theirs.get("merged_ids", [])])
         ours, summary = body.get("summary", ""), theirs.get("summary", "")
         if summary not in ours:
             body["summary"] = summary if ours in summary else f"{ours}\n\n{summary}"
         _take_the_rest(body, theirs, other["id"])
     return Content(keep["id"], keep["text"], word, encode_body(body)), list(_describe(old, body))
+
+
+def with_names_of(keep: Row, others: Sequence[Row]) -> dict[str, Any]:
+    """The body of `keep`, answering to the others' names and ids as well."""
+    body, theirs = decode_body(keep["body"]), [(other, decode_body(other["body"])) for other in others]
+    names = [name for other, its in theirs for name in (other["text"], *its.get("aliases", []))]
+    _extend(body, "aliases", [name for name in names if name != keep["text"]])
+    _extend(
+        body, "merged_ids", [i for other, its in theirs for i in (other["id"], *its.get("merged_ids", []))]
+    )
+    return body
 
 
 def _extend(body: dict[str, Any], field: str, words: Sequence[str]) -> None:

@@ -1,7 +1,7 @@
 """One merge as an edit. The entity that is kept keeps its state, and each claim that moves keeps its own."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import pyarrow as pa
 
@@ -14,19 +14,20 @@ from memstudio.core.model.vocabulary import PROPOSAL_KINDS
 from memstudio.core.ops.failed_gates import quarantine_after_edit
 from memstudio.core.ops.merging.fields import combine
 from memstudio.core.ops.repointing import (
-    ENDS,
     Row,
     adds_nothing,
+    becomes_a_loop,
     ends_of,
     group_twins,
+    move_claims,
     repointed,
-    rewrite,
     walls_against,
 )
+from memstudio.core.ops.succession import carry_citations, carry_overlays, carry_reinforcement, record_copies
 from memstudio.core.ops.targets import Target, target_rows
 from memstudio.core.store.finding import claims_touching, find_entity
 from memstudio.core.store.health import rows_with_words
-from memstudio.core.store.merging import citations_around, signatures_on
+from memstudio.core.store.merging import signatures_on
 from memstudio.core.store.view import View
 
 
@@ -62,7 +63,7 @@ class MergePlan:
         self.notes: list[str] = []
         self.warnings: list[str] = []
         self.loops: set[int] = set()
-        self._contents: dict[int, int] = {}
+        self._contents = {key: row["content"] for key, row in self.claims.items()}
 
         content, taken_over = combine(self.keep, self.others)
         about = self._contents[self.keep["key"]] = self._draft.write(content, self.keep["key"])
@@ -71,7 +72,7 @@ class MergePlan:
         self._sort_proposals()
         self._save()
         self._pass_on_authorship()
-        self._move_citations()
+        self._hand_on()
         self.notes += taken_over
         fallen = quarantine_after_edit(view, self._draft, self._table([self.keep]), about)
         if fallen:
@@ -117,10 +118,9 @@ class MergePlan:
     def _sort_claims(self) -> None:
         claims = [row for row in self.claims.values() if row["kind"] not in PROPOSAL_KINDS]
         for row in claims:
-            wanted = repointed(row, self.heirs)
-            if wanted["subject"] == wanted["object"] and row["subject"] != row["object"]:
+            if becomes_a_loop(row, self.heirs):
                 self.loops.add(row["key"])
-            elif wanted != row:
+            elif (wanted := repointed(row, self.heirs)) != row:
                 self.moved[row["key"]] = wanted
         clashes = 0
         for first, *rest in group_twins(self.moved, claims):
@@ -155,9 +155,8 @@ class MergePlan:
 
     def _save(self) -> None:
         moved = list(self.moved.values())
-        ends = {end: [row[end] for row in moved] for end in ENDS}
-        contents = rewrite(self._draft, self._table([self.claims[key] for key in self.moved]), {}, **ends)
-        self._contents |= dict(zip(self.moved, contents, strict=True))
+        moving = self._table([self.claims[key] for key in self.moved])
+        self._contents |= move_claims(self._draft, moving, self.heirs)
         gone = [self.claims[key] for key in sorted({*self.heirs, *self.loops} & self.claims.keys())]
         self._draft.change(self._table([*self.others, *gone]), status=RETIRED)
         kinds = Counter("proposal" if row["kind"] in PROPOSAL_KINDS else row["kind"] for row in moved)
@@ -191,34 +190,14 @@ class MergePlan:
             if (last := None if None in moments else max(filter(None, moments))) != moments[0]:
                 self._draft.change(self._table([rows[heir]]), lapses=last)
 
-    def _move_citations(self) -> None:
-        table = citations_around(self.view, [self.keep["key"], *self.heirs, *self.heirs.values()])
-        rows = table.to_pylist() if table else []
-        made = {(*ends_of(row), row["author"]) for row in rows}
-        count = 0
-        for row in rows:
-            wanted = repointed(row, self.heirs)
-            changes = {end: wanted[end] for end in ENDS if wanted[end] != row[end]}
-            mark = (*ends_of(wanted), row["author"])
-            if changes and (wanted["subject"] == wanted["object"] or mark in made):
-                self._draft.change(self._table([row]), status=RETIRED)
-                continue
-            made.add(mark)
-            count += bool(changes)
-            if changes := changes | dict(self._renewal(row, wanted["object"])):
-                self._draft.change(self._table([row]), **changes)
-        if count:
+    def _hand_on(self) -> None:
+        view, draft, kept = self.view, self._draft, self.keep["key"]
+        record_copies(draft, self.heirs)
+        carry_reinforcement(view, draft, kept, [other["key"] for other in self.others])
+        if count := carry_citations(view, draft, self.heirs, self._contents, kept, stale=True):
             self.notes.append(f"Moves {counted(count, 'citation')}")
-
-    def _renewal(self, citation: Row, source: int) -> Iterator[tuple[str, int]]:
-        """Evidence that held still holds. A proposal about an entity goes stale, as the entity is another."""
-        is_its_target = (
-            citation["claim_kind"] in PROPOSAL_KINDS and citation["claim_object"] == citation["object"]
-        )
-        if citation["verdict"] != "verified" or (is_its_target and source == self.keep["key"]):
-            return
-        if source == self.keep["key"] or source != citation["object"]:
-            yield "origin", self._contents.get(source) or self.claims[source]["content"]
+        if count := carry_overlays(view, draft, self.heirs):
+            self.notes.append(f"Updates the overlay of {counted(count, 'agent')}")
 
     def _table(self, rows: Sequence[Row]) -> pa.Table:
         return pa.Table.from_pylist(list(rows), self._schema if rows and "text" in rows[0] else VERSION)
