@@ -6,7 +6,7 @@ from memstudio.core.model.statements import disagreement, says_the_same, stateme
 
 SAME = [
     "Prefers concise answers | mira prefers concise answers. | It appears that Mira likes a concise answer!"
-    " | Note: she prefers succinct replies"
+    " | Note: prefers succinct replies"
     " | MIRA PREFERS CONCISE ANSWERS | Mira seems to like concise answers",
     "Mira calls Checkout | Checkout is called by Mira | Invokes Checkout | Is calling Checkout",
     "Checkout calls Mira | Is called by Checkout | Called by Checkout",
@@ -17,11 +17,15 @@ SAME = [
     "Owes 1,200 euros | Owes one thousand two hundred euros | Owes 1200 euros",
     "Moved on 2025-03-03 | Moved on March 3rd, 2025 | On 3 March 2025, Mira moved",
     "Deploys on Fridays at 2 pm | Deploys every Friday at 14:00",
-    "Her mentor is Bo | Bo is Mira's mentor | The mentor of Mira is Bo | Mentor: Bo",
+    "Its mentor is Bo | Bo is Mira's mentor | The mentor of Mira is Bo | Mentor: Bo",
     "Likes tea and coffee | Enjoys coffee & tea",
     "Receives invoices | Recieves invoices | Receives invoices.",
     "Eats fish | Does eat fish | Actaully eats fish | It seems Mira eats fish",
     "Is based in Oslo | Located in Oslo",
+    "Freezes at \u201318 | Freezes at -18 | Freezes at \u221218",
+    'Reads `users` | `Mira` reads `users`. | Reads "users"',
+    "Adam on call | adam on call",
+    "Likes tea, and Bo | Mira, apparently, likes tea and Bo",
     "Keeps the address | Keeps the adress",
     "Works with Roberts | works with roberts",
     "用户喜欢深色模式。 | 用户喜欢 深色模式",
@@ -44,6 +48,16 @@ APART = [
     " | Is at 5m | Is at 5M",
     "Has twenty-five | Has thirty-five | Has five | Has two hundred | Has three hundred",
     "Needs 10² | Needs 102 | Needs 10 MB | Needs 10 Mb",
+    "Is \u201318 | Is 18 | Is (18) | Is 18' | Is 18\" | Is 18 mg | Is 18 Mg | Is -$18 | Is $18",
+    "Is - 5 | Is 5 | Is 1\u20135 | Is 1, 5 | Is 1 5",
+    "Andreas from Sales agreed | Andrea from Sales agreed | Adams on call | Adam on call",
+    "Andreas Ek agreed | Andrea Ek agreed | Adams: on call | Adam: on call",
+    "Has no key, card works | Has no key card, works | Ann said Bo lied | Ann, said Bo, lied",
+    "Types Tr0ub4dor | Types tr0ub4dor | Tells US | Tells us",
+    "Calls `users` | Calls `user` | Calls `User` | Calls `start` | Calls `begin`",
+    'Types "start" | Types "begin"',
+    "Runs `rm -r .` | Runs `rm -r ..` | Runs rm -r . | Runs rm -r .. | Runs rm -r",
+    "He owes Ann | She owes Ann | They owe Ann | His boss is Bo | Her boss is Bo",
     "Reads contracts | Reads contacts",
     "Is paid | Paid | Was paid | Pays | Is often paid | Often paid",
     "Was retired | Was retried",

@@ -62,7 +62,7 @@ def _mark_subject(said: list[Term], subject: str) -> list[Term]:
     marked, at = [], 0
     while at < len(said):
         length = len(name) if spellings[at] == name[0] and spellings[at : at + len(name)] == name else 0
-        length = length or int(spellings[at] == whole)
+        length = length or int(spellings[at] in (whole, f"`{subject}`"))
         marked.append(_SUBJECT if length else said[at])
         at += length or 1
     return marked
@@ -110,13 +110,20 @@ def _open_plainly(said: list[Term]) -> list[Term]:
         return _open_plainly(rest)
     if plain.spelling in _COMMON or plain.key in _PARAPHRASES:
         return [plain, *rest]
-    is_a_name = plain.key == plain.spelling or (rest and _follows_a_name(rest))
-    return said if is_a_name else [plain, *rest]
+    if rest and _follows_a_name(rest):
+        return said
+    return [
+        first._replace(may_be_a_name=first.key.isascii()) if plain.key == plain.spelling else plain,
+        *rest,
+    ]
 
 
 def _leave_out_subject(said: list[Term]) -> list[Term]:
-    """Its owner is Bo, the owner of the subject is Bo, and Bo is the subject's owner: all "owner is Bo"."""
-    if said[0].spelling in lexicon.PRONOUNS:
+    """Its owner is Bo, the owner of the subject is Bo, and Bo is the subject's owner: all "owner is Bo".
+
+    He, she and they stay, as nothing tells which of them is the subject.
+    """
+    if said[0].spelling == "it":
         return [_SUBJECT, *said[1:]]
     be = next((at for at, term in enumerate(said) if term.spelling in _BE), 0)
     if not be:
@@ -136,7 +143,7 @@ def _owned(phrase: list[Term]) -> list[Term]:
         return phrase[2:]
     if spellings[-2:] == ["of", _SUBJECT.spelling]:
         return phrase[:-2]
-    return phrase[1:] if phrase and spellings[0] in lexicon.POSSESSIVES else []
+    return phrase[1:] if spellings[:1] == ["its"] else []
 
 
 def _drop_be(said: list[Term]) -> list[Term]:
@@ -171,7 +178,7 @@ def _follows_a_name(rest: list[Term]) -> bool:
 
 
 def _move_opening_phrase(said: list[Term]) -> list[Term]:
-    """Turns "on Fridays, deploys" into "deploys on Fridays". Pauses have then done their work."""
+    """Turns "on Fridays, deploys" into "deploys on Fridays". Other pauses stay if they tell."""
     pauses = [at for at, term in enumerate(said) if term.kind == "pause"]
     if not pauses:
         return said
@@ -180,12 +187,21 @@ def _move_opening_phrase(said: list[Term]) -> list[Term]:
     single = len(pauses) == 1 and not any(term.key in _CLAUSE_WORDS for term in rest)
     if single and said[0].spelling in lexicon.PREPOSITIONS:
         return _open_plainly(rest) + opening
-    # A pause beside a negation says which side it belongs to: "tea, not coffee" and "tea not, coffee".
     return [
         term._replace(key=",", spelling=",") if term.kind == "pause" else term
         for at, term in enumerate(said)
-        if term.kind != "pause" or said[at - 1].kind == "negation"
+        if term.kind != "pause" or _divides(said, at)
     ]
+
+
+def _divides(said: list[Term], at: int) -> bool:
+    """Whether a pause says which words belong together: "no key, card works" and "no key card, works"."""
+    before, after = said[at - 1], said[at + 1]
+    if before.kind == "negation":
+        return True
+    if said[at].key == ":" or (at == 1 and before is _SUBJECT):
+        return False
+    return after.kind != "negation" and after.key not in _CLAUSE_WORDS | lexicon.PREPOSITIONS
 
 
 def _drop_auxiliaries(said: list[Term]) -> list[Term]:

@@ -27,8 +27,10 @@ class Statement(NamedTuple):
 def statement(text: str, subject: str = "") -> Statement:
     """What a text says. ``subject`` is the name of its entity, which the text may spell out or leave out."""
     terms = tuple(reduce_wording(text, subject)) or (Term("name", text.strip(), text.strip()),)
-    gist = tuple([f"{term.key} (past)" if term.past else term.key for term in terms])
-    frame = tuple([key for key, term in zip(gist, terms, strict=True) if term.kind not in _VARIABLE])
+    keys = [f"{term.key} (past)" if term.past else term.key for term in terms]
+    pairs = list(zip(keys, terms, strict=True))
+    gist = tuple([f"{key} (name)" if term.may_be_a_name else key for key, term in pairs])
+    frame = tuple([key for key, term in pairs if term.kind not in _VARIABLE])
     return Statement(gist, frame, terms)
 
 

@@ -19,6 +19,8 @@ class Term(NamedTuple):
     key: str
     spelling: str
     past: bool = False
+    may_be_a_name: bool = False
+    """It opens the sentence, where "Adam" must not pass for the plain form of "Adams"."""
 
 
 # Scripts that are written without spaces are read a character at a time.
@@ -26,6 +28,7 @@ _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\u
 _LETTER = rf"(?:[^\W{_UNSPACED}]|[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff])"
 _TOKEN = r"""
     \d{4}-\d\d-\d\d(?![\w-])
+  | \([$€£]?\d[\d,.]*\) | \ \.\.?(?!\S) | -\ (?=\d) | -[$€£](?=\d)
   | (?:(?<!\w)[-.])?\d+(?:[.,:/-]\d+)*(?:(?:st|nd|rd|th)\b)?
   | (?:(?<!\w)(?:--?|[.~]*/|\.))?L+(?:(?:[./\\@]|://)L+)*(?:\+\+|\#|-\d\w*|-(?![\w-]))?
   | [\#!]\w+
@@ -33,6 +36,10 @@ _TOKEN = r"""
 """
 _TOKENS = re.compile(_TOKEN.replace("L", _LETTER), re.VERBOSE)
 _ASCII_TOKENS = re.compile(_TOKEN.replace("L", r"\w"), re.VERBOSE | re.ASCII)
+# Code, and a single word in quotation marks, mean just what they spell.
+_LITERAL = re.compile(r"""`([^`]+)`|["“]([^\W\d][^\s"“”]*)["”]""")
+_MINUS = re.compile(r"[\u2010-\u2015](?= ?[$€£]?\.?\d)")
+_FEET_OR_INCHES = re.compile(r"""(?<=\d)(?:'(?!s\b)|["”])""")
 _SILENT = frozenset("\"'`-–—!“”„«»「」『』¡¿")
 _PAUSES = frozenset(",.;:()[]、。،।")
 _CONTRACTIONS = re.compile(
@@ -59,26 +66,38 @@ _CLOCK = re.compile(r"\b(1[0-2]|0?[1-9])(?::([0-5]\d))?\s?([ap])\.?m\b", re.IGNO
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{4}|\d{4}/\d\d?/\d\d?")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _GROUPED = re.compile(r"-?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?")
-_NUMBER = re.compile(r"[-.v]?\d[\d.,:/-]*(?:st|nd|rd|th)?|[〇一二两三四五六七八九十百千万]")
+_NUMBER = re.compile(r"[-.v]?\d[\d.,:/-]*(?:st|nd|rd|th)?|\(.+\)|[〇一二两三四五六七八九十百千万]")
 _DIGIT = re.compile(r"\d")
 _BEFORE_A_DATE = frozenset({"in", "since", "until", "before", "after", "of", "from", "by"})
 _NO_YEAR = "0000"
+_LONGEST_SYMBOL = 4
 # The words that rules act on. A typo of one is mended first, or its rule would be missed.
 _KNOWN = sorted({*lexicon.FILLERS, *(part for wording in lexicon.PARAPHRASES for part in wording)})
 
 
 def terms(text: str) -> list[Term]:
     """The terms of a text, in its order."""
+    found: list[Term] = []
+    start = 0
+    for literal in _LITERAL.finditer(text):
+        spelled = f"`{literal[1] or literal[2]}`"
+        found += [*_prose(text[start : literal.start()]), Term("name", spelled, spelled)]
+        start = literal.end()
+    return found + _prose(text[start:])
+
+
+def _prose(text: str) -> list[Term]:
     if not text.isascii():
         # Full-width forms are folded, but 10² must not become 102.
         text = unicodedata.normalize("NFKC", re.sub("(?<=\\d)(?=[²³¹⁰-⁹¼-¾])", "^", text))
         text = text.replace("\u2019", "'").replace("\u2018", "'").replace("\u2212", "-")
+        text = _MINUS.sub("-", text)
     if text.isupper() and text.count(" ") > 1:
         text = text.lower()
     if "'" in text or "annot" in text:
         text = _CONTRACTIONS.sub(_spell_out, text)
     if _DIGIT.search(text):
-        text = _standardise_times(text)
+        text = _FEET_OR_INCHES.sub(lambda mark: "\u2032" * (1 + (mark[0] != "'")), _standardise_times(text))
     tokens = (_ASCII_TOKENS if text.isascii() else _TOKENS).findall(text)
     found: list[Term] = []
     for token in tokens:
@@ -132,8 +151,9 @@ def _read(token: str) -> Term:
         return Term("number", str(value), spelling)
     if place := lexicon.ORDINALS.get(spelling):
         return Term("number", f"{place}{({1: 'st', 2: 'nd', 3: 'rd'}).get(place, 'th')}", spelling)
-    if "/" in token or token.startswith("-") or token == "IT":
-        # Paths and switches mind their case, and IT is no pronoun.
+    is_a_code = len(token) > 3 and _DIGIT.search(token)
+    if "/" in token or token.startswith("-") or is_a_code or token in ("IT", "US", "WHO"):
+        # Paths, switches and codes mind their case, and IT is no pronoun.
         return Term("name", token, token)
     if spelling in lexicon.NEGATIONS or (token.islower() and token.isalpha()):
         return word(spelling)
@@ -164,7 +184,7 @@ def _add_quantity(found: list[Term], term: Term, token: str) -> None:
     dated = last.spelling in _BEFORE_A_DATE or last.kind == "date"
     if last.kind == "number" and (token in lexicon.UNITS or term.spelling == "second"):
         term = word(lexicon.UNITS.get(token, "second"))
-    elif last.kind == "number" and token in ("M", "B"):
+    elif last.kind == "number" and _is_a_symbol(term, token):
         term = Term("name", token, token)
     elif last.key in ("every", "each") and term.spelling in lexicon.WEEKDAYS:
         found[-1], term = word("on"), _read(f"{term.spelling}s")
@@ -173,6 +193,11 @@ def _add_quantity(found: list[Term], term: Term, token: str) -> None:
     elif last.spelling in ("in", "since", "until") and term.spelling in lexicon.MONTHS:
         term = Term("date", f"month {lexicon.MONTHS[term.spelling]}", term.spelling)
     found.append(term)
+
+
+def _is_a_symbol(term: Term, token: str) -> bool:
+    """After a number, a capital makes another unit: 5 Mg and 5 mg, 5M and 5m."""
+    return term.kind == "name" and len(token) <= _LONGEST_SYMBOL and term.spelling not in lexicon.MONTHS
 
 
 def _compound(value: int, first: Term, second: Term) -> Term:
