@@ -53,9 +53,9 @@ def call_in_child(
                     asked = True
                     with suppress(OSError):  # it has ended already, and its answer is waiting
                         pipe.send("cancel")
-                if not pipe.poll(_TICK):
-                    continue
                 try:
+                    if not pipe.poll(_TICK):  # on Windows it is this that finds the pipe broken
+                        continue
                     kind, value = pipe.recv()
                 except (EOFError, OSError):
                     child.join(1)

@@ -1,6 +1,7 @@
 """The file: who may open it, what happens to strangers' files, and what survives a crash."""
 
 import os
+import shutil
 import signal
 import stat
 import subprocess
@@ -8,12 +9,13 @@ import sys
 import textwrap
 import threading
 import time
+from types import SimpleNamespace
 
 import duckdb
 import pytest
 
 from memstudio import BusyError, InputError, StorageError, Workspace
-from memstudio.core.store import locks, schema
+from memstudio.core.store import failures, locks, schema
 from memstudio.core.workspace.lookups import Lookups
 from tests.samples import every_claim, files_in, tamper, write_memory
 
@@ -75,6 +77,21 @@ def test_a_stuck_holder_is_named_and_its_death_frees_the_file(imported, monkeypa
         holder.kill()
         holder.communicate()
     assert imported.status().entities == 3
+
+
+def test_a_waiter_that_stopped_at_the_turnstile_is_named_rather_than_the_last_holder(tmp_path, monkeypatch):
+    holder, waiter, third = (locks.TurnLock(tmp_path, name) for name in ("holder", "waiter", "third"))
+
+    def stop(seconds):
+        holder.release()
+        monkeypatch.setattr(locks, "PATIENCE", -1)
+        with pytest.raises(BusyError, match="busy: waiter"):
+            third.acquire()
+
+    holder.acquire()
+    monkeypatch.setattr(locks, "time", SimpleNamespace(monotonic=time.monotonic, sleep=stop))
+    waiter.acquire()
+    waiter.release()
 
 
 @posix_only
@@ -166,11 +183,41 @@ def test_a_strangers_file_is_refused_untouched(memory_file, tmp_path):
         assert before == (path.is_file() and path.read_bytes())
 
 
-def test_a_truncated_workspace_gets_a_message(imported):
+def test_a_truncated_or_damaged_workspace_is_refused_untouched(imported):
     imported.close()
-    os.truncate(imported.path, 20_000)
-    with pytest.raises(StorageError, match=r"test\.memdb"):
-        imported.status()
+    whole = imported.path.read_bytes()
+    for damaged in (whole[:20_000], whole[:20_000].ljust(len(whole), b"x")):
+        imported.path.write_bytes(damaged)
+        with pytest.raises(StorageError, match=r"test\.memdb is cut short or damaged"):
+            imported.status()
+        assert imported.path.read_bytes() == damaged
+
+
+@posix_only
+def test_no_write_goes_to_a_file_that_left_its_place_while_open(imported, tmp_path, monkeypatch):
+    monkeypatch.setattr("memstudio.core.store.lease._IDLE", 60)
+    imported.close()
+    older = shutil.copy(imported.path, tmp_path / "older.memdb")
+    imported.entities.add("Before the move", "Tool")
+    moved = imported.path.rename(tmp_path / "moved.memdb")
+    with pytest.raises(StorageError, match="moved or deleted"):
+        imported.entities.add("Refused", "Tool")
+    moved.rename(imported.path)
+    assert imported.status().entities == 4
+    older.replace(imported.path)
+    imported.entities.add("In the older copy", "Tool")
+    imported.close()
+    assert imported.status().entities == 4
+
+
+def test_a_full_disk_is_named_even_if_it_is_a_backups(tmp_path):
+    workspace = tmp_path / "test.memdb"
+    for written, place in (
+        (f"{workspace}.wal", workspace),
+        (tmp_path / "stick" / ".draft-1" / "draft", tmp_path / "stick"),
+    ):
+        error = duckdb.IOException(f'Detached.\nCould not write file "{written}": No space left on device')
+        assert f"The disk that holds {place} is full" in str(failures.explain(error, workspace))
 
 
 def test_a_workspace_that_vanishes_is_not_silently_made_anew(imported, tmp_path):
@@ -199,8 +246,9 @@ def test_any_file_name_serves(tmp_path, memory_file, name):
         assert workspace.audit.verify().events == 1
 
 
-def test_a_question_mark_in_the_path_is_refused(tmp_path):
-    with Workspace(tmp_path / "what?.memdb") as workspace, pytest.raises(StorageError, match="question mark"):
+@pytest.mark.parametrize(("name", "cause"), [("what?.memdb", "question mark"), ("caf\udce9.memdb", "UTF-8")])
+def test_a_path_that_the_database_cannot_take_is_refused(tmp_path, name, cause):
+    with Workspace(tmp_path / name) as workspace, pytest.raises(StorageError, match=cause):
         workspace.entities.add("A", "Tool")
 
 

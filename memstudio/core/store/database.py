@@ -8,7 +8,9 @@ from pathlib import Path
 import duckdb
 
 from memstudio.core.model.errors import StorageError
+from memstudio.core.model.texts import printable
 from memstudio.core.store import schema
+from memstudio.core.store.failures import explain
 from memstudio.core.store.session import Session
 
 _MAGIC = b"DUCK"
@@ -28,6 +30,27 @@ def exists(path: Path) -> bool:
         return path.stat().st_size > 0
     except (FileNotFoundError, NotADirectoryError):
         return False
+    except OSError as error:
+        raise explain(error, path) from error
+
+
+def identity_of(path: Path) -> tuple[int, int] | None:
+    """Differs once another file has taken its place, or none."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
+
+
+def require_usable_path(path: Path) -> None:
+    if "?" in str(path.relative_to(path.anchor)):
+        # DuckDB takes what follows as options, and would keep its log under another name.
+        raise StorageError(f"A workspace's path cannot hold a question mark: {path}. Rename it.")
+    try:
+        str(path).encode()
+    except UnicodeEncodeError:
+        raise StorageError(f"A workspace's path must be UTF-8: {printable(str(path))}. Rename it.") from None
 
 
 def is_database(path: Path) -> bool:
@@ -56,9 +79,12 @@ def create(path: Path, scratch: Path) -> None:
     """Makes it elsewhere and moves it into place, so that a half-made file is never seen."""
     draft = scratch / "new.memdb"
     discard(draft)
-    with duckdb.connect(draft, config=_CONFIG) as connection:
-        connection.execute(schema.CREATE_TABLES + "CHECKPOINT")
-    move_into_place(draft, path)
+    try:
+        with duckdb.connect(draft, config=_CONFIG) as connection:
+            connection.execute(schema.CREATE_TABLES + "CHECKPOINT")
+        move_into_place(draft, path)
+    finally:
+        discard(draft)
 
 
 def discard(draft: Path) -> None:

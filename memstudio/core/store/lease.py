@@ -9,8 +9,9 @@ from pathlib import Path
 
 import duckdb
 
-from memstudio.core.model.errors import BusyError, StorageError
+from memstudio.core.model.errors import StorageError
 from memstudio.core.store import database
+from memstudio.core.store.failures import explain, is_storage_failure
 from memstudio.core.store.locks import TurnLock
 from memstudio.core.store.session import Session
 
@@ -34,6 +35,7 @@ class Lease:
         self._released = threading.Event()
         self._read_only = False
         self._seen = False
+        self._identity: tuple[int, int] | None = None
         self._depth = 0
         self._next_look = self._used = 0.0
 
@@ -59,6 +61,7 @@ class Lease:
             database.move_into_place(draft, self.path)
         finally:
             self._session = database.open_file(self.path, read_only=False)
+            self._identity = database.identity_of(self.path)
 
     def close(self) -> None:
         with self._mutex:
@@ -71,7 +74,7 @@ class Lease:
             watcher.join()
 
     def _open(self, write: bool) -> Session:
-        if self._depth == 0 and self._session and self._should_yield():
+        if self._depth == 0 and self._session and (self._has_left() or self._should_yield()):
             self._release()
         if self._session is None:
             if database.exists(self.path):
@@ -90,9 +93,7 @@ class Lease:
         return self._session
 
     def _take(self) -> Session:
-        if "?" in str(self.path.relative_to(self.path.anchor)):
-            # DuckDB takes what follows as options, and would keep its log under another name.
-            raise StorageError(f"A workspace's path cannot hold a question mark: {self.path}. Rename it.")
+        database.require_usable_path(self.path)
         self._read_only = database.is_read_only(self.path)
         if not self._read_only:
             self.path.parent.mkdir(parents=True, exist_ok=True)
@@ -106,6 +107,7 @@ class Lease:
             self._turn.release()
             raise
         self._seen = True
+        self._identity = database.identity_of(self.path)
         self._used = time.monotonic()
         self._next_look = self._used + _SHORTEST_TURN
         self._released = threading.Event()
@@ -121,6 +123,10 @@ class Lease:
             self._turn.release()
             self._released.set()
             atexit.unregister(self.close)
+
+    def _has_left(self) -> bool:
+        """A file that was deleted or replaced still takes writes, which nobody would ever see again."""
+        return database.identity_of(self.path) != self._identity
 
     def _should_yield(self) -> bool:
         now = time.monotonic()
@@ -143,18 +149,9 @@ class Lease:
     def _explaining_failures(self) -> Iterator[None]:
         try:
             yield
-        except (OSError, duckdb.OperationalError, duckdb.FatalException, duckdb.CatalogException) as error:
+        except (OSError, duckdb.Error) as error:
+            if not is_storage_failure(error):
+                raise
             # DuckDB refuses all work after a fatal error, until it is opened again.
             self._release()
-            raise _explain(error, self.path) from error
-
-
-def _explain(error: Exception, path: Path) -> Exception:
-    cause = error.strerror if isinstance(error, OSError) and error.strerror else str(error).splitlines()[0]
-    if "Could not set lock" in cause:
-        return BusyError(f"Another program has {path} open. Close it there and try again. ({cause})")
-    if isinstance(error, duckdb.CatalogException):
-        return StorageError(f"A table of {path} is missing. Try `memstudio rebuild`. ({cause})")
-    if "No space left" in cause:
-        return StorageError(f"The disk that holds {path} is full. Free some space and try again.")
-    return StorageError(f"Cannot use the workspace {path}: {cause}")
+            raise explain(error, self.path) from error

@@ -27,47 +27,37 @@ class TurnLock:
     def __init__(self, folder: Path, actor: str) -> None:
         self._main = FileLock(folder / "lock", thread_local=False)
         self._turnstile = FileLock(folder / "turnstile", thread_local=False)
-        self._holder = folder / "holder"
+        self._holder, self._waiter = folder / "holder", folder / "waiter"
         self._actor = actor
 
     def acquire(self) -> None:
         deadline = time.monotonic() + PATIENCE
-        self._wait_for(self._turnstile, deadline)
+        # If the waiter at the turnstile is stopped, it is the one in the way, and the main lock falls free.
+        if not _wait_for(self._turnstile, deadline):
+            raise _busy(self._waiter if _is_free(self._main) else self._holder)
         try:
-            self._wait_for(self._main, deadline)
+            if not _try(self._main):
+                self._sign(self._waiter)
+                if not _wait_for(self._main, deadline):
+                    raise _busy(self._holder)
         finally:
             self._turnstile.release()
-        # Only a courtesy to waiters: a full disk must not stop a read.
-        with suppress(OSError):
-            program = Path(sys.argv[0]).name
-            self._holder.write_text(f"{self._actor} ({program}, process {os.getpid()})", "utf-8", "replace")
+        self._sign(self._holder)
 
     def release(self) -> None:
         self._main.release()
 
     def is_wanted(self) -> bool:
         try:
-            if not _try(self._turnstile):
-                return True
+            return not _is_free(self._turnstile)
         except OSError:
             return True  # the folder is gone, so the main lock no longer protects anything
-        self._turnstile.release()
-        return False
 
-    def _wait_for(self, lock: BaseFileLock, deadline: float) -> None:
-        while not _try(lock):
-            if time.monotonic() > deadline:
-                raise BusyError(
-                    f"The workspace is busy: {self._holder_name()} did not let go within {PATIENCE:g} s. "
-                    "Nothing was changed; try again, or end that process."
-                )
-            time.sleep(_POLL)
-
-    def _holder_name(self) -> str:
-        try:
-            return self._holder.read_text("utf-8") or "another process"
-        except OSError:
-            return "another process"
+    def _sign(self, note: Path) -> None:
+        # Only a courtesy to waiters: a full disk must not stop a read.
+        with suppress(OSError):
+            program = Path(sys.argv[0]).name
+            note.write_text(f"{self._actor} ({program}, process {os.getpid()})", "utf-8", "replace")
 
 
 @contextmanager
@@ -93,6 +83,30 @@ def index_lock(workspace: Path | None, progress: Progress = silent) -> Iterator[
         yield
     finally:
         lock.release()
+
+
+def _busy(note: Path) -> BusyError:
+    name = ""
+    with suppress(OSError):
+        name = note.read_text("utf-8", "replace")
+    return BusyError(
+        f"The workspace is busy: {name or 'another process'} did not let go within {PATIENCE:g} s. "
+        "Nothing was changed; try again, or resume or end that process."
+    )
+
+
+def _wait_for(lock: BaseFileLock, deadline: float) -> bool:
+    while not _try(lock):
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(_POLL)
+    return True
+
+
+def _is_free(lock: BaseFileLock) -> bool:
+    if is_free := _try(lock):
+        lock.release()
+    return is_free
 
 
 def _try(lock: BaseFileLock) -> bool:
