@@ -3,7 +3,9 @@
 from pathlib import Path
 
 import click
+from click.shell_completion import CompletionItem
 
+from memstudio.cli.completion import completion_option
 from memstudio.cli.invocation import Invocation, workspace_options
 from memstudio.cli.window import open_window
 from memstudio.core.model.version import VERSION
@@ -22,6 +24,10 @@ class _Root(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
 
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
+        """What begins no command may begin a file."""
+        return super().shell_complete(ctx, incomplete) or [CompletionItem(incomplete, type="file")]
+
 
 @click.group(
     cls=_Root,
@@ -30,6 +36,7 @@ class _Root(click.Group):
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @workspace_options
+@completion_option
 @click.version_option(VERSION, prog_name="memstudio")
 @click.pass_context
 def root(context: click.Context) -> None:

@@ -46,7 +46,9 @@ def client_config(client: str, workspace: Path, agent: str) -> ClientConfig:
         raise InputError(f"There is no client {client!r}. Choose from: {', '.join(CLIENTS)}.")
     title = CLIENTS[client]
     # -P, because a client starts the server in a project whose files must not shadow the real modules.
-    arguments = ["-P", "-m", "memstudio", "mcp", "--workspace", str(workspace.expanduser().resolve())]
+    # In the stand-alone app, `sys.executable` is memstudio itself.
+    arguments = [] if getattr(sys, "frozen", False) else ["-P", "-m", "memstudio"]
+    arguments += ["mcp", "--workspace", str(workspace.expanduser().resolve())]
     arguments += ["--agent", short_name(agent_named(agent))]
     if client == "claude-code":
         words = ["claude", "mcp", "add", "--scope", "user", _SERVER, "--", sys.executable, *arguments]
