@@ -4,7 +4,7 @@ from memstudio import ClaimFilter, MemstudioError
 from memstudio.core.model import times
 from memstudio.core.model.agent_calls import EvidencePack, SourceRef
 from tests.formats import kglite_samples
-from tests.samples import claim_saying
+from tests.samples import claim_saying, write_memory
 
 QUERIES = [
     {"op": "find"},
@@ -68,18 +68,43 @@ def test_an_envelope_stays_shut_even_for_its_importer(workspace, scout, tmp_path
     assert scout.query({"op": "audit_envelopes"}).result["count"] == 0
 
 
-def test_a_second_author_does_not_learn_of_the_first(workspace, scout, clerk):
+def test_a_second_author_does_not_learn_of_the_first(workspace, scout, clerk, tmp_path):
+    workspace.import_files(write_memory(tmp_path / "clerk.jsonl", {"Winch": []}), author="agent:clerk")
+    clerk.propose(EvidencePack(0.9, (), "clerk-run"), record={"name": "Jib", "type": "Tool"})
     clerk.propose(
         EvidencePack(0.9, (), "clerk-run"), record={"name": "Crane", "type": "Tool", "labels": ["clerk"]}
     )
     hoist = {"name": "Hoist", "entityType": "Tool", "observations": []}
     clerk.create_entities([hoist])
     started = times.format_time(times.now())
-    scout.create_entities([hoist, hoist | {"name": "Crane"}])
-    assert workspace.entities.get("Hoist").entity.coauthors == ("agent:scout",)
+    scout.create_entities([hoist, hoist | {"name": "Crane"}, hoist | {"name": "Jib"}])
+    scout.create_entities([hoist | {"name": "Winch", "entityType": "Service"}])
+    for name in ("Hoist", "Jib", "Winch"):
+        assert workspace.entities.get(name).entity.coauthors == ("agent:scout",)
     found = scout.query({"op": "open", "where": {"created_utc>=": started}}).result["results"]
-    assert [each["provenance"]["author"] for each in found] == ["agent:scout"] * 2
+    assert [(each["provenance"]["author"], each["inference"]) for each in found] == [
+        ("agent:scout", True)
+    ] * 4
     assert "clerk" not in json.dumps(found)
+    for query, count in (
+        ({"op": "find", "where": {"source.path~": "clerk"}}, 0),
+        ({"op": "pathrag", "path": "clerk"}, 0),
+        ({"op": "search", "text": "author:clerk"}, 0),
+        ({"op": "search", "text": "author:scout"}, 4),
+    ):
+        assert scout.query(query).result["count"] == count
+
+
+def test_a_field_that_holds_a_hidden_id_is_left_out(workspace, scout):
+    hidden = workspace.entities.add("Vault", "Safe", visibility="restricted").id
+    extra = {"see": [hidden.upper()], "why": f'Like "{hidden}",\n\x1f roughly', "floor": 2}
+    workspace.entities.add("Hall", "Room", extra=extra)
+    (hall,) = scout.query({"op": "open", "id": "Hall"}).result["results"]
+    assert hall["extra"] == {"floor": 2}
+    asked = {"op": "find", "where": {"extra.why~": "ulid"}}
+    assert (scout.query(asked).result["count"], workspace.queries.run(asked).total) == (0, 1)
+    scout.propose(EvidencePack(), record={"name": "Guess", "type": "Room", "why": hidden})
+    assert [each["name"] for each in scout.query(asked).result["results"]] == ["Guess"]
 
 
 def test_replies_keep_to_their_size_and_can_be_cited(imported, scout):

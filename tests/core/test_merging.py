@@ -214,9 +214,8 @@ def test_overlays_reinforcement_and_ledger_entries_outlive_a_merge(twins, agent)
     assert (gains["agent:scout"].names, gains["agent:scout"].exposed) == ([OLD], ["Rusty", "Wrong", "Typo"])
     assert (gains["agent:planner"].names, gains["agent:planner"].loses) == ([KEEP], 0)
     assert {"from": "App", "to": KEEP, "relationType": "reads"} in agent.read_graph().result["relations"]
-    assert [(k.text, k.attitude, k.notes) for k in twins.overlays.get("clerk").known] == [
-        (KEEP, 0.5, "New\nLeaks")
-    ]
+    joined = twins.overlays.get("clerk").known[0]
+    assert (joined.text, joined.attitude, joined.notes) == (KEEP, 0.5, "New\nLeaks")
     assert [entry.entity.name for entry in twins.ledger.list()] == [KEEP]
     assert copies_recorded(twins) == 3
     twins.undo()

@@ -8,6 +8,7 @@ from typing import Any
 from memstudio.core.model.bodies import decode_body
 from memstudio.core.model.paths import linked_paths, normalise_path
 from memstudio.core.model.rows import LIVE
+from memstudio.core.store.masking import attributed, entity_contents
 from memstudio.core.store.session import literal
 from memstudio.core.store.view import View
 
@@ -32,7 +33,7 @@ def entity_names(view: View, keys: list[int]) -> dict[int, str]:
 def _mentions(view: View, run: str) -> Iterator[tuple[str, list[int]]]:
     """At least those whose path holds `run`, which normalising leaves as it is but for case and escapes."""
     session, piece = view.session, literal(run)
-    claims = f"(FROM {view.visible} WHERE role = 'claim' AND kind IN ('entity', 'observation'))"
+    claims = f"(FROM {attributed(view)} WHERE role = 'claim' AND kind IN ('entity', 'observation'))"
     owners = "list(DISTINCT coalesce(subject, r.key))"
     linking = session.rows(
         f"""SELECT text, {owners} FROM {claims} r JOIN contents USING (content)
@@ -41,12 +42,9 @@ def _mentions(view: View, run: str) -> Iterator[tuple[str, list[int]]]:
     )
     for text, keys in linking:
         yield from ((path, keys) for path in linked_paths(text))
-    # An agent that repeats another's unreviewed claim sees it, but must not learn where the other found it.
-    agent = view.audience and view.audience.agent
-    is_told = f"(approval = 'approved' OR author = {literal(agent)})" if agent else "true"
     sourced = session.rows(
         f"""WITH own AS (
-            SELECT content, body->>'$.source.path' AS path FROM contents
+            SELECT content, body->>'$.source.path' AS path FROM {entity_contents(view)}
             WHERE contains(body, '"source"') AND len(json_keys(body, '$.source')) > 0
         ), files AS (
             SELECT content AS origin, body->>'$.source.path' AS path FROM contents
@@ -54,17 +52,18 @@ def _mentions(view: View, run: str) -> Iterator[tuple[str, list[int]]]:
         )
         SELECT if(own.content NOTNULL, own.path, files.path) AS source, {owners}
         FROM {claims} r LEFT JOIN own USING (content) LEFT JOIN files USING (origin)
-        WHERE {is_told} AND contains(lower(source), {piece}) GROUP BY source"""
+        WHERE contains(lower(source), {piece}) GROUP BY source"""
     )
     yield from ((normalise_path(path), keys) for path, keys in sourced)
 
 
 def dataset_policy(view: View, entity: dict[str, Any]) -> tuple[str, dict[str, Any]] | None:
     """The name and policy of the dataset that an entity's row came with, in its newest imported version."""
-    agent = view.audience and view.audience.agent
-    if not entity["origin"] or (agent and entity["approval"] != "approved" and entity["author"] != agent):
+    if not (
+        origin := view.session.value(f"SELECT origin FROM {attributed(view)} WHERE key = {entity['key']}")
+    ):
         return None
-    file = decode_body(view.contents([entity["origin"]])[entity["origin"]].body)
+    file = decode_body(view.contents([origin])[origin].body)
     if not isinstance(set_id := (file.get("header") or {}).get("set_id"), str):
         return None
     envelopes = view.session.rows(

@@ -14,6 +14,7 @@ from memstudio.core.model.rows import LIVE
 from memstudio.core.model.settings import ontology_from
 from memstudio.core.model.texts import quoted
 from memstudio.core.model.vocabulary import DEFAULT_VISIBILITY
+from memstudio.core.store.masking import attributed, entity_contents
 from memstudio.core.store.own_records import stored_settings
 from memstudio.core.store.session import literal
 from memstudio.core.store.view import View
@@ -91,22 +92,13 @@ def queryable(view: View) -> str:
 
     Only a curator has the bookkeeping: an envelope repeats its claims, whatever became of them since.
     """
-    entities = f"FROM {view.visible} WHERE kind = 'entity' AND role = 'claim'"
+    entities = f"FROM {attributed(view)} WHERE kind = 'entity' AND role = 'claim'"
     if not view.audience:
-        entities += f""" UNION ALL FROM {view.records}
+        entities += f""" UNION ALL SELECT *, false FROM {view.records}
             WHERE kind = 'entity' AND role = 'bookkeeping' AND status = '{LIVE}'"""
-    elif view.audience.agent:
-        # A second author is not to learn that someone made the same unreviewed claim before.
-        entities = f"""SELECT e.* REPLACE (
-                coalesce(s.author, e.author) AS author, coalesce(s.created, e.created) AS created,
-                coalesce(s.created, e.updated) AS updated
-            ) FROM ({entities}) e LEFT JOIN (
-                SELECT subject, author, min(created) AS created FROM {view.records}
-                WHERE kind = 'authorship' AND status = '{LIVE}' AND author = {literal(view.audience.agent)}
-                GROUP BY ALL
-            ) s ON s.subject = if(e.approval = 'unreviewed', e.key, NULL)"""
     return f"""(
-        SELECT r.*, c.id, c.text, c.type, c.body, f.file FROM ({entities}) r JOIN contents c USING (content)
+        SELECT r.*, c.id, c.text, c.type, c.body, f.file
+        FROM ({entities}) r JOIN {entity_contents(view)} c USING (content)
         LEFT JOIN (SELECT content AS origin, body AS file FROM contents WHERE key IS NULL) f USING (origin)
     )"""
 

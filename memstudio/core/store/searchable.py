@@ -14,6 +14,7 @@ from memstudio.core.model.screens import Keys
 from memstudio.core.model.searching import Condition
 from memstudio.core.model.settings import ontology_from
 from memstudio.core.model.vocabulary import APPROVALS, DEFAULT_VISIBILITY, REVIEW_STATES, VISIBILITIES
+from memstudio.core.store.masking import attributed
 from memstudio.core.store.own_records import stored_settings
 from memstudio.core.store.queue import author_is, review_state
 from memstudio.core.store.session import literal
@@ -135,7 +136,9 @@ def _test(view: View, condition: Condition) -> str:
     if name == "author":
         # Who else signed a claim is a curator's to know.
         test = author_is(condition.value)
-        return test if view.audience else signed_by(view.records, test)
+        if view.audience:
+            return f"key IN (SELECT key FROM {attributed(view)} WHERE {test})"
+        return signed_by(view.records, test)
     if name == "is" and value not in VISIBILITIES:
         if value == "inference":
             return "inference"
