@@ -66,6 +66,12 @@ def test_search_falls_back_then_ranks_pages_and_works_with_the_filters(
     table.scrollToBottom()
     qtbot.waitUntil(lambda: count.text() == "40 of 44")
 
+    type_into(page.filters.search, "type:Buoy")
+    qtbot.waitUntil(lambda: count.text() == "30+ of 44")
+    page.setFocus()
+    press(qtbot, window, "Ctrl+A")
+    assert len(page.selection) == 40
+
     type_into(page.filters.search, "type:bu")
     qtbot.waitUntil(lambda: line.hint.text() == "type:Buoy")
     type_into(page.filters.search, "-type:Buoy gague")
@@ -76,6 +82,13 @@ def test_search_falls_back_then_ranks_pages_and_works_with_the_filters(
     assert "Search by meaning needs" in line.lack.text() and not window.tasks.jobs
     press(qtbot, window, "C")
 
+    window.desk.studio.travel_to(2)
+    type_into(page.filters.search, "moor")
+    qtbot.waitUntil(lambda: line.button.isVisible() and line.button.text() == "Build it")
+    press(qtbot, window, "Ctrl+B")
+    qtbot.waitUntil(lambda: count.text() == "30+ of 44")
+    window.desk.studio.stand_at(window.desk.studio.present)
+
     later = times.from_datetime(datetime.now(UTC) + timedelta(days=60))
     monkeypatch.setattr(times, "now", lambda: later)
     type_into(page.filters.search, "pier")
@@ -83,7 +96,7 @@ def test_search_falls_back_then_ranks_pages_and_works_with_the_filters(
     press(qtbot, window, "D")
     assert names(page) == ["Tide Gauge"] and table.rows.index(0, 3).data() == "0.25 faded"
     press(qtbot, window, "G")
-    assert names(page) == []
+    assert names(page) == [] and window.desk.toast.button.isHidden(), "undo would take back the import"
     press(qtbot, window, "Ctrl+K")
     pick(qtbot, window, "watr high")
     assert table.current_row().name == "Pilot App"

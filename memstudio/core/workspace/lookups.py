@@ -71,7 +71,7 @@ def work_at(moment: Moment, work: Callable[..., T], workspace: Workspace, *, pro
 
 class Lookups:
     def __init__(self, workspace: Workspace) -> None:
-        self._store, self._search = workspace._store, workspace.search
+        self._workspace, self._store = workspace, workspace._store
         self.map = Charting(self._store)
         self.history = Chronicle(self._store)
 
@@ -143,7 +143,7 @@ class Lookups:
 
     def prepare_search(self, progress: Progress) -> None:
         """Brings the text index up to date, for any reader."""
-        self._search.text("", progress=progress)
+        self._workspace.search.text("", progress=progress)
 
     def catch_up_search(self, most: int) -> bool:
         """Like `prepare_search`, but gives up rather than index over `most` claims or wait for a lock."""

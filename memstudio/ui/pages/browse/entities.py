@@ -19,7 +19,7 @@ from memstudio.ui.pages.browse.columns import COLUMNS, COMPARTMENTS, EntityModel
 from memstudio.ui.pages.browse.enclosing import Enclosing
 from memstudio.ui.pages.browse.filter_bar import FilterBar
 from memstudio.ui.pages.browse.keys import COMPARTMENT_MENU, CONTEXT_MENU, browse_actions
-from memstudio.ui.pages.browse.listing import EVERYTHING, PAGE, Listing, Query, read_listing
+from memstudio.ui.pages.browse.listing import DEEPEST, EVERYTHING, PAGE, Listing, Query, read_listing
 from memstudio.ui.pages.browse.search_hints import SearchHints
 from memstudio.ui.pages.browse.search_line import SearchLine
 from memstudio.ui.pages.browse.selection import Selection
@@ -51,7 +51,7 @@ class EntitiesView(Page):
         self._query: Query | None = None
         self._wanted: str | None = None
         self._resume_at: int | None = None
-        self._has_travelled = self._has_more = False
+        self._has_travelled = self._has_more = self._selects_all = False
         self._limit, self._best_first = PAGE, True
         self._indexing, self._asking = indexing_of(studio), Asking(studio, self)
         self._hints = SearchHints(studio, self)
@@ -102,6 +102,13 @@ class EntitiesView(Page):
     def show_similar(self) -> None:
         if row := self.table.current_row():
             self.filters.seek_similar(Reference(row.id, row.name))
+
+    def select_all(self) -> None:
+        """Of a search, it fetches the matches that scrolling has not reached."""
+        self.table.selectAll()
+        if self._has_more:
+            self._limit, self._selects_all = max(DEEPEST, 2 * len(self.table.rows.keys)), True
+            self._read()
 
     def _lay_out(self) -> None:
         self.no_match = EmptyState(
@@ -254,7 +261,7 @@ class EntitiesView(Page):
             filters.by_meaning.isChecked(), filters.similar_to, self._best_first, self._limit,
         )  # fmt: skip
         read = partial(read_listing, self.studio.seen, query, self._wanted, self._indexing.words is not None)
-        if query.needs_model:  # loading it takes too long for the database thread
+        if query.needs_model or query.limit > DEEPEST:  # too slow for the database thread
             tasks.drop(self, "listing")
             self._asking.ask(Question("Searching", read, self._show_listing, self._show_failure))
         else:
@@ -276,11 +283,14 @@ class EntitiesView(Page):
         self.filters.count.setText(listing.count_text)
         self.search_line.show_listing(listing)
         self._has_more = False  # or the table's own scrolling would ask for more
+        was_all_selected = self.table.selected.all()
         self.table.set_hits(found.hits, found.hits is not None and query.best_first)
         self.table.set_keys(listing.keys, listing.rows, rearranged)
         if rearranged and self.table.is_ranked and len(self.selection) == 1 and listing.wanted is None:
             self.table.select(0)
-        self._has_more = found.more
+        if self._selects_all and was_all_selected and not rearranged:
+            self.table.selectAll()
+        self._has_more, self._selects_all = found.more, False
         if found.lacks_index:
             self._indexing.notice_backlog()
         resume_at, self._resume_at, self._wanted = self._resume_at, None, None

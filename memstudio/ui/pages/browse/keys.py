@@ -109,7 +109,7 @@ def browse_actions(page: "EntitiesView") -> list[Action]:
         _Entry("next", "Next entity", partial(table.step, 1), "J", has_row),
         _Entry("previous", "Previous entity", partial(table.step, -1), "K", has_row),
         _Entry("toggle", "Select or deselect", table.toggle_current, "Space", has_row),
-        _Entry("select_all", "Select all", table.selectAll, "Ctrl+A", has_row),
+        _Entry("select_all", "Select all", page.select_all, "Ctrl+A", has_row),
         _Entry("inspect", "Go to its claims", inspect, "Return Enter", has_row),
         _Entry("leave", "Back to the table", page.return_to_table, "Esc"),
         _Entry("inspector", "Show or hide the inspector", page.toggle_inspector, "I"),

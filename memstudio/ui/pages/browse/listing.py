@@ -18,10 +18,10 @@ from memstudio.ui.work import LARGE_CLAIMS
 
 EVERYTHING = EntityFilter(include_placeholders=True)
 PAGE = 100
+DEEPEST = 2_000
+"""Matches that are sorted, selected or held to the chips, unless more have been asked for."""
 
 _FIRST_ROWS = 64
-_DEEPEST = 2_000
-"""Matches that are sorted, or held to the chips, unless scrolling has asked for more."""
 _WIDENING = 5
 
 
@@ -123,7 +123,7 @@ def _search(workspace: Workspace, query: Query, by_meaning: bool, progress: Prog
     passing = None
     if chips != EVERYTHING or not query.best_first:
         passing = lookups.entity_keys(chips, query.order, query.descending)
-    deepest = max(_DEEPEST, query.limit)
+    deepest = max(DEEPEST, query.limit)
     asked = query.limit if query.best_first else deepest
     while True:
         if query.similar_to:

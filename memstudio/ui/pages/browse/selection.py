@@ -103,9 +103,19 @@ class Selection:
         self._write(lambda: self._studio.workspace.relations.associate(ids()))
 
     def reinforce(self) -> None:
-        keys = self._table.selected_keys()
+        """Not by `Studio.write`, whose offer to undo would take back the change before this one."""
+        studio, keys = self._studio, self._table.selected_keys()
         fault = "A placeholder has no gravity to reinforce. Describe it first."
-        self._write(lambda: self._studio.workspace.gravity.reinforce(self._described_ids(keys, fault)))
+
+        def change() -> Change:
+            return studio.workspace.gravity.reinforce(self._described_ids(keys, fault))
+
+        def done(result: Change) -> None:
+            studio.notice.emit(result.description)
+            studio.changed.emit(False)
+
+        self._banner.hide()
+        studio.tasks.write(self._table, change, done, self._banner.show_error)
 
     def copy_name(self) -> None:
         if row := self._table.current_row():
