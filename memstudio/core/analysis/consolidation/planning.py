@@ -62,15 +62,17 @@ class _Planner:
         self.graph = Reduction(stock.memories, stock.sayings)
         self._taken_in: dict[int, list[Memory]] = {}
 
-    def prune(self) -> Iterator[Step]:
+    def prune(self) -> list[Step]:
         self._progress("Looking for what has faded", 0, 0)
+        steps = []
         for key, holders in find_prunable(self._stock).items():
             memory = self._stock.memories[key]
             forgotten = tuple(each.key for each in self.graph.around(key))
-            code = _code("prune", [memory.id])
-            step = Step(code, "prune", 0, key, memory.name, memory.name, forgotten=forgotten, holders=holders)
+            code, name = _code("prune", [memory.id]), memory.name
+            steps.append(Step(code, "prune", 0, key, name, name, forgotten=forgotten, holders=holders))
+        for step in steps:
             self.graph.take(step)
-            yield step
+        return steps
 
     def merge(self, passes: int) -> Iterator[Step]:
         yield from self._fold()
