@@ -51,12 +51,16 @@ class Actions(QObject):
 
     triggered = Signal(str)
     """The action with that id has just run."""
+    listing = Signal()
+    """Every key is about to be listed. A page whose tabs are built on first use adds their actions now."""
 
     def __init__(self, window: QWidget) -> None:
         super().__init__(window)
         self._window = window
         self._table: dict[str, Action] = {}
         self._shortcuts: dict[str, QShortcut] = {}
+        self._bindings: dict[tuple[str | None, str], str] = {}
+        """An action's id by its page and key."""
         self.page: str | None = None
         app = QApplication.instance()
         assert isinstance(app, QApplication)
@@ -71,10 +75,11 @@ class Actions(QObject):
     def add(self, *actions: Action) -> None:
         """Raises `ValueError` if an id is taken, or a key is taken on the same page."""
         for action in actions:
-            taken = {key for other in self if other.page == action.page for key in _keys_of(other)}
-            if action.id in self._table or taken & _keys_of(action):
+            bindings = {(action.page, key): action.id for key in _keys_of(action)}
+            if action.id in self._table or any(each in self._bindings for each in bindings):
                 raise ValueError(f"The id or a key of {action.id} is already in use.")
             self._table[action.id] = action
+            self._bindings.update(bindings)
             for key in _keys_of(action) - self._shortcuts.keys():
                 self._shortcuts[key] = QShortcut(QKeySequence(key), self._window)
                 self._shortcuts[key].activated.connect(partial(self._press, key))
@@ -135,8 +140,8 @@ class Actions(QObject):
         self.fill_menu(menu, *(action.id for action in self if action.group == group))
 
     def _bound_to(self, key: str) -> Action | None:
-        by_page = {action.page: action for action in self if key in _keys_of(action)}
-        return by_page.get(self.page) or by_page.get(None)
+        action_id = self._bindings.get((self.page, key)) or self._bindings.get((None, key))
+        return self._table[action_id] if action_id else None
 
     def _press(self, key: str) -> None:
         if action := self._bound_to(key):

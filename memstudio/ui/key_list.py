@@ -17,6 +17,7 @@ class KeyList(QDialog):
         super().__init__(window)
         self.setWindowTitle("Keyboard shortcuts")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        actions.listing.emit()
         groups: dict[str, list[Action]] = {}
         for action in sorted(actions, key=lambda action: action.page is None or action.page != actions.page):
             if action.keys:

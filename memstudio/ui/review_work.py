@@ -1,5 +1,6 @@
 """The Review page's jobs. Free of Qt, so that a child process starts quickly."""
 
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 
 from memstudio.core.analysis.suspicion.ranking import Ranking
@@ -48,6 +49,19 @@ def find_contradictions(workspace: Workspace, *, progress: Progress) -> Contradi
 def find_groups(by: Grouping, workspace: Workspace, *, progress: Progress) -> list[Group]:
     progress("Counting", 0, 0)
     return workspace.batches.groups(by, limit=MOST_GROUPS)
+
+
+def count_tabs(tabs: Collection[str], workspace: Workspace, *, progress: Progress) -> dict[str, int]:
+    """What those tabs would list. Nothing on a large workspace, where each search takes seconds."""
+    counters: dict[str, Callable[[], int]] = {
+        "duplicates": lambda: sum(
+            each.size for each in workspace.duplicates.find(progress=progress).clusters
+        ),
+        "contradictions": lambda: len(find_contradictions(workspace, progress=progress).items),
+        "merge": lambda: len(workspace.merges.suggest(progress=progress)),
+        "batches": lambda: len(find_groups("agent", workspace, progress=progress)),
+    }
+    return {} if is_large(workspace.status()) else {tab: counters[tab]() for tab in tabs if tab in counters}
 
 
 def count_filters(present: Group, workspace: Workspace, *, progress: Progress) -> list[Group]:

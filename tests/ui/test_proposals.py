@@ -18,7 +18,7 @@ from memstudio.ui.dialogs.import_preview import ImportPreview
 from memstudio.ui.widgets.diff import differing_spans
 from memstudio.ui.wording import expiry
 from tests.ui.driving import click, press, settle, shown, type_into
-from tests.ui.test_review_page import Reviewer, no_waiting  # noqa: F401
+from tests.ui.reviewer import Reviewer, no_pauses  # noqa: F401
 
 
 class Scout:
@@ -48,7 +48,7 @@ def me(qtbot, workspace, scout, window):
     return Reviewer(qtbot, window, workspace)
 
 
-def test_stale_evidence_is_left_until_it_is_rebased(me, scout):
+def test_stale_evidence_waits_for_a_rebase_of_the_change_that_was_shown(me, scout):
     scout.propose("Runs at five bar", cites=True)
     scout.propose("Is blue")
     me.workspace.claims.update(scout.limit["id"], note="The limit is <b>three</b> bar")
@@ -61,28 +61,19 @@ def test_stale_evidence_is_left_until_it_is_rebased(me, scout):
     assert "1 claim with stale evidence" in me.page.card.note.text()
     me.press("A", "Shift+A")
     assert me.texts("unreviewed") == ["Runs at five bar"]
+
+    me.workspace.claims.update(scout.limit["id"], note="There is no limit")
+    me.hear_of_changes()
+    assert "three" in new.text()
+    me.press("B")
+    assert "changed again" in me.page.banner.label.text()
+    assert new.text() == "There is no limit"
+    assert me.claims("unreviewed")[0].flags == ("stale_evidence",)
     me.press("B")
     assert panel.evidence.boxes[0].badge.tag.text == "Evidence verified"
     me.press("A")
     assert me.texts("unreviewed") == []
 
-
-def test_rebasing_accepts_only_the_change_that_was_shown(me, scout):
-    scout.propose("Runs at five bar", cites=True)
-    me.workspace.claims.update(scout.limit["id"], note="The limit is four bar")
-    me.hear_of_changes()
-    me.workspace.claims.update(scout.limit["id"], note="There is no limit")
-    me.hear_of_changes()
-    new = me.page.card.panel.evidence.boxes[0].diff.new.words
-    assert new.text() == "The limit is four bar"
-    me.press("B")
-    assert "changed again" in me.page.banner.label.text()
-    assert new.text() == "There is no limit"
-    assert me.claims("unreviewed")[0].flags == ("stale_evidence",)
-
-
-def test_an_approved_claim_that_lost_its_source_gets_another_look(me, scout):
-    me.workspace.review.approve(scout.propose("Runs at five bar", cites=True))
     me.workspace.review.quarantine(scout.limit["id"])
     me.press("5")
     assert me.page.card.panel.evidence.boxes[0].badge.tag.text == "Source quarantined"
@@ -91,8 +82,16 @@ def test_an_approved_claim_that_lost_its_source_gets_another_look(me, scout):
     assert "Runs at five bar" in me.texts("quarantined")
     assert me.page.empty.title.text() == "No evidence is stale"
 
+    with times.set_back(8 * times.DAY):
+        scout.propose("Is old")
+    me.press("6")
+    assert me.page.card.panel.badges.tags[0].text.startswith("Expired")
+    me.press("V")
+    assert me.page.empty.title.text() == "No draft has expired"
+    assert me.texts("unreviewed") == ["Is old"]
 
-def test_proposals_arrive_by_themselves_and_move_nothing(me, scout):
+
+def test_proposals_arrive_by_themselves_and_those_out_of_view_are_not_approved(me, scout):
     scout.memory.add_observations([("Manual", ["Has nine pages"])])
     me.qtbot.waitUntil(lambda: me.page.queue.ready)
     assert me.page.card.panel.uncited.isVisible()
@@ -103,20 +102,58 @@ def test_proposals_arrive_by_themselves_and_move_nothing(me, scout):
     me.press("A")
     assert me.texts("unreviewed") == ["Is blue"]
 
-
-@pytest.mark.parametrize("heard", [False, True])
-def test_a_claim_that_its_agent_rewrote_is_refused_and_shown_again(me, scout, heard):
-    draft = scout.propose("Is blue")
+    scout.memory.add_observations([("Pump", [f"Has valve {n}" for n in range(20)])])
     me.hear_of_changes()
-    scout.propose("Is red", replaces=draft)
-    if heard:
+    me.qtbot.waitUntil(lambda: 0 < len(me.page.queue.unseen) < 20)
+    unseen = set(me.page.queue.unseen)
+    me.qtbot.waitUntil(lambda: f"{len(unseen)} claims that changed or arrived" in me.page.card.note.text())
+    me.press("Shift+A")
+    assert {claim.id for claim in me.claims("unreviewed")} == unseen
+    assert "Is blue" in me.texts("approved")
+
+
+def test_a_claim_that_was_rewritten_or_whose_entity_was_renamed_is_refused_and_shown_again(me, scout):
+    for heard, old, new in ((False, "Is blue", "Is red"), (True, "Is tall", "Is short")):
+        draft = scout.propose(old)
         me.hear_of_changes()
-    assert me.shown == "Is blue"
-    me.page.studio.notice.emit("Approved 1 observation on Pump")
-    me.press("A")
-    assert "edited after it was shown" in me.page.banner.label.text()
-    assert [me.shown] == me.texts("unreviewed") == ["Is red"]
-    assert me.window.desk.toast.isHidden()
+        me.qtbot.waitUntil(lambda: me.page.queue.ready)
+        scout.propose(new, replaces=draft)
+        if heard:
+            me.hear_of_changes()
+        assert me.shown == old
+        me.page.studio.notice.emit("Approved 1 observation on Pump")
+        me.press("A")
+        assert "edited after it was shown" in me.page.banner.label.text()
+        assert [me.shown] == me.texts("unreviewed") == [new]
+        assert me.window.desk.toast.isHidden()
+        me.press("A")
+
+    for heard, name in ((False, "Valve"), (True, "Tap")):
+        entity = leaking(me, scout, name)
+        me.press("J")
+        me.workspace.claims.update(entity.id, name=f"Main {name}")
+        if heard:
+            me.hear_of_changes()
+        me.press("A")
+        assert "changed after it was shown" in me.page.banner.label.text()
+        assert (me.page.card.title.text(), me.shown) == (f"Main {name}", "Leaks")
+        me.press("A")
+        assert me.texts("unreviewed") == []
+
+    leaking(me, scout, "Hose")
+    me.press("E", "Ctrl+A")
+    me.type("Main hose")
+    me.press("Return", "A")  # The reviewer's own renaming holds nothing up.
+    assert me.page.banner.isHidden() and me.texts("unreviewed") == []
+
+
+def leaking(me, scout, name):
+    """An unreviewed entity with an observation, on screen."""
+    scout.memory.propose(EvidencePack(0.9, ()), claim=name)
+    scout.memory.add_observations([(name, ["Leaks"])])
+    me.hear_of_changes()
+    me.qtbot.waitUntil(lambda: me.page.queue.ready)
+    return me.page.queue.claim
 
 
 def test_edits_and_deletions_are_approved_only_while_shown(me, scout):
@@ -135,17 +172,26 @@ def test_edits_and_deletions_are_approved_only_while_shown(me, scout):
     assert me.page.queue.claim.kind == "edit"
 
 
-def test_an_expired_draft_is_revived(me, scout):
-    with times.set_back(8 * times.DAY):
-        scout.propose("Is blue")
-    me.press("6")
-    assert me.page.card.panel.badges.tags[0].text.startswith("Expired")
-    me.press("V")
-    assert me.page.empty.title.text() == "No draft has expired"
-    assert me.texts("unreviewed") == ["Is blue"]
+def test_a_deletion_that_would_take_more_is_refused_and_shown_again(me, scout):
+    for heard, name in ((False, "Pump"), (True, "Boiler")):
+        if heard:
+            me.workspace.entities.add(name, "Tool")
+        scout.memory.delete_entities([name])
+        me.hear_of_changes()
+        me.qtbot.waitUntil(lambda: me.page.queue.ready)
+        with closing(AgentMemory(me.workspace.path, "fitter")) as fitter:
+            fitter.add_observations([(name, ["Is in use"])])
+        if heard:
+            me.hear_of_changes()
+        me.press("A")
+        assert "changed after it was shown" in me.page.banner.label.text()
+        assert list(me.page.card.panel.claim.dependents) == ["Is in use"]
+        me.press("A")
+        assert name not in me.texts("approved")
 
 
-def test_a_failed_gate_says_what_fell(me, qtbot, window):
+def test_a_failed_gate_says_what_fell_and_the_agents_list_leads_on(me, scout, qtbot, window):
+    scout.propose("Is blue")
     gate = me.workspace.entities.add("Pressure test", "Gate").id
     me.workspace.relations.add("Pressure test", "validates", "Pump")
     window.desk.show_entity(gate)
@@ -156,10 +202,6 @@ def test_a_failed_gate_says_what_fell(me, qtbot, window):
     assert me.texts("quarantined") == ["Pump"]
     assert article.buttons["fail"].isHidden()
 
-
-def test_the_agents_list_leads_to_an_agents_claims_and_view(me, scout, qtbot, window):
-    scout.propose("Is blue")
-    me.hear_of_changes()
     press(qtbot, window, "Ctrl+G")
     agents = shown(window, AgentList)
     assert agents.table.rows[0][:3] == ("scout", "just now", "none")
@@ -208,61 +250,3 @@ def test_expiry_in_words():
         "Expires tomorrow",
         "Expires in 3 days",
     ]
-
-
-def test_approving_the_card_leaves_what_arrived_out_of_view(me, scout):
-    scout.propose("Is blue")
-    me.hear_of_changes()
-    scout.memory.add_observations([("Pump", [f"Has valve {n}" for n in range(20)])])
-    me.hear_of_changes()
-    me.qtbot.waitUntil(lambda: 0 < len(me.page.queue.unseen) < 20)
-    unseen = set(me.page.queue.unseen)
-    me.qtbot.waitUntil(lambda: f"{len(unseen)} claims that changed or arrived" in me.page.card.note.text())
-    me.press("Shift+A")
-    assert {claim.id for claim in me.claims("unreviewed")} == unseen
-    assert "Is blue" in me.texts("approved")
-
-
-@pytest.mark.parametrize("heard", [False, True])
-def test_a_deletion_that_would_take_more_is_refused_and_shown_again(me, scout, heard):
-    scout.memory.delete_entities(["Pump"])
-    me.hear_of_changes()
-    with closing(AgentMemory(me.workspace.path, "fitter")) as fitter:
-        fitter.add_observations([("Pump", ["Feeds the boiler"])])
-    if heard:
-        me.hear_of_changes()
-    me.press("A")
-    assert "changed after it was shown" in me.page.banner.label.text()
-    assert list(me.page.card.panel.claim.dependents) == ["Feeds the boiler"]
-    me.press("A")
-    assert "Pump" not in me.texts("approved")
-
-
-@pytest.fixture
-def valve(me, scout):
-    """An unreviewed entity with an observation, on screen."""
-    scout.memory.propose(EvidencePack(0.9, ()), claim="Valve")
-    scout.memory.add_observations([("Valve", ["Leaks"])])
-    me.hear_of_changes()
-    return me.page.queue.claim
-
-
-@pytest.mark.parametrize("heard", [False, True])
-def test_a_claim_whose_entity_was_renamed_is_refused_and_shown_again(me, valve, heard):
-    me.press("J")
-    me.workspace.claims.update(valve.id, name="Main valve")
-    if heard:
-        me.hear_of_changes()
-    me.press("A")
-    assert "changed after it was shown" in me.page.banner.label.text()
-    assert (me.page.card.title.text(), me.shown) == ("Main valve", "Leaks")
-    me.press("A")
-    assert me.texts("unreviewed") == []
-
-
-def test_editing_an_entity_does_not_hold_up_its_next_claim(me, valve):
-    me.press("E", "Ctrl+A")
-    me.type("Main valve")
-    me.press("Return", "A")
-    assert me.page.banner.isHidden()
-    assert {"Main valve", "Leaks"} <= set(me.texts("approved"))

@@ -184,6 +184,8 @@ class ClaimPanel(Panel):
         rest = self.body.totalHeightForWidth(width) if self.hasHeightForWidth() else self.sizeHint().height()
         rest -= self.reading.maximumHeight()
         needed = self._words.heightForWidth(width - 32)
+        if not self.suspicion.isHidden():  # It may fall below the fold, rather than squeeze the claim.
+            room += self.suspicion.heightForWidth(width - 32) + self.body.spacing()
         shown = min(needed, max(room - rest, _LEAST_TEXT_HEIGHT))
         self.reading.setFixedHeight(shown)
         self.read_on.setVisible(shown < needed)

@@ -10,6 +10,7 @@ from memstudio.core.model.records import Claim, Proposal
 from memstudio.core.model.sentences import counted
 from memstudio.core.model.vocabulary import Approval
 from memstudio.ui.pages.review.claim_panel import ClaimPanel
+from memstudio.ui.pages.review.clerk import Clerk
 from memstudio.ui.pages.review.feed import Feed
 from memstudio.ui.pages.review.forms import EditForm, Form, ReasonForm
 from memstudio.ui.pages.review.overviews import Selection
@@ -25,6 +26,7 @@ class Desk(QObject):
         super().__init__(feed)
         self._feed, self._queue, self._panel, self._selection = feed, feed.queue, panel, selection
         self._studio, self._review = studio, studio.present.review
+        self._clerk = Clerk(studio, feed)
         self.form: Form | None = None
         self.reason_form, self.edit_form = ReasonForm(studio.remembered), EditForm()
         self._on_confirm: Callable[[], object] = self.close_form
@@ -60,7 +62,7 @@ class Desk(QObject):
         """One claim at a time, because it says that the reviewer has seen the change."""
         if self._queue.ready and not self._feed.busy:
             self.decided.emit()
-            self._feed.amend(self._queue.targets, self._review.rebase)
+            self._clerk.amend(self._queue.targets, self._review.rebase)
 
     def revive(self) -> None:
         feed = self._feed
@@ -68,9 +70,9 @@ class Desk(QObject):
             return
         self.decided.emit()
         if self._queue.selected and feed.tally:
-            feed.change_selection(feed.tally, self._review.revive)
+            self._clerk.change_selection(feed.tally, self._review.revive)
         elif self._queue.ready:
-            feed.amend(self._queue.targets, self._review.revive)
+            self._clerk.amend(self._queue.targets, self._review.revive)
 
     def decide(self, approval: Approval, whole_card: bool = False) -> None:
         feed, queue, sheet = self._feed, self._queue, self._queue.sheet
@@ -78,9 +80,9 @@ class Desk(QObject):
         if feed.busy:
             return
         if queue.selected and feed.tally:
-            count, write = feed.tally.claims, partial(feed.decide_selection, feed.tally, approval)
+            count, write = feed.tally.claims, partial(self._clerk.decide_selection, feed.tally, approval)
         elif sheet and queue.ready and (claims := self._targets(approval, whole_card)):
-            count, write = len(claims), partial(feed.decide, claims, approval)
+            count, write = len(claims), partial(self._clerk.decide, claims, approval)
             if whole_card and approval == "quarantined" == sheet.state_of(sheet.entity.id):
                 # The rest follow their entity, for its reason.
                 self._write(write, (sheet.decisions.get(sheet.entity.id) or sheet.entity).reason)
@@ -162,7 +164,7 @@ class Desk(QObject):
                     self._on_confirm = self._revise_latest
                     self._feed.reread_current()
 
-        self._feed.revise(claim, self.edit_form.changes(), end)
+        self._clerk.revise(claim, self.edit_form.changes(), end)
 
     def _revise_latest(self) -> None:
         """The other version now shows above the form, so a second Enter knowingly replaces it."""

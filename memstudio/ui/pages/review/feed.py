@@ -1,4 +1,4 @@
-"""Keeps a `ReviewQueue` supplied from the workspace, and saves what is decided in it."""
+"""Keeps a `ReviewQueue` supplied from the workspace."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from memstudio.core.model.errors import ConflictError, NotFoundError
+from memstudio.core.model.errors import NotFoundError
 from memstudio.core.model.filters import ANY_FLAG, ClaimFilter, ReviewOrder
-from memstudio.core.model.records import Claim, Proposal
+from memstudio.core.model.records import Proposal
 from memstudio.core.model.results import Change
 from memstudio.core.model.screens import Card, Keys
-from memstudio.core.model.vocabulary import REVIEW_STATES, Approval
+from memstudio.core.model.vocabulary import REVIEW_STATES
 from memstudio.core.workspace.lookups import Lookups
 from memstudio.ui.pages.review.card_order import in_order, reranked
-from memstudio.ui.pages.review.queue import AFTER_REFUSAL, GLANCE, PAGE, ReviewQueue
-from memstudio.ui.pages.review.sheet import Decision, count_changes
+from memstudio.ui.pages.review.queue import GLANCE, PAGE, ReviewQueue
+from memstudio.ui.pages.review.sheet import Decision, Sheet, count_changes
 from memstudio.ui.studio import Studio
 
 _PAUSE = 700
@@ -98,7 +98,7 @@ class Feed(QObject):
         self.queue.clear()
         for channel in ("emptied", "keys"):
             self._studio.tasks.drop(self, channel)
-        self._stop_reading()
+        self.stop_reading()
         self._read_queue()
         self.changed.emit()
 
@@ -124,7 +124,7 @@ class Feed(QObject):
             self._soon.start()
 
     def retry(self) -> None:
-        self._stop_reading()
+        self.stop_reading()
         self.refresh()
 
     def reread_current(self) -> None:
@@ -143,7 +143,7 @@ class Feed(QObject):
         def arrive(undone: int | None) -> None:
             self.busy = False
             if place := self._places.get(undone or 0):
-                self._stop_reading()
+                self.stop_reading()
                 self.queue.return_to(*place)
             else:
                 self.reread_current()
@@ -178,11 +178,11 @@ class Feed(QObject):
         self._studio.tasks.read(self, read, arrive, self._fail, channel=channel)
 
     def _fail(self, error: Exception) -> None:
-        self._stop_reading()
+        self.stop_reading()
         self._broken, self.busy = True, False
         self.failed.emit(error)
 
-    def _stop_reading(self) -> None:
+    def stop_reading(self) -> None:
         self._studio.tasks.drop(self, "card")
         self._reading = self._broken = False
 
@@ -264,132 +264,23 @@ class Feed(QObject):
         self.prefetch()
         self.changed.emit()
 
-    # Writing
+    # After a write
 
-    def decide(self, claims: list[Claim], approval: Approval, reason: str = "") -> bool:
-        """False if the queue would not have it."""
-        decision = None if self.busy else self.queue.decide(claims, approval, reason)
-        if decision is None:
-            return False
-        where = self.where
-
-        def done(change: Change) -> None:
-            self.queue.confirm(decision)
-            self._note(decision, change)
-            if approval == "approved" and any(isinstance(claim, Proposal) for claim in claims):
-                self.refresh()  # Carrying it out has changed other claims.
-
-        def refused(error: Exception) -> None:
-            if where is self.where:
-                self._stop_reading()
-                self.queue.refuse(decision)
-            else:
-                self.queue.pending.remove(decision)
-            self.refresh()
-            self.failed.emit(error)
-            self.changed.emit()
-
-        self.changed.emit()  # before the database thread wakes and competes for the interpreter
-        self._studio.write(self, partial(self._verb(approval), claims, reason=reason), done, refused)
-        self.prefetch()
-        return True
-
-    def revise(
-        self, claim: Claim, fields: dict[str, str], on_end: Callable[[Exception | None], object]
-    ) -> None:
-        """The core may turn the words down, so the queue waits for its answer."""
-        sheet, where = self.queue.sheet, self.where
-        if sheet is None:
-            return
-        decision = Decision(sheet.card.key, [claim], "approved", "", sheet.implied_by([claim]), saved=True)
-
-        def done(change: Change) -> None:
-            self.busy = False
-            on_end(None)
-            if where is self.where:
-                self.queue.revised(decision, claim.model_copy(update=fields))
-                self._stop_reading()
-                if self.queue.key == decision.card:
-                    # A proposal that comes next may list the old words, and the reviewer knows the new.
-                    self._show_latest = isinstance(self.queue.claim, Proposal)
-                    self._read_card(decision.card, max(PAGE, len(sheet.open_claims)))
-            self._note(decision, change)
-
-        def refused(error: Exception) -> None:
-            self.busy = False
-            on_end(error)
-
-        self.busy = True
-        self._studio.write(self, lambda: self._studio.workspace.review.revise(claim, **fields), done, refused)
-
-    def amend(self, claims: list[Claim], verb: Callable[[list[Claim]], Change]) -> None:
-        """Re-bases or revives them, and then shows the card as it has become."""
-        key, where = self.queue.key, self.where
-        if key is None:
-            return
-
-        def show_again() -> None:
-            self.busy = False
-            if where is self.where:
-                self._stop_reading()
-                self.queue.return_to(key, claims[0].id)
-            self.refresh()
-
-        def done(change: Change) -> None:
-            self._places[change.seq or -1] = (key, claims[0].id)
-            show_again()
-
-        def refused(error: Exception) -> None:
-            show_again()
-            self.queue.hold(AFTER_REFUSAL)
-            self.failed.emit(error)
-
-        self.busy = True
-        self._studio.write(self, partial(verb, claims), done, refused)
-
-    def decide_selection(self, tally: Tally, approval: Approval, reason: str = "") -> None:
-        self.change_selection(tally, partial(self._verb(approval), reason=reason))
-
-    def change_selection(self, tally: Tally, verb: Callable[[ClaimFilter], Change]) -> None:
-        workspace, (first,) = self._studio.workspace, self.queue.first_selected(1)
-        keys, where = self.queue.selected, self.where
-
-        def write() -> Change:
-            if workspace.status().head.seq != tally.seq:
-                raise ConflictError(
-                    "The workspace changed after these cards were counted. Check the count again."
-                )
-            return verb(tally.where)
-
-        def done(change: Change) -> None:
-            self.busy, self.tally = False, None
-            if where is self.where:
-                self._places[change.seq or -1] = (first, None)
-                self._stop_reading()
-                self.queue.drop_cards(keys)
-            self.refresh()
-            self.changed.emit()
-
-        def refused(error: Exception) -> None:
-            self.busy = False
-            self.read_tally()
-            self.failed.emit(error)
-            self.changed.emit()
-
-        self.busy = True
-        self._studio.write(self, write, done, refused)
-        self.changed.emit()
-
-    def _verb(self, approval: Approval) -> Callable[..., Change]:
-        review = self._studio.workspace.review
-        return {"approved": review.approve, "quarantined": review.quarantine, "unreviewed": review.reopen}[
-            approval
-        ]
-
-    def _note(self, decision: Decision, change: Change) -> None:
+    def note_place(self, change: Change, card: int, claim_id: str | None) -> None:
+        """Where undoing that change leads."""
         if change.seq:
-            self._places[change.seq] = (decision.card, decision.claims[0].id)
-            if self._counts is not None:
-                self._counts.update(count_changes(decision))
+            self._places[change.seq] = (card, claim_id)
+
+    def note_saved(self, decision: Decision, change: Change) -> None:
+        self.note_place(change, decision.card, decision.claims[0].id)
+        if change.seq and self._counts is not None:
+            self._counts.update(count_changes(decision))
         self._pause.start()
         self._move_on()
+
+    def follow_edit(self, sheet: Sheet) -> None:
+        self.stop_reading()
+        if self.queue.key == sheet.card.key:
+            # A proposal that comes next may list the old words, and the reviewer knows the new.
+            self._show_latest = isinstance(self.queue.claim, Proposal)
+            self._read_card(sheet.card.key, max(PAGE, len(sheet.open_claims)))

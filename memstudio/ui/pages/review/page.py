@@ -1,16 +1,20 @@
 """The page, which is a tab for each way of reviewing."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, cast
 
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QVBoxLayout
 
 from memstudio.core.model.records import Claim
 from memstudio.ui.actions import Action
 from memstudio.ui.pages.page import Page
 from memstudio.ui.pages.review.queue_view import QueueView
+from memstudio.ui.pages.review.search import Search
 from memstudio.ui.pages.review.tab_bar import TabBar
+from memstudio.ui.review_work import count_tabs
 from memstudio.ui.studio import Studio
 
 if TYPE_CHECKING:
@@ -28,6 +32,10 @@ _TABS = {
     "merge": "Merge",
     "batches": "Batches",
 }
+_PAUSE = 2_500
+"""Milliseconds without a decision, after which the hidden tabs are counted."""
+_BETWEEN_COUNTS = 15_000
+"""Milliseconds between counts while agents write."""
 
 
 class ReviewPage(Page):
@@ -43,6 +51,9 @@ class ReviewPage(Page):
         self.feed, self.queue, self.filters = view.feed, view.queue, view.filters
         self.cards, self.card = view.cards, view.card
         self.views: dict[str, Tab] = {}
+        self._census = Search(studio, self, "Counting the tabs", self._count_hidden)
+        self._census.is_light = True
+        self._is_counted = False
         self._stack = QStackedWidget()
         self._stack.addWidget(view)
         top = QHBoxLayout()
@@ -59,6 +70,9 @@ class ReviewPage(Page):
         self.tab_bar.tabs["queue"].setChecked(True)
         self.tab_bar.chosen.connect(self.show_tab)
         view.counted.connect(self.tab_bar.tabs["queue"].set_count)
+        self._census.found.connect(self._show_counts)
+        studio.travelled.connect(self._forget_counts)
+        studio.actions.listing.connect(self._mount_all)
         view.pair_requested.connect(self._show_pair)
         self.filters.changed.connect(partial(self.show_tab, "queue"))
         for place, (tab, title) in enumerate(_TABS.items(), 1):
@@ -68,12 +82,21 @@ class ReviewPage(Page):
             )
 
     def refresh(self, from_elsewhere: bool) -> None:
-        for name, tab in self.tab_bar.tabs.items():
-            if name != self.tab:
-                tab.set_count(None)  # A hidden tab reads nothing, so its count is no longer known.
+        if not from_elsewhere:
+            self._census.postpone(_PAUSE)
+        else:
+            self._census.ask(_BETWEEN_COUNTS if self._is_counted else _PAUSE)
+        if self.tab != "queue":
+            waiting = replace(self.filters.where, state="unreviewed", flag=None)
+            count, show = partial(self.studio.lookups.count, waiting), self.tab_bar.tabs["queue"].set_count
+            self.studio.tasks.read(self, count, show, lambda _: show(None), channel="waiting")
         self.queue_view.refresh(from_elsewhere)
         for view in self.views.values():
             view.refresh()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._census.resume()
 
     def hasHeightForWidth(self) -> bool:
         return False
@@ -99,6 +122,27 @@ class ReviewPage(Page):
         self.show_tab("contradictions")
         cast("ContradictionsView", self.views["contradictions"]).seek(claim)
 
+    def _count_hidden(self) -> Callable[..., dict[str, int]]:
+        batches = cast("BatchesView | None", self.views.get("batches"))
+        regrouped = "batches" if batches and batches.ways.current != "agent" else None
+        return partial(count_tabs, [tab for tab in _TABS if tab not in (self.tab, regrouped)])
+
+    def _show_counts(self, counts: dict[str, int]) -> None:
+        self._is_counted = True
+        for tab in counts.keys() - {self.tab}:  # The one that shows counts for itself.
+            self.tab_bar.tabs[tab].set_count(counts[tab])
+
+    def _forget_counts(self) -> None:
+        self._census.abandon()
+        self._is_counted = False
+        for tab in _TABS.keys() - {"queue"}:
+            self.tab_bar.tabs[tab].set_count(None)
+
+    def _mount_all(self) -> None:
+        for tab in _TABS:
+            if tab != "queue" and tab not in self.views:
+                self._mount(tab)
+
     def _mount(self, tab: str) -> "Tab":
         view = self.views[tab] = self._build(tab)
         self._stack.addWidget(view)
@@ -123,7 +167,9 @@ class ReviewPage(Page):
         if tab == "batches":
             from memstudio.ui.pages.review.batches import BatchesView
 
-            return BatchesView(self.studio, self.filters)
+            batches = BatchesView(self.studio, self.filters)
+            batches.count_changed.connect(show_count)
+            return batches
         from memstudio.ui.pages.review.merging import MergeView
 
         merging = MergeView(self.studio)

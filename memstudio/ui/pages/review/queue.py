@@ -1,4 +1,4 @@
-"""Where the reviewer is in the queue, and what they have decided that may not be saved yet. Free of Qt.
+"""What the reviewer has seen of the queue, and what they have decided that may not be saved yet. Free of Qt.
 
 Reads and writes are answered in the order asked. So whatever arrives holds every saved decision and no
 pending one, and only the pending ones need to be laid over it.
@@ -6,7 +6,6 @@ pending one, and only the pending ones need to be laid over it.
 
 import time
 from collections.abc import Callable
-from typing import Literal
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from memstudio.core.model.records import Claim, Proposal
 from memstudio.core.model.screens import Card, Keys
 from memstudio.core.model.vocabulary import Approval
 from memstudio.ui.pages.review.arrivals import Arrivals
+from memstudio.ui.pages.review.cursor import Cursor
 from memstudio.ui.pages.review.sheet import Decision, Sheet
 from memstudio.ui.pages.review.versions import is_same, takes_in_more
 
@@ -30,33 +30,15 @@ _MARGIN = 15
 _SHEETS_KEPT = 40
 
 
-class ReviewQueue:
+class ReviewQueue(Cursor):
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self._clock = clock
         self.pending: list[Decision] = []
-        self.clear()
+        super().__init__()
 
     def clear(self) -> None:
-        """Forgets everything that was read, for another filter."""
+        super().clear()
         self.loaded = False
-        self.keys: Keys = np.empty(0, np.int64)
-        self.key: int | None = None
-        """The current card."""
-        self.position = 0
-        self.claim: Claim | None = None
-        """The current claim. None while its card is being read."""
-        self.outdated = False
-        """The current claim was changed elsewhere, and still shows as it was."""
-        self.marked: set[str] = set()
-        """Claims of the current card that are selected."""
-        self.selected: set[int] = set()
-        """Cards that are selected, if there are several."""
-        self._skipped: tuple[int | None, set[str]] = (None, set())
-        self._anchor: int | None = None
-        self._sheets: dict[int, Sheet] = {}
-        self._latest: Claim | None = None
-        self._landing: str | Literal[1, -1] = 1
-        self._passed: set[str] = set()
         self._seen: Claim | None = None
         self._held_until = 0.0
         self._grew_at = -GLANCE
@@ -65,31 +47,14 @@ class ReviewQueue:
     # What there is
 
     @property
-    def sheet(self) -> Sheet | None:
-        return None if self.key is None else self._sheets.get(self.key)
-
-    @property
     def ready(self) -> bool:
         """The current claim has been on screen, so a key that decides is meant for it."""
         return self.claim is not None and self._seen is self.claim and self._clock() >= self._held_until
 
     @property
-    def targets(self) -> list[Claim]:
-        """The selected claims, or else the current one."""
-        if self.sheet is None or self.claim is None:
-            return []
-        return [claim for claim in self.sheet.open_claims if claim.id in self.marked] or [self.claim]
-
-    @property
     def card_targets(self) -> list[Claim]:
         """The open claims that the card lists. Empty for a moment after it gained unseen ones."""
         return self.sheet.open_claims if self.sheet and self._clock() >= self._grew_at + GLANCE else []
-
-    @property
-    def skipped(self) -> set[str]:
-        """Claims of the current card that were skipped, unless the cursor is back on one."""
-        key, claims = self._skipped
-        return claims - {self.claim.id} if key == self.key and self.claim else set()
 
     @property
     def unseen(self) -> set[str]:
@@ -111,15 +76,6 @@ class ReviewQueue:
         """None unless the card has been read lately."""
         sheet = self._sheets.get(key)
         return sheet.remaining if sheet and sheet.fresh else None
-
-    def position_of(self, key: int | None) -> int | None:
-        if key is None:
-            return None
-        found = np.flatnonzero(self.keys == key)
-        return int(found[0]) if len(found) else None
-
-    def first_selected(self, count: int) -> list[int]:
-        return list(self.keys[np.isin(self.keys, [*self.selected])][:count].tolist())
 
     def wanted(self, sparing: bool = False) -> tuple[int, int] | None:
         """The card to read next, and how many of its claims. If `sparing`, none beyond the next."""
@@ -167,28 +123,9 @@ class ReviewQueue:
             del self._sheets[key]
 
     def drop_card(self, key: int) -> None:
-        """Takes out a card with nothing left on it."""
-        self._sheets.pop(key, None)
-        if (position := self.position_of(key)) is None:
-            return
-        self.keys = np.delete(self.keys, position)
-        self.selected.discard(key)
-        self._normalise_selection()
-        if self.pending:
+        if self.pending and self.position_of(key) is not None:
             self.pending[-1].finished.add(key)
-        if key == self.key:
-            self.key = self.claim = None
-            self._enter(position if position < len(self.keys) else 0)
-        elif position < self.position:
-            self.position -= 1
-
-    def drop_cards(self, keys: set[int]) -> None:
-        """After they were decided together. The card that followed the first of them is next."""
-        gone = np.isin(self.keys, [*keys])
-        self._leave()
-        self.keys, self.selected, self.key, self._sheets = self.keys[~gone], set(), None, {}
-        position = int(gone.argmax()) if len(gone) else 0
-        self._enter(position if position < len(self.keys) else 0)
+        super().drop_card(key)
 
     def expire(self) -> None:
         """Anything may have changed. The current card shows until it has been read again."""
@@ -197,21 +134,6 @@ class ReviewQueue:
         if self.key is not None and sheet:
             sheet.fresh = False
             self._sheets[self.key] = sheet
-
-    def return_to(self, key: int, claim_id: str | None) -> None:
-        """Reads that card afresh and makes that claim the current one, as after an undo."""
-        self._sheets.pop(key, None)
-        self._leave()
-        self.selected = set()
-        self.key, self.position, self._landing = key, self._admit(key), claim_id or 1
-        self.marked, self._passed = set(), set()
-
-    def show_latest(self) -> None:
-        """Lets go of an outdated claim."""
-        if self.outdated and self.claim:
-            self._landing = self.claim.id
-            self._leave()
-            self._land()
 
     def mark_seen(self, claim: Claim) -> None:
         if claim is not self._seen:
@@ -227,80 +149,6 @@ class ReviewQueue:
 
     def hold(self, seconds: float) -> None:
         self._held_until = max(self._held_until, self._clock() + seconds)
-
-    # Moving
-
-    def step(self, direction: Literal[1, -1], wrap: bool = False) -> None:
-        """To the next or previous open claim, on this card or the one beside it."""
-        sheet = self.sheet
-        if self.selected:
-            self.step_card(direction)
-        elif not sheet or not self.claim:
-            return  # A held key must not run past cards that are still being read.
-        elif beside := sheet.open_beside(self.claim, direction):
-            self._leave()
-            self.claim = beside[0]
-        elif direction == 1 and sheet.unloaded:
-            self._passed = {claim.id for claim in sheet.claims}
-            self._landing = 1
-            self._leave()
-        elif 0 <= self.position + direction < len(self.keys):
-            self._enter(self.position + direction, direction)
-        elif wrap:
-            self._enter(0)
-
-    def skip(self) -> None:
-        if self.claim and not self.selected:
-            self._skipped = (self.key, self.skipped | {self.claim.id})
-        self.step(1, wrap=True)
-
-    def step_card(self, direction: int, extend: bool = False) -> None:
-        position = min(max(self.position + direction, 0), len(self.keys) - 1)
-        if position != self.position or (self.selected and not extend):
-            self.choose_card(position, extend)
-
-    def choose_card(self, position: int, extend: bool = False) -> None:
-        if not 0 <= position < len(self.keys):
-            return
-        anchor = self.position_of(self._anchor if self.selected else self.key) if extend else None
-        self.selected = set()
-        if anchor is not None:
-            low, high = sorted((anchor, position))
-            self._anchor, self.selected = int(self.keys[anchor]), set(self.keys[low : high + 1].tolist())
-            self._normalise_selection()
-        if position != self.position:
-            self._enter(position)
-
-    def toggle_card(self, position: int) -> None:
-        self._anchor = int(self.keys[position])
-        chosen = (self.selected or {int(self.keys[self.position])}) ^ {self._anchor}
-        if len(chosen) > 1:
-            self.selected = chosen
-        elif chosen:
-            self.choose_card(self.position_of(chosen.pop()) or 0)
-
-    def select_all(self) -> None:
-        self._anchor, self.selected = self.key, set(self.keys.tolist())
-        self._normalise_selection()
-
-    def clear_selection(self) -> None:
-        self.selected, self.marked = set(), set()
-
-    def choose_claim(self, claim_id: str) -> None:
-        if self.sheet and claim_id not in self.sheet.decisions and (claim := self.sheet.find(claim_id)):
-            self._leave()
-            self.claim = claim
-
-    def mark(self, claim_id: str, extend: bool = False) -> None:
-        """Selects or deselects a claim; with `extend`, selects all from the current claim to it."""
-        ids = [claim.id for claim in self.sheet.open_claims] if self.sheet else []
-        if self.claim is None or claim_id not in ids:
-            return
-        if extend:
-            low, high = sorted((ids.index(self.claim.id), ids.index(claim_id)))
-            self.marked |= set(ids[low : high + 1])
-        else:
-            self.marked ^= {claim_id}
 
     # Deciding
 
@@ -325,6 +173,19 @@ class ReviewQueue:
         if edited.kind == "entity":
             self._sheets = {key: sheet for key, sheet in self._sheets.items() if key == self.key}
 
+    def confirm(self, decision: Decision) -> None:
+        decision.saved = True
+        self.pending.remove(decision)
+
+    def refuse(self, decision: Decision) -> None:
+        """The workspace would not have it: its claim is shown again, as it now is."""
+        self.pending.remove(decision)
+        for sheet in self._sheets.values():
+            sheet.forget(decision)
+        self.expire()
+        self.return_to(decision.card, decision.claims[0].id)
+        self.hold(AFTER_REFUSAL)
+
     def _apply(self, decision: Decision) -> None:
         for key, other in [*self._sheets.items()]:
             other.record(decision)
@@ -339,44 +200,14 @@ class ReviewQueue:
             else:
                 self.drop_card(self.key)
 
-    def confirm(self, decision: Decision) -> None:
-        decision.saved = True
-        self.pending.remove(decision)
-
-    def refuse(self, decision: Decision) -> None:
-        """The workspace would not have it: its claim is shown again, as it now is."""
-        self.pending.remove(decision)
-        for sheet in self._sheets.values():
-            sheet.forget(decision)
-        self.expire()
-        self.return_to(decision.card, decision.claims[0].id)
-        self.hold(AFTER_REFUSAL)
-
-    def _enter(self, position: int, end: Literal[1, -1] = 1) -> None:
-        self._leave()
-        target = int(self.keys[position]) if position < len(self.keys) else None
-        left, self.key, self.position = self.key, target, position
-        self.marked, self._passed, self._landing = set(), set(), end
-        if left is not None and left != target and (sheet := self._sheets.get(left)) and not sheet.remaining:
-            self.drop_card(left)
-        self._land()
-
     def _land(self) -> None:
-        sheet = self.sheet
-        if sheet is None or self.key is None:
-            return
-        self._note_arrivals(sheet)
-        claims = sheet.open_claims[:: -1 if self._landing == -1 else 1]
-        asked = [claim for claim in claims if claim.id == self._landing]
-        unpassed = [claim for claim in claims if claim.id not in self._passed]
-        self.claim = next(iter(asked or unpassed or ([] if sheet.unloaded else claims)), None)
-        if not sheet.remaining:
-            self.drop_card(self.key)
+        if sheet := self.sheet:
+            self._note_arrivals(sheet)
+        super()._land()
 
     def _leave(self) -> None:
-        if self.outdated and self.claim and self.sheet:
-            self.sheet.replace(self.claim.id, self._latest)
-        self.claim, self.outdated, self._seen = None, False, None
+        super()._leave()
+        self._seen = None
 
     def _keep_current(self, sheet: Sheet, older: Sheet, claim: Claim) -> None:
         """What is under the reviewer's finger does not change, and neither does what they selected."""
@@ -398,14 +229,3 @@ class ReviewQueue:
             self._arrivals.compare(sheet)
         else:
             self._arrivals = Arrivals(sheet)
-
-    def _admit(self, key: int) -> int:
-        """The card's position. One that is not in the queue is put where the cursor is."""
-        if (position := self.position_of(key)) is None:
-            position = min(self.position, len(self.keys))
-            self.keys = np.insert(self.keys, position, key)
-        return position
-
-    def _normalise_selection(self) -> None:
-        if len(self.selected) < 2:
-            self.selected = set()

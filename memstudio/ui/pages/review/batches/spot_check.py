@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from memstudio.core.model.batches import Group, SpotCheck
-from memstudio.core.model.filters import ANY_FLAG, ClaimFilter
+from memstudio.core.model.filters import ANY_FLAG
 from memstudio.core.model.records import Claim
 from memstudio.core.model.results import Change
 from memstudio.core.model.sentences import counted
@@ -65,11 +65,13 @@ class SpotCheckPanel(GlancedPanel):
         return min(open_claims, key=lambda claim: turns.get(claim.id, -1), default=None)
 
     @property
-    def rest(self) -> ClaimFilter | None:
+    def rest(self) -> Group | None:
         """None until the sample says something, and while the count is behind."""
         reading = self._reading
         is_known = reading and reading.spot.estimate and reading.waiting and not self._decided
-        return reading.spot.rest if reading and is_known else None
+        if not (self.group and reading and is_known):
+            return None
+        return Group(f"The rest of {self.group.title}", reading.waiting, reading.spot.rest)
 
     def lay_out(self, keys: TabActions) -> None:
         self._verdicts = QWidget()

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Literal, cast
 
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QVBoxLayout, QWidget
 
@@ -12,6 +13,7 @@ from memstudio.core.model.batches import Group, Grouping
 from memstudio.core.model.sentences import counted
 from memstudio.ui.actions import Action
 from memstudio.ui.pages.review.batches.group_panel import GroupPanel
+from memstudio.ui.pages.review.batches.reason_dialog import ReasonDialog
 from memstudio.ui.pages.review.batches.spot_check import SpotCheckPanel
 from memstudio.ui.pages.review.filters import FilterBar
 from memstudio.ui.pages.review.saved_filters import SaveFilterDialog
@@ -36,6 +38,9 @@ _Verb = Literal["approve", "quarantine"]
 
 
 class BatchesView(QWidget):
+    count_changed = Signal(int)
+    """How many groups are listed."""
+
     def __init__(self, studio: Studio, filters: FilterBar) -> None:
         super().__init__()
         self._studio, self._filters = studio, filters
@@ -180,6 +185,7 @@ class BatchesView(QWidget):
     def _adopt(self, groups: list[Group]) -> None:
         title = self.groups[self._position].title if self.groups else None
         self.groups = groups
+        self.count_changed.emit(len(groups))
         self.empty.title.setText("No waiting claims form such a group")
         self._move_to(
             next((at for at, each in enumerate(groups) if each.title == title), self._position), True
@@ -216,11 +222,16 @@ class BatchesView(QWidget):
         self.check.decide(getattr(self._studio.workspace.review, verb))
 
     def _decide_all(self, verb: _Verb) -> None:
-        group = self.current
-        where, panel = (group.where, self.panel) if group else (self.check.rest, self.check)
-        if where is None or not panel.is_seen:
+        group, panel = (self.current, self.panel) if self.current else (self.check.rest, self.check)
+        if group is None or not panel.is_seen:
             return
+        write = partial(self._write_all, verb, group)
+        if verb == "quarantine":
+            ReasonDialog(self, self._studio.remembered, group.title, group.claims, write).open()
+        else:
+            write("")
 
+    def _write_all(self, verb: _Verb, group: Group, reason: str) -> None:
         def end(outcome: object) -> None:
             self._is_saving = False
             if isinstance(outcome, Exception):
@@ -235,7 +246,8 @@ class BatchesView(QWidget):
 
         self._is_saving = True
         self.banner.hide()
-        self._studio.write(self, partial(getattr(self._studio.workspace.review, verb), where), end, end)
+        decide = getattr(self._studio.workspace.review, verb)
+        self._studio.write(self, partial(decide, group.where, reason=reason), end, end)
         self._sync()
 
     def _show_failure(self, error: Exception) -> None:

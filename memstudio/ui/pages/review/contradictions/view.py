@@ -207,7 +207,8 @@ class ContradictionsView(QWidget):
             more = [Tag(counted(copies, "more copy"))] * bool(copies)
             side.show_claim(claim, *more, known_flag="conflict")
         left, right = (side.words for side in self.sides)
-        left.spans, right.spans = differing_spans(left.text(), right.text())
+        are_akin = not set(left.text().split()).isdisjoint(right.text().split())
+        left.spans, right.spans = differing_spans(left.text(), right.text()) if are_akin else ([], [])
         fate = "quarantined" if pair.claims[0].kind == "entity" else "retired"
         self.effect.setText(
             f"The one that supersedes is approved, and the other is {fate} with its copies. "

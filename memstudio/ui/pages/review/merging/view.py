@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QVBoxLayout, QWidget
 
@@ -24,6 +24,7 @@ _PURPOSE = (
     "Entities whose names differ only in spelling, a plural, a typo or an acronym appear here, to be merged "
     "or told apart. To merge any others, select them in Browse."
 )
+_IN_THE_PAST = "The past cannot be changed. Return to the present to preview and decide a merge."
 
 
 class MergeView(QWidget):
@@ -41,12 +42,15 @@ class MergeView(QWidget):
         self.empty = EmptyState("git-merge", "Looking for lookalikes…", _PURPOSE)
         self._count = Label(colour="muted")
         self._title, self.reasons = ElidingLabel(role="heading"), WrappingLabel(colour="muted")
+        self.past_note = WrappingLabel(_IN_THE_PAST, colour="muted")
         self._stack, self._desk = QStackedWidget(), QWidget()
         self._lay_out()
         self.list.selectionModel().currentChanged.connect(self._show_current)
         self.preview.decided.connect(self._move_on)
         self.preview.followed.connect(studio.entity_requested)
         self.setFocusProxy(self.list)
+        studio.travelled.connect(self._follow_moment)
+        self._follow_moment()
 
     def actions(self) -> list[Action]:  # type: ignore[override]
         """For the page to bind while this view is shown."""
@@ -91,6 +95,7 @@ class MergeView(QWidget):
         right.body.addWidget(self.reasons)
         right.body.addSpacing(4)
         right.body.addWidget(self.preview, 1)
+        right.body.addWidget(self.past_note, 1, Qt.AlignmentFlag.AlignTop)
         row = QHBoxLayout(self._desk)
         row.setContentsMargins(0, 0, 0, 0)
         row.setSpacing(14)
@@ -102,6 +107,14 @@ class MergeView(QWidget):
         column.setContentsMargins(0, 0, 0, 0)
         column.addWidget(self.banner)
         column.addWidget(self._stack, 1)
+
+    def _follow_moment(self) -> None:
+        self.preview.show_entities(())
+        self.preview.setVisible(self._studio.is_present())
+        self.past_note.setVisible(not self._studio.is_present())
+        self.list.set_suggestions([])
+        self.empty.title.setText("Looking for lookalikes…")
+        self._stack.setCurrentWidget(self.empty)
 
     def _look(self) -> None:
         def start(status: Status) -> None:
@@ -148,5 +161,5 @@ class MergeView(QWidget):
         if pair := self.list.current:
             self._title.setText(f"{pair.keep_name} and {pair.other_name}")
             self.reasons.setText(f"{'. '.join(pair.reasons)}.")
-            if {pair.keep, pair.other} != set(self.preview.ids):
+            if self._studio.is_present() and {pair.keep, pair.other} != set(self.preview.ids):
                 self.preview.show_entities((pair.keep, pair.other))

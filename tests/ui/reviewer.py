@@ -1,0 +1,62 @@
+"""A person at the Queue, who waits until a claim is on screen before each key."""
+
+import pytest
+from PySide6.QtGui import QKeySequence
+from PySide6.QtTest import QTest
+
+from memstudio.core.model.filters import ClaimFilter
+from memstudio.ui.pages.review import clerk, feed, page, queue, suspicion
+
+
+@pytest.fixture(autouse=True)
+def no_pauses(monkeypatch):
+    for module, name in (
+        (queue, "GLANCE"),
+        (feed, "GLANCE"),
+        (queue, "AFTER_REFUSAL"),
+        (clerk, "AFTER_REFUSAL"),
+    ):
+        monkeypatch.setattr(module, name, 0)
+    monkeypatch.setattr(feed, "_OUTSIDE_CHANGES", 0)
+    for module in (suspicion, page):  # Refitting and counting would only run beside the test.
+        monkeypatch.setattr(module, "_PAUSE", 600_000)
+
+
+class Reviewer:
+    def __init__(self, qtbot, window, workspace):
+        self.qtbot, self.window, self.workspace = qtbot, window, workspace
+        self.page = window.desk.page("review").queue_view
+        self.settle()
+
+    def settle(self):
+        state = self.page.queue
+
+        def settled():
+            return (
+                self.window.tasks.idle and state.loaded and (state.ready or state.selected or not state.key)
+            )
+
+        self.qtbot.waitUntil(lambda: bool(settled()), timeout=20_000)
+
+    def press(self, *keys):
+        for key in keys:
+            QTest.keySequence(self.window.focusWidget(), QKeySequence(key))
+            self.settle()
+
+    def type(self, text):
+        QTest.keyClicks(self.window.focusWidget(), text)
+
+    def hear_of_changes(self):
+        self.page.studio.changed.emit(True)
+        self.qtbot.wait(10)
+        self.settle()
+
+    def claims(self, state):
+        return [item.claim for item in self.workspace.review.list(ClaimFilter(state=state), limit=0).items]
+
+    def texts(self, state):
+        return [claim.text for claim in self.claims(state)]
+
+    @property
+    def shown(self):
+        return self.page.card.panel.claim.text
