@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from memstudio.core.model.differences import Difference
-from memstudio.core.model.errors import CancelledError
 from memstudio.core.model.flow_results import Impact
 from memstudio.core.model.progress import Progress
 from memstudio.core.model.results import Change, Head
@@ -43,19 +42,6 @@ def read_shelf(workspace: Workspace) -> Shelf:
 
 def create(workspace: Workspace, *, label: str, progress: Progress) -> Snapshot:
     return workspace.snapshots.create(label, progress=progress)
-
-
-def is_due(workspace: Workspace) -> bool:
-    """A snapshot that is due is given up before its first step, so that asking is quick."""
-
-    def give_up(stage: str, done: int, total: int) -> None:
-        raise CancelledError
-
-    try:
-        workspace.snapshots.create_if_due(progress=give_up)
-    except CancelledError:
-        return True
-    return False
 
 
 def create_if_due(workspace: Workspace, *, progress: Progress) -> Snapshot | None:

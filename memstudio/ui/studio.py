@@ -12,6 +12,7 @@ from memstudio.core.model.results import Change, Moment
 from memstudio.core.model.timeline import When
 from memstudio.core.workspace import Workspace
 from memstudio.core.workspace.lookups import Lookups, work_at
+from memstudio.ui import clock
 from memstudio.ui.actions import Actions
 from memstudio.ui.remembered import Remembered
 from memstudio.ui.tasks import Job, Tasks
@@ -77,6 +78,7 @@ class Studio(QObject):
         self.remembered = remembered
         self.agent: str | None = None
         self.seen, self.seen_lookups = self.workspace, self.lookups
+        clock.stand_at(None)
 
     @property
     def moment(self) -> Moment | None:
@@ -112,6 +114,7 @@ class Studio(QObject):
         if workspace.moment != self.moment:
             self.workspace, self.lookups = workspace, Lookups(workspace)
             self._see_as(self.agent)
+            clock.stand_at(workspace.moment)
             self.travelled.emit()
             self.changed.emit(True)
 
@@ -148,11 +151,15 @@ class Studio(QObject):
         on_error: Callable[[Exception], object],
         *,
         large: bool,
+        in_present: bool = False,
     ) -> Job:
-        """Runs `work(workspace, progress=...)` as a job. If `large`, in a process, so `work` must pickle."""
-        workspace = self.workspace
+        """Runs `work(workspace, progress=...)` as a job. If `large`, in a process, so `work` must pickle.
+
+        With `in_present` it is given `present`, even while the window shows the past.
+        """
+        workspace = self.present if in_present else self.workspace
         if large:
-            carried = partial(work_at, self.moment, work) if self.moment else work
+            carried = partial(work_at, workspace.moment, work) if workspace.moment else work
             in_child = partial(in_own_workspace, workspace.path, workspace.user, carried)
             return self.tasks.run_process(owner, title, in_child, (), on_done, on_error)
         return self.tasks.run_job(

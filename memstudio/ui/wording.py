@@ -1,6 +1,8 @@
 """Counts and times as people say them."""
 
-from datetime import UTC, datetime
+from datetime import datetime
+
+from memstudio.ui import clock
 
 
 def number(value: int) -> str:
@@ -14,7 +16,7 @@ def dotted(*parts: str) -> str:
 
 def ago(moment: datetime, now: datetime | None = None) -> str:
     """Such as "just now", "2 min ago", "3 h ago", "yesterday", "6 days ago", then the date."""
-    now = now or datetime.now(UTC)
+    now = now or clock.now()
     minutes = (now - moment).total_seconds() / 60
     if -1 < minutes < 1:
         return "just now"
@@ -31,7 +33,7 @@ def ago(moment: datetime, now: datetime | None = None) -> str:
 
 def expiry(moment: datetime, now: datetime | None = None) -> str:
     """Such as "Expires today", "Expires tomorrow", "Expires in 6 days" or "Expired 3 h ago"."""
-    now = now or datetime.now(UTC)
+    now = now or clock.now()
     if moment <= now:
         return f"Expired {ago(moment, now)}"
     days = (_localise(moment).date() - _localise(now).date()).days

@@ -13,7 +13,7 @@ from memstudio.core.model.screens import Overview
 from memstudio.core.model.validation import Validation
 from memstudio.core.workspace import Workspace
 from memstudio.core.workspace.lookups import Lookups, is_dataset_path, is_workspace_file
-from memstudio.core.workspace.snapshots import is_snapshot  # type: ignore[attr-defined]
+from memstudio.core.workspace.snapshots import is_snapshot_file
 
 T = TypeVar("T")
 
@@ -76,7 +76,7 @@ def _classify(path: Path) -> Offer:
     try:
         if path.is_file() and is_workspace_file(path):
             return Offer(path, "workspace", False)
-        if path.is_file() and is_snapshot(path):
+        if is_snapshot_file(path):
             return Offer(path, "snapshot", _is_large(path))
         return Offer(path, "dataset" if is_dataset_path(path) else "memory file", _is_large(path))
     except OSError as error:

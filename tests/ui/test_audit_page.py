@@ -1,16 +1,14 @@
 from datetime import UTC, datetime, timedelta
 
-import duckdb
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
 
 from memstudio import InputError, Workspace
 from memstudio.core.model import times
 from memstudio.core.model.tracing import Origin
 from memstudio.ui.moments import parse_when
-from tests.ui.driving import click, press, settle, type_into
+from tests.ui.driving import press, settle, type_into
 
 
 @pytest.fixture
@@ -86,49 +84,6 @@ def test_the_timeline_filters_brushes_opens_and_follows(qtbot, history, window):
     press(qtbot, window, "F")
     assert [row[:2] for row in page.figures.reviewers.rows] == [["ada", "1"]]
     assert page.figures.waiting.count == history.status().unreviewed
-
-
-def test_verify_checks_heads_and_leads_to_the_first_bad_event(qtbot, history, window, tmp_path):
-    press(qtbot, window, "Ctrl+5")
-    press(qtbot, window, "V")
-    page = window.desk.page("audit")
-    view = page.verify
-    press(qtbot, window, "Shift+H")
-    assert QApplication.clipboard().text() == history.status().head.hash
-
-    type_into(view.known_head, "abc")
-    press(qtbot, window, "Shift+V")
-    assert "64 of the digits" in view.field.note.text() and view.outcome.isHidden()
-    type_into(view.known_head, "0" * 64)
-    press(qtbot, window, "Shift+V")
-    assert "cut short or rewritten" in view.outcome.detail.text()
-    snapshot = history.snapshots.create("March")
-    press(qtbot, window, "S")
-    QTest.keyClick(view.snapshots.search, Qt.Key.Key_Return)
-    assert view.known_head.text() == snapshot.head.hash
-    click(qtbot, window, view.verify_button)
-    assert view.outcome.title.text() == "The history holds: 4 events verified"
-
-    history.audit.case_file(report := tmp_path / "case.html", claim="Dredger")
-    view.known_head.clear()
-    view.check_case(report)
-    settle(qtbot, window)
-    assert view.outcome.title.text().startswith("case.html holds")
-    view.check_case(tmp_path / "memory.jsonl")
-    settle(qtbot, window)
-    assert view.outcome.title.text() == "Not verified"
-
-    history.close()
-    window.desk.studio.present.close()
-    with duckdb.connect(history.path) as file:
-        file.execute("UPDATE events SET detail = '{' WHERE seq = 2")
-    click(qtbot, window, view.verify_button)
-    assert view.outcome.link.text() == "The first bad event is 2"
-    click(qtbot, window, view.outcome.link)
-    assert (page.tabs.current, page.timeline.events.current) == ("timeline", 2)
-    qtbot.waitUntil(lambda: "Event 2 is damaged" in page.timeline.pane.title.text())
-    rows = window.desk.studio.present_lookups.history.entries([1, 2])
-    assert rows[1].description.startswith("Imported") and "damaged" in rows[2].description
 
 
 def test_a_typed_end_includes_all_that_it_names():

@@ -38,11 +38,18 @@ def test_a_narrowed_and_redacted_export_is_previewed_saved_and_run_again(qtbot, 
     qtbot.waitUntil(lambda: preview.entities.count == 3)
     qtbot.keyClick(bar.choice, Qt.Key.Key_Down)
     assert form.profile == saved
-    type_into(form.destination, str(tmp_path / "fleet.graphml"))
+    out = tmp_path / "fleet.graphml"
+    out.write_text("precious")
+    type_into(form.destination, str(out))
     settle(qtbot, window)
     click(qtbot, window, view.export_button)
-    written = (tmp_path / "fleet.graphml").read_text()
-    assert "Ask [email]" in written and "Tide Gauge" not in written
+    assert out.read_text() == "precious" and "--force" not in view.outcome.detail.text()
+    click(qtbot, window, view.outcome.buttons[0])
+    assert "Ask [email]" in out.read_text() and "Tide Gauge" not in out.read_text()
+    assert [path.read_text() for path in tmp_path.glob("*.backup-*")] == ["precious"]
 
     click(qtbot, window, bar.delete_button)
     assert (bar.current, imported.export.profiles.all()) == ("", {})
+    form.unreviewed.box.click()
+    form.visibility.setCurrentIndex(0)
+    assert form.profile.include_unreviewed and form.redact.box.isChecked() and not form.redact.box.isEnabled()

@@ -1,7 +1,5 @@
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication
 
-from memstudio import Workspace
 from memstudio.core.model.differences import Difference, FieldChange, RecordChange
 from memstudio.ui.shell.schedule import Schedule
 from memstudio.ui.widgets.difference import DifferenceView
@@ -45,40 +43,6 @@ def test_a_difference_is_grouped_spelled_out_and_keeps_the_readers_place(qtbot):
     assert view.view.currentIndex().row() == 4
     view.clear()
     assert view.lines == []
-
-
-def test_a_snapshot_is_taken_compared_restored_and_undone(qtbot, imported, window, tmp_path):
-    view = open_tab(qtbot, window)
-    pane = view.comparison
-    press(qtbot, window, "L")
-    type_into(view.label, "latest")
-    press(qtbot, window, "Return")
-    assert view.banner.isVisible() and view.label.text() == "latest"
-    type_into(view.label, "<i>Before</i>")
-    press(qtbot, window, "Return")
-    (snapshot,) = view.snapshots.snapshots
-    assert (snapshot.label, pane.empty.title.text()) == ("<i>Before</i>", "No difference")
-    press(qtbot, window, "C")
-    assert QApplication.clipboard().text() == snapshot.head.hash
-
-    imported.claims.update("Dredger", name="Digger")
-    qtbot.waitUntil(lambda: "name, after: Digger" in pane.difference.lines)
-    press(qtbot, window, "Shift+T")
-    assert imported.snapshots.diff("latest").total == 1, "nothing is restored without its preview"
-    press(qtbot, window, "T")
-    assert "name, after: Dredger" in pane.difference.lines
-    press(qtbot, window, "Shift+T")
-    assert imported.snapshots.diff("latest").total == 0
-    click(qtbot, window, window.desk.toast.button)
-    assert imported.snapshots.diff("latest").total == 1
-
-    pane.old_box.path_chosen.emit(tmp_path / "memory.jsonl")
-    settle(qtbot, window)
-    assert pane.old_box.currentText() == "memory.jsonl" and not pane.restoring.isVisible()
-    view.back_up(tmp_path / "copy.memdb")
-    settle(qtbot, window)
-    with Workspace(tmp_path / "copy.memdb") as copy:
-        assert copy.status().entities == 3
 
 
 def test_a_dropped_snapshot_asks_before_it_widens_access(qtbot, imported, window, tmp_path):

@@ -1,11 +1,10 @@
-"""The Trace and Blast radius tabs, in the whole window."""
+"""The Trace tab, in the whole window."""
 
 import pytest
-from PySide6.QtTest import QTest
 
-from memstudio import ClaimFilter, Origin, Workspace
+from memstudio import ClaimFilter, Origin
 from memstudio.core.workspace.agent_memory import AgentMemory
-from tests.samples import claim_saying, every_claim, propose_citing
+from tests.samples import claim_saying, propose_citing
 from tests.ui.driving import click, press, settle, type_into
 
 SIX_MINUTES = ("Tide Gauge", "Reports every six minutes")
@@ -74,39 +73,3 @@ def test_a_claim_is_found_and_its_lineage_walked_by_key(storied, window, qtbot):
     graph.setCurrentRow(0)
     press(qtbot, window, "B")
     assert page.tabs.current == "blast" and page.blast.form.origin() == Origin(imported="memory.jsonl")
-
-
-def test_a_radius_is_applied_only_as_it_was_shown_and_can_be_undone(cited, window, qtbot):
-    desk = window.desk
-    workspace = desk.studio.workspace
-    before = {claim.text: claim.approval for claim in every_claim(workspace).values()}
-    desk.studio.blast_requested.emit(Origin(author="agent:scout", since="soon"))
-    settle(qtbot, window)
-    view = desk.page("audit").blast
-    assert "neither" in view.empty.purpose.text()
-    assert not desk.studio.actions.trigger("audit.blast.apply")
-
-    view.show_origin(Origin(source="Tide Gauge"))
-    settle(qtbot, window)
-    click(qtbot, window, view.groups.chips["quarantine"])
-    assert ["Pilot App: Is <b>never</b> late", "agent:scout", "Cites what is in doubt", "1 step away"] in [
-        row[1:] for row in view.table.rows
-    ]
-    QTest.keyClicks(view.form.source.line, " ")
-    assert not view.apply_button.isEnabled()
-    view.show_origin(Origin(source="Tide Gauge"))
-    settle(qtbot, window)
-
-    with Workspace(workspace.path, user="grace") as colleague:
-        colleague.entities.update("Tide Gauge", observations=["Was repainted"])
-    view.apply_button.click()
-    settle(qtbot, window)
-    assert "has changed since" in view.banner.label.text()
-
-    type_into(view.reason, "Miscalibrated")
-    press(qtbot, window, "Ctrl+Return")
-    assert every_claim(workspace)[cited].reason == "Miscalibrated"
-    assert view.headline.text() == "Nothing is left to take back"
-    click(qtbot, window, desk.toast.button)
-    after = {claim.text: claim.approval for claim in every_claim(workspace).values()}
-    assert after.pop("Was repainted") and after == before

@@ -43,6 +43,11 @@ _LATEST = "latest"
 _LONGEST_LABEL = 200
 
 
+def is_snapshot_file(path: Path) -> bool:
+    """By its content, as opposed to something to import."""
+    return path.is_file() and is_snapshot(path)
+
+
 class Snapshots:
     """A snapshot is named by its path, its name, its label or "latest".
 
@@ -63,20 +68,30 @@ class Snapshots:
 
     def create_if_due(self, *, progress: Progress = silent) -> Snapshot | None:
         """Follows the settings `snapshots.every` and `snapshots.keep`. Any process may call it."""
-        with self._store.read() as view:
-            settings = {key: setting.default for key, setting in SETTINGS.items()} | stored_settings(view)
-        period = SNAPSHOT_PERIODS[str(settings["snapshots.every"])]
-        if period is None or self._store.is_read_only:
+        if not self.is_due():
             return None
         with suppress(Timeout), FileLock(self._store.work_folder / "snapshotting", timeout=0):
-            if self._is_due(period):
+            if self.is_due():  # another process may just have taken it
                 snapshot = self._create("", None, scheduled=True, progress=progress)
                 scheduled = [each for each in self.list() if each.scheduled]
-                for old in scheduled[int(str(settings["snapshots.keep"])) :]:
+                for old in scheduled[int(self._setting("snapshots.keep")) :]:
                     with suppress(OSError):
                         old.path.unlink()
                 return snapshot
         return None
+
+    def is_due(self) -> bool:
+        """Whether the schedule asks for one: the newest is a period old, and something has changed since."""
+        period = SNAPSHOT_PERIODS[self._setting("snapshots.every")]
+        if period is None or self._store.is_read_only:
+            return False
+        newest = next(iter(self.list()), None)
+        if newest is None:
+            return True
+        if 0 <= times.now() - times.from_datetime(newest.created) < period:
+            return False
+        with self._store.read() as view:
+            return has_changed_since(view, newest.head.hash)
 
     def list(self) -> list[Snapshot]:
         """Those in `folder`, newest first."""
@@ -142,14 +157,9 @@ class Snapshots:
             self._record("snapshot", path, head)
         return snapshot
 
-    def _is_due(self, period: int) -> bool:
-        newest = next(iter(self.list()), None)
-        if newest is None:
-            return True
-        if 0 <= times.now() - times.from_datetime(newest.created) < period:
-            return False
+    def _setting(self, key: str) -> str:
         with self._store.read() as view:
-            return has_changed_since(view, newest.head.hash)
+            return str(stored_settings(view).get(key, SETTINGS[key].default))
 
     def _record(self, kind: str, path: Path, head: Head) -> None:
         if not self._store.is_read_only:

@@ -10,7 +10,6 @@ from PySide6.QtWidgets import (
     QApplication,
     QComboBox,
     QDialog,
-    QFileDialog,
     QGridLayout,
     QHBoxLayout,
     QVBoxLayout,
@@ -24,6 +23,7 @@ from memstudio.core.model.progress import Progress
 from memstudio.core.model.timeline import When
 from memstudio.core.model.vocabulary import DEFAULT_VISIBILITY, VISIBILITIES
 from memstudio.core.workspace import Workspace
+from memstudio.ui.dialogs.files import choose_new_case_file
 from memstudio.ui.plain_text import one_line
 from memstudio.ui.studio import Studio
 from memstudio.ui.widgets.buttons import Button
@@ -72,7 +72,7 @@ class CaseFileDialog(QDialog):
         self.outcome, self.head = WrappingLabel(), WrappingLabel(role="mono")
         self.open_report = Button("Open the report", self._open_report, key="Ctrl+O")
         self.copy_head = Button("Copy the head", self._copy_head, key="Ctrl+Shift+C")
-        self.save = Button("Write…", self._choose_place, "primary", "Ctrl+S")
+        self.save = Button("Write…", lambda: choose_new_case_file(self, self.write_to), "primary", "Ctrl+S")
         for button, key in (
             (self.open_report, "Ctrl+O"),
             (self.copy_head, "Ctrl+Shift+C"),
@@ -146,7 +146,7 @@ class CaseFileDialog(QDialog):
         layout.addStretch()
         layout.addWidget(self.jobs)
         layout.addLayout(buttons)
-        self.resize(700, 580)
+        self.resize(700, 540)
 
     def _options(self) -> dict[str, Any]:
         reader = {"visibility": self.visibility.currentData(), "as_agent": self.agent.currentData()}
@@ -176,16 +176,6 @@ class CaseFileDialog(QDialog):
             tally.set_count(None)
         self.omissions.setText("")
         self.banner.show_error(error, tone="warning")
-
-    def _choose_place(self) -> None:
-        folder = self._studio.remembered.get("files/folder", "")
-        dialog = QFileDialog(self, "Write the case file", folder, "Reports (*.html)")
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)
-        dialog.selectFile("case.html")
-        dialog.fileSelected.connect(lambda name: self.write_to(Path(name)))
-        dialog.open()
 
     def _set_busy(self, is_busy: bool) -> None:
         self._form.setEnabled(not is_busy)

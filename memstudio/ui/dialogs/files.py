@@ -41,6 +41,26 @@ def choose_envelope(parent: QWidget, on_chosen: OnChosen) -> None:
     _ask_for_one(_build(parent, "Validate an envelope", "Envelopes (*.json);;All files (*)"), on_chosen)
 
 
+def choose_file_to_compare(parent: QWidget, on_chosen: OnChosen) -> None:
+    _ask_for_one(_build(parent, "Compare a snapshot or another file", "All files (*)"), on_chosen)
+
+
+def choose_backup(parent: QWidget, name: str, on_chosen: OnChosen) -> None:
+    dialog = _build_saving(parent, "Back up the workspace to a new file", _WORKSPACES, "memdb")
+    dialog.selectFile(name)
+    _ask_for_one(dialog, on_chosen)
+
+
+def choose_case_file(parent: QWidget, on_chosen: OnChosen) -> None:
+    _ask_for_one(_build(parent, "Check a case file", "Case files (*.html *.json);;All files (*)"), on_chosen)
+
+
+def choose_new_case_file(parent: QWidget, on_chosen: OnChosen) -> None:
+    dialog = _build_saving(parent, "Write the case file", "Reports (*.html)", "html")
+    dialog.selectFile("case.html")
+    _ask_for_one(dialog, on_chosen)
+
+
 def choose_folder(parent: QWidget, title: str, on_chosen: OnChosen) -> None:
     dialog = _build(parent, title, "")
     dialog.setFileMode(QFileDialog.FileMode.Directory)

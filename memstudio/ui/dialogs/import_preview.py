@@ -48,7 +48,7 @@ _FORMATS = {
 }
 _TEXT_COLUMN = 3
 _TYPING_MS = 300
-_REASSURANCE = "The file stays as it is, and the whole import can be undone in one step."
+_REASSURANCE = "What you import stays as it is on disk, and the whole import can be undone in one step."
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ from memstudio.ui.widgets.notices import Banner
 from memstudio.ui.wording import dotted, number
 
 _FAULTS_SHOWN = 3
+_FOLDERS = "Import a dataset, a memory-bank tree or a folder of tables"
 
 
 class Chores(QObject):
@@ -46,8 +47,8 @@ class Chores(QObject):
             ),
             Action(
                 "file.import_dataset",
-                "Import a dataset folder…",
-                lambda: files.choose_folder(window(), "Import a dataset", lambda p: self.import_paths([p])),
+                "Import a folder…",
+                lambda: files.choose_folder(window(), _FOLDERS, lambda path: self.import_paths([path])),
                 ("Ctrl+Shift+I",),
                 group="File",
             ),

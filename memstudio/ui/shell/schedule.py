@@ -1,14 +1,11 @@
 """Keeps the snapshot schedule for as long as the workspace is open, whichever page shows."""
 
-from functools import partial
-
 from PySide6.QtCore import QObject, QTimer
 
 from memstudio.core.model.errors import CancelledError
 from memstudio.core.model.state import Snapshot
 from memstudio.core.workspace.schedule import BETWEEN_LOOKS, FIRST_LOOK
 from memstudio.ui import snapshot_work
-from memstudio.ui.present import run_in_present
 from memstudio.ui.studio import Studio
 from memstudio.ui.widgets.notices import Banner
 
@@ -28,13 +25,14 @@ class Schedule(QObject):
     def look(self) -> None:
         if not self._is_looking:
             self._is_looking = True
-            ask = partial(snapshot_work.is_due, self._studio.present)
-            self._studio.tasks.read(self, ask, self._take, self._fail)
+            self._studio.tasks.read(self, self._studio.present.snapshots.is_due, self._take, self._fail)
 
     def _take(self, is_due: bool) -> None:
         if is_due:
             title, work = "Taking a scheduled snapshot", snapshot_work.create_if_due
-            run_in_present(self._studio, self, title, work, self._finish, self._fail, large=self.is_large)
+            self._studio.run(
+                self, title, work, self._finish, self._fail, large=self.is_large, in_present=True
+            )
         else:
             self._finish(None)
 

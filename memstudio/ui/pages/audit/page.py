@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QStackedWidget, QVBoxLayout
+from PySide6.QtWidgets import QStackedWidget, QVBoxLayout, QWidget
 
 from memstudio.core.model.tracing import Origin
 from memstudio.ui.actions import Action
@@ -36,6 +36,17 @@ class AuditPage(Page):
             studio.actions.add(
                 Action(f"audit.show_{tab}", f"Show {title}", show, (key,), page=self.id, group="Audit")
             )
+        studio.actions.add(
+            Action(
+                "audit.travel",
+                "See the workspace as it was after this event",
+                lambda: studio.travel_to(self._chosen_event()),
+                ("W",),
+                lambda: bool(self._chosen_event()),
+                self.id,
+                "Audit",
+            )
+        )
         self.timeline = TimelineView(studio)
         self.trace = TraceView(studio)
         self.blast = BlastView(studio)
@@ -65,6 +76,9 @@ class AuditPage(Page):
         self._outdated = set(self._views)
         self._catch_up()
 
+    def controls_at_foot(self) -> list[QWidget]:
+        return [self.blast.quarantine, self.blast.reason, self.blast.apply_button, self.trace.controls]
+
     def hasHeightForWidth(self) -> bool:
         return False
 
@@ -86,6 +100,9 @@ class AuditPage(Page):
     def show_origin(self, origin: Origin) -> None:
         self.show_tab("blast")
         self.blast.show_origin(origin)
+
+    def _chosen_event(self) -> int | None:
+        return {"timeline": self.timeline.pane.seq, "trace": self.trace.chosen_event}.get(self.tabs.current)
 
     def _catch_up(self) -> None:
         if self.tabs.current in self._outdated:

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QApplication, QFileDialog, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QApplication, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
 
 from memstudio.core.model.cases import NEVER_PROVEN, CaseVerification
 from memstudio.core.model.errors import CancelledError
@@ -15,7 +15,7 @@ from memstudio.core.model.state import Snapshot
 from memstudio.core.workspace.cases import verify_case
 from memstudio.core.workspace.chronicle import verify_against
 from memstudio.ui.actions import Action
-from memstudio.ui.pages.audit.outcome import Outcome
+from memstudio.ui.dialogs.files import choose_case_file
 from memstudio.ui.studio import Studio
 from memstudio.ui.tasks import Job
 from memstudio.ui.widgets.buttons import Button
@@ -24,6 +24,7 @@ from memstudio.ui.widgets.forms import Field
 from memstudio.ui.widgets.job_bar import JobBar
 from memstudio.ui.widgets.labels import Heading, Label, WrappingLabel
 from memstudio.ui.widgets.panels import Panel, scrolling
+from memstudio.ui.widgets.verdict import Verdict
 from memstudio.ui.wording import dotted, exact_time, number
 from memstudio.ui.work import LARGE_CLAIMS
 
@@ -65,11 +66,14 @@ class VerifyView(QWidget):
         )
         self.verify_button = Button("Verify", self.verify, "primary", "Shift+V")
         self.verify_button.setEnabled(False)
-        self.case_button = Button("Check a case file…", self._choose_case, key="O")
+        self.case_button = Button(
+            "Check a case file…", lambda: choose_case_file(self, self.check_case), key="O"
+        )
         self.progress = JobBar(delay_ms=0)
-        self.outcome = Outcome(studio.event_requested.emit)
-        self.head_title, self.head = Label(role="strong"), WrappingLabel(role="mono")
+        self.outcome = Verdict(detail_limit=20_000)  # its panel scrolls
+        self.head_title, self.head = Label("Reading the head…", "strong"), WrappingLabel(role="mono")
         self.copy_button = Button("Copy the head", self._copy_head, key="Shift+H")
+        self.copy_button.setEnabled(False)
         self._lay_out()
         self.known_head.returnPressed.connect(self.verify_button.click)
         self.known_head.textChanged.connect(lambda: self.field.set_error(""))
@@ -89,9 +93,8 @@ class VerifyView(QWidget):
             status, head = self._status, self._typed_head()
             size = status.entities + status.observations + status.relations + status.head.seq if status else 0
             work, done = partial(verify_against, head=head), partial(self._show_result, head is not None)
-            self._watch(
-                self._studio.run(self, "Verifying", work, done, self._show_failure, large=size > LARGE_CLAIMS)
-            )
+            large, failed = size > LARGE_CLAIMS, self._show_failure
+            self._watch(self._studio.run(self, "Verifying", work, done, failed, large=large))
 
     def check_case(self, path: Path) -> None:
         """From the file alone, and against the head in the field if there is one."""
@@ -215,17 +218,17 @@ class VerifyView(QWidget):
             self.outcome.say("good", title, "\n".join(lines))
         else:
             title = "The workspace does not verify"
-            self.outcome.say("danger", title, "\n".join(result.faults), result.first_bad_event)
+            self.outcome.say(
+                "danger", title, "\n".join(result.faults), *self._lead_to(result.first_bad_event)
+            )
         if not self.isVisible():
             self._studio.notice.emit(title)
 
-    def _choose_case(self) -> None:
-        folder = self._studio.remembered.get("files/folder", "")
-        dialog = QFileDialog(self, "Check a case file", folder, "Case files (*.html *.json);;All files (*)")
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
-        dialog.fileSelected.connect(lambda name: self.check_case(Path(name)))
-        dialog.open()
+    def _lead_to(self, bad_event: int | None) -> list[Button]:
+        if bad_event is None:
+            return []
+        show = partial(self._studio.event_requested.emit, bad_event)
+        return [Button(f"Open event {number(bad_event)}", show)]
 
     def _show_case(self, path: Path, result: CaseVerification) -> None:
         if not result.ok:

@@ -44,6 +44,7 @@ class DatasetsPage(Page):
         self.setFocusProxy(self.exporting)
         self.tabs.chosen.connect(self.show_tab)
         self.exporting.details_requested.connect(self.validate)
+        self.exporting.comparison_requested.connect(self.compare)
         self._add_action("show_export", "Show Export", partial(self.show_tab, "export"), "E")
         self._add_action("show_validate", "Show Validate", partial(self.show_tab, "validate"), "V")
         self._add_action("show_snapshots", "Show Snapshots", partial(self.show_tab, "snapshots"), "S")

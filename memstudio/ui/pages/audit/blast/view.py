@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QLineEdit, QStackedWidget, QWidget
+from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QLineEdit, QProgressBar, QStackedWidget, QWidget
 
 from memstudio.core.model.results import Change
 from memstudio.core.model.sentences import counted
@@ -83,6 +83,9 @@ class BlastView(QWidget):
 
     def _build_findings(self) -> Panel:
         self.headline = ElidingLabel("", "heading")
+        self.progress = QProgressBar(maximum=0, textVisible=False)  # one write, which has no steps to count
+        self.progress.setAccessibleName("Taking it back")
+        self.progress.hide()
         self.groups = FilterChips(
             {"all": "All"} | {str(a): tag.text for a, tag in _TAGS.items()}, "What would happen"
         )
@@ -108,6 +111,7 @@ class BlastView(QWidget):
         foot.addWidget(self.apply_button)
         panel = Panel(padding=14)
         panel.body.addWidget(self.headline)
+        panel.body.addWidget(self.progress)
         panel.body.addWidget(self.groups)
         panel.body.addLayout(explanation)
         panel.body.addWidget(self.table, 1)
@@ -169,8 +173,13 @@ class BlastView(QWidget):
         group = self.groups.current
         self._listed = [each for each in self.radius.claims if group in ("all", each.action)]
         self.table.set_rows([_row(each) for each in self._listed])
-        is_all_held = group == "all" and self.quarantine.isChecked()
-        self.meaning.setText(_MEANINGS["quarantine" if is_all_held else group])
+        actions = [action for action, count in self.radius.counts.items() if count]
+        if group != "all":
+            self.meaning.setText(_MEANINGS[group])
+        elif actions in ([], ["spare"]):
+            self.meaning.setText(_MEANINGS["spare"] if actions else "")
+        else:
+            self.meaning.setText(_MEANINGS["quarantine" if self.quarantine.isChecked() else "all"])
         total = sum(count for action, count in self.radius.counts.items() if group in ("all", action))
         self.more.setText(f"Show more ({number(total - len(self._listed))} not shown)")
         self.more.setVisible(total > len(self._listed))
@@ -197,20 +206,27 @@ class BlastView(QWidget):
             reason=self.reason.text().strip(),
             revision=self.radius.revision,
         )
-        self._is_saving = True
-        self.headline.setText("Quarantining…" if quarantine else "Reverting…")
+        self._set_saving(True)
+        verb = "Quarantining" if quarantine else "Reverting"
+        self.headline.setText(f"{verb} {counted(self.radius.total, 'claim')}… You can undo it afterwards.")
         self.apply_button.setEnabled(False)
         self.banner.hide()
         self._studio.write(self, revert, self._finish, self._show_refusal)
 
+    def _set_saving(self, is_saving: bool) -> None:
+        self._is_saving = is_saving
+        self.progress.setVisible(is_saving)
+
     def _finish(self, change: Change) -> None:
-        self._is_saving, self.radius = False, None
+        self._set_saving(False)
+        self.radius = None
         self.reason.clear()
         self.table.setFocus()  # so that the key for Undo reaches the window, not the field
         self._read()
 
     def _show_refusal(self, error: Exception) -> None:
-        self._is_saving, self.radius = False, None
+        self._set_saving(False)
+        self.radius = None
         self.banner.show_error(error)
         self._read()
 

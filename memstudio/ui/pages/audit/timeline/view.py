@@ -120,7 +120,6 @@ class TimelineView(QWidget):
         add("chart", "Brush the chart with the arrow keys, or leave it", "H", self._toggle_chart_focus)
         add("zoom", "Zoom the chart in or out", "Z", self.zoom_button)
         add("clear", "Clear the timeline's filters", "C", filters.clear_button)
-        add("travel", "See the workspace as it was after this event", "W", pane.travel)
         add("trace", "Trace a claim of this event", "Shift+R", pane.trace_button)
         add("blast", "Blast radius from this event", "Shift+L", pane.blast_button)
         add("case", "Case file for this period…", "P", self.case_button)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from memstudio.core.model.actors import is_agent, short_name
 from memstudio.core.model.tracing import Origin, Step
@@ -76,20 +76,30 @@ class StepDetail(Panel):
             )
         self._column.addStretch()
 
-    def _make_links(self, step: Step, traced: str) -> list[Link]:
-        studio = self._studio
-        handlers: dict[str, Callable[[], object]] = {}
-        if step.seq:
-            handlers[f"Open event {number(step.seq)}"] = partial(studio.event_requested.emit, step.seq)
-            handlers["See the workspace as it was then"] = partial(studio.travel_to, step.seq)
+    def _make_links(self, step: Step, traced: str) -> list[QWidget]:
+        """The keys are those that the tab gives to the chosen step."""
+        studio, link, rows = self._studio, self._make_link, []
+        if seq := step.seq:
+            rows.append(link(f"Open event {number(seq)}", partial(studio.event_requested.emit, seq), "Enter"))
+            rows.append(link("See the workspace as it was then", partial(studio.travel_to, seq), "W"))
         if step.claim != traced:
-            handlers["Trace the evidence"] = partial(self.trace_requested.emit, step.claim)
-        for name, origin in origins_of(step).items():
-            handlers[f"Blast radius of {name}"] = partial(studio.blast_requested.emit, origin)
-        for title, handler in handlers.items():
-            link = self.links[title] = Link(title)
-            link.clicked.connect(lambda _=False, handler=handler: handler())
-        return list(self.links.values())
+            follow = partial(self.trace_requested.emit, step.claim)
+            rows.append(link("Trace the evidence", follow, "" if seq else "Enter"))
+        for place, (name, origin) in enumerate(origins_of(step).items()):
+            blast = partial(studio.blast_requested.emit, origin)
+            rows.append(link(f"Blast radius of {name}", blast, "" if place else "B"))
+        return rows
+
+    def _make_link(self, title: str, handler: Callable[[], object], key: str) -> QWidget:
+        link = self.links[title] = Link(title)
+        link.clicked.connect(lambda: handler())
+        row = QWidget()
+        layout = QHBoxLayout(row)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(link)
+        layout.addWidget(Label(key, "small", "muted"))
+        layout.addStretch()
+        return row
 
     def _add_diff(self, title: str, before: str, after: str) -> None:
         diff = self.diffs[title] = Diff()

@@ -83,6 +83,10 @@ class TraceView(QWidget):
         self.finder.refresh()
         self._trace(self._wanted)
 
+    @property
+    def chosen_event(self) -> int | None:
+        return self.graph.node.step.seq if self.lineage and self.graph.node else None
+
     def _build_middle(self) -> Panel:
         self.words = WrappingLabel("", "strong")
         self.state = Badge(Tag(""))
@@ -101,8 +105,8 @@ class TraceView(QWidget):
             link.clicked.connect(lambda _=False, name=name: self.graph.go_to_next(_STAGES[name]))
             stages.addWidget(link)
         self.erase_button = Button("Erase…", self._erase, "quiet", "Shift+E")
-        controls = QWidget()
-        row = FlowLayout(controls, 0)
+        self.controls = QWidget()
+        row = FlowLayout(self.controls, 0)
         row.addWidget(Button("Blast radius", self._blast_claim, "quiet", "Shift+B"))
         row.addWidget(Button("Case file…", self._write_case_file, "quiet", "Shift+C"))
         row.addWidget(self.erase_button)
@@ -111,7 +115,7 @@ class TraceView(QWidget):
         panel.body.addLayout(about)
         panel.body.addWidget(summary)
         panel.body.addWidget(self.graph, 1)
-        panel.body.addWidget(controls, alignment=Qt.AlignmentFlag.AlignBottom)
+        panel.body.addWidget(self.controls, alignment=Qt.AlignmentFlag.AlignBottom)
         return panel
 
     def _add_actions(self) -> None:

@@ -13,7 +13,6 @@ from memstudio.core.model.errors import ConflictError, RefusedError
 from memstudio.core.model.sentences import counted
 from memstudio.core.workspace import Workspace
 from memstudio.ui.dialogs import files
-from memstudio.ui.pages.datasets.verdict import Verdict
 from memstudio.ui.studio import Studio
 from memstudio.ui.tasks import Job
 from memstudio.ui.widgets.badges import Tag
@@ -22,6 +21,7 @@ from memstudio.ui.widgets.forms import Field
 from memstudio.ui.widgets.job_bar import JobBar
 from memstudio.ui.widgets.labels import ElidingLabel
 from memstudio.ui.widgets.text_table import Cell, LinkText, TextTable
+from memstudio.ui.widgets.verdict import Verdict
 from memstudio.ui.wording import number
 
 _TYPING_MS = 300
@@ -60,7 +60,7 @@ class ResealDialog(QDialog):
         self._jobs = JobBar(delay_ms=300)
         self.version = QLineEdit(placeholderText="The next")
         self.destination = QLineEdit(placeholderText="A new folder beside the dataset")
-        self.write_button = Button("Write the new version", self._write, "primary", "Return")
+        self.write_button = Button("Write the new version", self._write, "primary", "Enter")
         self.write_button.setDefault(True)
         self._lay_out()
 

@@ -20,13 +20,14 @@ from memstudio.ui.pages.datasets.envelopes.detail import BranchDetail
 from memstudio.ui.pages.datasets.envelopes.faults import FaultList
 from memstudio.ui.pages.datasets.envelopes.resealing import ResealDialog
 from memstudio.ui.pages.datasets.envelopes.tree import EnvelopeTree
-from memstudio.ui.pages.datasets.verdict import Verdict, describe_validation
+from memstudio.ui.pages.datasets.phrases import describe_validation
 from memstudio.ui.studio import Studio
 from memstudio.ui.tasks import Job
 from memstudio.ui.widgets.buttons import Button
 from memstudio.ui.widgets.labels import Heading, Label
 from memstudio.ui.widgets.notices import EmptyState
 from memstudio.ui.widgets.panels import Panel
+from memstudio.ui.widgets.verdict import Verdict
 from memstudio.ui.wording import number
 
 _NAMES_SHOWN = 4

@@ -75,14 +75,15 @@ class ExportForm(QWidget):
         self._destination = Field("Destination", self.destination, Button("Choose…", self._choose))
         self._reader, self._audience = Field("Export as", self.reader), Field("Visibility", self.visibility)
         self._fields = Field("Fields to leave out", self.redact_fields)
-        self._dataset = QWidget()
+        self._release, self._dataset = QWidget(), QWidget()
+        release = side_by_side(Field("Dataset id", self.set_id), Field("Version", self.set_version))
+        release.setContentsMargins(0, 0, 0, 0)
+        self._release.setLayout(release)
         dataset, column = QVBoxLayout(self._dataset), QVBoxLayout(self)
-        dataset.addWidget(_section("Dataset"))
-        dataset.addLayout(side_by_side(Field("Dataset id", self.set_id), Field("Version", self.set_version)))
         dataset.addWidget(_section("Retrieval policy"))
         dataset.addWidget(self.policy)
         for widget in (
-            *(Field("Format", self.format), self._destination),
+            *(Field("Format", self.format), self._destination, self._release),
             *(_section("Audience"), self._reader, self._audience, self.unreviewed),
             *(_section("Narrow to"), self.compartments, self.labels),
             *(_section("Redaction"), self.redact, self._fields, self._dataset),
@@ -177,7 +178,8 @@ class ExportForm(QWidget):
         home = Path(QStandardPaths.writableLocation(QStandardPaths.StandardLocation.HomeLocation))
         self.destination.setText(str(self._places().get(self._place_key(), home / self._usual_name())))
         self._destination.set_hint(f"{'A file:' if kind.suffix else 'A folder, for'} {kind.holds}.")
-        self._dataset.setVisible(kind.is_dataset)
+        for part in (self._release, self._dataset):
+            part.setVisible(kind.is_dataset)
 
     def _ask_for_redaction(self, wanted: bool) -> None:
         self._wants_redaction = wanted

@@ -19,11 +19,12 @@ from memstudio.ui import export_work, work
 from memstudio.ui.pages.datasets.export.form import ExportForm
 from memstudio.ui.pages.datasets.export.preview import Preview, describe_redactions
 from memstudio.ui.pages.datasets.export.profile_bar import ProfileBar
-from memstudio.ui.pages.datasets.verdict import Verdict, describe_validation
+from memstudio.ui.pages.datasets.phrases import describe_validation
 from memstudio.ui.studio import Studio
 from memstudio.ui.tasks import Job
 from memstudio.ui.widgets.buttons import Button
 from memstudio.ui.widgets.panels import Panel, scrolling
+from memstudio.ui.widgets.verdict import Verdict
 
 _PACKAGING = ("format", "set_id", "set_version", *RETRIEVAL_PARAMETERS)
 _NO_PREVIEW = "There is no preview"
@@ -33,7 +34,9 @@ _REST_MS = 120
 
 class ExportView(QWidget):
     details_requested = Signal(object)
-    """The path of an export whose validation has something to say."""
+    """The path of a dataset that was just written, to inspect."""
+    comparison_requested = Signal(object)
+    """The export before and the new one, each an `Offer`."""
 
     def __init__(self, studio: Studio) -> None:
         super().__init__()
@@ -45,7 +48,7 @@ class ExportView(QWidget):
         self._previewed = ExportProfile()
         self.form = ExportForm(studio)
         self.profiles = ProfileBar(studio, self.form)
-        self.export_button = Button("Export", self._submit, "primary", "Ctrl+Return")
+        self.export_button = Button("Export", self._submit, "primary", "Ctrl+Enter")
         self.export_button.setEnabled(False)
         self.preview = Preview(studio)
         self.outcome = Verdict()
@@ -159,7 +162,7 @@ class ExportView(QWidget):
             self,
             "Exporting",
             partial(export_work.export, out=out, profile=profile, force=force),
-            self._show_result,
+            partial(self._show_result, profile),
             partial(self._show_error, out, profile),
             large=self._leaving > work.LARGE_CLAIMS,
         )
@@ -172,10 +175,12 @@ class ExportView(QWidget):
         ready = ready if is_present else "The past can only be previewed"
         self.export_button.setText("Exporting…" if exporting else ready)
 
-    def _show_result(self, exported: work.Exported) -> None:
+    def _show_result(self, profile: ExportProfile, exported: work.Exported) -> None:
         self._set_exporting(False)
         report, validation = exported.report, exported.validation
         title = f"Exported {counted(report.entities + report.observations + report.relations, 'claim')}"
+        if validation and len(validation.datasets) == 1:
+            title += f" as {validation.datasets[0]}"
         rest = len(report.problems) - _PROBLEMS_SHOWN
         lines = [
             f"{counted(report.files, 'file')} in {exported.path}" if report.files > 1 else str(exported.path),
@@ -186,12 +191,24 @@ class ExportView(QWidget):
             f"And {counted(rest, 'more note')}." if rest > 0 else "",
         ]
         buttons = [Button("Open the folder", partial(self._open_folder, exported.folder))]
-        if validation and (validation.errors or validation.warnings):
-            buttons.append(Button("See the findings", lambda: self.details_requested.emit(exported.path)))
+        if validation:
+            words = "See the findings" if validation.errors or validation.warnings else "Inspect"
+            buttons.append(Button(words, lambda: self.details_requested.emit(exported.path)))
+        if last := self._replace_last(profile.format, exported.path):
+            large = self._leaving > work.LARGE_CLAIMS
+            sides = [work.Offer(path, "dataset", large) for path in (last, exported.path)]
+            buttons.append(Button("Compare with the last", lambda: self.comparison_requested.emit(sides)))
         failed = validation is not None and not validation.ok
         self.outcome.say("danger" if failed else "good", title, "\n".join(filter(None, lines)), *buttons)
         if not self.isVisible():
             self._studio.notice.emit(f"{title} to {exported.path.name}")
+
+    def _replace_last(self, format_name: str, path: Path) -> Path | None:
+        """Remembers this export, and gives the one before it in that format unless it was written over."""
+        remembered, key = self._studio.remembered, f"{format_name} {self._studio.present.path}"
+        lasts: dict[str, str] = remembered.get("export/lasts", {})
+        remembered.set("export/lasts", lasts | {key: str(path)})
+        return Path(lasts[key]) if lasts.get(key, str(path)) != str(path) else None
 
     def _show_error(self, out: Path, profile: ExportProfile, error: Exception) -> None:
         self._set_exporting(False)

@@ -70,7 +70,8 @@ class FixDialog(QDialog):
             f"Fix {quoted(finding.text)}" if finding else f"{result.title}: fix all {number(result.total)}"
         )
         self.how.setVisible(len(result.fixes) > 1)
-        is_unknown = result.check == "placeholders" and finding and not finding.suggestion
+        findings = [finding] if finding else result.findings
+        is_unknown = result.check == "placeholders" and not any(each.suggestion for each in findings)
         self.choose("describe" if is_unknown else result.fixes[0])
 
     def choose(self, how: str) -> None:

@@ -149,9 +149,7 @@ class HealthView(QWidget):
         self._clean.title.setText("Nothing found")
         self._clean.purpose.setText("This check runs again whenever the workspace changes.")
         self._stack.setCurrentWidget(self.findings if result.total else self._clean)
-        self.all_button.setText(
-            "Map in bulk…" if result.check == "ontology" else f"Fix all {number(result.total)}…"
-        )
+        self.all_button.setText("Map in bulk…" if result.check == "ontology" else "Fix all…")
         self.fix_button.setVisible(result.total > 0)
         self.all_button.setVisible(result.total > 1)
         self._cut.setText(

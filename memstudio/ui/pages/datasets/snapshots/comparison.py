@@ -11,7 +11,6 @@ from memstudio.core.model.errors import CancelledError
 from memstudio.ui import snapshot_work, work
 from memstudio.ui.pages.datasets.snapshots.restoring import RestoreBar
 from memstudio.ui.pages.datasets.snapshots.sides import NOW, Side, SideBox, side_of_offer, side_of_snapshot
-from memstudio.ui.present import run_in_present
 from memstudio.ui.snapshot_work import Compared, Shelf
 from memstudio.ui.studio import Studio
 from memstudio.ui.tasks import Job
@@ -90,7 +89,9 @@ class Comparison(Panel):
         old, new = self.old.path, self.new.path
         job = partial(snapshot_work.compare, old=old, new=new, try_restoring=self._previews_restoring())
         done, failed = partial(self._show, self._attempt), partial(self._show_error, self._attempt)
-        self._job = run_in_present(self._studio, self, "Comparing", job, done, failed, large=self._is_large())
+        self._job = self._studio.run(
+            self, "Comparing", job, done, failed, large=self._is_large(), in_present=True
+        )
 
     def swap(self) -> None:
         self.compare(self.new, self.old)

@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QHBoxLayout
 from memstudio.core.model.flow_results import Impact
 from memstudio.core.model.results import Change
 from memstudio.ui import snapshot_work
-from memstudio.ui.present import run_in_present
 from memstudio.ui.snapshot_work import Compared
 from memstudio.ui.studio import Studio
 from memstudio.ui.widgets.buttons import Button
@@ -70,7 +69,7 @@ class RestoreBar(Panel):
         self.button.setEnabled(False)
         work = partial(snapshot_work.restore, path=path, seq=seq, agreed=agreed)
         done = partial(self._finish, path, seq, large)
-        run_in_present(self._studio, self, "Restoring the snapshot", work, done, self._fail, large=large)
+        self._studio.run(self, "Restoring the snapshot", work, done, self._fail, large=large, in_present=True)
 
     def _finish(self, path: Path, seq: int, large: bool, change: Change) -> None:
         self.button.setEnabled(True)

@@ -9,7 +9,6 @@ from PySide6.QtCore import Signal
 from memstudio.core.model.state import Snapshot
 from memstudio.ui.dialogs import files
 from memstudio.ui.pages.datasets.export.inputs import SteadyBox
-from memstudio.ui.pages.datasets.snapshots.choosing import choose_file_to_compare
 from memstudio.ui.plain_text import one_line, tooltip
 from memstudio.ui.wording import dotted, exact_time, number
 from memstudio.ui.work import LARGE_CLAIMS, Offer
@@ -62,7 +61,7 @@ class SideBox(SteadyBox):
         self.setToolTip(tooltip(str(current.path or "The workspace as it is")))
 
     def choose_file(self) -> None:
-        choose_file_to_compare(self, self.path_chosen.emit)
+        files.choose_file_to_compare(self, self.path_chosen.emit)
 
     def _choose(self, index: int) -> None:
         if index < len(self._sides):

@@ -1,6 +1,7 @@
 """The workspace's snapshots, newest first."""
 
 from collections.abc import Sequence
+from datetime import UTC, datetime
 from pathlib import Path
 
 from PySide6.QtCore import QRect, QSignalBlocker, QSize, Qt, Signal
@@ -75,7 +76,7 @@ def _lines(snapshot: Snapshot) -> tuple[str, str, str]:
     }
     return (
         snapshot.label or when,
-        dotted(when if snapshot.label else ago(snapshot.created), event),
+        dotted(when if snapshot.label else ago(snapshot.created, datetime.now(UTC)), event),
         ", ".join(counted(count, kind) for kind, count in sizes.items()),
     )
 

@@ -14,13 +14,12 @@ from memstudio.core.model.sentences import counted
 from memstudio.core.model.state import Snapshot
 from memstudio.ui import snapshot_work
 from memstudio.ui.actions import Action
-from memstudio.ui.pages.datasets.snapshots.choosing import choose_backup
+from memstudio.ui.dialogs.files import choose_backup
 from memstudio.ui.pages.datasets.snapshots.comparison import Comparison
 from memstudio.ui.pages.datasets.snapshots.schedule_form import ScheduleForm
 from memstudio.ui.pages.datasets.snapshots.sides import NOW, side_of_offer, side_of_snapshot
 from memstudio.ui.pages.datasets.snapshots.snapshot_list import SnapshotList
 from memstudio.ui.plain_text import tooltip
-from memstudio.ui.present import run_in_present
 from memstudio.ui.snapshot_work import Shelf
 from memstudio.ui.studio import Studio
 from memstudio.ui.widgets.buttons import Button
@@ -68,7 +67,7 @@ class SnapshotsView(QWidget):
         self.refresh()  # files come and go without any event
 
     def receive(self, offers: Sequence[Offer]) -> None:
-        """One snapshot is previewed for restoring; two are compared with each other."""
+        """One snapshot is previewed for restoring; two, or two exports, are compared with each other."""
         self.comparison.compare(*[NOW, *map(side_of_offer, offers)][-2:])
 
     def take(self) -> None:
@@ -77,8 +76,8 @@ class SnapshotsView(QWidget):
         self.banner.hide()
         work = partial(snapshot_work.create, label=self.label.text().strip())
         failed = partial(self._fail, self.take)
-        job = run_in_present(
-            self._studio, self, "Taking a snapshot", work, self._show_taken, failed, large=self._is_large
+        job = self._studio.run(
+            self, "Taking a snapshot", work, self._show_taken, failed, large=self._is_large, in_present=True
         )
         self.take_button.setEnabled(False)
         job.ended.connect(partial(self.take_button.setEnabled, True))
@@ -102,7 +101,7 @@ class SnapshotsView(QWidget):
 
         self.banner.hide()
         work, failed = partial(snapshot_work.back_up, out=out), partial(self._fail, self.choose_backup)
-        run_in_present(self._studio, self, "Backing up", work, done, failed, large=self._is_large)
+        self._studio.run(self, "Backing up", work, done, failed, large=self._is_large, in_present=True)
 
     def _lay_out(self) -> None:
         backup = Button("Back up…", self.choose_backup, key="B")

@@ -1,10 +1,8 @@
-"""How an export or a validation turned out."""
+"""How a job or a check turned out."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout
 
-from memstudio.core.model.sentences import counted
-from memstudio.core.model.validation import Validation
 from memstudio.ui import theme
 from memstudio.ui.widgets.buttons import Button
 from memstudio.ui.widgets.labels import WrappingLabel
@@ -12,36 +10,30 @@ from memstudio.ui.widgets.notices import Icon
 from memstudio.ui.widgets.panels import Panel, clear_layout
 
 _ICONS = {"good": "check-circle", "warning": "warning", "danger": "x-circle"}
-_DETAIL_LIMIT = 1200
-
-
-def describe_validation(validation: Validation) -> str:
-    errors, warnings = len(validation.errors), len(validation.warnings)
-    findings = f"{counted(errors, 'fault') if errors else 'no faults'} and "
-    findings += counted(warnings, "warning") if warnings else "no warnings"
-    verdict = "Valid" if validation.ok else "Not valid"
-    return f"{verdict}: {findings} in {counted(validation.envelopes, 'envelope')}."
 
 
 class Verdict(Panel):
     """Hidden until it has something to say."""
 
-    def __init__(self) -> None:
+    def __init__(self, detail_limit: int = 1200) -> None:
         super().__init__(padding=14)
+        self._detail_limit = detail_limit
         self.title = WrappingLabel(role="strong")
         self.detail = WrappingLabel()
         self.buttons: tuple[Button, ...] = ()
         self._icon = Icon("hourglass", 24)
-        self._buttons = QVBoxLayout()
+        self._beside, self._below = QVBoxLayout(), QHBoxLayout()
+        self._below.setSpacing(8)
         words = QVBoxLayout()
         words.setSpacing(2)
         words.addWidget(self.title)
         words.addWidget(self.detail)
+        words.addLayout(self._below)
         row = QHBoxLayout()
         row.setSpacing(12)
         row.addWidget(self._icon, alignment=Qt.AlignmentFlag.AlignTop)
         row.addLayout(words, 1)
-        row.addLayout(self._buttons)
+        row.addLayout(self._beside)
         self.body.addLayout(row)
         self.hide()
 
@@ -49,9 +41,16 @@ class Verdict(Panel):
         self.set_surface(tone)
         self._icon.name, self._icon.colour = _ICONS.get(tone, "hourglass"), tone
         self.title.setText(title)
-        self.detail.setText(detail[:_DETAIL_LIMIT])
-        clear_layout(self._buttons)
-        self.buttons = buttons
-        for button in buttons:
-            self._buttons.addWidget(button)
+        self.detail.setText(detail[: self._detail_limit] + "…" * (len(detail) > self._detail_limit))
+        self._place(buttons)
         self.show()
+
+    def _place(self, buttons: tuple[Button, ...]) -> None:
+        """One stands beside the words. Several would squeeze them, and go below."""
+        self.buttons, are_several = buttons, len(buttons) > 1
+        for layout in (self._beside, self._below):
+            clear_layout(layout)
+        for button in buttons:
+            (self._below if are_several else self._beside).addWidget(button)
+        self._below.setContentsMargins(0, 6 if are_several else 0, 0, 0)
+        self._below.addStretch()  # even alone: an empty row would allow the words no width
