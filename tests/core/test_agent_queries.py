@@ -90,7 +90,7 @@ def test_a_second_author_does_not_learn_of_the_first(workspace, scout, clerk, tm
         ({"op": "find", "where": {"source.path~": "clerk"}}, 0),
         ({"op": "pathrag", "path": "clerk"}, 0),
         ({"op": "search", "text": "author:clerk"}, 0),
-        ({"op": "search", "text": "author:scout"}, 4),
+        ({"op": "search", "text": "author:scout is:inference"}, 4),
     ):
         assert scout.query(query).result["count"] == count
 

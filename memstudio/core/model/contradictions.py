@@ -59,6 +59,11 @@ class Said(NamedTuple):
         )
 
     @property
+    def drift(self) -> Hashable:
+        """Claims that probably say the same have the same."""
+        return self.gist if self.verb else (self.home, statement(self.text, self.home_name).drift)
+
+    @property
     def line(self) -> str:
         return f"{self.home_name} → {self.verb} → {self.text}" if self.verb else self.text
 

@@ -13,6 +13,7 @@ from memstudio.core.model.typos import is_typo
 
 Disagreement = Literal["number", "date", "negation"]
 _VARIABLE: tuple[Disagreement, ...] = ("number", "date", "negation")
+_A_NAME = " (name)"
 
 
 class Statement(NamedTuple):
@@ -22,6 +23,11 @@ class Statement(NamedTuple):
     frame: tuple[str, ...]
     terms: tuple[Term, ...]
 
+    @property
+    def drift(self) -> tuple[str, ...]:
+        """The gist, were the first word no name. Enough to warn of a repeat, but not to retire one."""
+        return tuple([key.removesuffix(_A_NAME) for key in self.gist])
+
 
 @lru_cache(maxsize=1 << 15)
 def statement(text: str, subject: str = "") -> Statement:
@@ -29,7 +35,7 @@ def statement(text: str, subject: str = "") -> Statement:
     terms = tuple(reduce_wording(text, subject)) or (Term("name", text.strip(), text.strip()),)
     keys = [f"{term.key} (past)" if term.past else term.key for term in terms]
     pairs = list(zip(keys, terms, strict=True))
-    gist = tuple([f"{key} (name)" if term.may_be_a_name else key for key, term in pairs])
+    gist = tuple([key + _A_NAME if term.may_be_a_name else key for key, term in pairs])
     frame = tuple([key for key, term in pairs if term.kind not in _VARIABLE])
     return Statement(gist, frame, terms)
 

@@ -110,9 +110,9 @@ def _compared(view: View, among: str) -> Iterator[tuple[int, str, str]]:
         return
     keys = set(selected["key"].to_pylist())
     neighbours = read_said(view, at_homes(view, selected["home"].unique().to_pylist()))
-    quarantined = {each.gist: each for each in reversed(neighbours) if each.approval == "quarantined"}
+    quarantined = {each.drift: each for each in reversed(neighbours) if each.approval == "quarantined"}
     for claim in neighbours if quarantined else ():
-        if claim.key in keys and (earlier := quarantined.get(claim.gist)) and _precedes(earlier, claim):
+        if claim.key in keys and (earlier := quarantined.get(claim.drift)) and _precedes(earlier, claim):
             yield (
                 claim.key,
                 "repeats_quarantined",

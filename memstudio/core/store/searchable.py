@@ -124,7 +124,8 @@ def allowed_claims(view: View, conditions: Sequence[Condition]) -> Allowed:
         )
     where = " AND ".join([_IS_A_CLAIM, *(f"({' OR '.join(tests)})" for tests in groups.values())])
     mask = np.zeros(view.session.tip.key + 1, np.bool_)
-    mask[view.session.keys(f"SELECT key FROM {view.visible} WHERE {where}")] = True
+    claims = attributed(view) if conditions else view.visible
+    mask[view.session.keys(f"SELECT key FROM {claims} WHERE {where}")] = True
     now = times.now()
     ends = ", ".join(f"min({name}) FILTER ({name} > {now})" for name in ("expires", "lapses"))
     return Allowed(mask, view.session.value(f"SELECT least({ends}, {_NEVER}) FROM {view.records}"))
@@ -136,9 +137,7 @@ def _test(view: View, condition: Condition) -> str:
     if name == "author":
         # Who else signed a claim is a curator's to know.
         test = author_is(condition.value)
-        if view.audience:
-            return f"key IN (SELECT key FROM {attributed(view)} WHERE {test})"
-        return signed_by(view.records, test)
+        return test if view.audience else signed_by(view.records, test)
     if name == "is" and value not in VISIBILITIES:
         if value == "inference":
             return "inference"
