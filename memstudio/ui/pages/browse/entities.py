@@ -24,7 +24,6 @@ from memstudio.ui.pages.browse.search_hints import SearchHints
 from memstudio.ui.pages.browse.search_line import SearchLine
 from memstudio.ui.pages.browse.selection import Selection
 from memstudio.ui.pages.browse.table import EntityTable
-from memstudio.ui.pages.page import Page
 from memstudio.ui.studio import Studio
 from memstudio.ui.widgets.buttons import Button
 from memstudio.ui.widgets.keyed_model import NO_KEYS
@@ -40,14 +39,15 @@ _ORDER_TITLES = {"author": "Aut&hor", "tier": "T&ier", "trust": "Tru&st"}
 _COLUMNS_MEMORY = f"browse/columns/{len(COLUMNS)}"  # widths are stored by position
 
 
-class EntitiesView(Page):
+class EntitiesView(QWidget):
     """`selection.ids()` gives what is selected, for use in a task."""
 
     id = "browse"
     entity_shown = Signal(str)
 
     def __init__(self, studio: Studio) -> None:
-        super().__init__(studio)
+        super().__init__()
+        self.studio = studio
         self._query: Query | None = None
         self._wanted: str | None = None
         self._resume_at: int | None = None
@@ -243,7 +243,7 @@ class EntitiesView(Page):
 
     def _follow_index(self) -> None:
         if self._query and (self._query.searches or self._query.needs_model):
-            self._on_changed(True)
+            self.refresh(True)
 
     def _read_when_free(self) -> None:
         """A busy agent must not keep cancelling a slow search."""

@@ -9,9 +9,10 @@ from PySide6.QtWidgets import QStackedWidget, QVBoxLayout, QWidget
 
 from memstudio.ui.actions import Action, native_keys
 from memstudio.ui.pages.browse.entities import EntitiesView
+from memstudio.ui.pages.browse.tab import Tab
 from memstudio.ui.pages.page import Page
-from memstudio.ui.pages.review.tab_bar import TabBar
 from memstudio.ui.studio import Studio
+from memstudio.ui.widgets.tab_bar import TabBar
 
 _TABS = {"entities": "Entities", "query": "Query", "ledger": "Ledger", "recall": "Recall"}
 _KEYS = {tab: f"Alt+{place}" for place, tab in enumerate(_TABS, 1)}
@@ -25,10 +26,9 @@ class BrowsePage(Page):
 
     def __init__(self, studio: Studio) -> None:
         super().__init__(studio)
-        studio.changed.disconnect(self._on_changed)  # each tab follows the workspace by itself
+        self._outdated: set[str] = set()
         self.tab = "entities"
-        self.tab_bar = TabBar(_TABS)
-        self.tab_bar.setAccessibleName("Ways to browse")
+        self.tab_bar = TabBar(_TABS, "Ways to browse")
         self.entities = view = EntitiesView(studio)
         self.filters, self.table, self.inspector = view.filters, view.table, view.inspector
         self.selection, self.selection_bar, self.enclosing = (
@@ -37,7 +37,7 @@ class BrowsePage(Page):
             view.enclosing,
         )
         self.banner, self.empty, self.no_match = view.banner, view.empty, view.no_match
-        self.views: dict[str, Page] = {}
+        self.views: dict[str, EntitiesView | Tab] = {}
         self._stack = QStackedWidget()
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
@@ -68,8 +68,13 @@ class BrowsePage(Page):
         self.setFocusProxy(self.views[tab])
         self.setFocus()
         self.studio.page_requested.emit(self.id)  # for the tab's menu
+        if tab in self._outdated:
+            self._outdated.remove(tab)
+            self.views[tab].refresh(True)
 
     def refresh(self, from_elsewhere: bool) -> None:
+        """A tab that is out of sight is refreshed when it is next shown."""
+        self._outdated = self.views.keys() - {self.tab}
         self.views[self.tab].refresh(from_elsewhere)
 
     def controls_at_foot(self) -> list[QWidget]:
@@ -83,7 +88,7 @@ class BrowsePage(Page):
         self.studio.actions.set_page(self.views[self.tab].id)
         super().setFocus(*reason)
 
-    def _mount(self, tab: str, view: Page) -> None:
+    def _mount(self, tab: str, view: EntitiesView | Tab) -> None:
         self.views[tab] = view
         self._stack.addWidget(view)
         others = [other for other in _TABS if other != tab]

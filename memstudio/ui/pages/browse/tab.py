@@ -4,10 +4,10 @@ from collections.abc import Callable
 from typing import ClassVar
 
 from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QWidget
 
 from memstudio.core.model.results import Change
 from memstudio.ui.actions import Action
-from memstudio.ui.pages.page import Page
 from memstudio.ui.studio import Studio
 from memstudio.ui.widgets.buttons import Button, Variant
 from memstudio.ui.widgets.notices import Banner
@@ -15,13 +15,16 @@ from memstudio.ui.widgets.notices import Banner
 _PAUSE = 200
 
 
-class Tab(Page):
+class Tab(QWidget):
     """It shows `studio.seen`, and reads it again a moment after typing or a change from elsewhere."""
 
+    id: ClassVar[str]
+    """The scope of its actions."""
     menu: ClassVar[str]
 
     def __init__(self, studio: Studio) -> None:
-        super().__init__(studio)
+        super().__init__()
+        self.studio = studio
         self.banner = Banner()
         self.pause = QTimer(self, singleShot=True, interval=_PAUSE)
         self._buttons: list[tuple[Button, Action]] = []

@@ -1,0 +1,50 @@
+"""The row of tabs. They are underlined, so as not to be taken for the filter chips below them."""
+
+from collections.abc import Mapping
+
+from PySide6.QtCore import QRect, QSize, Qt, Signal
+from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent
+from PySide6.QtWidgets import QHBoxLayout, QWidget
+
+from memstudio.ui import theme
+from memstudio.ui.widgets.labels import PaintedButton, paint_text
+from memstudio.ui.wording import number
+
+
+class _Tab(PaintedButton):
+    def __init__(self, title: str) -> None:
+        super().__init__()
+        self._title = title
+        self.setCheckable(True)
+        self.setAutoExclusive(True)
+        self.set_count(None)
+
+    def set_count(self, count: int | None) -> None:
+        self.setText(self._title if count is None else f"{self._title} {number(count)}")
+        self.setAccessibleName(self.text())
+
+    def sizeHint(self) -> QSize:
+        return QSize(QFontMetrics(theme.font("strong")).horizontalAdvance(self.text()) + 20, 30)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        ink = "text" if self.isChecked() or self.underMouse() else "muted"
+        with QPainter(self) as painter:
+            paint_text(painter, self.rect(), self.text(), "strong", ink, Qt.AlignmentFlag.AlignCenter)
+            if self.isChecked() or self.hasFocus():
+                line = QRect(6, self.height() - 2, self.width() - 12, 2)
+                painter.fillRect(line, theme.colour("text" if self.hasFocus() else "accent"))
+
+
+class TabBar(QWidget):
+    chosen = Signal(str)
+
+    def __init__(self, titles: Mapping[str, str], name: str) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.tabs = {key: _Tab(title) for key, title in titles.items()}
+        row = QHBoxLayout(self)
+        row.setContentsMargins(0, 0, 0, 0)
+        row.setSpacing(2)
+        for key, tab in self.tabs.items():
+            tab.clicked.connect(lambda _=False, key=key: self.chosen.emit(key))
+            row.addWidget(tab)
