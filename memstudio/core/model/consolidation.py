@@ -281,9 +281,9 @@ class Member:
     """The event that did so."""
 
 
-def advise(entities: int, most: int) -> str:
+def advise(entities: int, most: object) -> str:
     """A suggestion to consolidate, or nothing. `most` is the setting `THRESHOLD`."""
-    if entities <= most:
+    if not isinstance(most, int) or entities <= most:
         return ""
     return f"With {counted(entities, 'entity')}, more than {most:,}, the memory may be worth consolidating."
 

@@ -26,7 +26,7 @@ class ConsolidationHint(Button):
         self._entities, workspace = overview.status.entities, self._studio.workspace
         self._studio.tasks.read(self, lambda: workspace.settings.get(THRESHOLD), self._show, channel="most")
 
-    def _show(self, most: int) -> None:
+    def _show(self, most: object) -> None:
         advice = advise(self._entities, most)
         self.setToolTip(advice)
         self.setAccessibleDescription(advice)

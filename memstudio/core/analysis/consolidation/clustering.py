@@ -54,14 +54,14 @@ def _cut(affinity: NDArray[np.float64], places: NDArray[np.intp]) -> Iterator[ND
         return
     count, labels = connected_components(part, directed=False)
     if count == 1:
-        labels = _bisect(part)
+        labels = _bisect(part).astype(labels.dtype)
     for label in dict.fromkeys(labels.tolist()):
         yield from _cut(affinity, places[labels == label])
 
 
 def _bisect(affinity: NDArray[np.float64]) -> NDArray[np.bool_]:
     """The normalised cut, by the sign of the second eigenvector. A connected graph has both signs in it."""
-    _, vectors = np.linalg.eigh(laplacian(affinity, normed=True))
+    _, vectors = np.linalg.eigh(np.asarray(laplacian(affinity, normed=True), np.float64))
     second = vectors[:, 1].round(9)
     # The solver may give it either way round, and the same graph must give the same plan.
     return np.asarray(second * second[np.flatnonzero(second)[0]] >= 0)

@@ -8,6 +8,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import breadth_first_order, connected_components
 
 from memstudio.core.model.consolidation import Stock, with_holders
+from memstudio.core.model.flow_arrays import Indices, Mask
 from memstudio.core.model.screens import Keys
 
 _WHAT_STAYS = 0
@@ -42,14 +43,14 @@ def _of_missing(key: int, holders: dict[int, list[int]], stock: Stock) -> dict[i
     return {each: holders[each] for each in holders[key] if each not in stock.prunable}
 
 
-def _spanning_forest(keys: Keys, may_go: np.ndarray, ends: Keys) -> Iterator[tuple[int, int]]:
+def _spanning_forest(keys: Keys, may_go: Mask, ends: Keys) -> Iterator[tuple[int, int]]:
     """Pairs of a child and its parent, where the parent may go. What stays and hangs together is one node."""
     count, piece_of = connected_components(
         _matrix(ends[~may_go[ends].any(axis=1)], len(keys)), directed=False
     )
     label = np.full(count, _WHAT_STAYS)
     label[piece_of[may_go]] = keys[may_go]
-    links = piece_of[ends]
+    links = piece_of[ends].astype(np.intp)
     _, island_of = connected_components(_matrix(links, count), directed=False)
     # One search covers all islands, from a node linked to a root in each: if possible, one that stays.
     order = np.argsort(label, kind="stable")
@@ -61,5 +62,5 @@ def _spanning_forest(keys: Keys, may_go: np.ndarray, ends: Keys) -> Iterator[tup
     return zip(label[is_held].tolist(), above[is_held].tolist(), strict=True)
 
 
-def _matrix(ends: Keys, count: int) -> coo_array:
+def _matrix(ends: Indices, count: int) -> coo_array:
     return coo_array((np.ones(len(ends)), (ends[:, 0], ends[:, 1])), shape=(count, count))

@@ -34,7 +34,7 @@ def lifetime(lapses: int | None) -> float:
 
 
 def _worth_parsing(scope: list[Saying], stock: Stock) -> Mapping[int, Saying]:
-    """Parsing is slow, and a sentence that shares few of its telling words with the others is no rewording."""
+    """Parsing is slow, and a sentence that shares few telling words with the others is no rewording."""
     stems = [_telling_stems(saying.words, _home(saying, stock)) for saying in scope]
     shared = {stem for stem, uses in Counter(stem for some in stems for stem in some).items() if uses > 1}
     return {
