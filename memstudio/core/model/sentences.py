@@ -89,6 +89,8 @@ def describe_event(kind: str, detail: Mapping[str, Any], about: str | None) -> s
             return ("Unpinned a ledger entry" if "unpinned" in detail else "Set a ledger entry") + _on(about)
         case "overlay":
             return _describe_overlay(detail, (about or "").removeprefix("agent:"))
+        case "consolidate" if "merged" not in detail and "pruned" in detail:
+            return f"Pruned {counted(detail['pruned'], 'faded memory')}"
         case "consolidate":
             merged = counted(detail.get("merged", 0), "memory")
             pruned = f", and pruned {detail['pruned']:,}" if "pruned" in detail else ""

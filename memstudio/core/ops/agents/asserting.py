@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from memstudio.core.model.agent_calls import EVIDENCE_EXTRAS
 from memstudio.core.model.bodies import decode_body
 from memstudio.core.model.errors import InputError
 from memstudio.core.model.flow import check_flow
@@ -13,8 +14,6 @@ from memstudio.core.model.texts import quoted
 from memstudio.core.ops.agents.call import Call, NewRecord, worded
 from memstudio.core.store.gates import GateError
 from memstudio.core.store.replica import OBSERVATION, QUARANTINED, RELATION
-
-_EVIDENCE_EXTRAS = {"confidence", "reasoning_trace_id"}
 
 
 class Made(NamedTuple):
@@ -196,7 +195,7 @@ def _record(kind: str, entry: Entry, subject: int | None = None, target: int | N
 
 
 def _substance(body: dict[str, Any]) -> dict[str, Any]:
-    extra = {name: value for name, value in body.get("extra", {}).items() if name not in _EVIDENCE_EXTRAS}
+    extra = {name: value for name, value in body.get("extra", {}).items() if name not in EVIDENCE_EXTRAS}
     return body | {"extra": extra}
 
 
