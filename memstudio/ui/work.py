@@ -1,6 +1,7 @@
 """What the window does away from its own thread. Free of Qt, so that a child process starts quickly."""
 
 import os
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +21,8 @@ T = TypeVar("T")
 # Below these sizes a job ends sooner than a process would start.
 LARGE_BYTES = 1_000_000
 LARGE_CLAIMS = 5_000
+# How a report begins, or its bundle.
+_CASE_FILE = re.compile(rb'<!DOCTYPE html>.*<title>Case file|\{\s*"format": "memstudio-case"', re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ class Offer:
     """Something that was dropped or chosen."""
 
     path: Path
-    kind: Literal["workspace", "snapshot", "dataset", "memory file"]
+    kind: Literal["workspace", "snapshot", "case file", "dataset", "memory file"]
     large: bool
 
 
@@ -78,9 +81,18 @@ def _classify(path: Path) -> Offer:
             return Offer(path, "workspace", False)
         if is_snapshot_file(path):
             return Offer(path, "snapshot", _is_large(path))
+        if _is_case_file(path):
+            return Offer(path, "case file", False)
         return Offer(path, "dataset" if is_dataset_path(path) else "memory file", _is_large(path))
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from error
+
+
+def _is_case_file(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return bool(_CASE_FILE.match(file.read(1_000)))
 
 
 def _is_large(path: Path) -> bool:

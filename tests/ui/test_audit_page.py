@@ -74,12 +74,12 @@ def test_the_timeline_filters_brushes_opens_and_follows(qtbot, history, window):
     assert view.events.current == 3
     with qtbot.waitSignal(studio.trace_requested) as traced:
         press(qtbot, window, "Shift+R")
-    assert traced.args == [pane.detail.difference.records[0].id] and page.tabs.current == "trace"
+    assert traced.args == [pane.detail.difference.records[0].id] and page.tab == "trace"
     studio.event_requested.emit(1)
     opened(qtbot, pane, 1)
     with qtbot.waitSignal(studio.blast_requested) as blasted:
         press(qtbot, window, "Shift+L")
-    assert blasted.args == [Origin(imported=1)] and page.tabs.current == "blast"
+    assert blasted.args == [Origin(imported=1)] and page.tab == "blast"
 
     press(qtbot, window, "F")
     assert [row[:2] for row in page.figures.reviewers.rows] == [["ada", "1"]]

@@ -72,4 +72,4 @@ def test_a_claim_is_found_and_its_lineage_walked_by_key(storied, window, qtbot):
 
     graph.setCurrentRow(0)
     press(qtbot, window, "B")
-    assert page.tabs.current == "blast" and page.blast.form.origin() == Origin(imported="memory.jsonl")
+    assert page.tab == "blast" and page.blast.form.origin() == Origin(imported="memory.jsonl")

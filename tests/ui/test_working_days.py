@@ -279,11 +279,11 @@ def write_and_check_a_case_file(day, monkeypatch):
     dialog.reject()
 
     view = day.page("audit").verify
-    day.press("V")
     view.known_head.paste()
-    view.check_case(report)
-    day.settle()
-    assert view.known_head.text() and view.outcome.title.text().startswith("case.html holds")
+    for file in (report, report.with_suffix(".json")):
+        day.drop(file)
+        assert view.isVisible() and view.outcome.title.text().startswith(f"{file.name} holds")
+    assert view.known_head.text()
     view.check_case(day.folder / "memory.jsonl")
     day.settle()
     assert view.outcome.title.text() == "Not verified"
@@ -313,7 +313,7 @@ def find_a_tampered_event(day):
         file.execute("UPDATE events SET detail = '{' WHERE seq = 2")
     day.click(page.verify.verify_button)
     day.click(page.verify.outcome.buttons[0])
-    assert (page.tabs.current, page.timeline.events.current) == ("timeline", 2)
+    assert (page.tab, page.timeline.events.current) == ("timeline", 2)
     day.wait_until(lambda: "Event 2 is damaged" in page.timeline.pane.title.text())
     rows = studio.present_lookups.history.entries([1, 2])
     assert rows[1].description.startswith("Imported") and "damaged" in rows[2].description

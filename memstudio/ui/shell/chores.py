@@ -81,9 +81,12 @@ class Chores(QObject):
         )
 
     def offer_import(self, offers: Sequence[work.Offer], author: str = DEFAULT_AGENT) -> None:
-        """A snapshot cannot be imported, so one or two of them go to be compared."""
-        if [offer.kind for offer in offers] in (["snapshot"], ["snapshot", "snapshot"]):
+        """Snapshots and case files cannot be imported: they go to be compared, and to be checked."""
+        kinds = [offer.kind for offer in offers]
+        if kinds in (["snapshot"], ["snapshot", "snapshot"]):
             self._compare(offers)
+        elif kinds == ["case file"]:
+            self._check_case(offers[0].path)
         else:
             self._preview(ImportRequest(tuple(offers), author))
 
@@ -93,6 +96,12 @@ class Chores(QObject):
         self._studio.page_requested.emit(DatasetsPage.id)
         page = self._banner.window().findChildren(DatasetsPage)[-1]
         page.compare(snapshots)
+
+    def _check_case(self, path: Path) -> None:
+        from memstudio.ui.pages.audit import AuditPage
+
+        self._studio.page_requested.emit(AuditPage.id)
+        self._banner.window().findChildren(AuditPage)[-1].check_case(path)
 
     def _connect(self) -> None:
         from memstudio.ui.dialogs.connect import ConnectDialog

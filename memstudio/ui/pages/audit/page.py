@@ -1,7 +1,9 @@
 """The page, which is a tab for each of an auditor's questions."""
 
 from functools import partial
+from pathlib import Path
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStackedWidget, QVBoxLayout, QWidget
 
 from memstudio.core.model.tracing import Origin
@@ -13,7 +15,7 @@ from memstudio.ui.pages.audit.trace import TraceView
 from memstudio.ui.pages.audit.verify import VerifyView
 from memstudio.ui.pages.page import Page
 from memstudio.ui.studio import Studio
-from memstudio.ui.widgets.buttons import FilterChips
+from memstudio.ui.widgets.tab_bar import TabBar
 
 _TABS = {
     "timeline": ("Timeline", "T"),
@@ -60,17 +62,19 @@ class AuditPage(Page):
             "figures": self.figures,
         }
         self._outdated: set[str] = set()
-        self.tabs = FilterChips({tab: title for tab, (title, _) in _TABS.items()}, "The auditor's questions")
+        self.tab_bar = TabBar({tab: title for tab, (title, _) in _TABS.items()}, "The auditor's questions")
+        self.tab = "timeline"
+        self.tab_bar.tabs[self.tab].setChecked(True)
         self._stack = QStackedWidget()
         for view in self._views.values():
             self._stack.addWidget(view)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(10)
-        layout.addWidget(self.tabs)
+        layout.addWidget(self.tab_bar, alignment=Qt.AlignmentFlag.AlignLeft)
         layout.addWidget(self._stack, 1)
         self.setFocusProxy(self.timeline)
-        self.tabs.chosen.connect(self.show_tab)
+        self.tab_bar.chosen.connect(self.show_tab)
 
     def refresh(self, from_elsewhere: bool) -> None:
         self._outdated = set(self._views)
@@ -83,7 +87,8 @@ class AuditPage(Page):
         return False
 
     def show_tab(self, tab: str) -> None:
-        self.tabs.set_current(tab)
+        self.tab = tab
+        self.tab_bar.tabs[tab].setChecked(True)
         self._stack.setCurrentWidget(self._views[tab])
         self.setFocusProxy(self._views[tab])
         self.setFocus()
@@ -101,10 +106,14 @@ class AuditPage(Page):
         self.show_tab("blast")
         self.blast.show_origin(origin)
 
+    def check_case(self, path: Path) -> None:
+        self.show_tab("verify")
+        self.verify.check_case(path)
+
     def _chosen_event(self) -> int | None:
-        return {"timeline": self.timeline.pane.seq, "trace": self.trace.chosen_event}.get(self.tabs.current)
+        return {"timeline": self.timeline.pane.seq, "trace": self.trace.chosen_event}.get(self.tab)
 
     def _catch_up(self) -> None:
-        if self.tabs.current in self._outdated:
-            self._outdated.remove(self.tabs.current)
-            self._views[self.tabs.current].refresh()
+        if self.tab in self._outdated:
+            self._outdated.remove(self.tab)
+            self._views[self.tab].refresh()

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStackedWidget, QVBoxLayout, QWidget
 
 from memstudio.ui.actions import Action
@@ -13,7 +14,7 @@ from memstudio.ui.pages.datasets.health import HealthView
 from memstudio.ui.pages.datasets.snapshots import SnapshotsView
 from memstudio.ui.pages.page import Page
 from memstudio.ui.studio import Studio
-from memstudio.ui.widgets.buttons import FilterChips
+from memstudio.ui.widgets.tab_bar import TabBar
 from memstudio.ui.work import Offer
 
 
@@ -32,17 +33,19 @@ class DatasetsPage(Page):
             "snapshots": self.snapshots,
             "health": self.health,
         }
-        self.tabs = FilterChips({tab: tab.capitalize() for tab in self._views}, "The maintainer's jobs")
+        self.tab_bar = TabBar({tab: tab.capitalize() for tab in self._views}, "The maintainer's jobs")
+        self.tab = "export"
+        self.tab_bar.tabs[self.tab].setChecked(True)
         self._stack = QStackedWidget()
         for view in self._views.values():
             self._stack.addWidget(view)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(10)
-        layout.addWidget(self.tabs)
+        layout.addWidget(self.tab_bar, alignment=Qt.AlignmentFlag.AlignLeft)
         layout.addWidget(self._stack, 1)
         self.setFocusProxy(self.exporting)
-        self.tabs.chosen.connect(self.show_tab)
+        self.tab_bar.chosen.connect(self.show_tab)
         self.exporting.details_requested.connect(self.validate)
         self.exporting.comparison_requested.connect(self.compare)
         self._add_action("show_export", "Show Export", partial(self.show_tab, "export"), "E")
@@ -60,7 +63,8 @@ class DatasetsPage(Page):
         return [self.exporting.export_button, self.snapshots.comparison.restoring]
 
     def show_tab(self, tab: str) -> None:
-        self.tabs.set_current(tab)
+        self.tab = tab
+        self.tab_bar.tabs[tab].setChecked(True)
         self._stack.setCurrentWidget(self._views[tab])
         self.setFocusProxy(self._views[tab])
         self.setFocus()
@@ -74,7 +78,7 @@ class DatasetsPage(Page):
         self.snapshots.receive(snapshots)
 
     def _export(self) -> None:
-        if self.tabs.current == "export":
+        if self.tab == "export":
             self.exporting.export_button.click()
         else:
             self.show_tab("export")  # nothing leaves before its preview has been seen
