@@ -1,77 +1,21 @@
-"""Runs the benchmarks on a generated graph: `python -m benchmarks [GROUP]... [--entities N]`."""
+"""Runs the benchmarks on a generated graph: `python -m benchmarks [GROUP]... [--entities N] [--tenfold]`."""
 
 import argparse
 import os
 import platform
-import shutil
 import tempfile
-from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks import agents, codex, flow, layout, main_job, retrieval, search
+from benchmarks import codex, retrieval
 from benchmarks.comparison import Comparison
-from benchmarks.usual_graph import write_memory_file
-from memstudio import Workspace
+from benchmarks.groups import TIMED, Bench
 
-_FRAME = 0.016
+_ROUNDS = 3
 _DATA = Path(__file__).parents[2] / "shared" / "data"
 _MODEL = Path(__file__).parents[1] / ".model_cache" / "models" / "all-MiniLM-L6-v2"
 
 
-class Bench:
-    """Each group gets its own folder, and its own copy of the imported graph."""
-
-    def __init__(self, folder: Path, entities: int) -> None:
-        self._folder = folder
-        self._memory_file = folder / "memory.jsonl"
-        write_memory_file(self._memory_file, entities)
-        with Workspace(folder / "usual.memdb") as workspace:
-            workspace.import_files(self._memory_file)
-
-    def run(self, group: str) -> Iterator[Comparison]:
-        with tempfile.TemporaryDirectory(dir=self._folder) as scratch:
-            folder = Path(scratch)
-            with Workspace(shutil.copy(self._folder / "usual.memdb", folder)) as workspace:
-                yield from getattr(self, f"_{group}")(workspace, folder)
-
-    def _import(self, workspace: Workspace, folder: Path) -> Iterator[Comparison]:
-        return main_job.measure_import(self._memory_file, folder)
-
-    def _approve(self, workspace: Workspace, folder: Path) -> Iterator[Comparison]:
-        return main_job.measure_approve(workspace, folder)
-
-    def _datasets(self, workspace: Workspace, folder: Path) -> Iterator[Comparison]:
-        return main_job.measure_datasets(workspace, folder)
-
-    def _window(self, workspace: Workspace, folder: Path) -> Iterator[Comparison]:
-        from benchmarks import review_window
-
-        for name, milliseconds in review_window.measure(workspace.path).items():
-            frames = 6 if "stall" in name else 2
-            yield Comparison(
-                f"Review: {name.replace('_', ' ')}", milliseconds / 1000, "one frame", _FRAME, frames
-            )
-
-    def _flow(self, workspace: Workspace, folder: Path) -> Iterator[Comparison]:
-        return flow.measure_flow(workspace)
-
-    def _canvas(self, workspace: Workspace, folder: Path) -> Iterator[Comparison]:
-        from benchmarks import canvas
-
-        return canvas.measure_canvas(workspace.status().entities)
-
-    def _layout(self, workspace: Workspace, folder: Path) -> Iterator[Comparison]:
-        return layout.measure_layout()
-
-    def _agents(self, workspace: Workspace, folder: Path) -> Iterator[Comparison]:
-        return agents.measure_agents(workspace.path, self._memory_file, folder)
-
-    def _search(self, workspace: Workspace, folder: Path) -> Iterator[Comparison]:
-        return search.measure_search(workspace)
-
-
-_TIMED = ["import", "approve", "datasets", "window", "flow", "canvas", "layout", "agents", "search"]
-GROUPS = [*_TIMED, "codex", "retrieval"]
+GROUPS = [*TIMED, "codex", "retrieval"]
 
 
 def main() -> None:
@@ -80,6 +24,7 @@ def main() -> None:
         "groups", nargs="*", metavar="GROUP", help=f"any of {', '.join(GROUPS)} (default: all)"
     )
     parser.add_argument("--entities", type=int, default=100_000)
+    parser.add_argument("--tenfold", action="store_true", help="then once more, at ten times the size")
     parser.add_argument(
         "--codex", type=Path, default=_DATA / "codex", metavar="FOLDER", help="holds CoDEx's s/ and m/"
     )
@@ -104,22 +49,30 @@ def main() -> None:
     print(f"Python {platform.python_version()}; {os.cpu_count()} cores")
     with tempfile.TemporaryDirectory() as folder:
         os.environ["MEMSTUDIO_HOME"] = folder
-        if timed_groups := [group for group in groups if group in _TIMED]:
-            _report_speed(timed_groups, arguments.entities, Path(folder))
+        if timed_groups := [group for group in groups if group in TIMED]:
+            usual = _report_speed(timed_groups, arguments.entities, _ROUNDS, {})
+            if arguments.tenfold:
+                _report_speed(timed_groups, 10 * arguments.entities, 1, usual)
         if "codex" in groups:
             _report_accuracy(arguments.codex, Path(folder))
         if "retrieval" in groups:
             _report_recall(arguments.real, arguments.model, Path(folder))
 
 
-def _report_speed(groups: list[str], entities: int, folder: Path) -> None:
-    print(f"\n{entities:,} entities\n")
-    print("| Work | Time | Baseline | Its time | Ratio | Target | Met |\n|---|---|---|---|---|---|---|")
-    bench = Bench(folder, entities)
-    for group in groups:
-        for row in bench.run(group):
-            cells = (row.work, _time(row.seconds), row.baseline, _time(row.baseline_seconds), *_ratios(row))
-            _print_row(*cells, met=row.met)
+def _report_speed(groups: list[str], entities: int, rounds: int, usual: dict[str, float]) -> dict[str, float]:
+    """Gives each work's seconds. With those of a tenth of the size, it also tells how they grew."""
+    growth = ["Growth"] * bool(usual)
+    columns = ["Work", "Time", *growth, "Peak memory", "Baseline", "Its time", "Ratio", "Target", "Met"]
+    print(f"\n{entities:,} entities\n\n| {' | '.join(columns)} |\n{'|---' * len(columns)}|")
+    seconds = {}
+    with tempfile.TemporaryDirectory() as folder:
+        bench = Bench(Path(folder), entities, rounds)
+        for row, peak in (each for group in groups for each in bench.run(group)):
+            seconds[row.work] = row.seconds
+            grown = [f"{row.seconds / usual[row.work]:.1f}×" if row.work in usual else ""] * bool(usual)
+            ours = (row.work, _time(row.seconds), *grown, f"{peak / 1024**3:.1f} GB")
+            _print_row(*ours, row.baseline, _time(row.baseline_seconds), *_ratios(row), met=row.met)
+    return seconds
 
 
 def _report_accuracy(data: Path, folder: Path) -> None:

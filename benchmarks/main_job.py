@@ -11,13 +11,12 @@ import duckdb
 from benchmarks.comparison import Comparison, medians
 from memstudio import ClaimFilter, Workspace
 
-_ROUNDS = 3
 _DECISIONS = 200
 _BARE_COMMIT = "a bare DuckDB commit of three inserts"
 _HASHING = "load, canonicalise and hash each file"
 
 
-def measure_import(memory_file: Path, folder: Path) -> Iterator[Comparison]:
+def measure_import(memory_file: Path, folder: Path, rounds: int) -> Iterator[Comparison]:
     def load(_: int) -> None:
         with memory_file.open(encoding="utf-8") as lines:
             for line in lines:
@@ -27,7 +26,7 @@ def measure_import(memory_file: Path, folder: Path) -> Iterator[Comparison]:
         with Workspace(folder / f"imported-{n}.memdb") as workspace:
             workspace.import_files(memory_file)
 
-    ours, baseline = medians(_ROUNDS, import_anew, load)
+    ours, baseline = medians(rounds, import_anew, load)
     yield Comparison("Import a memory file", ours, "json.loads of every line", baseline, 15)
 
 
@@ -56,7 +55,7 @@ def measure_approve(workspace: Workspace, folder: Path) -> Iterator[Comparison]:
         yield Comparison("Approve one claim that was shown", ours, _BARE_COMMIT, baseline, 4)
 
 
-def measure_datasets(workspace: Workspace, folder: Path) -> Iterator[Comparison]:
+def measure_datasets(workspace: Workspace, folder: Path, rounds: int) -> Iterator[Comparison]:
     workspace.review.approve(ClaimFilter())
 
     def hash_files(n: int) -> None:
@@ -72,7 +71,7 @@ def measure_datasets(workspace: Workspace, folder: Path) -> Iterator[Comparison]
     def export(n: int) -> None:
         workspace.export.kglite(folder / f"set-{n}")
 
-    first, again, checking, baseline = medians(_ROUNDS, export, export, validate, hash_files)
+    first, again, checking, baseline = medians(rounds, export, export, validate, hash_files)
     yield Comparison("Export a dataset", first, _HASHING, baseline, 4)
     yield Comparison("Export over an earlier one", again, _HASHING, baseline, 4)
     yield Comparison("Validate a dataset", checking, _HASHING, baseline, 2)
