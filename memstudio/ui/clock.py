@@ -2,17 +2,15 @@
 
 from datetime import UTC, datetime
 
-from memstudio.core.model.results import Moment
-
-_moment: Moment | None = None
+_standing_at: datetime | None = None
 
 
 def now() -> datetime:
     """The real time, unless the window stands in the past."""
-    return _moment.at if _moment else datetime.now(UTC)
+    return _standing_at or datetime.now(UTC)
 
 
-def stand_at(moment: Moment | None) -> None:
+def stand_at(time: datetime | None) -> None:
     """For `Studio`, of which one is in use at a time. None is the present."""
-    global _moment
-    _moment = moment
+    global _standing_at
+    _standing_at = time

@@ -114,7 +114,7 @@ class Studio(QObject):
         if workspace.moment != self.moment:
             self.workspace, self.lookups = workspace, Lookups(workspace)
             self._see_as(self.agent)
-            clock.stand_at(workspace.moment)
+            clock.stand_at(workspace.moment.at if workspace.moment else None)
             self.travelled.emit()
             self.changed.emit(True)
 
