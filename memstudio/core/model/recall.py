@@ -7,6 +7,8 @@ from dataclasses import dataclass
 DEFAULT_BUDGET = 1_000
 HASH_SHOWN = 16
 """Characters of a hash. `propose` takes so many for the whole."""
+CHARACTERS_IN_A_TOKEN = 4
+"""Turns the limit on a reply to an agent into the largest budget that it gets."""
 
 _PIECE = re.compile(r"[A-Za-z]+(?![0-9])|[A-Za-z0-9]+|\S|\n")
 _LETTERS_IN_A_TOKEN, _MIXED_IN_A_TOKEN = 4, 1.5

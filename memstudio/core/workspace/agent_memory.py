@@ -15,7 +15,7 @@ from memstudio.core.model.canonical import canonical_json
 from memstudio.core.model.errors import InputError, RefusedError
 from memstudio.core.model.graph import Entry
 from memstudio.core.model.progress import silent
-from memstudio.core.model.recall import Recollection
+from memstudio.core.model.recall import CHARACTERS_IN_A_TOKEN, Recollection
 from memstudio.core.model.settings import SETTINGS, draft_lifetime
 from memstudio.core.model.texts import require_unicode
 from memstudio.core.ops.agents.amending import Amending
@@ -42,7 +42,6 @@ if TYPE_CHECKING:
     from memstudio.core.workspace.searching import Search
 
 T = TypeVar("T")
-_CHARACTERS_IN_A_TOKEN = 4
 
 
 class AgentMemory:
@@ -101,7 +100,7 @@ class AgentMemory:
     def recall(self, context: str, budget: int) -> Recollection:
         from memstudio.core.workspace.recalling import recall
 
-        most = self.setting("agents.reply_characters") // _CHARACTERS_IN_A_TOKEN
+        most = self.setting("agents.reply_characters") // CHARACTERS_IN_A_TOKEN
         recollection, entities = recall(self._seen, self._search, context, min(budget, most), silent)
         self.readings.note(entities)
         return recollection

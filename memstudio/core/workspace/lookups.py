@@ -16,6 +16,7 @@ from memstudio.core.model.errors import CancelledError
 from memstudio.core.model.filters import ClaimFilter, EntityFilter, EntityOrder, ReviewOrder
 from memstudio.core.model.profiles import ExportProfile
 from memstudio.core.model.progress import Progress
+from memstudio.core.model.recall import CHARACTERS_IN_A_TOKEN
 from memstudio.core.model.results import Moment
 from memstudio.core.model.screens import (
     Card,
@@ -57,9 +58,7 @@ def is_dataset_path(path: Path) -> bool:
 
 def most_tokens_for_agents(workspace: Workspace) -> int:
     """The budget that an agent's recall is held to, whatever it asks for."""
-    from memstudio.core.workspace.agent_memory import _CHARACTERS_IN_A_TOKEN
-
-    return int(str(workspace.settings.get("agents.reply_characters"))) // _CHARACTERS_IN_A_TOKEN
+    return int(str(workspace.settings.get("agents.reply_characters"))) // CHARACTERS_IN_A_TOKEN
 
 
 def work_at(moment: Moment, work: Callable[..., T], workspace: Workspace, *, progress: Progress) -> T:

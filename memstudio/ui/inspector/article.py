@@ -13,7 +13,7 @@ from memstudio.core.model.overlays import Overlay
 from memstudio.core.model.records import Entity
 from memstudio.core.model.results import Change, Dossier
 from memstudio.ui.inspector.claim_cards import ClaimCards, MoreButton, open_menu
-from memstudio.ui.inspector.commands import Command, commands_for
+from memstudio.ui.inspector.commands import Command, commands_for, reinforce
 from memstudio.ui.inspector.editors import NewRelation
 from memstudio.ui.inspector.gravity import GravitySection
 from memstudio.ui.inspector.knowers import ACQUAINT_KEY, Knowers
@@ -256,9 +256,9 @@ class Article(QWidget):
         commands = commands_for(entity, self, studio, on_error)
         if entity.placeholder or not studio.can_edit():
             return commands
-        reinforce = partial(studio.workspace.gravity.reinforce, [entity.id])
+        restore = partial(reinforce, studio, self, lambda: [entity.id], on_error)
         return {
-            "reinforce": Command("Reinforce", "G", partial(studio.write, self, reinforce, on_error=on_error)),
+            "reinforce": Command("Reinforce", "G", restore),
             "acquaint": Command("Let an agent know it…", ACQUAINT_KEY, self.knowers.offer_agents),
         } | commands
 

@@ -71,6 +71,18 @@ def commands_for(
     }
 
 
+def reinforce(
+    studio: Studio, owner: QWidget, entities: Callable[[], list[str]], on_error: Callable[[Exception], None]
+) -> None:
+    """Not by `Studio.write`, whose offer to undo would take back the change before this one."""
+
+    def done(result: Change) -> None:
+        studio.notice.emit(result.description)
+        studio.changed.emit(False)
+
+    studio.tasks.write(owner, lambda: studio.workspace.gravity.reinforce(entities()), done, on_error)
+
+
 def copy(studio: Studio, text: str, what: str) -> None:
     QApplication.clipboard().setText(text)
     studio.notice.emit(f"Copied {what}")

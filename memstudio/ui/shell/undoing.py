@@ -50,7 +50,8 @@ class Undoing(QObject):
         return may_write and (self._sentences[action] is not None or is_saving)
 
     def _is_agents_view(self) -> bool:
-        return self._studio.agent is not None and self._studio.actions.page in SEEN_PAGES
+        page, _, _tab = (self._studio.actions.page or "").partition(".")
+        return self._studio.agent is not None and page in SEEN_PAGES
 
     def _step(self, action: str, agreed: Change | None = None) -> None:
         """The trial and the step are one task, so that nothing else is queued between them."""

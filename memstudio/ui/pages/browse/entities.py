@@ -1,14 +1,13 @@
 """The Entities tab: search and filters above the table, and the inspector beside it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QPoint, Qt, QTimer, Signal
-from PySide6.QtWidgets import QHBoxLayout, QMenu, QSplitter, QStackedWidget, QVBoxLayout, QWidget
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtWidgets import QHBoxLayout, QSplitter, QStackedWidget, QVBoxLayout, QWidget
 
 from memstudio.core.model.actors import short_name
 from memstudio.core.model.errors import NotFoundError
-from memstudio.core.model.filters import ENTITY_ORDERS, EntityOrder
 from memstudio.core.model.ledger import Reference
 from memstudio.core.model.results import Change
 from memstudio.core.model.screens import EntityRow
@@ -18,25 +17,23 @@ from memstudio.ui.inspector import Inspector, NewEntity
 from memstudio.ui.pages.browse.columns import COLUMNS, COMPARTMENTS, EntityModel
 from memstudio.ui.pages.browse.enclosing import Enclosing
 from memstudio.ui.pages.browse.filter_bar import FilterBar
-from memstudio.ui.pages.browse.keys import COMPARTMENT_MENU, CONTEXT_MENU, browse_actions
+from memstudio.ui.pages.browse.keys import browse_actions
+from memstudio.ui.pages.browse.layout_memory import LayoutMemory
 from memstudio.ui.pages.browse.listing import DEEPEST, EVERYTHING, PAGE, Listing, Query, read_listing
+from memstudio.ui.pages.browse.menus import open_context_menu, open_sort_menu
 from memstudio.ui.pages.browse.search_hints import SearchHints
 from memstudio.ui.pages.browse.search_line import SearchLine
 from memstudio.ui.pages.browse.selection import Selection
+from memstudio.ui.pages.browse.selection_bar import SelectionBar
 from memstudio.ui.pages.browse.table import EntityTable
 from memstudio.ui.studio import Studio
 from memstudio.ui.widgets.buttons import Button
 from memstudio.ui.widgets.keyed_model import NO_KEYS
-from memstudio.ui.widgets.labels import ElidingLabel
 from memstudio.ui.widgets.notices import Banner, EmptyState
 from memstudio.ui.widgets.panels import Panel
-from memstudio.ui.wording import dotted, number
 
 _SETTLING = 200
 _GONE = "That entity is no longer in the workspace. If you retired it, Undo brings it back."
-# Those whose first letter is another order's key in the menu.
-_ORDER_TITLES = {"author": "Aut&hor", "tier": "T&ier", "trust": "Tru&st"}
-_COLUMNS_MEMORY = f"browse/columns/{len(COLUMNS)}"  # widths are stored by position
 
 
 class EntitiesView(QWidget):
@@ -62,10 +59,11 @@ class EntitiesView(QWidget):
         self.table = EntityTable(EntityModel(studio.tasks, self._read_rows, self))
         self.inspector = Inspector(studio)
         self.selection = Selection(studio, self.table, self.inspector, self.banner)
+        self.selection_bar = SelectionBar(studio.actions, self.selection)
         self.enclosing = Enclosing(studio, self.table, self.banner)
         self._settling = QTimer(self, singleShot=True, interval=_SETTLING)
         self._lay_out()
-        self._restore()
+        LayoutMemory(studio.remembered, self.table, self._splitter, self.inspector)
         studio.actions.add(*browse_actions(self))
         self.setFocusProxy(self.table)
         self._follow_viewer()
@@ -83,7 +81,7 @@ class EntitiesView(QWidget):
         self.table.rows.dataChanged.connect(self._follow_selection)
         self.table.rows.failed.connect(self._show_failure)
         self.table.doubleClicked.connect(lambda: studio.actions.trigger("browse.edit"))
-        self.table.customContextMenuRequested.connect(self._open_context_menu)
+        self.table.customContextMenuRequested.connect(partial(open_context_menu, studio.actions, self.table))
 
     def show_entity(self, entity: str) -> None:
         """Selects the entity with that id and scrolls to it, clearing the filters if they hide it."""
@@ -137,7 +135,7 @@ class EntitiesView(QWidget):
             self._views.addWidget(view)
         sheet = Panel(padding=6, spacing=4)
         sheet.body.addWidget(self._views, 1)
-        sheet.body.addWidget(self._make_selection_bar())
+        sheet.body.addWidget(self.selection_bar)
         left = QWidget()
         left.setMinimumWidth(480)
         column = QVBoxLayout(left)
@@ -159,44 +157,6 @@ class EntitiesView(QWidget):
         layout = QHBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(self._splitter)
-
-    def _make_selection_bar(self) -> QWidget:
-        self.selection_bar = Panel("card", padding=6)
-        self.selection_count = ElidingLabel("", "strong")
-        row = QHBoxLayout()
-        row.setContentsMargins(8, 0, 0, 0)
-        row.setSpacing(2)
-        row.addWidget(self.selection_count, 1)
-        self._link_button = Button("Link", self.selection.link, "quiet", "L")
-        self._walls_button = Button("Walls  ▾", self._open_compartment_menu, "quiet")
-        self._walls_button.setAccessibleName("Compartments and the map")
-        self._editing_buttons = (
-            Button("Approve", self.selection.approve, "quiet", "A"),
-            Button("Quarantine", self.selection.quarantine, "quiet", "X"),
-            Button("Reopen", self.selection.reopen, "quiet", "R"),
-            Button("Retire", self.selection.retire, "quiet", "Del"),
-        )
-        for button in (self._walls_button, self._link_button, *self._editing_buttons):
-            row.addWidget(button)
-        self.selection_bar.body.addLayout(row)
-        self.selection_bar.hide()
-        return self.selection_bar
-
-    def _restore(self) -> None:
-        remembered = self.studio.remembered
-        header = self.table.horizontalHeader()
-        remembered.restore_layout(_COLUMNS_MEMORY, header)
-        remembered.restore_layout("browse/split", self._splitter)
-        for signal in (header.sectionResized, header.sectionMoved, self._splitter.splitterMoved):
-            signal.connect(self._remember_layout)
-        stored = remembered.get("browse/order", "name")
-        order: EntityOrder = next((order for order in ENTITY_ORDERS if order == stored), "name")
-        self.table.set_order(order, remembered.get("browse/descending", False))
-
-    def _remember_layout(self) -> None:
-        self.studio.remembered.save_layout(_COLUMNS_MEMORY, self.table.horizontalHeader())
-        if not self.inspector.isHidden():
-            self.studio.remembered.save_layout("browse/split", self._splitter)
 
     def _follow_viewer(self) -> None:
         """Drops all that was read for the last viewer. The same row is current again if this one sees it."""
@@ -225,7 +185,7 @@ class EntitiesView(QWidget):
         self._offer_editing()
 
     def _offer_editing(self) -> None:
-        for button in (self._new_button, *self._editing_buttons, *self._starting_buttons):
+        for button in (self._new_button, *self.selection_bar.editing_buttons, *self._starting_buttons):
             button.setEnabled(self.studio.can_edit())
 
     def _read_rows(self, keys: list[int]) -> dict[int, EntityRow]:
@@ -336,9 +296,7 @@ class EntitiesView(QWidget):
     def _follow_selection(self) -> None:
         count = len(self.selection)
         is_cut = self._has_more and count == len(self.table.rows.keys)
-        self.selection_count.setText(dotted(f"{number(count)} selected", "more match" if is_cut else ""))
-        self.selection_bar.setVisible(count > 1)
-        self._link_button.setVisible(count == 2 and self.studio.can_edit())
+        self.selection_bar.show_count(count, more_match=is_cut, can_edit=self.studio.can_edit())
         if self._wanted:
             return
         if not len(self.table.rows.keys):
@@ -349,8 +307,6 @@ class EntitiesView(QWidget):
 
     def _resort(self) -> None:
         self._best_first = False
-        self.studio.remembered.set("browse/order", self.table.order)
-        self.studio.remembered.set("browse/descending", self.table.descending)
         self._read()
 
     def create_entity(self) -> None:
@@ -375,34 +331,6 @@ class EntitiesView(QWidget):
         self.setFocus()
         self.inspector.setHidden(not self.inspector.isHidden())
 
-    def _make_menu(self) -> QMenu:
-        menu = QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        return menu
-
-    def _open_context_menu(self, place: QPoint) -> None:
-        self._menu_of(CONTEXT_MENU).popup(self.table.viewport().mapToGlobal(place))
-
-    def _open_compartment_menu(self) -> None:
-        menu = self._menu_of(COMPARTMENT_MENU)
-        menu.popup(self._walls_button.mapToGlobal(QPoint(0, -menu.sizeHint().height() - 4)))
-
-    def _menu_of(self, names: Sequence[str]) -> QMenu:
-        menu = self._make_menu()
-        self.studio.actions.fill_menu(menu, *(f"browse.{name}" for name in names))
-        return menu
-
     def open_sort_menu(self) -> None:
-        menu = self._make_menu()
-        current = None if self.table.is_ranked else self.table.order
-        direction = "descending" if self.table.descending else "ascending"
-        if self.filters.where().query or self.filters.similar_to:
-            menu.addAction("&Best match", self._refilter)
-        for order in ENTITY_ORDERS:
-            title = _ORDER_TITLES.get(order, f"&{order.capitalize()}") + (
-                f"\t{direction}" if order == current else ""
-            )
-            item = menu.addAction(title, partial(self.table.sort_by, order))
-            if order == current:
-                menu.setActiveAction(item)
-        menu.popup(self.table.viewport().mapToGlobal(QPoint(8, 0)))
+        is_search = self.filters.where().query or self.filters.similar_to
+        open_sort_menu(self.table, self._refilter if is_search else None)

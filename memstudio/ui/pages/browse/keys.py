@@ -10,12 +10,6 @@ from memstudio.ui.pages.browse.search_line import OFFER_KEY
 if TYPE_CHECKING:
     from memstudio.ui.pages.browse.entities import EntitiesView
 
-COMPARTMENT_MENU = ("map", "enclose", "add_to", "remove_from", "associate")
-CONTEXT_MENU = (
-    "edit", "link", "merge", "observe", "approve", "approve_all", "quarantine", "reopen", "reinforce",
-    "similar", *COMPARTMENT_MENU, "copy", "copy_ids", "retire",
-)  # fmt: skip
-
 
 class _Entry(NamedTuple):
     name: str

@@ -13,7 +13,7 @@ from memstudio.core.model.screens import EntityRow, Keys
 from memstudio.core.model.sentences import counted
 from memstudio.ui.dialogs.merging import MergeDialog
 from memstudio.ui.inspector import ClaimEditor, Inspector, NewRelation, ReasonSheet
-from memstudio.ui.inspector.commands import copy
+from memstudio.ui.inspector.commands import copy, reinforce
 from memstudio.ui.pages.browse.table import EntityTable
 from memstudio.ui.studio import Studio
 from memstudio.ui.widgets.notices import Banner
@@ -103,19 +103,10 @@ class Selection:
         self._write(lambda: self._studio.workspace.relations.associate(ids()))
 
     def reinforce(self) -> None:
-        """Not by `Studio.write`, whose offer to undo would take back the change before this one."""
-        studio, keys = self._studio, self._table.selected_keys()
         fault = "A placeholder has no gravity to reinforce. Describe it first."
-
-        def change() -> Change:
-            return studio.workspace.gravity.reinforce(self._described_ids(keys, fault))
-
-        def done(result: Change) -> None:
-            studio.notice.emit(result.description)
-            studio.changed.emit(False)
-
+        ids = partial(self._described_ids, self._table.selected_keys(), fault)
         self._banner.hide()
-        studio.tasks.write(self._table, change, done, self._banner.show_error)
+        reinforce(self._studio, self._table, ids, self._banner.show_error)
 
     def copy_name(self) -> None:
         if row := self._table.current_row():
