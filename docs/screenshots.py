@@ -44,6 +44,7 @@ def draw(folder: Path) -> None:
         "browse": lambda: desk.show_entity(desk.studio.workspace.claims.get("Billing API").id),
         "map": lambda: desk.go_to("map"),
         "datasets": lambda: desk.go_to("datasets"),
+        "audit": lambda: desk.go_to("audit"),
     }
     for name, show in scenes.items():
         show()

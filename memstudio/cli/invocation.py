@@ -54,8 +54,13 @@ class Invocation:
     @property
     def existing_workspace(self) -> Workspace:
         """For a check, which must not pass because of a mistyped path."""
-        if not self.workspace.path.exists():
-            raise InputError(f"There is no workspace at {self.workspace.path} to check.")
+        path = self.workspace.path
+        try:
+            path.stat()
+        except FileNotFoundError:
+            raise InputError(f"There is no workspace at {path} to check.") from None
+        except OSError as error:
+            raise StorageError(f"Cannot reach the workspace {path}: {error.strerror}.") from None
         return self.workspace
 
     def workspace_seen_by(self, agent: str | None) -> Workspace:

@@ -22,6 +22,8 @@ class Overview:
     agents: list[AgentSummary]
     next_undo: str | None
     next_redo: str | None
+    is_read_only: bool
+    """Its file or folder cannot be written."""
 
 
 @dataclass(frozen=True)

@@ -96,7 +96,7 @@ def facts_of(view: View, event: Event) -> dict[str, str]:
             0
         ]
         facts |= {"Format": word, "As of": f"event {decode_body(body)['as_of']}"}
-    elif event.kind != "restore" and (
+    elif event.kind not in ("restore", "overlay") and (
         reason := session.value(f"SELECT text FROM contents WHERE seq = {event.seq} AND key IS NULL")
     ):
         facts["Reason"] = reason

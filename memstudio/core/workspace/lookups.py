@@ -82,7 +82,9 @@ class Lookups:
         with self._store.read() as view:
             steps = (history.next_undo(view), history.next_redo(view))
             undo, redo = (step and history.sentence_of(view, step[0]) for step in steps)
-            return Overview(counting.status(view), counting.agent_summaries(view), undo, redo)
+            return Overview(
+                counting.status(view), counting.agent_summaries(view), undo, redo, self._store.is_read_only
+            )
 
     def facets(self) -> Facets:
         with self._store.read() as view:

@@ -97,7 +97,7 @@ class StatusLine(QWidget):
         self._studio, self._tasks = studio, studio.tasks
         self._user = short_name(studio.workspace.user)
         self._summary = ""
-        self._has_draft = False
+        self._has_draft = self._is_read_only = False
         self.label = ElidingLabel(role="small", colour="muted")
         self.label.setMinimumHeight(32)
         self.jobs = JobBar()
@@ -113,7 +113,8 @@ class StatusLine(QWidget):
         studio.drafted.connect(self._note_draft)
         self._tasks.job_started.connect(self.jobs.watch)
 
-    def set_status(self, status: Status) -> None:
+    def set_status(self, status: Status, is_read_only: bool = False) -> None:
+        self._is_read_only = is_read_only
         self._summary = dotted(
             counted(status.entities, "entity"),
             counted(status.observations, "observation"),
@@ -136,4 +137,6 @@ class StatusLine(QWidget):
 
     def _show(self) -> None:
         at_rest = "map draft not applied" if self._has_draft else "all changes saved"
+        if self._is_read_only:
+            at_rest = "the file is read-only"
         self.label.setText(dotted(self._summary, "saving…" if self._tasks.unsaved else at_rest))

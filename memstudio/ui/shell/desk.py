@@ -138,7 +138,7 @@ class Desk(QWidget):
         if [offer.kind for offer in offers] == ["dataset"]:
             self.go_to("datasets")
             cast("DatasetsPage", self.page("datasets")).validate(offers[0].path)
-        elif self.studio.is_present():
+        elif self.studio.is_present() or {offer.kind for offer in offers} <= {"case file", "snapshot"}:
             self._chores.offer_import(offers)
         else:
             leave = partial(self._return_to_import, offers)
@@ -287,7 +287,7 @@ class Desk(QWidget):
         self.side_bar.set_agents(
             [(short_name(a.name), a.last_wrote) for a in overview.agents if a.last_wrote]
         )
-        self.status_line.set_status(status)
+        self.status_line.set_status(status, overview.is_read_only)
         self._undoing.show_overview(overview)
         self._chores.show_overview(overview)
         self.consolidation_hint.show_overview(overview)

@@ -14,6 +14,7 @@ from memstudio.core.model.flags import FLAGS
 from memstudio.core.model.texts import quoted
 
 MOST_REASONS = 3
+_LONGEST_FILLER = 3
 _WORTH_SAYING = 0.25
 """In log odds."""
 _DIGITS = 4
@@ -70,6 +71,8 @@ class Judgement:
     def _wording_reasons(self) -> tuple[Entries, list[str]]:
         cues = self._cues
         is_word = cues.sorts[cues.columns] == Sort.WORD
+        # Words such as "a" and "to" count towards the score, but would explain nothing.
+        is_word &= np.array([len(name.encode()) > _LONGEST_FILLER for name in cues.names], bool)[cues.columns]
         totals = np.bincount(cues.rows, self._pushes * is_word, self._count).astype(np.float64)
         rows = np.flatnonzero(totals >= _WORTH_SAYING)
         raising = is_word & (self._pushes > 0) & (totals >= _WORTH_SAYING)[cues.rows]
