@@ -1,7 +1,7 @@
 """The dialog that lists every key."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QDialog, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
 
 from memstudio.ui.actions import Action, Actions, native_keys
 from memstudio.ui.widgets.badges import Badge, Tag
@@ -11,47 +11,76 @@ from memstudio.ui.widgets.panels import scrolling
 
 
 class KeyList(QDialog):
-    """`KeyList(window, actions).open()`. The current page's keys come first."""
+    """`KeyList(window, actions).open()`. The current page's keys come first, and typing narrows the list."""
 
     def __init__(self, window: QWidget, actions: Actions) -> None:
         super().__init__(window)
         self.setWindowTitle("Keyboard shortcuts")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         actions.listing.emit()
-        groups: dict[str, list[Action]] = {}
+        self._groups: dict[str, list[Action]] = {}
         for action in sorted(actions, key=lambda action: action.page is None or action.page != actions.page):
             if action.keys:
-                groups.setdefault(action.group or (action.page or "General").title(), []).append(action)
-
-        content = QWidget()
-        columns = [QVBoxLayout(), QVBoxLayout()]
-        for title, members in groups.items():
-            column = min(columns, key=QVBoxLayout.count)
-            column.addWidget(Heading(title))
-            for action in members:
-                column.addLayout(_build_row(action))
-            column.addSpacing(14)
-        spread = QHBoxLayout(content)
-        spread.setContentsMargins(0, 8, 8, 0)
-        for column in columns:
-            column.setSpacing(8)
-            column.addStretch()
-            spread.addLayout(column, 1)
-        spread.insertSpacing(1, 32)
-
+                self._groups.setdefault(action.group or (action.page or "General").title(), []).append(action)
+        self.search = QLineEdit(placeholderText="Find an action or a key")
+        self.search.setAccessibleName("Find an action or a key")
+        self.search.textChanged.connect(self._narrow)
+        content = _build_columns(self._groups)
+        self._area = scrolling(content, "Keys")
+        head = QHBoxLayout()
+        head.addWidget(Label(self.windowTitle(), "heading"), 1)
+        head.addWidget(self.search, 1)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(24, 20, 20, 16)
-        layout.addWidget(Label(self.windowTitle(), "heading"))
-        layout.addWidget(scrolling(content, "Keys"))
+        layout.addLayout(head)
+        layout.addWidget(self._area)
         layout.addWidget(Button("Close", self.accept, key="Esc"), alignment=Qt.AlignmentFlag.AlignRight)
         wanted = content.sizeHint()
         self.resize(max(680, wanted.width() + 60), min(wanted.height() + 130, 660))
+        self.search.setFocus()
+
+    def _narrow(self, query: str) -> None:
+        def matches(group: str, action: Action) -> bool:
+            text = " ".join((group, _title_of(action), *map(native_keys, action.keys))).casefold()
+            return all(word in text for word in query.casefold().split())
+
+        found = {
+            group: kept
+            for group, members in self._groups.items()
+            if (kept := [action for action in members if matches(group, action)])
+        }
+        content = _build_columns(found) if found else Label("No key matches that.", colour="muted")
+        self._area.setWidget(content)
+        content.setAutoFillBackground(False)
+
+
+def _build_columns(groups: dict[str, list[Action]]) -> QWidget:
+    content = QWidget()
+    columns = [QVBoxLayout(), QVBoxLayout()]
+    for title, members in groups.items():
+        column = min(columns, key=QVBoxLayout.count)
+        column.addWidget(Heading(title))
+        for action in members:
+            column.addLayout(_build_row(action))
+        column.addSpacing(14)
+    spread = QHBoxLayout(content)
+    spread.setContentsMargins(0, 8, 8, 0)
+    for column in columns:
+        column.setSpacing(8)
+        column.addStretch()
+        spread.addLayout(column, 1)
+    spread.insertSpacing(1, 32)
+    return content
+
+
+def _title_of(action: Action) -> str:
+    return action.title.partition(":")[0].rstrip("…")
 
 
 def _build_row(action: Action) -> QHBoxLayout:
     row = QHBoxLayout()
     row.setSpacing(4)
-    row.addWidget(Label(action.title.partition(":")[0].rstrip("…")), 1)
+    row.addWidget(Label(_title_of(action)), 1)
     for key in action.keys:
         row.addWidget(Badge(Tag(native_keys(key))))
     return row

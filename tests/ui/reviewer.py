@@ -18,7 +18,8 @@ def no_pauses(monkeypatch):
     ):
         monkeypatch.setattr(module, name, 0)
     monkeypatch.setattr(feed, "_OUTSIDE_CHANGES", 0)
-    for module in (suspicion, page):  # Refitting and counting would only run beside the test.
+    monkeypatch.setattr(queue, "_NEARBY", (0,))  # Cards read ahead would be read again after every change.
+    for module in (feed, suspicion, page):  # Recounting and refitting would only run beside the test.
         monkeypatch.setattr(module, "_PAUSE", 600_000)
 
 

@@ -75,6 +75,8 @@ def test_menus_and_the_key_list_come_from_the_table(window):
     assert window.ran == ["approve"]
     keys = KeyList(window, window.table)
     assert {"A", "R", "Space"} < {badge.tag.text for badge in keys.findChildren(Badge)}
+    keys.search.setText("SPACE")
+    assert {badge.tag.text for badge in keys.findChildren(Badge)} == {"Space"}
 
 
 @pytest.mark.parametrize("query", ["imp", "file memory", "imf", "improt a memory"])

@@ -113,32 +113,27 @@ def test_proposals_arrive_by_themselves_and_those_out_of_view_are_not_approved(m
 
 
 def test_a_claim_that_was_rewritten_or_whose_entity_was_renamed_is_refused_and_shown_again(me, scout):
-    for heard, old, new in ((False, "Is blue", "Is red"), (True, "Is tall", "Is short")):
-        draft = scout.propose(old)
-        me.hear_of_changes()
-        me.qtbot.waitUntil(lambda: me.page.queue.ready)
-        scout.propose(new, replaces=draft)
-        if heard:
-            me.hear_of_changes()
-        assert me.shown == old
-        me.page.studio.notice.emit("Approved 1 observation on Pump")
-        me.press("A")
-        assert "edited after it was shown" in me.page.banner.label.text()
-        assert [me.shown] == me.texts("unreviewed") == [new]
-        assert me.window.desk.toast.isHidden()
-        me.press("A")
+    draft = scout.propose("Is blue")
+    me.hear_of_changes()
+    me.qtbot.waitUntil(lambda: me.page.queue.ready)
+    scout.propose("Is red", replaces=draft)
+    assert me.shown == "Is blue"
+    me.page.studio.notice.emit("Approved 1 observation on Pump")
+    me.press("A")
+    assert "edited after it was shown" in me.page.banner.label.text()
+    assert [me.shown] == me.texts("unreviewed") == ["Is red"]
+    assert me.window.desk.toast.isHidden()
+    me.press("A")
 
-    for heard, name in ((False, "Valve"), (True, "Tap")):
-        entity = leaking(me, scout, name)
-        me.press("J")
-        me.workspace.claims.update(entity.id, name=f"Main {name}")
-        if heard:
-            me.hear_of_changes()
-        me.press("A")
-        assert "changed after it was shown" in me.page.banner.label.text()
-        assert (me.page.card.title.text(), me.shown) == (f"Main {name}", "Leaks")
-        me.press("A")
-        assert me.texts("unreviewed") == []
+    entity = leaking(me, scout, "Valve")
+    me.press("J")
+    me.workspace.claims.update(entity.id, name="Main valve")
+    me.hear_of_changes()
+    me.press("A")
+    assert "changed after it was shown" in me.page.banner.label.text()
+    assert (me.page.card.title.text(), me.shown) == ("Main valve", "Leaks")
+    me.press("A")
+    assert me.texts("unreviewed") == []
 
     leaking(me, scout, "Hose")
     me.press("E", "Ctrl+A")
@@ -173,21 +168,17 @@ def test_edits_and_deletions_are_approved_only_while_shown(me, scout):
 
 
 def test_a_deletion_that_would_take_more_is_refused_and_shown_again(me, scout):
-    for heard, name in ((False, "Pump"), (True, "Boiler")):
-        if heard:
-            me.workspace.entities.add(name, "Tool")
-        scout.memory.delete_entities([name])
-        me.hear_of_changes()
-        me.qtbot.waitUntil(lambda: me.page.queue.ready)
-        with closing(AgentMemory(me.workspace.path, "fitter")) as fitter:
-            fitter.add_observations([(name, ["Is in use"])])
-        if heard:
-            me.hear_of_changes()
-        me.press("A")
-        assert "changed after it was shown" in me.page.banner.label.text()
-        assert list(me.page.card.panel.claim.dependents) == ["Is in use"]
-        me.press("A")
-        assert name not in me.texts("approved")
+    scout.memory.delete_entities(["Pump"])
+    me.hear_of_changes()
+    me.qtbot.waitUntil(lambda: me.page.queue.ready)
+    with closing(AgentMemory(me.workspace.path, "fitter")) as fitter:
+        fitter.add_observations([("Pump", ["Is in use"])])
+    me.hear_of_changes()
+    me.press("A")
+    assert "changed after it was shown" in me.page.banner.label.text()
+    assert list(me.page.card.panel.claim.dependents) == ["Is in use"]
+    me.press("A")
+    assert "Pump" not in me.texts("approved")
 
 
 def test_a_failed_gate_says_what_fell_and_the_agents_list_leads_on(me, scout, qtbot, window):

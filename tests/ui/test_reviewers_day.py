@@ -10,6 +10,7 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 
 from memstudio.core.model.filters import ClaimFilter
+from memstudio.ui.pages.review import feed
 from memstudio.ui.pages.review import page as review_page
 from memstudio.ui.pages.review.batches import spot_check
 from memstudio.ui.pages.review.batches.reason_dialog import ReasonDialog
@@ -52,8 +53,8 @@ class Agent:
 @pytest.fixture
 def morning(workspace, tmp_path, monkeypatch):
     monkeypatch.setattr(spot_check, "SAMPLE", 2)
-    monkeypatch.setattr(review_page, "_PAUSE", 0)
-    monkeypatch.setattr(review_page, "_BETWEEN_COUNTS", 0)
+    monkeypatch.setattr(review_page, "_BETWEEN_COUNTS", 600_000)
+    monkeypatch.setattr(feed, "_PAUSE", 700)
     workspace.import_files(write_memory(tmp_path / "trusted.jsonl", TRUSTED), approve=True)
     workspace.import_files(write_memory(tmp_path / "waiting.jsonl", WAITING))
 
@@ -93,10 +94,11 @@ def test_a_queue_is_cleared_while_two_agents_write(qtbot, workspace, morning, wi
         agent.finish_connecting()
     fitter.note("Pump", "Runs at 60 bar", "Needs a new seal", "Note: needs a new seal.")
     gossip.note("Gate", ORDER, *RUMOURS)
-    until(lambda: tabs() == "Queue 11, Duplicates 2, Contradictions 1, Merge 1, Batches 3")
+    with monkeypatch.context() as at_once:
+        for pause in ("_PAUSE", "_BETWEEN_COUNTS"):
+            at_once.setattr(review_page, pause, 0)
+        until(lambda: tabs() == "Queue 11, Duplicates 2, Contradictions 1, Merge 1, Batches 3")
     assert me.shown == "Crane"
-    monkeypatch.setattr(review_page, "_PAUSE", 60_000)
-    monkeypatch.setattr(review_page, "_BETWEEN_COUNTS", 60_000)
     me.press("Shift+A", "2", "Shift+J")
     assert me.shown == ORDER
     me.press("X", "Down", "Return", "1")

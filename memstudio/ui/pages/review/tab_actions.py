@@ -6,6 +6,11 @@ from memstudio.ui.actions import Action, Actions
 from memstudio.ui.widgets.buttons import Button, Variant
 
 
+def queue_button(window: Actions) -> Button:
+    """The next step from a tab that has nothing to decide."""
+    return Button("Go to the Queue", lambda: window.trigger("review.tab_queue"), key="Alt+1")
+
+
 class TabActions:
     """The page gives them their scope, and adds them to the window's table."""
 

@@ -18,7 +18,7 @@ from memstudio.ui.pages.review.batches.spot_check import SpotCheckPanel
 from memstudio.ui.pages.review.filters import FilterBar
 from memstudio.ui.pages.review.saved_filters import SaveFilterDialog
 from memstudio.ui.pages.review.search import Search
-from memstudio.ui.pages.review.tab_actions import TabActions
+from memstudio.ui.pages.review.tab_actions import TabActions, queue_button
 from memstudio.ui.pages.review.titled_rows import TitledRows
 from memstudio.ui.review_work import count_filters, find_groups
 from memstudio.ui.studio import Studio
@@ -49,7 +49,7 @@ class BatchesView(QWidget):
         self._is_saving = False
         self.ways = FilterChips(_WAYS, "How to group")
         self.list, self.banner = TitledRows("Groups"), Banner()
-        self.empty = EmptyState("stack", "Counting…", _PURPOSE)
+        self.empty = EmptyState("stack", "Counting…", _PURPOSE, queue_button(studio.actions))
         self.check = SpotCheckPanel(studio)
         self._keys = self._make_actions()
         self.check.lay_out(self._keys)

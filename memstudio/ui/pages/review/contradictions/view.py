@@ -15,7 +15,7 @@ from memstudio.ui.pages.review.claim_box import ClaimBox
 from memstudio.ui.pages.review.contradictions.docket import Docket
 from memstudio.ui.pages.review.glance import GlancedPanel
 from memstudio.ui.pages.review.search import Search
-from memstudio.ui.pages.review.tab_actions import TabActions
+from memstudio.ui.pages.review.tab_actions import TabActions, queue_button
 from memstudio.ui.pages.review.titled_rows import TitledRows
 from memstudio.ui.review_work import find_contradictions
 from memstudio.ui.studio import Studio
@@ -42,7 +42,9 @@ class ContradictionsView(QWidget):
         self._studio = studio
         self.docket = Docket()
         self.list, self.banner = TitledRows("Contradictions"), Banner()
-        self.empty = EmptyState("scales", "Looking for contradictions…", _PURPOSE)
+        self.empty = EmptyState(
+            "scales", "Looking for contradictions…", _PURPOSE, queue_button(studio.actions)
+        )
         self.panel = GlancedPanel()
         self.title = ElidingLabel(role="heading")
         self.sides = ClaimBox(studio), ClaimBox(studio)

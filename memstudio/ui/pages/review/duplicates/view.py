@@ -15,6 +15,7 @@ from memstudio.ui.actions import Action
 from memstudio.ui.pages.review.duplicates.cluster_list import ClusterList
 from memstudio.ui.pages.review.duplicates.cluster_panel import ClusterPanel
 from memstudio.ui.pages.review.duplicates.pile import Pile
+from memstudio.ui.pages.review.tab_actions import queue_button
 from memstudio.ui.studio import Studio
 from memstudio.ui.widgets.labels import ElidingLabel
 from memstudio.ui.widgets.notices import Banner, EmptyState
@@ -41,7 +42,7 @@ class DuplicatesView(QWidget):
         self.summary = ElidingLabel(role="small", colour="muted")
         self.banner = Banner()
         self.panel = ClusterPanel(studio, self._press)
-        self.empty = EmptyState("copy", "Looking for duplicates…", _PURPOSE)
+        self.empty = EmptyState("copy", "Looking for duplicates…", _PURPOSE, queue_button(studio.actions))
         self._left = QWidget()
         self._stack = QStackedWidget()
         self._actions = self._make_actions()

@@ -13,6 +13,7 @@ from memstudio.core.model.sentences import counted
 from memstudio.ui.actions import Action
 from memstudio.ui.merge_work import suggest_merges
 from memstudio.ui.pages.review.merging.suggestion_list import SuggestionList
+from memstudio.ui.pages.review.tab_actions import queue_button
 from memstudio.ui.studio import Studio
 from memstudio.ui.widgets.labels import ElidingLabel, Label, WrappingLabel
 from memstudio.ui.widgets.merge_preview import DISMISS_KEY, MERGE_KEY, SWAP_KEY, MergePreview
@@ -39,7 +40,9 @@ class MergeView(QWidget):
         """Since the running search began, which therefore does not know of them."""
         self.banner, self.list = Banner(), SuggestionList()
         self.preview = MergePreview(studio, buttons_first=True)
-        self.empty = EmptyState("git-merge", "Looking for lookalikes…", _PURPOSE)
+        self.empty = EmptyState(
+            "git-merge", "Looking for lookalikes…", _PURPOSE, queue_button(studio.actions)
+        )
         self._count = Label(colour="muted")
         self._title, self.reasons = ElidingLabel(role="heading"), WrappingLabel(colour="muted")
         self.past_note = WrappingLabel(_IN_THE_PAST, colour="muted")
