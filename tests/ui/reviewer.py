@@ -48,7 +48,7 @@ class Reviewer:
         QTest.keyClicks(self.window.focusWidget(), text)
 
     def hear_of_changes(self):
-        self.page.studio.changed.emit(True)
+        self.window.desk._watch.catch_up(self.workspace.status().head.seq)  # sooner than it would poll
         self.qtbot.wait(10)
         self.settle()
 
