@@ -94,7 +94,40 @@ def test_an_empty_workspace_offers_to_create_the_first_entity(qtbot, host, studi
     assert browser.inspected == "<b>Lock</b>"
 
 
-def test_it_lists_entities_and_marks_placeholders(browser):
+def test_entities_are_listed_searched_filtered_and_shown(qtbot, browser, imported):
+    list_entities_and_mark_placeholders(browser)
+    keep_the_names_in_sight_at_the_last_row(browser)
+    type_a_search_without_pressing_the_pages_keys(qtbot, browser, imported)
+    clear_only_the_filters_that_hide_an_entity(qtbot, browser, imported)
+    filter_by_a_chip_that_is_remembered(browser, imported)
+    browser.press(Key.Key_C)
+    hear_that_an_entity_is_retired(browser, imported)
+
+
+def test_a_selection_is_decided_retired_and_sorted(qtbot, browser, imported):
+    copy_an_id_from_the_context_menu(browser, imported)
+    fail_to_approve_what_changed_after_it_was_shown(browser, imported)
+    browser.studio.changed.emit(False)
+    browser.settle()
+    decide_a_selection_but_not_its_placeholders(browser, imported)
+    browser.click("Dredger")
+    retire_a_selection_as_one_event(browser, imported)
+    browser.studio.changed.emit(False)
+    browser.settle()
+    browser.click("Dredger")
+    keep_the_selection_through_sorting_and_changes(qtbot, browser, imported)
+
+
+def test_entities_are_linked_and_added(qtbot, browser, imported):
+    complete_a_target_that_is_already_linked(qtbot, browser, imported)
+    browser.sheet.reject()
+    browser.settle()
+    press_keys_on_a_card(browser, imported)
+    link_two_rows_the_other_way_round(browser, imported)
+    fail_to_take_a_name_that_is_in_use(browser)
+
+
+def list_entities_and_mark_placeholders(browser):
     assert browser.names == ALL
     states = [browser.table.rows.index(row, 2).data() for row in range(2)]
     assert states == ["Unreviewed, AI-suggested", "Placeholder"]
@@ -104,7 +137,7 @@ def test_it_lists_entities_and_marks_placeholders(browser):
     assert browser.inspected == "Pilot App"
 
 
-def test_the_selection_survives_sorting_and_changes_from_elsewhere(qtbot, browser, imported):
+def keep_the_selection_through_sorting_and_changes(qtbot, browser, imported):
     browser.click("Pilot App", Modifier.ControlModifier)
     browser.click_heading(0)
     assert browser.names == ALL[::-1]
@@ -120,7 +153,7 @@ def test_the_selection_survives_sorting_and_changes_from_elsewhere(qtbot, browse
     )
 
 
-def test_typing_filters_and_presses_none_of_the_pages_keys(qtbot, browser, imported):
+def type_a_search_without_pressing_the_pages_keys(qtbot, browser, imported):
     browser.press(Key.Key_Slash)
     browser.type("north pier")
     qtbot.waitUntil(lambda: browser.names == ["Tide Gauge"])
@@ -133,7 +166,7 @@ def test_typing_filters_and_presses_none_of_the_pages_keys(qtbot, browser, impor
     assert browser.names == ALL
 
 
-def test_a_chip_filters_and_is_remembered(browser, imported):
+def filter_by_a_chip_that_is_remembered(browser, imported):
     imported.entities.update("Dredger", labels=["vessel", "leased"])
     browser.page.filters.chips["label"].click()
     browser.settle()
@@ -149,7 +182,7 @@ def test_damaged_remembered_filters_are_ignored(studio):
     assert (where.tier, where.type, where.query) == (None, None, "pier")
 
 
-def test_showing_an_entity_clears_only_filters_that_hide_it(qtbot, browser, imported):
+def clear_only_the_filters_that_hide_an_entity(qtbot, browser, imported):
     browser.page.filters.search.setText("high water")
     qtbot.waitUntil(lambda: browser.names == ["Pilot App"])
     browser.page.show_entity(imported.claims.get("Pilot App").id)
@@ -162,7 +195,7 @@ def test_showing_an_entity_clears_only_filters_that_hide_it(qtbot, browser, impo
     assert browser.page.filters.search.text() == ""
 
 
-def test_showing_a_retired_entity_says_so(browser, imported):
+def hear_that_an_entity_is_retired(browser, imported):
     dredger = imported.claims.get("Dredger").id
     imported.claims.delete(dredger)
     browser.page.show_entity(dredger)
@@ -171,7 +204,7 @@ def test_showing_a_retired_entity_says_so(browser, imported):
     assert browser.names == ALL[1:]
 
 
-def test_deciding_a_selection_passes_over_placeholders(browser, imported):
+def decide_a_selection_but_not_its_placeholders(browser, imported):
     browser.press(Key.Key_A, Modifier.ControlModifier)
     browser.press(Key.Key_A)
     assert set(approvals(imported).values()) == {"approved"}
@@ -185,14 +218,14 @@ def test_deciding_a_selection_passes_over_placeholders(browser, imported):
     assert imported.status().unreviewed == 0
 
 
-def test_an_entity_that_changed_after_it_was_shown_is_not_approved(browser, imported):
+def fail_to_approve_what_changed_after_it_was_shown(browser, imported):
     imported.entities.update("Dredger", summary="Sold")
     browser.press(Key.Key_A)
     assert "edited after it was shown" in browser.page.banner.label.text()
     assert approvals(imported)["Dredger"] == "unreviewed"
 
 
-def test_retiring_a_selection_is_one_event_and_selects_what_takes_its_place(browser, imported):
+def retire_a_selection_as_one_event(browser, imported):
     browser.click("Pilot App", Modifier.ShiftModifier)
     browser.press(Key.Key_Delete)
     assert browser.names == browser.selected == ["Tide Gauge"]
@@ -201,7 +234,7 @@ def test_retiring_a_selection_is_one_event_and_selects_what_takes_its_place(brow
     assert len(approvals(imported)) == 3
 
 
-def test_two_selected_rows_fill_in_a_link_that_can_be_turned_round(browser, imported):
+def link_two_rows_the_other_way_round(browser, imported):
     browser.click("Pilot App")
     browser.click("Dredger", Modifier.ControlModifier)
     browser.press(Key.Key_L)
@@ -212,7 +245,7 @@ def test_two_selected_rows_fill_in_a_link_that_can_be_turned_round(browser, impo
     assert [link.text for link in imported.relations.list(rel="warns")] == ["Dredger → warns → Pilot App"]
 
 
-def test_linking_completes_the_target_and_refuses_a_link_that_exists(qtbot, browser, imported):
+def complete_a_target_that_is_already_linked(qtbot, browser, imported):
     browser.press(Key.Key_L)
     sheet = browser.sheet
     assert {"reads from", "supersedes"} <= {
@@ -231,7 +264,7 @@ def test_linking_completes_the_target_and_refuses_a_link_that_exists(qtbot, brow
     assert "already linked" in sheet.banner.label.text()
 
 
-def test_keys_on_a_card_mean_that_claim_and_not_the_selection(browser, imported):
+def press_keys_on_a_card(browser, imported):
     browser.press(Key.Key_Return)
     browser.press(Key.Key_Delete)
     assert imported.entities.get("Dredger").observations == []
@@ -242,7 +275,7 @@ def test_keys_on_a_card_mean_that_claim_and_not_the_selection(browser, imported)
     assert browser.table.hasFocus()
 
 
-def test_the_context_menu_acts_on_the_selection(browser, imported):
+def copy_an_id_from_the_context_menu(browser, imported):
     browser.table.customContextMenuRequested.emit(QPoint(20, 10))
     menu = browser.page.findChild(QMenu)
     items = {action.text().partition("\t")[0]: action for action in menu.actions()}
@@ -253,7 +286,7 @@ def test_the_context_menu_acts_on_the_selection(browser, imported):
     assert QApplication.clipboard().text() == imported.claims.get("Dredger").id
 
 
-def test_a_new_entity_cannot_take_a_name_that_is_in_use(browser, imported):
+def fail_to_take_a_name_that_is_in_use(browser):
     browser.press(Key.Key_N, Modifier.ControlModifier)
     browser.type("Dredger")
     browser.press(Key.Key_Return)
@@ -263,7 +296,7 @@ def test_a_new_entity_cannot_take_a_name_that_is_in_use(browser, imported):
     assert browser.selected == ["Dredger II"]
 
 
-def test_end_goes_to_the_last_row_and_keeps_the_names_in_sight(browser):
+def keep_the_names_in_sight_at_the_last_row(browser):
     across = browser.table.horizontalScrollBar()
     assert across.maximum() > 0
     browser.press(Key.Key_End)

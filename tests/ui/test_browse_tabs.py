@@ -130,6 +130,7 @@ def test_queries_run_are_saved_and_follow_the_viewer_and_the_moment(imported, wi
     assert (view.box.text(), view.results.table.rows) == ("", [])
     studio.view_as(None)
     qtbot.waitUntil(lambda: bool(view.saved))
+    assert "pier" in view.box.text(), "the curator's query is back"
     press(qtbot, window, "Ctrl+L")
     pick(qtbot, window, "piers")
     press(qtbot, window, "Ctrl+D")

@@ -53,7 +53,21 @@ def words_on_screen(window):
     return " ".join([*texts, *names(window.desk.page("browse"))]).lower()
 
 
-def test_no_trace_of_a_sealed_entity_stays_in_an_outsiders_view(qtbot, window, browse):
+def test_an_agents_view_hides_what_is_sealed_and_takes_no_edit(qtbot, walled, window, browse):
+    see_no_trace_of_a_sealed_entity_as_an_outsider(qtbot, window, browse)
+    press(qtbot, window, "C")
+    fail_to_edit_an_agents_view(qtbot, walled, window, browse)
+
+
+def test_walls_are_worked_with_from_the_other_pages(qtbot, walled, window, browse, tmp_path):
+    send_the_selection_to_the_map_unsaved(qtbot, walled, window, browse)
+    be_asked_only_before_undo_widens_access(qtbot, walled, window)
+    place_an_entity_and_link_it_through_a_wall(qtbot, walled, window)
+    let_go_of_a_deleted_compartments_filter(qtbot, walled, window, browse)
+    import_into_a_compartment_and_export_as_an_agent(qtbot, walled, window, tmp_path)
+
+
+def see_no_trace_of_a_sealed_entity_as_an_outsider(qtbot, window, browse):
     desk, canary = window.desk, browse.inspector.entity
     for chip in ("type", "compartment"):
         click(qtbot, window, browse.filters.chips[chip])
@@ -85,13 +99,16 @@ def test_no_trace_of_a_sealed_entity_stays_in_an_outsiders_view(qtbot, window, b
     assert names(browse) == ["Canary"], "the curator's filters are back"
 
 
-def test_an_agents_view_is_marked_and_cannot_be_edited(qtbot, walled, window, browse):
+def fail_to_edit_an_agents_view(qtbot, walled, window, browse):
     desk, head = window.desk, walled.status().head
     press(qtbot, window, "Ctrl+Shift+A")
     pick(qtbot, window, "insider")
     assert (desk.viewing.button.text(), names(browse)) == ("View as: insider", ["Canary"])
     for key in ("Del", "R", "E", "N", "Ctrl+N", "Ctrl+Z", "Return", "Del", "Return"):
         press(qtbot, window, key)
+    for tab in ("Alt+3", "Alt+4", "Alt+1"):
+        press(qtbot, window, tab)
+        assert not desk.studio.actions.trigger("edit.undo")
     assert walled.status().head == head
     assert not QApplication.activeModalWidget()
     assert not browse.inspector.view.note.isVisible()
@@ -102,7 +119,7 @@ def test_an_agents_view_is_marked_and_cannot_be_edited(qtbot, walled, window, br
     assert desk.viewing.isHidden()
 
 
-def test_the_selection_goes_to_the_map_unsaved(qtbot, walled, window, browse):
+def send_the_selection_to_the_map_unsaved(qtbot, walled, window, browse):
     studio, requests, head = window.desk.studio, [], walled.status().head
     studio.map_requested.disconnect()
     studio.map_requested.connect(requests.append)
@@ -128,17 +145,17 @@ def test_the_selection_goes_to_the_map_unsaved(qtbot, walled, window, browse):
     ]
 
 
-def test_a_filter_by_a_deleted_compartment_lets_go(qtbot, walled, window, browse):
+def let_go_of_a_deleted_compartments_filter(qtbot, walled, window, browse):
     click(qtbot, window, browse.filters.chips["compartment"])
     pick(qtbot, window, "Quay")
-    assert names(browse) == ["Pier"]
+    assert names(browse) == ["Perch", "Pier"]
     walled.compartments.delete("Quay", force=True)
     browse.refresh(False)
     settle(qtbot, window)
-    assert (len(names(browse)), browse.filters.chips["compartment"].value) == (3, None)
+    assert (len(names(browse)), browse.filters.chips["compartment"].value) == (4, None)
 
 
-def test_a_new_entity_is_placed_and_linked_through_a_wall(qtbot, walled, window, browse):
+def place_an_entity_and_link_it_through_a_wall(qtbot, walled, window):
     walled.compartments.activate("Quay")
     press(qtbot, window, "Ctrl+N")
     sheet = shown(window, NewEntity)
@@ -160,7 +177,7 @@ def test_a_new_entity_is_placed_and_linked_through_a_wall(qtbot, walled, window,
     assert len(walled.relations.list(rel="faces")) == 1
 
 
-def test_undo_asks_only_before_it_widens_access(qtbot, walled, window):
+def be_asked_only_before_undo_widens_access(qtbot, walled, window):
     def harbour():
         return walled.entities.get("Harbour").entity.permeability
 
@@ -177,7 +194,7 @@ def test_undo_asks_only_before_it_widens_access(qtbot, walled, window):
     assert harbour() == "closed"
 
 
-def test_import_into_a_compartment_and_export_as_an_agent(qtbot, walled, window, tmp_path):
+def import_into_a_compartment_and_export_as_an_agent(qtbot, walled, window, tmp_path):
     drop(qtbot, window, write_memory(tmp_path / "more.jsonl", {"Feather": ["Is yellow"]}))
     dialog = shown(window, ImportPreview)
     dialog.compartment.setCurrentIndex(dialog.compartment.findData("Canary cage"))

@@ -51,8 +51,9 @@ def test_the_inspector_shows_and_edits_gravity_traits_and_who_knows(qtbot, host,
     view = inspector.view
     assert view.gravity.figure.text() == "0.25" and view.gravity.faded.isVisible()
     assert "Never reinforced" in view.gravity.course.text()
-    view.reinforce.click()
-    settle()
+    with qtbot.assertNotEmitted(studio.saved):  # whose Undo would take back the change before
+        view.reinforce.click()
+        settle()
     assert view.gravity.figure.text() == "1.00" and "Fades on" in view.gravity.course.text()
 
     aged.ledger.add("We owe a refund", "promise", entity="Dredger", triggers=["refund"])

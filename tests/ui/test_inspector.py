@@ -50,7 +50,21 @@ def test_every_field_of_the_model_can_be_edited(kind):
     assert editable >= {*BODIES[kind].model_fields, "visibility", "expires_utc"}
 
 
-def test_an_entitys_fields_are_saved_and_shown(inspect, save, imported):
+def test_an_entity_is_edited(qtbot, inspect, save, studio, imported):
+    see_faults_beside_their_fields(inspect, save)
+    keep_both_what_was_typed_and_an_edit_from_elsewhere(qtbot, inspect, save, studio, imported)
+    save_untouched_awkward_text_as_it_is(inspect, save, imported)
+    save_and_show_an_entitys_fields(inspect, save, imported)
+
+
+def test_an_entitys_claims_are_edited_and_paged(qtbot, inspect, save, settle, imported, tmp_path):
+    edit_and_decide_an_incoming_relation(qtbot, inspect, save, settle, imported)
+    add_an_observation_whose_draft_waits(qtbot, inspect, settle)
+    describe_a_placeholder(inspect, save, imported)
+    page_through_a_hubs_relations(tmp_path, inspect, settle, imported)
+
+
+def save_and_show_an_entitys_fields(inspect, save, imported):
     view = inspect("Dredger")
     view.buttons["edit"].click()
     save(
@@ -78,15 +92,16 @@ def test_an_entitys_fields_are_saved_and_shown(inspect, save, imported):
     assert view.details.facts["Tier"] == "T3  ·  trust 0.66"
 
 
-def test_saving_untouched_awkward_text_changes_nothing(inspect, save, imported):
+def save_untouched_awkward_text_as_it_is(inspect, save, imported):
     imported.entities.update("Dredger", summary=" a\r\nb\u00a0\u2029c ", labels=[" x", 'y",z'], type="a\nb ")
     before = imported.status().head
+    inspect("Pilot App")  # so that Dredger is read again
     inspect("Dredger").buttons["edit"].click()
     save({})
     assert imported.status().head == before
 
 
-def test_faults_appear_beside_their_fields_and_keep_what_was_typed(inspect, save):
+def see_faults_beside_their_fields(inspect, save):
     inspect("Dredger").buttons["edit"].click()
     editor = save({"trust": "nan", "extra": "{oops", "source.line": "x", "expires_utc": "soon"})
     assert editor.inputs["trust"].remark.text() == "Give a number from 0 to 1."
@@ -95,11 +110,10 @@ def test_faults_appear_beside_their_fields_and_keep_what_was_typed(inspect, save
     save({"trust": "0.5", "extra": "", "source.line": "", "expires_utc": "", "name": "Pilot App"})
     assert "Another entity is named" in editor.banner.label.text()
     assert editor.inputs["trust"].text() == "0.5"
+    editor.reject()
 
 
-def test_an_edit_from_elsewhere_keeps_what_was_typed_and_is_not_overwritten(
-    qtbot, inspect, save, studio, imported
-):
+def keep_both_what_was_typed_and_an_edit_from_elsewhere(qtbot, inspect, save, studio, imported):
     view = inspect("Dredger")
     view.buttons["edit"].click()
     imported.entities.update("Dredger", summary="Sold in May")
@@ -113,7 +127,7 @@ def test_an_edit_from_elsewhere_keeps_what_was_typed_and_is_not_overwritten(
     assert (entity.summary, entity.labels) == ("Sold in May", ["vessel"])
 
 
-def test_an_incoming_relation_is_edited_and_decided_on_its_card(qtbot, inspect, save, settle, imported):
+def edit_and_decide_an_incoming_relation(qtbot, inspect, save, settle, imported):
     card = inspect("Tide Gauge").relations.cards[0]
     assert card.other.text() == "Pilot App"
     qtbot.keyClick(card, Qt.Key.Key_E)
@@ -125,7 +139,7 @@ def test_an_incoming_relation_is_edited_and_decided_on_its_card(qtbot, inspect, 
     assert [badge.tag.text for badge in card.badges if badge.isVisible()] == ["Approved"]
 
 
-def test_an_observation_is_added_in_place_and_a_draft_waits_with_its_entity(qtbot, inspect, settle):
+def add_an_observation_whose_draft_waits(qtbot, inspect, settle):
     view = inspect("Dredger")
     qtbot.keyClicks(view.note, "Leased until June")
     assert inspect("Pilot App").note.text() == ""
@@ -138,7 +152,7 @@ def test_an_observation_is_added_in_place_and_a_draft_waits_with_its_entity(qtbo
     assert view.note.text() == ""
 
 
-def test_describing_a_placeholder_makes_it_an_entity(inspect, save, imported):
+def describe_a_placeholder(inspect, save, imported):
     view = inspect("Harbour Office")
     assert [button.text() for button in view.buttons.values() if button.isVisible()] == ["Describe it"]
     view.buttons["edit"].click()
@@ -147,7 +161,7 @@ def test_describing_a_placeholder_makes_it_an_entity(inspect, save, imported):
     assert not view.remark.isVisible()
 
 
-def test_a_hub_shows_its_first_relations_and_more_on_request(tmp_path, inspect, settle, imported):
+def page_through_a_hubs_relations(tmp_path, inspect, settle, imported):
     berths = [f"Berth {number}" for number in range(40)]
     hub = write_memory(tmp_path / "hub.jsonl", {"Quay": []}, [("Quay", "owns", berth) for berth in berths])
     imported.import_files(hub)
@@ -171,13 +185,11 @@ def test_the_compact_inspector_shows_a_dossier_without_reading(qtbot, studio, ta
     assert inspector.view.history.lines[0][0].startswith("Approved 1 observation")
 
 
-def test_an_extra_field_that_repeats_the_time_is_left_out(imported):
+def test_phrases_leave_out_a_repeated_time_and_say_which_way_data_flows(imported):
     note = imported.entities.get("Dredger").observations[0]
     extra = {"createdAt": note.provenance.created_utc.isoformat(), "due": "2001-02-03T04:05:06Z"}
     assert particulars(note.model_copy(update={"extra": extra})) == "due: 2001-02-03T04:05:06Z"
 
-
-def test_a_one_way_relation_says_which_way(imported):
     imported.flow.set_permeability(["Dredger"], "osmotic_inward", to="Tide Gauge")
     tag = brief_tags(imported.entities.get("Dredger").relations[0])[-1]
     assert tag.text == "Flows back only"

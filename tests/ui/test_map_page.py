@@ -5,7 +5,6 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog, QMenu
 
 from memstudio.core.workspace.lookups import Lookups
-from memstudio.ui.inspector import ReasonSheet
 from memstudio.ui.studio import MapRequest
 from memstudio.ui.widgets.impact import ExposureQuestion
 from tests.ui.driving import click, press, settle, shown, type_into
@@ -86,45 +85,47 @@ def user(qtbot, window):
     return Driver(qtbot, window)
 
 
-def test_lasso_a_compartment_close_it_apply_and_undo(approved, user):
-    user.press("L")
-    centre = user.point("Tide Gauge")
-    user.drag(*(centre + QPoint(x, y) for x, y in [(-18, -18), (18, -18), (18, 18), (-18, 18)]))
-    assert user.state.nodes.tolist() == [user.node("Tide Gauge")]
-    user.press("G")
-    user.enter("Vault")
-    assert (user.titles(), user.blocked()) == ([["Vault", "Open", "unsaved"]], 0)
-    user.click(user.panel.wall.cards.cards["osmotic_inward"])
-    assert user.blocked() == 2
-    assert [tally.count for tally in user.panel.wall.traffic] == [2, 0, 0]
-    user.press("4")
-    assert user.blocked() == 4
-    assert "Data stops flowing along 2 connections" in user.impact()
-    user.press("Ctrl+Z")
-    assert user.blocked() == 2
-    assert approved.compartments.list() == []
-
-    user.click(user.panel.apply_button)
-    user.until(lambda: user.titles() == [["Vault", "Takes in only"]])
-    assert [(c.name, c.permeability, c.members) for c in approved.compartments.list()] == [
-        ("Vault", "osmotic_inward", 1)
-    ]
-    assert not user.panel.footer.isVisible()
-    user.press("Ctrl+Z")
-    shown(user.window, ExposureQuestion).accept()
-    user.until(lambda: not user.titles())
-    assert (approved.compartments.list(), user.blocked()) == ([], 0)
+def test_an_empty_map_fills_and_its_pairs_are_checked_and_linked(qtbot, workspace, window, memory_file):
+    press(qtbot, window, "Ctrl+3")
+    qtbot.waitUntil(window.desk.page("map").empty.isVisible, timeout=20_000)
+    workspace.import_files(memory_file, approve=True)
+    user = Driver(qtbot, window)
+    see_the_layer_that_blocks_a_pair(user)
+    user.press("D")
+    suggest_a_co_access_link(user)
 
 
-def test_widening_asks_first_and_deleting_says_what_is_held(sealed, user):
-    user.press("]", "Del")
-    assert "Vault is deleted. It holds 1 entity, left without this wall" in user.impact()
+def test_a_wall_is_drafted_saved_and_deleted(sealed, user):
+    for name, error in (("vault", "exists"), ("", "name")):
+        user.press("G")
+        user.enter(name)
+        label = user.panel.overview.new_name.error
+        assert label.isVisible() and error in label.text()
+        assert not user.state.draft.steps
+        user.page.setFocus()
+    save_an_agent_the_active_compartment_and_a_rename_as_one_event(sealed, user)
+    user.page.setFocus()
+    delete_the_wall_after_a_question(sealed, user)
+
+
+def test_a_draft_comes_from_browse_and_outlasts_changes_and_reopening(sealed, user):
+    draft_a_request_from_browse(user)
+    user.press("D", "Esc")
+    keep_a_draft_and_a_pin_through_reopening(sealed, user)
+    user.press("D")
+    user.until(lambda: user.page.canvas.settled)
+    keep_view_selection_and_draft_through_a_change_from_elsewhere(sealed, user)
+
+
+def delete_the_wall_after_a_question(sealed, user):
+    user.press("Esc", "]", "Del")
+    assert "Safe is deleted. It holds 1 entity and 1 agent, left without this wall" in user.impact()
     assert user.panel.leak_change.text() == "Leaks fall: 2 → 0"
     user.press("Ctrl+Return")
     shown(user.window, ExposureQuestion).reject()
     assert len(sealed.compartments.list()) == 1
     user.press("D")
-    assert user.titles() == [["Vault", "Closed"]]
+    assert user.titles() == [["Safe", "Closed"]]
     user.press("Ctrl+Z", "Ctrl+Return")
     shown(user.window, ExposureQuestion).accept()
     user.until(lambda: not user.state.saving)
@@ -132,17 +133,7 @@ def test_widening_asks_first_and_deleting_says_what_is_held(sealed, user):
     user.until(lambda: user.window.desk.status_line.label.text().endswith("all changes saved"))
 
 
-@pytest.mark.parametrize(("name", "error"), [("vault", "exists"), ("", "name")])
-def test_a_bad_name_gets_an_error_beside_it(sealed, user, name, error):
-    user.press("G")
-    user.enter(name)
-    label = user.panel.overview.new_name.error
-    assert label.isVisible()
-    assert error in label.text()
-    assert not user.state.draft.steps
-
-
-def test_a_change_from_elsewhere_keeps_the_view_the_selection_and_the_draft(sealed, user):
+def keep_view_selection_and_draft_through_a_change_from_elsewhere(sealed, user):
     user.pick("Dredger")
     user.press("4")
     before = user.point("Dredger")
@@ -155,7 +146,7 @@ def test_a_change_from_elsewhere_keeps_the_view_the_selection_and_the_draft(seal
     assert len(user.titles()) == 2
 
 
-def test_a_draft_and_a_pin_outlast_leaving_the_workspace(sealed, user):
+def keep_a_draft_and_a_pin_through_reopening(sealed, user):
     start = user.point("Dredger")
     user.drag(start, start + QPoint(20, 0), start + QPoint(40, 30))
     place = user.state.places.positions[user.node("Dredger")].tolist()
@@ -173,7 +164,7 @@ def test_a_draft_and_a_pin_outlast_leaving_the_workspace(sealed, user):
     assert not Lookups(sealed).map.chart().pinned.any()
 
 
-def test_a_pair_shows_the_layer_that_blocks_and_sets_its_connection(approved, user):
+def see_the_layer_that_blocks_a_pair(user):
     user.pick("Tide Gauge", "Dredger")
     pair = user.panel.pair
     user.click(pair.cards.cards["osmotic_outward"])
@@ -190,7 +181,7 @@ def test_a_pair_shows_the_layer_that_blocks_and_sets_its_connection(approved, us
     assert user.blocked() == 2
 
 
-def test_trace_focus_find_and_the_matrix(sealed, user):
+def trace_focus_find_and_read_the_matrix(user):
     user.press("/")
     user.enter("pilot")
     user.press("F")
@@ -213,20 +204,7 @@ def test_trace_focus_find_and_the_matrix(sealed, user):
     assert len(legends) == 4
 
 
-def test_a_leak_jumps_to_its_nodes_and_quarantine_mends_it(sealed, user):
-    user.press("K")
-    leaks = user.page.leak_list
-    user.until(lambda: len(leaks.rows) == 2)
-    leaks.table.view.selectRow(0)
-    assert user.node("Tide Gauge") in user.state.nodes
-    assert user.panel.pair.verdict.text() == "Stopped by Vault"
-    user.press("X")
-    QTest.keyClick(shown(user.window, ReasonSheet).focusWidget(), Qt.Key.Key_Return)
-    user.until(lambda: len(leaks.rows) == 1)
-    assert user.page.tools.chips["leaks"].text() == "Leaks 1"
-
-
-def test_an_agents_view_is_read_only_and_saves_no_layout(sealed, qtbot, window):
+def test_an_agents_view_is_read_only_and_the_curators_is_explored(sealed, qtbot, window, tmp_path):
     window.desk.studio.view_as("agent:scout")
     user = Driver(qtbot, window)
     assert "Tide Gauge" not in user.state.outlook.network.names.to_pylist()
@@ -239,11 +217,13 @@ def test_an_agents_view_is_read_only_and_saves_no_layout(sealed, qtbot, window):
     user.studio.view_as(None)
     user.until(lambda: user.page.canvas.scene.count == 4)
     assert np.isfinite(Lookups(sealed).map.chart().positions).all()
+    trace_focus_find_and_read_the_matrix(user)
+    save_a_picture(user, tmp_path)
+    see_no_sealed_name_linger_as_an_agents_view_is_drawn(user)
 
 
-def test_no_sealed_name_lingers_while_an_agents_view_is_drawn(sealed, user):
+def see_no_sealed_name_linger_as_an_agents_view_is_drawn(user):
     page, canvas = user.page, user.page.canvas
-    user.press("M")
     user.until(lambda: canvas.settled and "Vault" in page.matrix.model.matrix.names)
     on_arrival = []
     user.state.loaded.connect(lambda: on_arrival.append((canvas.frame, page.matrix.model.matrix.names)))
@@ -253,23 +233,7 @@ def test_no_sealed_name_lingers_while_an_agents_view_is_drawn(sealed, user):
     assert "Tide Gauge" not in [caption.text for caption in canvas.frame.captions]
 
 
-def test_an_agent_is_assigned_from_its_compartment(sealed, user):
-    def choose(title):
-        user.press("]", "I")
-        menu = shown(user.window, QMenu)
-        item = next(item for item in menu.actions() if item.text().startswith(title))
-        menu.close()
-        item.trigger()
-        settle(user.qtbot, user.window)
-
-    choose("Add an agent")
-    user.enter("scout")
-    choose("scout")
-    assert "Agents inside: scout" in user.panel.wall.summary.original
-    assert any(line.startswith("scout gains 1 entity") for line in user.impact())
-
-
-def test_a_request_from_browse_becomes_a_draft_and_a_hidden_map_rests(sealed, user):
+def draft_a_request_from_browse(user):
     key = user.key("Dredger")
     user.press("Ctrl+2")
     assert not user.page.canvas.animating
@@ -278,7 +242,7 @@ def test_a_request_from_browse_becomes_a_draft_and_a_hidden_map_rests(sealed, us
     assert len(user.page.canvas.scene.walls[0].members) == 2
 
 
-def test_the_map_is_saved_as_a_picture(sealed, user, tmp_path):
+def save_a_picture(user, tmp_path):
     user.press("Ctrl+Shift+S")
     dialog = shown(user.window, QFileDialog)
     dialog.fileSelected.emit(str(tmp_path / "map.svg"))
@@ -287,12 +251,7 @@ def test_the_map_is_saved_as_a_picture(sealed, user, tmp_path):
     assert "Vault" in (tmp_path / "map.svg").read_text()
 
 
-def test_an_empty_workspace_says_what_the_map_is_for(qtbot, window):
-    press(qtbot, window, "Ctrl+3")
-    qtbot.waitUntil(window.desk.page("map").empty.isVisible, timeout=20_000)
-
-
-def test_agents_the_active_compartment_and_a_rename_are_one_event(sealed, user):
+def save_an_agent_the_active_compartment_and_a_rename_as_one_event(sealed, user):
     before = sealed.status().head.seq
     overview = user.panel.overview
     overview.new_agent.setFocus()
@@ -319,7 +278,7 @@ def test_agents_the_active_compartment_and_a_rename_are_one_event(sealed, user):
     assert sealed.status().head.seq == before + 1
 
 
-def test_selected_nodes_get_a_co_access_link(approved, user):
+def suggest_a_co_access_link(user):
     user.pick("Dredger", "Pilot App")
     user.press("O")
     user.until(lambda: "co_accessed_with" in user.state.outlook.network.verbs.words)

@@ -22,7 +22,10 @@ def test_paths_are_listed_and_drawn_and_follow_the_draft_the_past_and_the_viewer
     def expect(*routes):
         user.until(lambda: drawn() == list(routes) and len(pane.cards) == len(routes) and canvas.settled)
 
-    user.pick("A", "D")
+    for name, key in (("A", "Return"), ("D", "Shift+Return")):
+        user.press("/")
+        user.page.tools.finder.setText(name)
+        user.press(key)
     user.press("J")
     expect("ABD", "ACED")
     assert "score 0.494: A [← feeds] C [feeds →] E" in pane.cards[1].accessibleName()

@@ -118,7 +118,7 @@ class ReasonSheet(Sheet):
         self._quarantine = quarantine
         self.save_button.set_key("Enter")
         self.reason = LineInput("Reason", "Optional")
-        self.reason.set_hint(lambda _: "Quarantined claims are kept, but left out of exports.")
+        self.reason.set_hint(lambda _: "Quarantined claims are kept, but hidden from agents and exports.")
         self.form.addWidget(self.reason)
         self.reason.setFocus()
 

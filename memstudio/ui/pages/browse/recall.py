@@ -1,13 +1,16 @@
 """The Recall tab: the very text that an agent would be given for a context."""
 
+import re
 from dataclasses import dataclass
 from functools import partial
 
+from PySide6.QtCore import QEvent
+from PySide6.QtGui import QSyntaxHighlighter
 from PySide6.QtWidgets import QHBoxLayout, QPlainTextEdit, QProgressBar, QSpinBox, QStackedWidget, QWidget
 
 from memstudio.core.model.actors import short_name
 from memstudio.core.model.progress import Progress
-from memstudio.core.model.recall import DEFAULT_BUDGET, Recalled, Recollection
+from memstudio.core.model.recall import DEFAULT_BUDGET, HASH_SHOWN, Recalled, Recollection
 from memstudio.core.workspace import Workspace
 from memstudio.core.workspace.lookups import most_tokens_for_agents
 from memstudio.ui import theme
@@ -26,6 +29,7 @@ from memstudio.ui.wording import dotted, number
 
 _LARGEST_BUDGET = 1_000_000
 _KINDS = {"ledger": "Ledger", "entity": "Memory", "observation": "Detail"}
+_CITATION = re.compile(rf" \[\S+ [0-9a-f]{{{HASH_SHOWN}}}\]$", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,15 @@ def read_preview(
     return Preview(recall(budget=allowed), recall(budget=_LARGEST_BUDGET), allowed < budget)
 
 
+class _PaleCitations(QSyntaxHighlighter):
+    """Ids and hashes are half of the text, and would drown the words."""
+
+    def highlightBlock(self, text: str) -> None:
+        if citation := _CITATION.search(text):
+            length = len(citation[0])  # from the end, since Qt counts an emoji as two
+            self.setFormat(self.currentBlock().length() - 1 - length, length, theme.colour("muted"))
+
+
 class RecallView(Tab):
     id, menu = "browse.recall", "Recall"
 
@@ -68,6 +81,7 @@ class RecallView(Tab):
         self.text.setAccessibleName("The recalled text")
         self.text.setFont(theme.font("mono"))
         self.text.setPlaceholderText("Nothing is recalled for this context within this budget.")
+        self._citations = _PaleCitations(self.text.document())
         self.shortfall = WrappingLabel("", "small", "muted")
         self.left_out = TextTable("What did not fit", {"Kind": 76, "Entity": 120, "Text": 0})
         self.add_action("context", "Go to the context", self.context.setFocus, "Ctrl+F /")
@@ -82,6 +96,10 @@ class RecallView(Tab):
         self.budget.valueChanged.connect(self._follow_typing)
         self._asking.waiting.connect(lambda: self.reader.setText("Waiting for the search index to be built…"))
         self.forget()
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.PaletteChange and self.preview:
+            self._citations.rehighlight()
 
     def is_busy(self) -> bool:
         return self._asking.is_busy

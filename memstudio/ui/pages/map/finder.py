@@ -2,7 +2,8 @@
 
 from functools import partial
 
-from PySide6.QtCore import QModelIndex, QStringListModel, Signal
+from PySide6.QtCore import QModelIndex, QStringListModel, Qt, Signal
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QCompleter, QLineEdit
 
 from memstudio.core.model.screens import EntityRow
@@ -15,16 +16,18 @@ _MATCHES = 8
 
 
 class Finder(QLineEdit):
-    found = Signal(object)
-    """An entity's key."""
+    found = Signal(object, bool)
+    """An entity's key, and whether it joins the selection."""
 
     def __init__(self, studio: Studio) -> None:
         super().__init__(placeholderText="Find a node  /")
         self.setAccessibleName("Find a node")
+        self.setToolTip("Enter selects the node. Shift+Enter adds it to the selection.")
         self.setFixedWidth(124)
         self.setStyleSheet("padding: 2px 9px; border-radius: 12px;")
         self._studio = studio
         self._rows: list[EntityRow] = []
+        self._joins = False
         self._names = QStringListModel(self)
         self._completer = QCompleter(self._names, self)
         self._completer.setCompletionMode(QCompleter.CompletionMode.UnfilteredPopupCompletion)
@@ -32,6 +35,11 @@ class Finder(QLineEdit):
         self._completer.activated[QModelIndex].connect(self._choose_row)  # type: ignore[index]
         self.textEdited.connect(lambda: self._search(take_first=False))
         self.returnPressed.connect(partial(self._search, take_first=True))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        is_enter = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+        self._joins = is_enter and Qt.KeyboardModifier.ShiftModifier in event.modifiers()
+        super().keyPressEvent(event)
 
     def _search(self, take_first: bool) -> None:
         popup = self._completer.popup()
@@ -59,4 +67,4 @@ class Finder(QLineEdit):
             key = self._rows[index.row()].key
             self.clear()
             self._search(take_first=False)
-            self.found.emit(key)
+            self.found.emit(key, self._joins)

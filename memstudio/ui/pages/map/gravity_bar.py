@@ -49,7 +49,7 @@ class GravityBar(QWidget):
         self.slider.setVisible(fading.is_on)
         with QSignalBlocker(self.slider):
             self.slider.setValue(fading.months)
-        self.outcome.setText(_describe(fading) if fading.is_on else "")
+        self.outcome.setText(_describe(fading) if fading.is_on else native_keys(GRAVITY_KEY))
         self.slider.setAccessibleDescription(self.outcome.text())
 
 

@@ -34,6 +34,10 @@ class Row:
     ends: Keys
     """What is sealed, then the holder."""
 
+    @property
+    def identity(self) -> tuple[str, str]:
+        return self.leak.claim, self.leak.sealed
+
 
 class LeakList(QWidget):
     chosen = Signal(object)
@@ -96,13 +100,16 @@ class LeakList(QWidget):
         self._studio.tasks.read(self, read, self._show, channel="rows")
 
     def _show(self, rows: list[Row]) -> None:
-        held, self.rows = self.current, rows
+        """If the chosen leak has been mended, the one that takes its place is chosen."""
+        held = self.current
+        place = self.rows.index(held) if held else 0
+        self.rows = rows
         self.table.set_rows([[row.leak.entity, row.leak.text, row.leak.reason] for row in rows])
-        self._listing = True
-        for place, row in enumerate(rows):
-            if held and (row.leak.claim, row.leak.sealed) == (held.leak.claim, held.leak.sealed):
-                self.table.view.selectRow(place)
-        self._listing = False
+        if held and rows:
+            same = [at for at, row in enumerate(rows) if row.identity == held.identity]
+            self._listing = bool(same)
+            self.table.view.selectRow(same[0] if same else min(place, len(rows) - 1))
+            self._listing = False
         self._enable_buttons()
 
     def _jump(self) -> None:

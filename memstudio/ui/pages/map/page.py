@@ -344,8 +344,9 @@ class MapPage(Page):
         if routes := self.lens.routes:
             self._reveal(np.concatenate(routes))
 
-    def _show_found(self, key: int) -> None:
-        self.show_entities(np.array([key]))
+    def _show_found(self, key: int, joins: bool) -> None:
+        others = self.state.places.keys[self.state.nodes].tolist() if joins else []
+        self.show_entities(np.array([*dict.fromkeys([*others, key])]))
         self.setFocus()
 
     def _serve_request(self) -> None:

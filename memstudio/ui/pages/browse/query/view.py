@@ -33,6 +33,7 @@ class QueryView(Tab):
         super().__init__(studio)
         self.saved: dict[str, dict[str, Any]] = {}
         self._running = self._name = ""
+        self._curators = ("", "", "") if studio.agent else None
         self._asking = Asking(studio, self)
         self.box = ParagraphInput("Query, as JSON", EXAMPLES[0].json, "mono", lines=3)
         self.state = ElidingLabel("", "small", "muted")
@@ -59,10 +60,13 @@ class QueryView(Tab):
             self._ask()
 
     def forget(self) -> None:
+        """The curator's query is set aside until the curator is back."""
         self._asking.drop()
         self.studio.tasks.drop(self, "saved")
-        self._running = self._name = ""
-        self.box.set_text("")
+        kept = self._curators or (self.box.text(), self._running, self._name)
+        self._curators = kept if self.studio.agent else None
+        text, self._running, self._name = ("", "", "") if self.studio.agent else kept
+        self.box.set_text(text)
         self.saved_list.hide()
         self._keep_saved({})
         self._show(None)
@@ -76,7 +80,7 @@ class QueryView(Tab):
             return bool(self.box.text().strip())
 
         can_edit = self.studio.can_edit
-        self.add_action("run", "Run the query", self.run, "Ctrl+Return Ctrl+Enter", has_text)
+        self.add_action("run", "Run the query", self.run, "Ctrl+Enter Ctrl+Return", has_text)
         self.add_action("examples", "Examples…", self._offer_examples, "Ctrl+E")
         self.add_action("saved", "Saved queries…", self._offer_saved, "Ctrl+L", lambda: bool(self.saved))
         self.add_action("save", "Save the query…", self._save, "Ctrl+S", lambda: can_edit() and has_text())
