@@ -102,7 +102,14 @@ def test_search_falls_back_then_ranks_pages_and_works_with_the_filters(
     assert table.current_row().name == "Pilot App"
 
 
-def test_queries_run_are_saved_and_follow_the_viewer_and_the_moment(imported, window, qtbot):
+def test_the_query_ledger_and_recall_tabs(imported, qtbot, request):
+    imported.entities.update("Dredger", observations=["We promised to return it by May"])
+    window = request.getfixturevalue("window")
+    run_and_save_queries_that_follow_the_viewer_and_the_moment(qtbot, window)
+    edit_and_try_the_ledger_and_preview_recall(qtbot, window)
+
+
+def run_and_save_queries_that_follow_the_viewer_and_the_moment(qtbot, window):
     page = open_browse(qtbot, window, "Alt+2")
     view, studio = page.views["query"], window.desk.studio
     press(qtbot, window, "Ctrl+E")
@@ -145,9 +152,7 @@ def test_queries_run_are_saved_and_follow_the_viewer_and_the_moment(imported, wi
     )
 
 
-def test_the_ledger_is_edited_and_tried_and_recall_only_previews(imported, qtbot, request):
-    imported.entities.update("Dredger", observations=["We promised to return it by May"])
-    window = request.getfixturevalue("window")
+def edit_and_try_the_ledger_and_preview_recall(qtbot, window):
     page = open_browse(qtbot, window, "Alt+3")
     view, studio = page.views["ledger"], window.desk.studio
     press(qtbot, window, "1")

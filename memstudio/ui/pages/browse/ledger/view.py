@@ -126,7 +126,7 @@ class LedgerView(Tab):
         listed.body.addWidget(self._views)
         heading = QHBoxLayout()
         heading.setContentsMargins(10, 0, 0, 0)
-        heading.addWidget(Heading("Worth pinning? Press its number"), 1)
+        heading.addWidget(Heading("Worth pinning?"), 1)
         heading.addWidget(self.button("pin", "Pin the chosen one", "quiet"))
         self._suggesting.body.addLayout(heading)
         self._suggesting.body.addWidget(self.suggested, 1)
