@@ -13,9 +13,9 @@ from memstudio.ui.actions import Action
 from memstudio.ui.pages.page import Page
 from memstudio.ui.pages.review.queue_view import QueueView
 from memstudio.ui.pages.review.search import Search
-from memstudio.ui.pages.review.tab_bar import TabBar
 from memstudio.ui.review_work import count_tabs
 from memstudio.ui.studio import Studio
+from memstudio.ui.widgets.tab_bar import TabBar
 
 if TYPE_CHECKING:
     from memstudio.ui.pages.review.batches import BatchesView
@@ -46,7 +46,7 @@ class ReviewPage(Page):
     def __init__(self, studio: Studio) -> None:
         super().__init__(studio)
         self.tab = "queue"
-        self.tab_bar = TabBar(_TABS)
+        self.tab_bar = TabBar(_TABS, "Ways to review")
         self.queue_view = view = QueueView(studio)
         self.feed, self.queue, self.filters = view.feed, view.queue, view.filters
         self.cards, self.card = view.cards, view.card

@@ -1,7 +1,7 @@
 """What the Review page says about claims."""
 
 from collections.abc import Iterable
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
 from memstudio.core.model.actors import short_name
 from memstudio.core.model.flags import FLAGS
@@ -10,6 +10,8 @@ from memstudio.core.model.screens import QueueRow
 from memstudio.core.model.sentences import counted
 from memstudio.core.model.texts import quoted
 from memstudio.core.model.vocabulary import Approval
+from memstudio.ui import clock
+from memstudio.ui.inspector.phrases import ledger_tags
 from memstudio.ui.pages.review.sheet import Decision, Sheet, ends_of, is_stale
 from memstudio.ui.widgets.badges import AI_SUGGESTED, APPROVAL_TAGS, Tag
 from memstudio.ui.widgets.evidence import CITATION_TAGS
@@ -34,7 +36,7 @@ def warning_tags(flags: Iterable[str], ai_suggested: bool) -> list[Tag]:
 
 def expiry_tags(lapses: datetime | None) -> list[Tag]:
     """A badge only when the end is near, or past."""
-    if lapses is None or lapses - datetime.now(UTC) > _SOON:
+    if lapses is None or lapses - clock.now() > _SOON:
         return []
     return [Tag(expiry(lapses), "warning", f"A draft waits for review until {exact_time(lapses)}.")]
 
@@ -45,7 +47,12 @@ def claim_tags(claim: Claim, is_current: bool) -> list[Tag]:
     if not is_current and claim.evidence and not is_stale(claim):
         tags.append(CITATION_TAGS["verified"])
     flags = [flag for flag in claim.flags if not is_current or flag == "stale_evidence"]
-    return [*tags, *expiry_tags(claim.lapses_utc), *warning_tags(flags, claim.ai_suggested)]
+    return [
+        *ledger_tags(claim),
+        *tags,
+        *expiry_tags(claim.lapses_utc),
+        *warning_tags(flags, claim.ai_suggested),
+    ]
 
 
 def suspicion_of(score: float, reasons: list[str]) -> str:

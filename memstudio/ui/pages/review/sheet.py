@@ -2,11 +2,11 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 
 from memstudio.core.model.records import Claim, Entity, Observation, Relation
 from memstudio.core.model.screens import Card, EndState
 from memstudio.core.model.vocabulary import Approval, ReviewState
+from memstudio.ui import clock
 
 _DECIDED_KEPT = 20
 
@@ -32,7 +32,7 @@ def is_stale(claim: Claim) -> bool:
 
 
 def review_state(claim: Claim) -> ReviewState:
-    lapsed = claim.lapses_utc is not None and claim.lapses_utc <= datetime.now(UTC)
+    lapsed = claim.lapses_utc is not None and claim.lapses_utc <= clock.now()
     return "expired" if lapsed and claim.approval == "unreviewed" else claim.approval
 
 
