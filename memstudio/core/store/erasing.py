@@ -87,7 +87,8 @@ class Purge:
                 for end in ("subject", "object")
             )
             copies = f"""SELECT object FROM records JOIN contents USING (content)
-                WHERE kind = 'supersession' AND type IN ('copy', 'consolidated') AND {self._session.among("subject", front)}
+                WHERE kind = 'supersession' AND type IN ('copy', 'consolidated')
+                AND {self._session.among("subject", front)}
                 AND object IN (SELECT key FROM records WHERE status != '{LIVE}')"""
             front = [
                 each
