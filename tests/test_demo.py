@@ -106,6 +106,10 @@ def test_its_agents_have_made_every_kind_of_proposal(demo):
     assert "quarantined 4 entities" in demo.review.fail_gate("Payments release gate").description
 
 
+def test_it_has_something_to_consolidate(demo):
+    assert {step.kind for step in demo.consolidation.plan(passes=1).steps} == {"fold", "merge"}
+
+
 def test_ages_count_back_from_today(demo):
     now = datetime.now(UTC)
     waiting = [now - claim.provenance.created_utc for claim in claims(demo)]

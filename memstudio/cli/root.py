@@ -1,5 +1,6 @@
 """`memstudio` itself, which opens the window unless it is given a command."""
 
+from collections.abc import MutableMapping
 from pathlib import Path
 
 import click
@@ -12,12 +13,28 @@ from memstudio.core.model.version import VERSION
 
 
 class _Root(click.Group):
+    """Its commands load when one is first asked for, so that the window does not wait for them."""
+
+    _commands: MutableMapping[str, click.Command]
+
+    @property
+    def commands(self) -> MutableMapping[str, click.Command]:
+        if not self._commands:
+            from memstudio.cli.commands import COMMANDS
+
+            self._commands = {str(command.name): command for command in COMMANDS}
+        return self._commands
+
+    @commands.setter
+    def commands(self, commands: MutableMapping[str, click.Command]) -> None:
+        self._commands = commands
+
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         """A first argument that is no command but looks like a file is one to open."""
         first = args[0]
-        if first not in self.commands and (Path(first).exists() or Path(first).suffix):
+        if Path(first).suffix or (first not in self.commands and Path(first).exists()):
             return "FILE", open_window, args
         return super().resolve_command(ctx, args)
 

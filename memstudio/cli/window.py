@@ -8,6 +8,7 @@ import click
 from memstudio.cli.invocation import WRONG_USAGE, Invocation, runs
 from memstudio.cli.terminal import progress_bar
 from memstudio.core.model.errors import InputError
+from memstudio.core.workspace_files import is_workspace_file
 
 _LIBRARIES_MISSING = 3
 
@@ -17,7 +18,7 @@ _LIBRARIES_MISSING = 3
 @runs
 def open_window(invocation: Invocation, files: Sequence[Path] = ()) -> None:
     """Open the window on a workspace, or with an offer to import files."""
-    workspaces = _workspaces_among(files) if files else []
+    workspaces = [file for file in files if is_workspace_file(file)]
     offered = [file for file in files if file not in workspaces]
     if len(workspaces) > 1:
         raise InputError("The window opens one workspace at a time.")
@@ -53,12 +54,6 @@ def demo(invocation: Invocation, reset: bool, no_window: bool) -> None:
         invocation.answer({"workspace": str(path)}, [str(path)])
     else:
         _show(invocation, path, [])
-
-
-def _workspaces_among(files: Sequence[Path]) -> list[Path]:
-    from memstudio.core.workspace.lookups import is_workspace_file
-
-    return [file for file in files if is_workspace_file(file)]
 
 
 def _show(invocation: Invocation, path: Path | None, offered: Sequence[Path]) -> None:

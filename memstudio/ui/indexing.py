@@ -6,10 +6,10 @@ from functools import partial
 from PySide6.QtCore import QObject, Signal
 
 from memstudio.core.model.errors import CancelledError
-from memstudio.ui import search_work
 from memstudio.ui.studio import Studio
 from memstudio.ui.tasks import Job
 from memstudio.ui.work import in_own_workspace
+from memstudio.ui.work import search as search_work
 
 _TITLE = "Preparing search"
 

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from memstudio.core.model.errors import InputError
 from memstudio.core.model.texts import quoted
 from memstudio.core.model.timeline import event_number
+from memstudio.ui.wording import localise
 
 _TIME = re.compile(r"\d{4}-\d\d-\d\d(?P<minutes>[ T]\d\d:\d\d(?P<seconds>:\d\d)?)?(Z|[+-]\d\d:\d\d)?")
 _INSTANT = timedelta(microseconds=1)
@@ -37,8 +38,5 @@ def as_typed(moment: datetime) -> str:
 
 def to_the_second(moment: datetime) -> str:
     """Such as "3 Mar 2026, 14:02:31"."""
-    try:
-        local = moment.astimezone()
-    except (ValueError, OverflowError, OSError):  # a year that the system's clock cannot express
-        local = moment
+    local = localise(moment)
     return f"{local.day} {local:%b} {local.year}, {local:%H:%M:%S}"

@@ -26,7 +26,8 @@ if TYPE_CHECKING:
     from memstudio.core.model.timeline import When
     from memstudio.core.workspace import Workspace
     from memstudio.ui.shell.desk import Desk
-    from memstudio.ui.work import Offer, Opened
+    from memstudio.ui.work import Opened
+    from memstudio.ui.work.offers import Offer
 
 _FRAME = QMargins(4, 28, 4, 4)
 """Room for the title bar and borders, whose size is not known until the window shows."""
@@ -85,9 +86,9 @@ class Window(QMainWindow):
         """Opens a workspace, previews the import of memory files, or validates a dataset."""
 
         def classify() -> "list[Offer]":
-            from memstudio.ui import work
+            from memstudio.ui.work import offers
 
-            return work.classify(paths)
+            return offers.classify(paths)
 
         self.tasks.read(self, classify, self._receive)
 

@@ -24,7 +24,7 @@ def ago(moment: datetime, now: datetime | None = None) -> str:
         return f"{int(minutes)} min ago"
     if 0 < minutes < 24 * 60:
         return f"{int(minutes / 60)} h ago"
-    local, today = _localise(moment), _localise(now)
+    local, today = localise(moment), localise(now)
     days = (today.date() - local.date()).days
     if 0 < days < 7:
         return "yesterday" if days == 1 else f"{days} days ago"
@@ -36,17 +36,17 @@ def expiry(moment: datetime, now: datetime | None = None) -> str:
     now = now or clock.now()
     if moment <= now:
         return f"Expired {ago(moment, now)}"
-    days = (_localise(moment).date() - _localise(now).date()).days
+    days = (localise(moment).date() - localise(now).date()).days
     return f"Expires {('today', 'tomorrow')[days] if days < 2 else f'in {number(days)} days'}"
 
 
 def exact_time(moment: datetime) -> str:
     """Such as "3 Mar 2026, 14:02", in local time."""
-    local = _localise(moment)
+    local = localise(moment)
     return f"{local.day} {local:%b} {local.year}, {local:%H:%M}"
 
 
-def _localise(moment: datetime) -> datetime:
+def localise(moment: datetime) -> datetime:
     try:
         return moment.astimezone()
     except (OverflowError, OSError, ValueError):  # a year that the system's clock cannot express

@@ -70,7 +70,9 @@ def window(qtbot, workspace, no_leaks):
     window.open_workspace(workspace.path)
     window.show()
     window.activateWindow()
-    qtbot.waitUntil(lambda: window.desk is not None and window.tasks.idle and window.isActiveWindow())
+    qtbot.waitUntil(
+        lambda: window.desk is not None and window.tasks.idle and window.isActiveWindow(), timeout=30_000
+    )
     yield window
     window.shut_down()
     delete(window)

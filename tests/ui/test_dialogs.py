@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from PySide6.QtCore import Qt
 
 from memstudio import InputError
-from memstudio.ui import theme, work
+from memstudio.ui import theme
 from memstudio.ui.dialogs.import_preview import ImportPreview
 from memstudio.ui.dialogs.settings import SettingsDialog, format_size, parse_size
 from tests.ui.driving import click, drop, press, shown, type_into
@@ -33,7 +33,7 @@ def test_a_dropped_file_is_previewed_then_imported(qtbot, window, workspace, mem
 
 
 def test_a_large_file_is_imported_by_another_process(qtbot, window, workspace, memory_file, monkeypatch):
-    monkeypatch.setattr(work, "LARGE_BYTES", 0)
+    monkeypatch.setattr("memstudio.ui.work.offers.LARGE_BYTES", 0)
     dialog = preview(qtbot, window, memory_file)
     dialog.approve.box.click()
     click(qtbot, window, dialog.import_button)

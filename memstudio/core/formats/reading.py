@@ -20,7 +20,7 @@ from memstudio.core.model.errors import InputError
 from memstudio.core.model.graph import Graph, Limits, Problem
 from memstudio.core.model.progress import Progress, silent
 from memstudio.core.model.texts import printable, quoted
-from memstudio.core.store.database import is_database
+from memstudio.core.workspace_files import is_database
 
 _DEFAULT_LIMITS = Limits()
 _SNAPSHOT = re.compile(r'\s*\{\s*"memstudio_snapshot"')

@@ -66,10 +66,8 @@ def add_entity(
             "permeability separately, which reports what that exposes.",
             "exists",
         )
-    meant = (
-        held["id"] if sum(each["role"] == "claim" for each in namesakes) < 2 else content.text
-    )  # which then is ambiguous
-    return update(view, meant, fields, notes, draft)
+    is_ambiguous = sum(each["role"] == "claim" for each in namesakes) > 1
+    return update(view, content.text if is_ambiguous else held["id"], fields, notes, draft)
 
 
 def add_relation(view: View, fields: Mapping[str, Any], placement: Placement, force: bool) -> Edit:

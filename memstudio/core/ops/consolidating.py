@@ -9,14 +9,15 @@ from memstudio.core.model.bodies import decode_body, encode_body
 from memstudio.core.model.columns import is_among
 from memstudio.core.model.consolidation import ConsolidationPlan, Reduction
 from memstudio.core.model.errors import ConflictError
-from memstudio.core.model.rows import RETIRED, VERSION, Content
+from memstudio.core.model.rows import RETIRED, Content
 from memstudio.core.model.statements import says_the_same, statement
 from memstudio.core.ops.merging.fields import combine
-from memstudio.core.ops.repointing import ENDS, Row, ends_of, repointed, rewrite
-from memstudio.core.store.consolidating import CONSOLIDATED, last_to_touch, overlays_on
+from memstudio.core.ops.repointing import ENDS, Row, rewrite
+from memstudio.core.ops.succession import carry_citations, joined_stance, overlays_by_heir, save_changes
+from memstudio.core.store.consolidating import CONSOLIDATED, last_to_touch
 from memstudio.core.store.edit import Draft, Edit
-from memstudio.core.store.health import rows_with_words
-from memstudio.core.store.merging import citations_around
+from memstudio.core.store.finding import rows_with_words
+from memstudio.core.store.merging import overlays_around
 from memstudio.core.store.view import View
 
 
@@ -38,7 +39,7 @@ def consolidate(view: View, plan: ConsolidationPlan) -> Edit:
     if heirs:
         link = Content(type=CONSOLIDATED)._asdict()
         draft.create_many(len(heirs), link, kind="supersession", subject=[*heirs.values()], object=[*heirs])
-    _carry_citations(view, draft, heirs, contents)
+    carry_citations(view, draft, heirs, contents, contents.keys(), stale=True)
     _carry_overlays(view, draft, heirs)
     summaries = len(set(heirs.values()))
     return draft.finish(
@@ -80,42 +81,10 @@ def _move(draft: Draft, rows: pa.Table, graph: Reduction) -> dict[int, int]:
     return dict(zip(keys, rewrite(draft, rows, {}, **ends), strict=True))
 
 
-def _carry_citations(view: View, draft: Draft, heirs: Mapping[int, int], contents: Mapping[int, int]) -> None:
-    """Evidence that held still holds, and what was stale stays stale."""
-    table = citations_around(view, [*heirs, *set(heirs.values())])
-    rows = table.to_pylist() if table else []
-    made = {(*ends_of(row), row["author"]) for row in rows}
-    changes = []
-    for row in rows:
-        wanted = repointed(row, heirs)
-        mark = (*ends_of(wanted), row["author"])
-        if wanted != row and (wanted["subject"] == wanted["object"] or mark in made):
-            wanted = row | {"status": RETIRED}
-        elif row["verdict"] == "verified":
-            wanted["origin"] = contents.get(wanted["object"], row["origin"])
-        made.add(mark)
-        changes.append((row, wanted))
-    _save(draft, changes)
-
-
 def _carry_overlays(view: View, draft: Draft, heirs: Mapping[int, int]) -> None:
     """Whoever knew a member knows its summary already, so what moves is its attitude and its notes."""
-    rows = overlays_on(view, [*heirs, *set(heirs.values())]).to_pylist()
-    stances = {(row["subject"], row["author"]): decode_body(row["body"]) for row in rows}
-    for row in (row for row in rows if row["subject"] in heirs):
-        ours, theirs = stances[heirs[row["subject"]], row["author"]], decode_body(row["body"])
-        notes = dict.fromkeys(filter(None, (ours.get("notes"), theirs.get("notes"))))
-        ours |= theirs | ours | ({"notes": "\n".join(notes)} if notes else {})
-    changes = []
-    for row in rows:
-        stance = stances[row["subject"], row["author"]]
-        if stance != decode_body(row["body"]):
-            content = Content(row["id"], row["text"], row["type"], encode_body(stance))
-            changes.append((row, row | {"content": draft.write(content, row["key"])}))
-    _save(draft, changes)
-
-
-def _save(draft: Draft, changes: list[tuple[Row, Row]]) -> None:
-    before = [old for old, new in changes if new != old]
-    after = [new | {"updated": draft.now} for old, new in changes if new != old]
-    draft.replace(pa.Table.from_pylist(before, VERSION), pa.Table.from_pylist(after, VERSION))
+    rows, changes = overlays_around(view, [*heirs, *set(heirs.values())]).to_pylist(), []
+    for (_, agent), (own, *members) in overlays_by_heir(rows, heirs).items():
+        if (body := joined_stance([own, *members])) != own["body"]:
+            changes.append((own, own | {"content": draft.write(Content(text=agent, body=body), own["key"])}))
+    save_changes(draft, changes)

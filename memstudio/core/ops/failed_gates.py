@@ -4,10 +4,9 @@ import pyarrow as pa
 
 from memstudio.core.model.bodies import decode_body
 from memstudio.core.model.rows import Content
-from memstudio.core.model.settings import ontology_from
 from memstudio.core.store.edit import Draft
 from memstudio.core.store.finding import claims_touching, contents_mentioning
-from memstudio.core.store.own_records import stored_settings
+from memstudio.core.store.own_records import ontology_of
 from memstudio.core.store.view import View
 
 FAILED = "failed"
@@ -26,7 +25,7 @@ def _quarantine_dependents(view: View, draft: Draft, row: pa.Table, content: Con
     """If `content` makes the claim in `row` a failed Gate. Counts what falls; only a person releases it."""
     if not is_marked_failed(content) or row["kind"][0].as_py() != "entity":
         return 0
-    ontology, gate = ontology_from(stored_settings(view)), row["key"][0].as_py()
+    ontology, gate = ontology_of(view), row["key"][0].as_py()
     if ontology.standard_type(content.type) != "Gate":
         return 0
     links = [link for link in claims_touching(view, [gate]).to_pylist() if link["kind"] == "relation"]

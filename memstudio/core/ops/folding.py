@@ -18,8 +18,7 @@ from memstudio.core.ops.succession import carry_citations, carry_overlays, carry
 from memstudio.core.ops.targets import ends_of, summarise
 from memstudio.core.store.edit import Draft, Edit
 from memstudio.core.store.evidence import citation_rows, has_citations
-from memstudio.core.store.finding import claims_touching
-from memstudio.core.store.health import rows_with_words
+from memstudio.core.store.finding import claims_touching, rows_with_words
 from memstudio.core.store.view import View
 
 _Shown = list[tuple[Wording, Copy]]
@@ -61,7 +60,7 @@ def fold(view: View, cluster: Cluster, claim: str | None, leave_out: Collection[
     if heirs and cluster.kind != "observation":
         carry_overlays(view, draft, heirs)
     # A copy's stale evidence would cast doubt on a claim that never rested on it.
-    carry_citations(view, draft, heirs, {chosen.key: content}, chosen.key, stale=False)
+    carry_citations(view, draft, heirs, {chosen.key: content}, [chosen.key], stale=False)
     return draft.finish("fold", retired=len(spare), moved=moved, **detail)
 
 

@@ -1,6 +1,6 @@
 """What a claim hands on when it gives way to another. `heirs` maps each that goes to the one that stays."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Any
 
 import pyarrow as pa
@@ -22,12 +22,18 @@ def record_copies(draft: Draft, heirs: Mapping[int, int]) -> None:
 
 
 def carry_citations(
-    view: View, draft: Draft, heirs: Mapping[int, int], contents: Mapping[int, int], kept: int, *, stale: bool
+    view: View,
+    draft: Draft,
+    heirs: Mapping[int, int],
+    contents: Mapping[int, int],
+    kept: Container[int],
+    *,
+    stale: bool,
 ) -> int:
     """Counts those that move. Evidence that held still holds, and with `stale` the rest moves too.
 
-    `contents` has each heir's content, as it will be. A proposal about `kept` is not renewed, and so goes
-    stale if that comes to say something else.
+    `contents` has each heir's content, as it will be. A proposal about one of `kept` is not renewed, and so
+    goes stale if that comes to say something else.
     """
     table = citations_around(view, [*heirs, *set(heirs.values())])
     rows = [row for row in (table.to_pylist() if table else []) if stale or row["verdict"] == "verified"]
@@ -43,27 +49,25 @@ def carry_citations(
         count += wanted != row
         is_its_target = row["claim_kind"] in PROPOSAL_KINDS and row["claim_object"] == row["object"]
         if row["verdict"] == "verified" and (
-            not is_its_target if source == kept else source != row["object"]
+            not is_its_target if source in kept else source != row["object"]
         ):
             wanted["origin"] = contents[source]
         changes.append((row, wanted))
-    _save(draft, changes)
+    save_changes(draft, changes)
     return count
 
 
 def carry_overlays(view: View, draft: Draft, heirs: Mapping[int, int]) -> int:
     """An agent that knew a claim knows its heir, and keeps its notes on both. Counts those agents."""
     rows = overlays_around(view, [*heirs, *set(heirs.values())]).to_pylist()
-    held: dict[tuple[int, str], list[Row]] = {}
-    for row in sorted((row for row in rows if row["subject"]), key=lambda row: row["subject"] in heirs):
-        held.setdefault((heirs.get(row["subject"], row["subject"]), row["author"]), []).append(row)
+    held = overlays_by_heir(rows, heirs)
     changes = []
     for (heir, agent), (first, *rest) in held.items():
         wanted = first | {"subject": heir}
-        if rest and (body := _joined_stance([first, *rest])) != first["body"]:
+        if rest and (body := joined_stance([first, *rest])) != first["body"]:
             wanted["content"] = draft.write(Content(text=agent, body=body), first["key"])
         changes += [(first, wanted), *((row, row | {"status": RETIRED}) for row in rest)]
-    _save(draft, changes)
+    save_changes(draft, changes)
     agents = {old["author"] for old, new in changes if new != old}
     # A limited agent needs no overlay to know what it wrote, but does to know what replaces that.
     for agent in (row["author"] for row in rows if not row["subject"]):
@@ -73,6 +77,14 @@ def carry_overlays(view: View, draft: Draft, heirs: Mapping[int, int]) -> int:
                 draft.create("overlay", Content(text=agent), subject=heir, author=agent)
                 agents.add(agent)
     return len(agents)
+
+
+def overlays_by_heir(rows: list[Row], heirs: Mapping[int, int]) -> dict[tuple[int, str], list[Row]]:
+    """By the claim that stays and the agent. The overlay on that claim itself leads."""
+    held: dict[tuple[int, str], list[Row]] = {}
+    for row in sorted((row for row in rows if row["subject"]), key=lambda row: row["subject"] in heirs):
+        held.setdefault((heirs.get(row["subject"], row["subject"]), row["author"]), []).append(row)
+    return held
 
 
 def carry_reinforcement(view: View, draft: Draft, kept: int, others: list[int]) -> None:
@@ -88,7 +100,7 @@ def carry_reinforcement(view: View, draft: Draft, kept: int, others: list[int]) 
         draft.create_many(1, None, kind="reinforcement", subject=kept, created=latest["updated"], **state)
 
 
-def _joined_stance(rows: list[Row]) -> str:
+def joined_stance(rows: list[Row]) -> str:
     """Where they differ in attitude or familiarity, the first one's holds."""
     stances = [decode_body(row["body"]) for row in rows]
     joined: dict[str, Any] = {name: value for each in reversed(stances) for name, value in each.items()}
@@ -97,7 +109,7 @@ def _joined_stance(rows: list[Row]) -> str:
     return encode_body(joined)
 
 
-def _save(draft: Draft, changes: list[tuple[Row, Row]]) -> None:
+def save_changes(draft: Draft, changes: list[tuple[Row, Row]]) -> None:
     before = [old for old, new in changes if new != old]
     after = [new | {"updated": draft.now} for old, new in changes if new != old]
     draft.replace(pa.Table.from_pylist(before, VERSION), pa.Table.from_pylist(after, VERSION))

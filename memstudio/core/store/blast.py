@@ -3,11 +3,10 @@
 import pyarrow as pa
 
 from memstudio.core.model.rows import LIVE, RETIRED
-from memstudio.core.model.settings import ontology_from
 from memstudio.core.model.tracing import Origin
 from memstudio.core.model.vocabulary import PROPOSAL_KINDS
 from memstudio.core.store.origins import events_of, wordings_by
-from memstudio.core.store.own_records import stored_settings
+from memstudio.core.store.own_records import ontology_of
 from memstudio.core.store.queue import author_is
 from memstudio.core.store.recounting import find_record
 from memstudio.core.store.session import literal
@@ -155,7 +154,7 @@ class _Radius:
         )
 
     def _deriving_verbs(self) -> list[str]:
-        ontology = ontology_from(stored_settings(self._view))
+        ontology = ontology_of(self._view)
         verbs = self._session.rows(
             f"SELECT DISTINCT type FROM {self._claims} JOIN contents USING (content) WHERE kind = 'relation'"
         )

@@ -20,15 +20,15 @@ from memstudio.core.store.view import View
 
 _LABELS = "json_extract_string(body, '$.labels[*]')"
 _SUMMARY = "json_extract_string(body, '$.summary')"
-_TIER = f"coalesce(json_extract_string(body, '$.tier'), '{DEFAULT_TIER}')"
+TIER = f"coalesce(json_extract_string(body, '$.tier'), '{DEFAULT_TIER}')"
 _VISIBILITY = f"coalesce(visibility, '{DEFAULT_VISIBILITY}')"
-_TIER_TRUST = " ".join(f"WHEN '{tier}' THEN {trust}" for tier, trust in TIER_TRUST.items())
-TRUST = f"coalesce(json_extract(body, '$.trust')::DOUBLE, CASE {_TIER} {_TIER_TRUST} END)"
+_TIER_TRUST = " ".join(f"WHEN '{tier}' THEN {trust}::DOUBLE" for tier, trust in TIER_TRUST.items())
+TRUST = f"coalesce(json_extract(body, '$.trust')::DOUBLE, CASE {TIER} {_TIER_TRUST} END)"
 _SORT_BY = {
     "created": "key",
     "name": "lower(text)",
     "type": "lower(type)",
-    "tier": _TIER,
+    "tier": TIER,
     "trust": TRUST,
     "visibility": _VISIBILITY,
 }
@@ -170,7 +170,7 @@ def _where(view: View, wanted: EntityFilter) -> str:
     equal = {
         "type": wanted.type,
         "approval": wanted.approval,
-        _TIER: wanted.tier,
+        TIER: wanted.tier,
         _VISIBILITY: wanted.visibility,
     }
     conditions += [f"{column} = {literal(value)}" for column, value in equal.items() if value is not None]

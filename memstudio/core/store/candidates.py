@@ -5,10 +5,9 @@ from memstudio.core.model.canonical import canonical_json
 from memstudio.core.model.clusters import Candidate
 from memstudio.core.model.vocabulary import DEFAULT_VISIBILITY
 from memstudio.core.store.ledger import IS_AN_ENTRY
+from memstudio.core.store.sayings import IS_A_SENTENCE
 from memstudio.core.store.view import View, has_lapsed
 
-_IS_A_SENTENCE = r"""(c.type = 'Claim'
-    OR regexp_matches(c.text, '(\S+\s+){3}\S|[\p{Han}\p{Hiragana}\p{Katakana}]{8}'))"""
 # An agent's long claim has a shortened name, and is whole in its summary.
 _SUMMARY = "coalesce(c.body->>'summary', '')"
 _IS_SHORTENED = rf"(regexp_matches(c.text, '… \([0-9a-f]{{6}}\)$') AND {_SUMMARY} != '')"
@@ -42,7 +41,7 @@ def read_candidates(view: View, beside: int | None = None) -> list[Candidate]:
             ])::TEXT AS details
         FROM (FROM claims WHERE {_worth_reading(beside)}) r JOIN contents c USING (content)
         LEFT JOIN named home ON home.key = r.subject LEFT JOIN named target ON target.key = r.object
-        WHERE (r.kind != 'entity' OR {_IS_A_SENTENCE}) AND NOT {IS_AN_ENTRY}
+        WHERE (r.kind != 'entity' OR c.type = 'Claim' OR {IS_A_SENTENCE}) AND NOT {IS_AN_ENTRY}
         ORDER BY r.key"""
     )
     *columns, details = (column.to_pylist() for column in rows.columns)

@@ -1,7 +1,6 @@
 """Gathering the rows of a case, and the proofs that they belong to the chain."""
 
 import base64
-import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -21,6 +20,7 @@ from memstudio.core.model.timeline import When
 from memstudio.core.model.vocabulary import PROPOSAL_KINDS
 from memstudio.core.store.copies import copies_holding
 from memstudio.core.store.disclosure import Disclosure
+from memstudio.core.store.exports import unpack_keys
 from memstudio.core.store.history import EVENT_COLUMNS, event_from, read_events
 from memstudio.core.store.store import Store
 from memstudio.core.store.timeline import hash_of_event, within
@@ -202,7 +202,7 @@ class Evidence:
             for number, body in exports
             if "held" in (facts := decode_body(body))
             and facts.keys().isdisjoint(("compartments", "labels", "profile"))
-            and self._disclosure.admits(_unpack_keys(facts["held"])).all()
+            and self._disclosure.admits(unpack_keys(facts["held"])).all()
         }
 
 
@@ -245,8 +245,3 @@ def prove_rows(store: Store, tree: Tree, rows: list[Row], progress: Progress) ->
                 "size": high - low,
                 "digests": base64.b64encode(digests).decode(),
             }
-
-
-def _unpack_keys(packed: str) -> Keys:
-    bitmap = np.frombuffer(zlib.decompress(base64.b64decode(packed)), np.uint8)
-    return np.flatnonzero(np.unpackbits(bitmap, bitorder="little"))

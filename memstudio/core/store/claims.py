@@ -7,13 +7,12 @@ from memstudio.core.model.bodies import decode_body, source_of, with_defaults
 from memstudio.core.model.ontology import Ontology
 from memstudio.core.model.records import Claim, Entity, Observation, ProposedDeletion, ProposedEdit, Relation
 from memstudio.core.model.rows import LIVE, Content
-from memstudio.core.model.settings import ontology_from
 from memstudio.core.model.times import to_datetime
 from memstudio.core.model.vocabulary import DEFAULT_VISIBILITY, PROPOSAL_KINDS
 from memstudio.core.store.browsing import compartment_names
 from memstudio.core.store.evidence import citation_rows, citations, describe_citation, has_citations
 from memstudio.core.store.flagging import flagged_claims, flags_of_rows
-from memstudio.core.store.own_records import own_rows, stored_settings
+from memstudio.core.store.own_records import ontology_of, own_rows
 from memstudio.core.store.recent import Row
 from memstudio.core.store.view import View
 
@@ -36,7 +35,7 @@ def fetch_claims(view: View, keys: Sequence[int]) -> dict[int, Claim]:
     words = view.contents([*notes, *end_contents.values()])
     ends = {key: words[content] for key, content in end_contents.items()}
     origins = {number: decode_body(words[number].body).get("source") for number in notes}
-    ontology = ontology_from(stored_settings(view))
+    ontology = ontology_of(view)
     for row, names in zip(rows, compartment_names(view, [row["key"] for row in rows]), strict=True):
         row["compartments"] = names
         row["surroundings"] = max(end_contents.get(row[end], 0) for end in ("subject", "object"))

@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
-import pyarrow as pa
 
 from memstudio.core.model import times
 from memstudio.core.model.audience import Audience
@@ -64,13 +63,6 @@ def last_to_touch(view: View, since: int, keys: Sequence[int], pruned: Sequence[
         )"""
     )
     return actor
-
-
-def overlays_on(view: View, keys: Sequence[int]) -> pa.Table:
-    return view.session.table(
-        f"""SELECT r.*, id, text, type, body FROM {_live(view, "overlay")} r JOIN contents USING (content)
-        WHERE {view.session.among("subject", keys)} ORDER BY r.key"""
-    )
 
 
 def read_members(view: View, claim: int) -> list[Member]:

@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 from memstudio.core.model import times
 from memstudio.core.model.contradictions import Dispute, Said, disputes, is_settled
-from memstudio.core.model.settings import ontology_from
 from memstudio.core.store.ledger import IS_AN_ENTRY
-from memstudio.core.store.own_records import stored_settings
+from memstudio.core.store.own_records import ontology_of
 from memstudio.core.store.sayings import HOME, at_homes, coexisting, read_said, without_many_targets
 from memstudio.core.store.session import literal
 from memstudio.core.store.view import View, has_lapsed
@@ -63,7 +62,7 @@ def copies_of(view: View, key: int) -> list[int]:
 def stated_pairs(view: View) -> list[tuple[int, int]]:
     standing = f"(FROM {view.visible} WHERE role = 'claim' AND {_is_standing()})"
     relations = f"{standing} r JOIN contents USING (content) WHERE kind = 'relation'"
-    ontology = ontology_from(stored_settings(view))
+    ontology = ontology_of(view)
     verbs = [verb for (verb,) in view.session.rows(f"SELECT DISTINCT type FROM {relations}")]
     opposing = view.session.texts([verb for verb in verbs if ontology.standard_verb(verb) == "contradicts"])
     return view.session.rows(

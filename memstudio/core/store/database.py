@@ -12,9 +12,8 @@ from memstudio.core.model.texts import printable
 from memstudio.core.store import schema
 from memstudio.core.store.failures import explain
 from memstudio.core.store.session import Session
+from memstudio.core.workspace_files import is_database
 
-_MAGIC = b"DUCK"
-_MAGIC_OFFSET = 8
 _PRIVATE = 0o600
 _CONFIG: dict[str, str | bool | int | float | list[str]] = {
     "autoinstall_known_extensions": False,
@@ -51,14 +50,6 @@ def require_usable_path(path: Path) -> None:
         str(path).encode()
     except UnicodeEncodeError:
         raise StorageError(f"A workspace's path must be UTF-8: {printable(str(path))}. Rename it.") from None
-
-
-def is_database(path: Path) -> bool:
-    try:
-        with path.open("rb") as file:
-            return file.read(_MAGIC_OFFSET + len(_MAGIC))[_MAGIC_OFFSET:] == _MAGIC
-    except (FileNotFoundError, IsADirectoryError):
-        return False
 
 
 def require_database(path: Path) -> None:

@@ -19,6 +19,11 @@ def pack_keys(keys: Keys) -> str:
     return base64.b64encode(zlib.compress(np.packbits(bits, bitorder="little").tobytes())).decode()
 
 
+def unpack_keys(packed: str) -> Keys:
+    bitmap = np.frombuffer(zlib.decompress(base64.b64decode(packed)), np.uint8)
+    return np.flatnonzero(np.unpackbits(bitmap, bitorder="little"))
+
+
 def exports_holding(view: View, key: int) -> list[int]:
     """The events that exported the record, in any of its versions, oldest first."""
     exports = view.session.rows(

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import pyarrow as pa
-from rapidfuzz import fuzz, process
 
 from memstudio.core.model.bodies import decode_body, source_of
 from memstudio.core.model.errors import InputError, NotFoundError
@@ -87,6 +86,25 @@ def claims_saying(view: View, subject: int, target: int | None, text: str, verb:
     )
 
 
+def _with_words(view: View, condition: str) -> pa.Table:
+    """The versions of the visible records that meet it, each with its `id`, `text`, `type` and `body`."""
+    return view.session.table(
+        f"""FROM (SELECT r.*, id, text, type, body FROM {view.visible} r JOIN contents USING (content))
+        WHERE {condition} ORDER BY key"""
+    )
+
+
+def rows_with_words(view: View, keys: Sequence[int]) -> pa.Table:
+    return _with_words(view, view.session.among("key", keys))
+
+
+def bearers_of(view: View, kind: str, words: Sequence[str]) -> pa.Table:
+    """The claims of that kind whose type or verb is one of the words."""
+    return _with_words(
+        view, f"kind = '{kind}' AND role = 'claim' AND type IN (FROM {view.session.texts(words)})"
+    )
+
+
 def keys_by_id(view: View, ids: Sequence[str]) -> dict[str, tuple[int, str]]:
     """The record that bears each id, whatever its status, and how it spells it."""
     recent = view.session.recent.keys
@@ -129,6 +147,8 @@ def _keys_by_name(view: View, names: Sequence[str]) -> dict[str, int]:
 
 def _key_by_alias(view: View, name: str, kind: str | None) -> int:
     """The last resort, which raises if the name is no alias either."""
+    from rapidfuzz import fuzz, process
+
     bearers = entities_answering_to(view, name)
     if bearers and kind != "entity":
         raise NotFoundError(

@@ -124,8 +124,7 @@ def _evidence(session: Session, edit: Edit, rows: pa.Table, actor: str) -> str |
     if stale := stale_among(session, "records", edit.after["key"].filter(pc.and_not(now, was)).to_pylist()):
         raise GateError(
             f"The evidence of {counted(len(stale), 'claim')} changed after it was cited. Look at the "
-            "change and "
-            "re-base the evidence, then approve.",
+            "change and re-base the evidence, then approve.",
             "evidence",
             stale[:100],
         )

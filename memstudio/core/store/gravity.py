@@ -8,8 +8,7 @@ import pyarrow as pa
 from memstudio.core.model import times
 from memstudio.core.model.gravity import DEFAULT_SALIENCE, Gravities
 from memstudio.core.model.rows import LIVE
-from memstudio.core.model.settings import SETTINGS
-from memstudio.core.store.own_records import stored_settings
+from memstudio.core.store.own_records import setting_of
 from memstudio.core.store.view import View
 
 _STATED = "try_cast(body->>'$.extra.salience' AS DOUBLE)"
@@ -18,8 +17,7 @@ _SALIENCE = f"""CASE WHEN body = '{{}}' THEN {DEFAULT_SALIENCE}
 
 
 def half_life_days(view: View) -> int:
-    key = "memory.half_life_days"
-    return int(stored_settings(view).get(key, SETTINGS[key].default))
+    return int(setting_of(view, "memory.half_life_days"))
 
 
 def with_gravity(view: View) -> str:

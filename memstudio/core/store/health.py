@@ -12,12 +12,11 @@ from memstudio.core.model.equivalents import WORD_KINDS, WordKind
 from memstudio.core.model.health import Finding
 from memstudio.core.model.ids import WELL_FORMED
 from memstudio.core.model.sentences import counted
-from memstudio.core.model.settings import ontology_from
 from memstudio.core.model.spellings import closest_names, group_variants
 from memstudio.core.model.texts import quoted
 from memstudio.core.store.claims import fetch_claims
 from memstudio.core.store.evidence import citations
-from memstudio.core.store.own_records import stored_settings
+from memstudio.core.store.own_records import ontology_of
 from memstudio.core.store.session import literal
 from memstudio.core.store.view import View, has_lapsed
 
@@ -32,7 +31,7 @@ class Examination:
     def __init__(self, view: View) -> None:
         self._view, self._session = view, view.session
         self._standing = f"(FROM {view.visible} WHERE approval IS DISTINCT FROM 'quarantined')"
-        self._ontology = ontology_from(stored_settings(view))
+        self._ontology = ontology_of(view)
 
     def find(self, check: str) -> pa.Table:
         """A row for each finding, with at least its `key`, `id` and `text`. A word's key is its first use."""
@@ -180,25 +179,6 @@ class Examination:
                 JOIN {self._view.entities} e ON e.key = coalesce(r.subject, r.key)"""
             )
         )
-
-
-def with_words(view: View, condition: str) -> pa.Table:
-    """The versions of the visible records that meet it, each with its `id`, `text`, `type` and `body`."""
-    return view.session.table(
-        f"""FROM (SELECT r.*, id, text, type, body FROM {view.visible} r JOIN contents USING (content))
-        WHERE {condition} ORDER BY key"""
-    )
-
-
-def rows_with_words(view: View, keys: Sequence[int]) -> pa.Table:
-    return with_words(view, view.session.among("key", keys))
-
-
-def bearers_of(view: View, kind: str, words: Sequence[str]) -> pa.Table:
-    """The claims of that kind whose type or verb is one of the words."""
-    return with_words(
-        view, f"kind = '{kind}' AND role = 'claim' AND type IN (FROM {view.session.texts(words)})"
-    )
 
 
 def citations_of_sources(view: View, sources: Sequence[int]) -> pa.Table:

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from memstudio.core.model.chain import Event
 from memstudio.core.model.errors import StorageError
-from memstudio.core.model.results import HistoryEntry
+from memstudio.core.model.results import Head, HistoryEntry
 from memstudio.core.model.sentences import describe_event, describe_reversal
 from memstudio.core.model.times import to_datetime
 from memstudio.core.store.session import literal
@@ -127,6 +127,13 @@ def count_events_since(view: View, moment: int) -> int:
             " AND kind != 'reinforce'"
         )
     )
+
+
+def only_appended_since(view: View, head: Head) -> bool:
+    """False if another file has taken this one's place, or an erasure has changed words where they lay."""
+    since = f"""SELECT arg_min(hash, seq), bool_or(kind = 'erase' AND seq > {head.seq})
+        FROM events WHERE seq >= {head.seq}"""
+    return view.session.rows(since) == [(head.hash, False)]
 
 
 def has_changed_since(view: View, event_hash: str) -> bool:

@@ -7,8 +7,10 @@ import pyarrow as pa
 
 from memstudio.core.model.bodies import decode_body
 from memstudio.core.model.boundaries import Boundaries
+from memstudio.core.model.ontology import Ontology
 from memstudio.core.model.rows import LIVE
 from memstudio.core.model.screens import Keys
+from memstudio.core.model.settings import SETTINGS, ontology_from
 from memstudio.core.store.boundaries import moves_boundaries, read_boundaries
 from memstudio.core.store.edit import Edit
 from memstudio.core.store.session import literal
@@ -23,6 +25,14 @@ def stored_settings(view: View) -> dict[str, Any]:
     if is_present:
         recent.settings = dict(settings)
     return settings
+
+
+def setting_of(view: View, key: str) -> Any:
+    return stored_settings(view).get(key, SETTINGS[key].default)
+
+
+def ontology_of(view: View) -> Ontology:
+    return ontology_from(stored_settings(view))
 
 
 def named_bodies(view: View, kind: str) -> dict[str, dict[str, Any]]:

@@ -7,15 +7,14 @@ import pyarrow as pa
 
 from memstudio.core.model import times
 from memstudio.core.model.errors import InputError
-from memstudio.core.model.ontology import DEFAULT_TIER, TIER_TRUST
 from memstudio.core.model.pointers import pointer_to
 from memstudio.core.model.queries import OPERATOR_HELP, PRIORITY, Condition, Order, Query, Scalar
 from memstudio.core.model.rows import LIVE
-from memstudio.core.model.settings import ontology_from
 from memstudio.core.model.texts import quoted
 from memstudio.core.model.vocabulary import DEFAULT_VISIBILITY
+from memstudio.core.store.browsing import TIER, TRUST
 from memstudio.core.store.masking import attributed, entity_contents
-from memstudio.core.store.own_records import stored_settings
+from memstudio.core.store.own_records import ontology_of
 from memstudio.core.store.session import literal
 from memstudio.core.store.view import View
 
@@ -43,8 +42,6 @@ def _list_at(name: str) -> Field:
     return Field(f"coalesce(json_extract_string(body, '$.{name}[*]'), [])", "texts")
 
 
-_TIER = f"coalesce({_text_at('tier')}, '{DEFAULT_TIER}')"
-_TIER_TRUST = " ".join(f"WHEN '{tier}' THEN {trust}::DOUBLE" for tier, trust in TIER_TRUST.items())
 _HAS_SOURCE = f"coalesce({json_at('source')}::VARCHAR, '{{}}') != '{{}}'"
 _SOURCE = f"if({_HAS_SOURCE}, {json_at('source')}, {json_at('source', inside='file')})"
 _PATH = _text_at("path", inside=_SOURCE)
@@ -68,8 +65,8 @@ _FIELDS = {
     "provenance.updated_utc": Field("updated", "time"),
     "provenance.author": Field("author"),
     "provenance.approval": Field("approval"),
-    "tier": Field(_TIER),
-    "trust": Field(f"coalesce({_text_at('trust')}::DOUBLE, CASE {_TIER} {_TIER_TRUST} END)", "number"),
+    "tier": Field(TIER),
+    "trust": Field(TRUST, "number"),
     "visibility": Field(f"coalesce(visibility, '{DEFAULT_VISIBILITY}')"),
     "expires_utc": Field("expires", "time"),
     "inference": Field("coalesce(inference, false)", "flag"),
@@ -129,7 +126,7 @@ class Compiler:
         return f"(0.5 * {_FIELDS['trust'].sql} + 0.3 * exp(-({age})) + 0.2 * {relevancy})"
 
     def _standard_types(self) -> str:
-        ontology = ontology_from(stored_settings(self._view))
+        ontology = ontology_of(self._view)
         written = [word for (word,) in self._view.session.rows("SELECT DISTINCT type FROM contents")]
         columns = {"type": written, "standard_type": [ontology.standard_type(word) for word in written]}
         return self._view.session.bind(pa.table({n: pa.array(v, pa.string()) for n, v in columns.items()}))

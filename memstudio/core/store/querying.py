@@ -11,14 +11,13 @@ from memstudio.core.model.evidence import content_hash
 from memstudio.core.model.ontology import Ontology
 from memstudio.core.model.queries import DEFAULT_SPACE, PRIORITY, Query, Result
 from memstudio.core.model.rows import LIVE
-from memstudio.core.model.settings import ontology_from
 from memstudio.core.model.texts import quoted
 from memstudio.core.model.times import format_time
 from memstudio.core.model.vocabulary import DEFAULT_VISIBILITY
 from memstudio.core.store.aliases import answering_to
 from memstudio.core.store.evidence import hash_of
 from memstudio.core.store.finding import keys_by_id
-from memstudio.core.store.own_records import stored_settings
+from memstudio.core.store.own_records import ontology_of
 from memstudio.core.store.query_fields import Compiler, json_at, queryable
 from memstudio.core.store.recent import Row
 from memstudio.core.store.session import literal
@@ -109,7 +108,7 @@ def describe(view: View, ranked: pa.Table, *, in_full: bool = False) -> dict[int
     """By key, in the order given. The other columns of `ranked` are scores, which join each record."""
     among = view.session.among("key", ranked["key"].to_pylist())
     rows = {row["key"]: row for row in view.session.named_rows(f"FROM {queryable(view)} WHERE {among}")}
-    ontology = ontology_from(stored_settings(view))
+    ontology = ontology_of(view)
     results = {}
     for scores in ranked.to_pylist():
         if row := rows.get(scores.pop("key")):

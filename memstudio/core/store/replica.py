@@ -13,11 +13,13 @@ from numpy.typing import NDArray
 
 from memstudio.core.model.boundaries import Boundaries
 from memstudio.core.model.chain import GENESIS
+from memstudio.core.model.results import Head
 from memstudio.core.model.rows import LIVE
 from memstudio.core.model.screens import Keys
 from memstudio.core.model.vocabulary import APPROVALS
 from memstudio.core.store.aliases import ALIASES, MAY_HAVE_ALIASES, MERGED_IDS
 from memstudio.core.store.boundaries import BOUNDARY_KINDS
+from memstudio.core.store.history import only_appended_since
 from memstudio.core.store.own_records import stored_settings
 from memstudio.core.store.view import View
 
@@ -69,10 +71,8 @@ class Replica:
         tip = view.session.tip
         if tip.hash == self._hash:
             return
-        known = f"""SELECT arg_min(hash, seq), bool_or(kind = 'erase' AND seq > {self._seq})
-            FROM events WHERE seq >= {self._seq}"""
-        if view.session.rows(known) != [(self._hash, False)]:
-            self._clear()  # another file has taken this one's place, or words were changed where they lay
+        if not only_appended_since(view, Head(self._seq, self._hash)):
+            self._clear()
         try:
             self._follow(view)
         except BaseException:

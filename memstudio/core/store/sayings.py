@@ -8,7 +8,7 @@ from memstudio.core.model.rows import LIVE
 from memstudio.core.store.own_records import stored_settings
 from memstudio.core.store.view import View
 
-_IS_A_SENTENCE = r"regexp_matches(c.text, '(\S+\s+){3}\S|[\p{Han}\p{Hiragana}\p{Katakana}]{8}')"
+IS_A_SENTENCE = r"regexp_matches(c.text, '(\S+\s+){3}\S|[\p{Han}\p{Hiragana}\p{Katakana}]{8}')"
 HOME = "if(kind = 'entity', 0, subject)"
 
 
@@ -22,7 +22,7 @@ def read_said(view: View, among: str) -> list[Said]:
             if(kind = 'relation', c.type, NULL), object, approval, r.seq
         FROM (FROM {view.visible} WHERE role = 'claim' AND {among}) r JOIN contents c USING (content)
         LEFT JOIN {named} home ON home.key = subject LEFT JOIN {named} target ON target.key = object
-        WHERE CASE kind WHEN 'entity' THEN {_IS_A_SENTENCE} WHEN 'observation' THEN true
+        WHERE CASE kind WHEN 'entity' THEN {IS_A_SENTENCE} WHEN 'observation' THEN true
             WHEN 'relation' THEN NOT contains(c.body, '"until":"') END
         ORDER BY r.key"""
     )

@@ -2,8 +2,8 @@
 
 `events`, `contents` and `versions` are the history: rows are only ever appended. `records` is the
 newest version of each record, and can be dropped and rebuilt. `positions` places nodes on the map.
-There are no keys or indexes, which in
-DuckDB slow loading and block migrations; rows lie in order of their numbers, which serves as one.
+There are no keys or indexes, which in DuckDB slow loading and block migrations; rows lie in order of
+their numbers, which serves as one.
 """
 
 from hashlib import md5

@@ -12,10 +12,10 @@ from memstudio.core.model.ontology import DEFAULT_TIER, fold
 from memstudio.core.model.results import Head
 from memstudio.core.model.screens import Keys
 from memstudio.core.model.searching import Condition
-from memstudio.core.model.settings import ontology_from
 from memstudio.core.model.vocabulary import APPROVALS, DEFAULT_VISIBILITY, REVIEW_STATES, VISIBILITIES
+from memstudio.core.store.history import only_appended_since
 from memstudio.core.store.masking import attributed
-from memstudio.core.store.own_records import stored_settings
+from memstudio.core.store.own_records import ontology_of
 from memstudio.core.store.queue import author_is, review_state
 from memstudio.core.store.session import literal
 from memstudio.core.store.view import View, signed_by
@@ -62,9 +62,7 @@ def take_census(view: View, earlier: tuple[Head, Census] | None = None) -> Censu
 def _changed_since(view: View, head: Head) -> Keys | None:
     """With their entities, and the claims of changed entities. None if it is better to read everything."""
     session = view.session
-    since = f"""SELECT arg_min(hash, seq), bool_or(kind = 'erase' AND seq > {head.seq})
-        FROM events WHERE seq >= {head.seq}"""
-    if not view.is_whole or session.rows(since) != [(head.hash, False)]:
+    if not (view.is_whole and only_appended_since(view, head)):
         return None
     changed = session.keys(f"SELECT key FROM versions WHERE seq > {head.seq} LIMIT {_MANY_CHANGES}")
     if len(changed) == _MANY_CHANGES:
@@ -153,7 +151,7 @@ def _test(view: View, condition: Condition) -> str:
             "coalesce(subject, key)", [k for w in walls for k in view.boundaries.members[w]]
         )
     if name == "type":
-        ontology = ontology_from(stored_settings(view))
+        ontology = ontology_of(view)
         written = [word for (word,) in view.session.rows(f"SELECT DISTINCT type FROM {view.entities}")]
         meant = [w for w in written if fold(value) in (fold(w), fold(ontology.standard_type(w)))]
         test = f"type IN (FROM {view.session.texts(meant)})"

@@ -80,10 +80,9 @@ class _Telling:
         if self._is_cut:
             notes.append(
                 f"This reply was cut at about {self._budget:,} characters, with "
-                f"{len(graph['entities']):,} of "
-                f"{counted(len(entities), 'entity')}; lists in it may be incomplete. Narrow the "
-                "request: call "
-                "search_nodes with more specific text, or open_nodes with fewer names."
+                f"{len(graph['entities']):,} of {counted(len(entities), 'entity')}; lists in it may be "
+                "incomplete. Narrow the request: call search_nodes with more specific text, or open_nodes "
+                "with fewer names."
             )
         if waiting := int(self._sight.is_pending(np.array(self._told, np.int64)).sum()):
             notes.append(

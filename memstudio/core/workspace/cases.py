@@ -18,14 +18,13 @@ from memstudio.core.model.graph import Entry, Graph
 from memstudio.core.model.progress import Progress
 from memstudio.core.model.results import Head
 from memstudio.core.model.rows import Content
-from memstudio.core.model.settings import SETTINGS
 from memstudio.core.model.timeline import When
 from memstudio.core.model.version import TOOL
 from memstudio.core.ops.own_records import record_copy
 from memstudio.core.store.cases import Evidence, has_erased_since, prove_rows, read_chain
 from memstudio.core.store.disclosure import Disclosure
 from memstudio.core.store.edit import Edit
-from memstudio.core.store.own_records import stored_settings
+from memstudio.core.store.own_records import setting_of
 from memstudio.core.store.recounting import find_record
 from memstudio.core.store.store import Store
 from memstudio.core.store.view import View
@@ -48,9 +47,7 @@ def gather_case(
     if not store.path.exists():
         raise InputError(f"There is no workspace at {store.path}, so there is nothing to make a case of.")
     with store.whole().read() as view:
-        fields: Any = stored_settings(view).get(
-            "export.redact_fields", SETTINGS["export.redact_fields"].default
-        )
+        fields = setting_of(view, "export.redact_fields")
 
         def needs_redaction(words: Content) -> bool:
             if audience.visibility != "public":

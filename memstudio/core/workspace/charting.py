@@ -18,7 +18,6 @@ from memstudio.core.model.progress import Progress, silent
 from memstudio.core.model.records import Claim
 from memstudio.core.model.results import Change
 from memstudio.core.model.screens import Keys
-from memstudio.core.model.settings import ontology_from
 from memstudio.core.model.texts import quoted
 from memstudio.core.ops.boundaries import redraw
 from memstudio.core.store.claims import fetch_claims
@@ -31,7 +30,7 @@ from memstudio.core.store.network import (
     write_positions,
 )
 from memstudio.core.store.overlays import limited_agents, unknown_to
-from memstudio.core.store.own_records import stored_settings
+from memstudio.core.store.own_records import ontology_of
 from memstudio.core.store.store import Store
 from memstudio.core.workspace.writing import apply
 
@@ -86,7 +85,7 @@ class Charting:
     def survey(self, progress: Progress = silent) -> Survey:
         with self._store.read() as view:
             network, boundaries, texts = read_network(view), view.boundaries, read_claim_texts(view)
-            ontology = ontology_from(stored_settings(view))
+            ontology = ontology_of(view)
         return Survey(network, boundaries, find_mentions(network, texts, progress), ontology)
 
     def claims(self, keys: list[int]) -> dict[int, Claim]:

@@ -14,7 +14,6 @@ from memstudio.core.store import timeline
 from memstudio.core.store.store import Store
 from memstudio.core.store.view import View
 from memstudio.core.workspace import Workspace
-from memstudio.core.workspace.audit import Audit
 
 _MOST_STEPS = 160
 _DAMAGE = (StorageError, ValueError, LookupError, TypeError, AttributeError, OverflowError)
@@ -51,6 +50,8 @@ class Chronicle:
                 return {seq: _entry_of(view, seq) for seq in seqs}
 
     def event(self, seq: int) -> EventDetail:
+        from memstudio.core.workspace.audit import Audit
+
         try:
             return Audit(self._store).event(seq)
         except _DAMAGE as error:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, cast
 
-from memstudio.core.model.errors import InputError, NotFoundError
-from memstudio.core.model.filters import ENTITY_ORDERS, EntityFilter, EntityOrder, require_one_of
+from memstudio.core.model.errors import NotFoundError
+from memstudio.core.model.filters import ENTITY_ORDERS, EntityFilter, EntityOrder, at_most, require_one_of
 from memstudio.core.model.records import Claim, Entity, Observation, Relation
 from memstudio.core.model.results import Change, Dossier
 from memstudio.core.model.screens import Keys
@@ -201,9 +201,7 @@ def _relations(view: View, from_: str | None, rel: str | None, to: str | None, l
 
 
 def _first(keys: Keys, limit: int) -> list[int]:
-    if limit < 0:
-        raise InputError("The limit cannot be negative. Give 0 for all.")
-    return list(keys[: limit or None].tolist())
+    return list(keys[: at_most(limit)].tolist())
 
 
 def _fetch(view: View, keys: Keys, limit: int) -> list[Claim]:

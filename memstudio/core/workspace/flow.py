@@ -111,9 +111,8 @@ class Flow:
         with self._store.read() as view:
             (key,) = keys_of(view, [entity])
             field = FlowField(read_network(view), view.boundaries)
-        nodes = np.flatnonzero(
-            field.network.keys == key
-        ).tolist()  # none for a placeholder that is not in use
+        # There is none for a placeholder that is not in use.
+        nodes = np.flatnonzero(field.network.keys == key).tolist()
         names = field.network.names
         reaches, reads = (
             [

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from memstudio.core.analysis.relinking import assess_moves
 from memstudio.core.model.errors import ConflictError, InputError, RefusedError
-from memstudio.core.model.filters import require_one_of
+from memstudio.core.model.filters import at_most, require_one_of
 from memstudio.core.model.health import CHECKS, FIXES, CheckResult, HealthReport, Mending
 from memstudio.core.model.sentences import counted
 from memstudio.core.model.texts import several
@@ -31,14 +31,13 @@ class Health:
         """
         for name in several(checks):
             require_one_of("check", name, CHECKS)
-        if limit < 0:
-            raise InputError("The limit cannot be negative. Give 0 for all.")
+        most = at_most(limit)
         results, totals = [], {"error": 0, "warning": 0}
         with self._store.read() as view:
             examination = Examination(view)
             for name in dict.fromkeys(several(checks) or CHECKS):
                 rows, check = examination.find(name), CHECKS[name]
-                findings = examination.describe(name, rows.slice(0, min(limit, len(rows)) or None))
+                findings = examination.describe(name, rows.slice(0, most and min(most, len(rows))))
                 results.append(
                     CheckResult(name, check.title, check.severity, len(rows), findings, check.fixes)
                 )

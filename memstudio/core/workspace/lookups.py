@@ -5,13 +5,10 @@ A long list is its sorted keys, which are cheap; the rows on screen are then fet
 
 import time
 from collections.abc import Callable, Sequence
-from copy import copy
-from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 
-from memstudio.core.formats.reading import is_plain_dataset
 from memstudio.core.model.errors import CancelledError
 from memstudio.core.model.filters import ClaimFilter, EntityFilter, EntityOrder, ReviewOrder
 from memstudio.core.model.profiles import ExportProfile
@@ -29,7 +26,7 @@ from memstudio.core.model.screens import (
     QueueRow,
 )
 from memstudio.core.model.searching import Hit
-from memstudio.core.store import browsing, counting, database, history, queue, transfer
+from memstudio.core.store import browsing, counting, history, queue, transfer
 from memstudio.core.store.claims import fetch_claims
 from memstudio.core.store.finding import find_entity, keys_by_id
 from memstudio.core.workspace import Workspace
@@ -46,16 +43,6 @@ _LOCK_PATIENCE = 0.3
 _NAMES_TRIED = 20
 
 
-def is_workspace_file(path: Path) -> bool:
-    """By its name or its content, as opposed to something to import."""
-    return path.suffix == ".memdb" or database.is_database(path)
-
-
-def is_dataset_path(path: Path) -> bool:
-    """An envelope or a folder of them, as opposed to a memory file, tables or a memory-bank tree."""
-    return is_plain_dataset(path)
-
-
 def most_tokens_for_agents(workspace: Workspace) -> int:
     """The budget that an agent's recall is held to, whatever it asks for."""
     return int(str(workspace.settings.get("agents.reply_characters"))) // CHARACTERS_IN_A_TOKEN
@@ -63,9 +50,7 @@ def most_tokens_for_agents(workspace: Workspace) -> int:
 
 def work_at(moment: Moment, work: Callable[..., T], workspace: Workspace, *, progress: Progress) -> T:
     """Runs `work` at a moment that another process chose. Its event and its time both carry over."""
-    then = copy(workspace)
-    then._attach(workspace._store.as_it_was(moment))
-    return work(then, progress=progress)
+    return work(workspace._reading(workspace._store.as_it_was(moment)), progress=progress)
 
 
 class Lookups:

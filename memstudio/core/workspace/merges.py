@@ -6,7 +6,8 @@ from dataclasses import replace
 from memstudio.core.analysis.merge_suggestions import suggest_merges
 from memstudio.core.analysis.relinking import assess_moves
 from memstudio.core.model.canonical import canonical_sha256
-from memstudio.core.model.errors import ConflictError, InputError
+from memstudio.core.model.errors import ConflictError
+from memstudio.core.model.filters import at_most
 from memstudio.core.model.merging import MergeImpact, Merger, MergeSide, MergeSuggestion
 from memstudio.core.model.progress import Progress, silent
 from memstudio.core.model.records import Claim, Entity
@@ -36,13 +37,12 @@ class Merges:
 
     def suggest(self, *, limit: int = 0, progress: Progress = silent) -> list[MergeSuggestion]:
         """Pairs of entities that may be the same thing, the likeliest first. A `limit` of 0 means all."""
-        if limit < 0:
-            raise InputError("The limit cannot be negative. Give 0 for all.")
+        most = at_most(limit)
         with self._store.read() as view:
             network, distinct = read_network(view), distinctions(view)
             aliases = [(key, alias) for key, names, _ in other_names(view) for alias in names]
             origins = origins_of(view, network.keys)
-        return suggest_merges(network, aliases, distinct, origins, progress)[: limit or None]
+        return suggest_merges(network, aliases, distinct, origins, progress)[:most]
 
     def apply(
         self,

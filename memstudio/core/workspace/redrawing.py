@@ -11,7 +11,6 @@ from memstudio.core.model.merging import MergeImpact
 from memstudio.core.model.results import Change
 from memstudio.core.model.sentences import counted
 from memstudio.core.ops.boundaries import redraw
-from memstudio.core.ops.merging.unmerging import readers_who_gain
 from memstudio.core.ops.restoring import count_released
 from memstudio.core.ops.undoing import reverse
 from memstudio.core.store.edit import Edit
@@ -75,6 +74,8 @@ def with_impact(
 def _impact(view: View, edit: Edit, after: Boundaries | None) -> Impact | None:
     """None for an edit that can change nobody's sight by the way."""
     if edit.target and _rejoins_claims(view, edit, edit.target):
+        from memstudio.core.ops.merging.unmerging import readers_who_gain
+
         readers = readers_who_gain(view, edit)
         return MergeImpact(0, 0, readers) if readers else None
     walls = impact_of(view, after) if after else None

@@ -15,11 +15,12 @@ from memstudio.core.model.boundaries import Boundaries
 from memstudio.core.model.columns import equals
 from memstudio.core.model.differences import Difference
 from memstudio.core.model.errors import InputError, NotFoundError
+from memstudio.core.model.filters import at_most
 from memstudio.core.model.graph import Limits
 from memstudio.core.model.progress import Progress, silent
 from memstudio.core.model.results import Change, Head
 from memstudio.core.model.rows import LIVE
-from memstudio.core.model.settings import SETTINGS, SNAPSHOT_PERIODS, limits_from
+from memstudio.core.model.settings import SNAPSHOT_PERIODS, limits_from
 from memstudio.core.model.state import Snapshot, State, state_of
 from memstudio.core.model.texts import printable, quoted, require_unicode
 from memstudio.core.ops.own_records import record_copy
@@ -30,7 +31,7 @@ from memstudio.core.store.copying import copy_tables
 from memstudio.core.store.drafts import drafted
 from memstudio.core.store.edit import Edit
 from memstudio.core.store.history import has_changed_since
-from memstudio.core.store.own_records import boundaries_after, stored_settings
+from memstudio.core.store.own_records import boundaries_after, setting_of, stored_settings
 from memstudio.core.store.states import read_state
 from memstudio.core.store.store import Store
 from memstudio.core.store.view import View
@@ -41,11 +42,6 @@ AnyPath = str | PathLike[str]
 NOW = "now"
 _LATEST = "latest"
 _LONGEST_LABEL = 200
-
-
-def is_snapshot_file(path: Path) -> bool:
-    """By its content, as opposed to something to import."""
-    return path.is_file() and is_snapshot(path)
 
 
 class Snapshots:
@@ -109,9 +105,8 @@ class Snapshots:
         With such a file only claims are compared, and only in the fields that it gives. A `limit` of 0
         lists every record.
         """
-        if limit < 0:
-            raise InputError("The limit cannot be negative. Give 0 for all.")
-        return compare_states(self._state(old, progress), self._state(new, progress), limit, progress)
+        most = at_most(limit) or 0
+        return compare_states(self._state(old, progress), self._state(new, progress), most, progress)
 
     def restore(self, snapshot: AnyPath, *, dry_run: bool = False, progress: Progress = silent) -> Change:
         """Makes the state the snapshot's, as one event that can be undone. It may be another workspace's."""
@@ -159,7 +154,7 @@ class Snapshots:
 
     def _setting(self, key: str) -> str:
         with self._store.read() as view:
-            return str(stored_settings(view).get(key, SETTINGS[key].default))
+            return str(setting_of(view, key))
 
     def _record(self, kind: str, path: Path, head: Head) -> None:
         if not self._store.is_read_only:

@@ -34,7 +34,7 @@ from memstudio.ui.widgets.labels import ElidingLabel, WrappingLabel
 from memstudio.ui.widgets.panels import Panel
 from memstudio.ui.widgets.text_table import Cell, TextTable
 from memstudio.ui.wording import dotted, number
-from memstudio.ui.work import Offer
+from memstudio.ui.work.offers import Offer
 
 _SEVERITIES = {"error": [Tag("Left out", "danger")], "warning": [Tag("Note", "warning")]}
 _FORMATS = {

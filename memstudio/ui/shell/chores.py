@@ -20,6 +20,7 @@ from memstudio.ui.shell.schedule import Schedule
 from memstudio.ui.studio import Studio
 from memstudio.ui.widgets.notices import Banner
 from memstudio.ui.wording import dotted, number
+from memstudio.ui.work.offers import Offer, classify
 
 _FAULTS_SHOWN = 3
 _FOLDERS = "Import a dataset, a memory-bank tree or a folder of tables"
@@ -73,14 +74,12 @@ class Chores(QObject):
     def show_overview(self, overview: Overview) -> None:
         status = overview.status
         self._claims, self._events = status.entities + status.observations + status.relations, status.head.seq
-        self.schedule.is_large = self._claims > work.LARGE_CLAIMS
+        self.schedule.is_large = work.is_large(status)
 
     def import_paths(self, paths: Sequence[Path], author: str = DEFAULT_AGENT) -> None:
-        self._studio.tasks.read(
-            self, partial(work.classify, paths), partial(self.offer_import, author=author)
-        )
+        self._studio.tasks.read(self, partial(classify, paths), partial(self.offer_import, author=author))
 
-    def offer_import(self, offers: Sequence[work.Offer], author: str = DEFAULT_AGENT) -> None:
+    def offer_import(self, offers: Sequence[Offer], author: str = DEFAULT_AGENT) -> None:
         """Snapshots and case files cannot be imported: they go to be compared, and to be checked."""
         kinds = [offer.kind for offer in offers]
         if kinds in (["snapshot"], ["snapshot", "snapshot"]):
@@ -90,7 +89,7 @@ class Chores(QObject):
         else:
             self._preview(ImportRequest(tuple(offers), author))
 
-    def _compare(self, snapshots: Sequence[work.Offer]) -> None:
+    def _compare(self, snapshots: Sequence[Offer]) -> None:
         from memstudio.ui.pages.datasets import DatasetsPage
 
         self._studio.page_requested.emit(DatasetsPage.id)

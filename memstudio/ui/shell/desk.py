@@ -10,6 +10,7 @@ from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QVBoxLayout, QWidget
 
 from memstudio.core.model.actors import short_name
+from memstudio.core.model.errors import BusyError
 from memstudio.core.model.results import Change
 from memstudio.core.model.screens import Overview
 from memstudio.ui.actions import Action
@@ -33,7 +34,8 @@ from memstudio.ui.tasks import Tasks
 from memstudio.ui.widgets.buttons import Button
 from memstudio.ui.widgets.notices import Banner, Toast
 from memstudio.ui.widgets.side_bar import SideBar
-from memstudio.ui.work import Offer, Opened
+from memstudio.ui.work import Opened
+from memstudio.ui.work.offers import Offer
 
 if TYPE_CHECKING:
     from memstudio.ui.pages.audit import AuditPage
@@ -78,6 +80,7 @@ class Desk(QWidget):
         self._is_empty = False
         self._overview = opened.overview
         self._trail = Trail()
+        self._busy_message: str | None = None
         self.stack = QStackedWidget()
         self.banner = Banner()
         self._stage = QWidget()
@@ -110,7 +113,8 @@ class Desk(QWidget):
         studio.travelled.connect(self._follow_moment)
         studio.notice.connect(self.toast.show_message)
         studio.refused.connect(self.toast.hide)
-        tasks.failed.connect(self.banner.show_error)
+        studio.saved.connect(self._withdraw_busy_error)
+        tasks.failed.connect(self._show_error)
         self._show_overview(opened.overview)
 
     def page(self, page_id: str) -> Page:
@@ -246,6 +250,15 @@ class Desk(QWidget):
     def _return_to_import(self, offers: Sequence[Offer]) -> None:
         self.studio.stand_at(self.studio.present)
         self._chores.offer_import(offers)
+
+    def _show_error(self, error: Exception) -> None:
+        self.banner.show_error(error)
+        self._busy_message = str(error) if isinstance(error, BusyError) else None
+
+    def _withdraw_busy_error(self) -> None:
+        """After a save, "Nothing was changed" would seem to speak of that."""
+        if self.banner.label.text() == self._busy_message:
+            self.banner.hide()
 
     def _clear_notices(self) -> None:
         """They may name what the agent does not see."""

@@ -5,9 +5,9 @@ from PySide6.QtCore import QObject, QTimer
 from memstudio.core.model.errors import CancelledError
 from memstudio.core.model.state import Snapshot
 from memstudio.core.workspace.schedule import BETWEEN_LOOKS, FIRST_LOOK
-from memstudio.ui import snapshot_work
 from memstudio.ui.studio import Studio
 from memstudio.ui.widgets.notices import Banner
+from memstudio.ui.work import snapshots as snapshot_work
 
 
 class Schedule(QObject):

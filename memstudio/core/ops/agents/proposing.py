@@ -118,16 +118,14 @@ def _checked_source(call: Call, source: SourceRef) -> int:
     if not key:
         raise GateError(
             f"You see no entity or observation with the id {quoted(source.id)}. Call `cite` with its "
-            "entity's "
-            "name for current ids and hashes, or propose without this source.",
+            "entity's name for current ids and hashes, or propose without this source.",
             "evidence",
         )
     given = source.hash.lower().removeprefix("sha256:")
     if len(given) < HASH_SHOWN or not hash_of(call.content_of(key)).startswith(given):
         raise GateError(
             f"The evidence {source.id} is stale: it does not have that hash now. Call `cite` to read it "
-            "again, "
-            "check that it still supports the claim, and propose with the new hash.",
+            "again, check that it still supports the claim, and propose with the new hash.",
             "evidence",
         )
     return key

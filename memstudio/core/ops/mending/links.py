@@ -13,8 +13,7 @@ from memstudio.core.ops.editing import BY_A_PERSON
 from memstudio.core.ops.mending.repair import Move, Repair
 from memstudio.core.ops.mending.twins import settle_twins
 from memstudio.core.ops.repointing import Row, ends_of, repointed, walls_against
-from memstudio.core.store.finding import claims_touching, find_claims
-from memstudio.core.store.health import rows_with_words
+from memstudio.core.store.finding import claims_touching, find_claims, rows_with_words
 
 
 def point(repair: Repair) -> None:

@@ -14,7 +14,8 @@ from memstudio.core.ops import upkeep
 from memstudio.core.ops.editing import BY_A_PERSON, retire_rows
 from memstudio.core.ops.mending.repair import Repair
 from memstudio.core.store.claims import fetch_claims
-from memstudio.core.store.health import citations_of_sources, ids_quoted_elsewhere, rows_with_words
+from memstudio.core.store.finding import rows_with_words
+from memstudio.core.store.health import citations_of_sources, ids_quoted_elsewhere
 from memstudio.core.store.own_records import stored_settings
 
 

@@ -13,7 +13,8 @@ from memstudio.core.model.texts import quoted
 from memstudio.core.ops.mending.repair import Repair
 from memstudio.core.ops.mending.twins import settle_twins
 from memstudio.core.ops.own_records import change_settings
-from memstudio.core.store.health import bearers_of, citations_of_sources
+from memstudio.core.store.finding import bearers_of
+from memstudio.core.store.health import citations_of_sources
 
 
 def map_words(repair: Repair) -> None:

@@ -15,7 +15,7 @@ from memstudio.core.model.texts import quoted
 from memstudio.core.model.vocabulary import PROPOSAL_KINDS
 from memstudio.core.ops.merging.plan import MergePlan
 from memstudio.core.ops.repointing import ENDS, Row, ends_of
-from memstudio.core.store.health import rows_with_words
+from memstudio.core.store.finding import rows_with_words
 from memstudio.core.store.merging import overlays_around, readable_in, signatures_on
 
 EXAMPLES = 3

@@ -25,8 +25,7 @@ from memstudio.core.ops.repointing import (
 )
 from memstudio.core.ops.succession import carry_citations, carry_overlays, carry_reinforcement, record_copies
 from memstudio.core.ops.targets import Target, target_rows
-from memstudio.core.store.finding import claims_touching, find_entity
-from memstudio.core.store.health import rows_with_words
+from memstudio.core.store.finding import claims_touching, find_entity, rows_with_words
 from memstudio.core.store.merging import signatures_on
 from memstudio.core.store.view import View
 
@@ -194,7 +193,7 @@ class MergePlan:
         view, draft, kept = self.view, self._draft, self.keep["key"]
         record_copies(draft, self.heirs)
         carry_reinforcement(view, draft, kept, [other["key"] for other in self.others])
-        if count := carry_citations(view, draft, self.heirs, self._contents, kept, stale=True):
+        if count := carry_citations(view, draft, self.heirs, self._contents, [kept], stale=True):
             self.notes.append(f"Moves {counted(count, 'citation')}")
         if count := carry_overlays(view, draft, self.heirs):
             self.notes.append(f"Updates the overlay of {counted(count, 'agent')}")

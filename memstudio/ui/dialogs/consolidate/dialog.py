@@ -18,7 +18,6 @@ from PySide6.QtWidgets import (
 
 from memstudio.core.model.consolidation import MOST_PASSES, ConsolidationPlan
 from memstudio.core.model.sentences import counted
-from memstudio.ui.consolidation_work import plan_consolidation
 from memstudio.ui.dialogs.consolidate.comparison import Comparison
 from memstudio.ui.dialogs.consolidate.preview import Picture, Preview
 from memstudio.ui.dialogs.consolidate.steps import StepModel
@@ -28,6 +27,7 @@ from memstudio.ui.widgets.buttons import Button
 from memstudio.ui.widgets.job_bar import JobBar
 from memstudio.ui.widgets.labels import ElidingLabel, Label
 from memstudio.ui.widgets.notices import Banner, EmptyState
+from memstudio.ui.work.consolidation import plan_consolidation
 
 _ENTITIES_FOR_A_PROCESS = 2_000
 _PURPOSE = (

@@ -15,7 +15,7 @@ from memstudio.ui.pages.datasets.snapshots import SnapshotsView
 from memstudio.ui.pages.page import Page
 from memstudio.ui.studio import Studio
 from memstudio.ui.widgets.tab_bar import TabBar
-from memstudio.ui.work import Offer
+from memstudio.ui.work.offers import Offer
 
 
 class DatasetsPage(Page):

@@ -13,9 +13,9 @@ from memstudio.ui.actions import Action
 from memstudio.ui.pages.page import Page
 from memstudio.ui.pages.review.queue_view import QueueView
 from memstudio.ui.pages.review.search import Search
-from memstudio.ui.review_work import count_tabs
 from memstudio.ui.studio import Studio
 from memstudio.ui.widgets.tab_bar import TabBar
+from memstudio.ui.work.review import count_tabs
 
 if TYPE_CHECKING:
     from memstudio.ui.pages.review.batches import BatchesView

@@ -8,9 +8,9 @@ from PySide6.QtCore import QObject, QTimer, Signal, SignalInstance
 from PySide6.QtWidgets import QWidget
 
 from memstudio.core.model.results import Status
-from memstudio.ui.review_work import is_large
 from memstudio.ui.studio import Studio
 from memstudio.ui.tasks import Job
+from memstudio.ui.work import is_large
 
 _REST = 5000
 """Milliseconds between runs on a large workspace, so that a busy agent does not keep one going."""

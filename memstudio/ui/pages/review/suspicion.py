@@ -10,8 +10,8 @@ from memstudio.core.model.errors import CancelledError
 from memstudio.core.model.records import Claim
 from memstudio.ui.pages.review.feed import Feed
 from memstudio.ui.pages.review.search import Search
-from memstudio.ui.review_work import Suspects, find_suspects
 from memstudio.ui.studio import Studio
+from memstudio.ui.work.review import Suspects, find_suspects
 
 _PAUSE = 1500
 """Milliseconds after a change before the model is fitted again."""

@@ -13,7 +13,6 @@ from memstudio.core.model.errors import CancelledError
 from memstudio.core.model.progress import Progress
 from memstudio.core.model.validation import Fault
 from memstudio.core.workspace import Workspace
-from memstudio.ui import work
 from memstudio.ui.actions import Action
 from memstudio.ui.dialogs import files
 from memstudio.ui.pages.datasets.envelopes.detail import BranchDetail
@@ -29,6 +28,7 @@ from memstudio.ui.widgets.notices import EmptyState
 from memstudio.ui.widgets.panels import Panel
 from memstudio.ui.widgets.verdict import Verdict
 from memstudio.ui.wording import number
+from memstudio.ui.work.offers import Offer, classify
 
 _NAMES_SHOWN = 4
 
@@ -108,7 +108,7 @@ class ValidateView(Panel):
             self._clear()
         self.verdict.say("neutral", "Checking…", str(path))
         start, fail = partial(self._start, self._attempt), partial(self._show_error, self._attempt)
-        self._studio.tasks.read(self, partial(work.classify, [path]), start, fail, channel="size")
+        self._studio.tasks.read(self, partial(classify, [path]), start, fail, channel="size")
 
     def _lay_out_inspector(self) -> QSplitter:
         lists = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
@@ -147,7 +147,7 @@ class ValidateView(Panel):
         self.tree.show_tree([])
         self.faults.show_faults([], [])
 
-    def _start(self, attempt: int, offers: list[work.Offer]) -> None:
+    def _start(self, attempt: int, offers: list[Offer]) -> None:
         if attempt != self._attempt:
             return
         (offer,) = offers

@@ -15,7 +15,7 @@ from memstudio.core.model.screens import ExportOutline
 from memstudio.core.model.sentences import counted
 from memstudio.core.model.settings import Value
 from memstudio.core.workspace.export_previews import RedactionList
-from memstudio.ui import export_work, work
+from memstudio.ui import work
 from memstudio.ui.pages.datasets.export.form import ExportForm
 from memstudio.ui.pages.datasets.export.preview import Preview, describe_redactions
 from memstudio.ui.pages.datasets.export.profile_bar import ProfileBar
@@ -25,6 +25,8 @@ from memstudio.ui.tasks import Job
 from memstudio.ui.widgets.buttons import Button
 from memstudio.ui.widgets.panels import Panel, scrolling
 from memstudio.ui.widgets.verdict import Verdict
+from memstudio.ui.work import exports as export_work
+from memstudio.ui.work.offers import Offer
 
 _PACKAGING = ("format", "set_id", "set_version", *RETRIEVAL_PARAMETERS)
 _NO_PREVIEW = "There is no preview"
@@ -175,7 +177,7 @@ class ExportView(QWidget):
         ready = ready if is_present else "The past can only be previewed"
         self.export_button.setText("Exporting…" if exporting else ready)
 
-    def _show_result(self, profile: ExportProfile, exported: work.Exported) -> None:
+    def _show_result(self, profile: ExportProfile, exported: export_work.Exported) -> None:
         self._set_exporting(False)
         report, validation = exported.report, exported.validation
         title = f"Exported {counted(report.entities + report.observations + report.relations, 'claim')}"
@@ -196,7 +198,7 @@ class ExportView(QWidget):
             buttons.append(Button(words, lambda: self.details_requested.emit(exported.path)))
         if last := self._replace_last(profile.format, exported.path):
             large = self._leaving > work.LARGE_CLAIMS
-            sides = [work.Offer(path, "dataset", large) for path in (last, exported.path)]
+            sides = [Offer(path, "dataset", large) for path in (last, exported.path)]
             buttons.append(Button("Compare with the last", lambda: self.comparison_requested.emit(sides)))
         failed = validation is not None and not validation.ok
         self.outcome.say("danger" if failed else "good", title, "\n".join(filter(None, lines)), *buttons)

@@ -8,10 +8,8 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QHBoxLayout, QStackedWidget
 
 from memstudio.core.model.errors import CancelledError
-from memstudio.ui import snapshot_work, work
 from memstudio.ui.pages.datasets.snapshots.restoring import RestoreBar
 from memstudio.ui.pages.datasets.snapshots.sides import NOW, Side, SideBox, side_of_offer, side_of_snapshot
-from memstudio.ui.snapshot_work import Compared, Shelf
 from memstudio.ui.studio import Studio
 from memstudio.ui.tasks import Job
 from memstudio.ui.widgets.buttons import Button
@@ -19,6 +17,9 @@ from memstudio.ui.widgets.difference import DifferenceView
 from memstudio.ui.widgets.labels import ElidingLabel, Label, WrappingLabel
 from memstudio.ui.widgets.notices import Banner, EmptyState
 from memstudio.ui.widgets.panels import Panel
+from memstudio.ui.work import snapshots as snapshot_work
+from memstudio.ui.work.offers import Offer, classify
+from memstudio.ui.work.snapshots import Compared, Shelf
 
 _PURPOSE = (
     "Choose two of: a snapshot, the workspace as it is now, a dataset or a memory file. "
@@ -124,10 +125,10 @@ class Comparison(Panel):
         self.compare(self.new if side == self.old else self.old, side)
 
     def _classify(self, choose: Callable[[Side], None], path: Path) -> None:
-        def classified(offers: Sequence[work.Offer]) -> None:
+        def classified(offers: Sequence[Offer]) -> None:
             choose(side_of_offer(offers[0]))
 
-        self._studio.tasks.read(self, partial(work.classify, [path]), classified, self.banner.show_error)
+        self._studio.tasks.read(self, partial(classify, [path]), classified, self.banner.show_error)
 
     def _show_sides(self) -> None:
         listed = [NOW, *map(side_of_snapshot, self._shelf.snapshots if self._shelf else ())]

@@ -8,12 +8,12 @@ from PySide6.QtWidgets import QHBoxLayout
 
 from memstudio.core.model.flow_results import Impact
 from memstudio.core.model.results import Change
-from memstudio.ui import snapshot_work
-from memstudio.ui.snapshot_work import Compared
 from memstudio.ui.studio import Studio
 from memstudio.ui.widgets.buttons import Button
 from memstudio.ui.widgets.impact import ImpactList, confirm_exposure
 from memstudio.ui.widgets.panels import Panel, scrolling
+from memstudio.ui.work import snapshots as snapshot_work
+from memstudio.ui.work.snapshots import Compared
 
 _HEIGHT = 92
 

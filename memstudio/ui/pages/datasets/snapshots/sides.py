@@ -11,7 +11,8 @@ from memstudio.ui.dialogs import files
 from memstudio.ui.pages.datasets.export.inputs import SteadyBox
 from memstudio.ui.plain_text import one_line, tooltip
 from memstudio.ui.wording import dotted, exact_time, number
-from memstudio.ui.work import LARGE_CLAIMS, Offer
+from memstudio.ui.work import LARGE_CLAIMS
+from memstudio.ui.work.offers import Offer
 
 _FROM_DISK = ("A snapshot or another file…", "A dataset folder…")
 

@@ -12,7 +12,6 @@ from memstudio.core.model.errors import CancelledError
 from memstudio.core.model.results import Head
 from memstudio.core.model.sentences import counted
 from memstudio.core.model.state import Snapshot
-from memstudio.ui import snapshot_work
 from memstudio.ui.actions import Action
 from memstudio.ui.dialogs.files import choose_backup
 from memstudio.ui.pages.datasets.snapshots.comparison import Comparison
@@ -20,14 +19,15 @@ from memstudio.ui.pages.datasets.snapshots.schedule_form import ScheduleForm
 from memstudio.ui.pages.datasets.snapshots.sides import NOW, side_of_offer, side_of_snapshot
 from memstudio.ui.pages.datasets.snapshots.snapshot_list import SnapshotList
 from memstudio.ui.plain_text import tooltip
-from memstudio.ui.snapshot_work import Shelf
 from memstudio.ui.studio import Studio
 from memstudio.ui.widgets.buttons import Button
 from memstudio.ui.widgets.labels import ElidingLabel, Label
 from memstudio.ui.widgets.notices import Banner, EmptyState
 from memstudio.ui.widgets.panels import Panel
 from memstudio.ui.wording import number
-from memstudio.ui.work import Offer
+from memstudio.ui.work import snapshots as snapshot_work
+from memstudio.ui.work.offers import Offer
+from memstudio.ui.work.snapshots import Shelf
 
 
 class SnapshotsView(QWidget):

@@ -20,10 +20,10 @@ from memstudio.ui.pages.review.saved_filters import SaveFilterDialog
 from memstudio.ui.pages.review.search import Search
 from memstudio.ui.pages.review.tab_actions import TabActions, queue_button
 from memstudio.ui.pages.review.titled_rows import TitledRows
-from memstudio.ui.review_work import count_filters, find_groups
 from memstudio.ui.studio import Studio
 from memstudio.ui.widgets.buttons import FilterChips
 from memstudio.ui.widgets.notices import Banner, EmptyState
+from memstudio.ui.work.review import count_filters, find_groups
 
 _WAYS = {
     "agent": "By agent",

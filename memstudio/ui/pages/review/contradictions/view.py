@@ -17,13 +17,13 @@ from memstudio.ui.pages.review.glance import GlancedPanel
 from memstudio.ui.pages.review.search import Search
 from memstudio.ui.pages.review.tab_actions import TabActions, queue_button
 from memstudio.ui.pages.review.titled_rows import TitledRows
-from memstudio.ui.review_work import find_contradictions
 from memstudio.ui.studio import Studio
 from memstudio.ui.widgets.badges import Tag
 from memstudio.ui.widgets.diff import differing_spans
 from memstudio.ui.widgets.labels import ElidingLabel, WrappingLabel
 from memstudio.ui.widgets.notices import Banner, EmptyState
 from memstudio.ui.widgets.panels import scrolling
+from memstudio.ui.work.review import find_contradictions
 
 _PURPOSE = (
     "Claims that say the same with another number, date or negation, or that give a second target to a verb "

@@ -9,10 +9,10 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from memstudio.core.model.clusters import Cluster, Clustering
 from memstudio.core.model.results import Change, Status
-from memstudio.ui.duplicate_work import find_duplicates
 from memstudio.ui.studio import Studio
 from memstudio.ui.tasks import Job
 from memstudio.ui.work import LARGE_CLAIMS
+from memstudio.ui.work.review import find_duplicates
 
 _CHECKED_FOR_UNDO = 8
 _REST = 3000

@@ -11,7 +11,6 @@ from memstudio.core.model.merging import MergeSuggestion
 from memstudio.core.model.results import Status
 from memstudio.core.model.sentences import counted
 from memstudio.ui.actions import Action
-from memstudio.ui.merge_work import suggest_merges
 from memstudio.ui.pages.review.merging.suggestion_list import SuggestionList
 from memstudio.ui.pages.review.tab_actions import queue_button
 from memstudio.ui.studio import Studio
@@ -19,6 +18,7 @@ from memstudio.ui.widgets.labels import ElidingLabel, Label, WrappingLabel
 from memstudio.ui.widgets.merge_preview import DISMISS_KEY, MERGE_KEY, SWAP_KEY, MergePreview
 from memstudio.ui.widgets.notices import Banner, EmptyState
 from memstudio.ui.widgets.panels import Panel
+from memstudio.ui.work.review import suggest_merges
 
 _ENTITIES_FOR_A_PROCESS = 20_000
 _PURPOSE = (

@@ -1,4 +1,4 @@
-"""Planning a consolidation as a job. It imports no Qt, so that a child process starts quickly."""
+"""Planning a consolidation as a job."""
 
 from typing import Any
 

@@ -1,20 +1,21 @@
-"""The Review page's jobs. Free of Qt, so that a child process starts quickly."""
+"""The Review page's jobs."""
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 
 from memstudio.core.analysis.suspicion.ranking import Ranking
 from memstudio.core.model.batches import Group, Grouping
+from memstudio.core.model.clusters import Clustering
 from memstudio.core.model.contradictions import ContradictionList
 from memstudio.core.model.errors import NotFoundError
 from memstudio.core.model.filters import ClaimFilter
+from memstudio.core.model.merging import MergeSuggestion
 from memstudio.core.model.progress import Progress
-from memstudio.core.model.results import Status
 from memstudio.core.model.screens import Keys
 from memstudio.core.workspace import Workspace
 from memstudio.core.workspace.lookups import Lookups
 from memstudio.core.workspace.suspecting import rank_queue
-from memstudio.ui.work import LARGE_CLAIMS
+from memstudio.ui.work import is_large
 
 MOST_GROUPS = 200
 _SLICE = 10_000
@@ -29,10 +30,6 @@ class Suspects:
     """The most suspicious first, if their order was asked for."""
 
 
-def is_large(status: Status) -> bool:
-    return status.entities + status.observations + status.relations > LARGE_CLAIMS
-
-
 def find_suspects(ordered: ClaimFilter | None, workspace: Workspace, *, progress: Progress) -> Suspects:
     ranking, lookups, keys = rank_queue(workspace, progress=progress), Lookups(workspace), {}
     for start in range(0, len(ranking.keys), _SLICE):
@@ -40,6 +37,14 @@ def find_suspects(ordered: ClaimFilter | None, workspace: Workspace, *, progress
         lines = lookups.claim_lines(ranking.keys[start : start + _SLICE].tolist())
         keys.update({line.id: key for key, line in lines.items()})
     return Suspects(ranking, keys, lookups.card_keys(ordered, "suspicion") if ordered else None)
+
+
+def find_duplicates(workspace: Workspace, *, progress: Progress) -> Clustering:
+    return workspace.duplicates.find(progress=progress)
+
+
+def suggest_merges(workspace: Workspace, *, progress: Progress) -> list[MergeSuggestion]:
+    return workspace.merges.suggest(progress=progress)
 
 
 def find_contradictions(workspace: Workspace, *, progress: Progress) -> ContradictionList:

@@ -1,4 +1,4 @@
-"""Building the search indexes, as jobs. Free of Qt, so that a child process starts quickly."""
+"""Building the search indexes, as jobs."""
 
 from memstudio.core.model.progress import Progress
 from memstudio.core.workspace import Workspace

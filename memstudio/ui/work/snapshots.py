@@ -1,4 +1,4 @@
-"""The Snapshots tab's jobs, and the schedule's. Free of Qt, so that a child process starts quickly."""
+"""The Snapshots tab's jobs, and the schedule's."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +10,7 @@ from memstudio.core.model.results import Change, Head
 from memstudio.core.model.state import Snapshot
 from memstudio.core.workspace import Workspace
 from memstudio.core.workspace.snapshots import NOW
-from memstudio.ui.work import LARGE_CLAIMS
+from memstudio.ui.work import is_large
 
 _LISTED = 2_000
 
@@ -36,8 +36,7 @@ class Compared:
 def read_shelf(workspace: Workspace) -> Shelf:
     settings, status = workspace.settings.all(), workspace.status()
     schedule = str(settings["snapshots.every"]), int(str(settings["snapshots.keep"]))
-    is_large = status.entities + status.observations + status.relations > LARGE_CLAIMS
-    return Shelf(workspace.snapshots.list(), *schedule, status.head.seq, is_large)
+    return Shelf(workspace.snapshots.list(), *schedule, status.head.seq, is_large(status))
 
 
 def create(workspace: Workspace, *, label: str, progress: Progress) -> Snapshot:

@@ -1,14 +1,25 @@
-"""The Export tab's jobs. Free of Qt, so that a child process starts quickly."""
+"""The Export tab's jobs."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 from memstudio.core.model.errors import CancelledError
 from memstudio.core.model.profiles import EXPORT_FORMATS, ExportProfile
 from memstudio.core.model.progress import Progress
+from memstudio.core.model.results import ExportReport
+from memstudio.core.model.validation import Validation
 from memstudio.core.workspace import Workspace
 from memstudio.core.workspace.export_previews import RedactionList
 from memstudio.core.workspace.lookups import Lookups
-from memstudio.ui.work import Exported
+
+
+@dataclass(frozen=True)
+class Exported:
+    path: Path
+    folder: Path
+    report: ExportReport
+    validation: Validation | None
+    """None for a memory file, or if the check was cancelled."""
 
 
 def export(
