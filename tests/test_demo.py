@@ -107,7 +107,7 @@ def test_its_agents_have_made_every_kind_of_proposal(demo):
 
 
 def test_it_has_something_to_consolidate(demo):
-    assert {step.kind for step in demo.consolidation.plan(passes=1).steps} == {"fold", "merge"}
+    assert {step.kind for step in demo.consolidation.plan().steps} == {"fold", "merge"}
 
 
 def test_ages_count_back_from_today(demo):
