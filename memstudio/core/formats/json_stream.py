@@ -16,7 +16,7 @@ from memstudio.core.model.graph import Limits, Problem
 from memstudio.core.model.progress import Progress
 
 _PROGRESS_BYTES = 512 * 1024
-_EXCERPT_BYTES = 240
+EXCERPT_BYTES = 240
 _LONGEST_SECTION_KEY = 80
 
 # Joining files leaves byte order marks between records, and crashes leave zeros.
@@ -299,13 +299,13 @@ class JsonStream:
             line += data.count(b"\n", counted, marker.start())
             counted = marker.start()
             if last == b">":
-                text = marker[0][:_EXCERPT_BYTES].decode(errors="ignore").strip()
+                text = marker[0][:EXCERPT_BYTES].decode(errors="ignore").strip()
                 self._problems.append(Problem(line, message, self._path.name, text=text))
             last = marker[0][:1]
         return _CONFLICT_MARKER.sub(b"", data)
 
     def _excerpt(self, end: int) -> str:
-        text = self._data[self._position : min(end, self._position + _EXCERPT_BYTES)]
+        text = self._data[self._position : min(end, self._position + EXCERPT_BYTES)]
         return text.decode(errors="ignore").strip()
 
     def _report(self, message: str, severity: Literal["error", "warning"], end: int = 0) -> None:

@@ -8,14 +8,15 @@ from typing import Any
 
 from memstudio.core.formats.decoding import NoGraphError, read_as_utf8
 from memstudio.core.formats.json_stream import Found, JsonStream
-from memstudio.core.formats.memory_file.spellings import Members, fold
+from memstudio.core.formats.memory_file.spellings import Members
 from memstudio.core.formats.property_graph import columns
 from memstudio.core.formats.property_graph.foreign import UNDIRECTED
-from memstudio.core.formats.property_graph.parts import Part, Row, add_field, as_text
+from memstudio.core.formats.property_graph.parts import Part, Row, add_field
 from memstudio.core.model.errors import InputError
 from memstudio.core.model.graph import Limits
+from memstudio.core.model.ontology import fold
 from memstudio.core.model.progress import Progress, silent
-from memstudio.core.model.texts import quoted
+from memstudio.core.model.texts import as_text, quoted
 
 _NODES = ("nodes", "vertices")
 _ADJACENCY = "adjacency"

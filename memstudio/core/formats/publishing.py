@@ -9,15 +9,14 @@ import os
 import shutil
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
-from memstudio.core.formats.kglite.layout import INDEX_SUFFIX
+from memstudio.core.formats.kglite.layout import INDEX_SUFFIX, leads_out
 from memstudio.core.formats.staging import Stage, find_link, flush, open_stage
 from memstudio.core.model.errors import InputError, RefusedError, StorageError
+from memstudio.core.model.texts import first_few
 
 Recorder = Callable[[dict[str, str]], None]
-
-_NAMES_SHOWN = 5
 
 
 def publish_folder(
@@ -186,8 +185,7 @@ def _stage_files(root: Path, files: Iterable[tuple[str, bytes]]) -> dict[str, st
     digests: dict[str, str] = {}
     folders, paths = {"": root}, []
     for name, data in files:
-        spelled = PureWindowsPath(name)  # which understands the separators and roots of every system
-        if spelled.anchor or ".." in spelled.parts:
+        if leads_out(name):
             raise InputError(f"An export cannot hold {name!r}: the path leads out of its folder.")
         folder, _, file_name = name.rpartition("/")
         if folder not in folders:
@@ -226,10 +224,9 @@ def _check_ownership(
         if (digest := _digest(path)) is None or not (digest in new or digest in owned)
     )
     if foreign and not force:
-        more = f" and {len(foreign) - _NAMES_SHOWN:,} more" if len(foreign) > _NAMES_SHOWN else ""
         raise RefusedError(
             f"The export would replace files in {folder} that this workspace did not write, or that were "
-            f"changed since: {', '.join(foreign[:_NAMES_SHOWN])}{more}. "
+            f"changed since: {first_few(foreign)}. "
             "Export somewhere else, or use --force, which keeps a backup.",
             code="foreign_files",
         )

@@ -13,6 +13,10 @@ OUTSIDE = "outside"
 LeakKind = Literal["names", "cites", "derives", "formation"]
 
 
+def name_reader(reader: str) -> str:
+    return "Anyone outside" if reader == OUTSIDE else reader.removeprefix("agent:")
+
+
 @dataclass(frozen=True)
 class CompartmentSummary:
     id: str
@@ -74,7 +78,7 @@ class Impact:
         if self.released:
             lines.append((f"It approves, or makes more visible, {counted(self.released, 'claim')}", True))
         for reader in self.readers:
-            who = "Anyone outside" if reader.reader == OUTSIDE else reader.reader.removeprefix("agent:")
+            who = name_reader(reader.reader)
             if reader.gains:
                 more = ", …" if reader.gains > len(reader.exposed) else ""
                 lines.append(

@@ -232,7 +232,7 @@ def _main_verb(auxiliary: Term, verb: Term, negated: bool) -> Term | None:
         plain = without_ing(verb.spelling)
         return Term("word", plain, plain) if plain else None
     if negated or (verb.key == verb.spelling and verb.key not in _COMMON):
-        return Term("word", verb.key, f"did {verb.key}", past=True) if auxiliary.spelling == "did" else verb
+        return _in_the_past(verb) if auxiliary.spelling == "did" else verb
     return None
 
 

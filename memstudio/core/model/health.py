@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from memstudio.core.model.evidence import Citation
-from memstudio.core.model.flow_results import OUTSIDE, Impact
+from memstudio.core.model.flow_results import Impact, name_reader
 from memstudio.core.model.results import Change
 from memstudio.core.model.sentences import counted
 
@@ -154,7 +154,7 @@ class RelationImpact(Impact):
     def sentences(self) -> list[tuple[str, bool]]:
         lines = Impact(self.opened, self.closed, []).sentences()[: bool(self.opened) + bool(self.closed)]
         for reader in self.readers:
-            who = "Anyone outside" if reader.reader == OUTSIDE else reader.reader.removeprefix("agent:")
+            who = name_reader(reader.reader)
             if reader.gains:
                 lines.append((f"{who} gains {counted(reader.gains, 'relation')} that a wall hid", True))
             if reader.loses:

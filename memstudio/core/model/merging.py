@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from memstudio.core.model.flow_results import OUTSIDE, Impact, ReaderImpact
+from memstudio.core.model.flow_results import OUTSIDE, Impact, ReaderImpact, name_reader
 from memstudio.core.model.records import Entity
 from memstudio.core.model.results import Change
 from memstudio.core.model.sentences import counted
@@ -14,7 +14,7 @@ PUBLIC = "public"
 
 Likeness = Literal["name", "placeholder", "alias", "spelling", "plural", "typo", "acronym"]
 
-_STRANGERS = {OUTSIDE: "Anyone outside", PUBLIC: "A public export"}
+_STRANGERS = {OUTSIDE: name_reader(OUTSIDE), PUBLIC: "A public export"}
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class MergeImpact(Impact):
             lines.append((f"Data stops flowing along {counted(self.closed, 'connection')}", False))
         alike: dict[tuple[str, bool], list[str]] = {}
         for reader in self.readers:
-            who = _STRANGERS.get(reader.reader, reader.reader.removeprefix("agent:"))
+            who = _STRANGERS.get(reader.reader, name_reader(reader.reader))
             for effect in _effects(reader):
                 alike.setdefault(effect, []).append(who)
         for (words, widens), readers in sorted(alike.items(), key=lambda each: not each[0][1]):

@@ -44,10 +44,7 @@ VERSION = pa.schema(
         ("updated", pa.int64()),
         ("approval", pa.string()),
         ("visibility", pa.string()),
-        (
-            "origin",
-            pa.int64(),
-        ),  # the content that describes the file it came from; for a citation, what was cited
+        ("origin", pa.int64()),  # the content that describes its file; for a citation, what was cited
         ("line", pa.int64()),
         ("reason", pa.int64()),  # the content that holds the reviewer's reason
         ("expires", pa.int64()),

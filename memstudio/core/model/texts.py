@@ -1,10 +1,12 @@
 """Checks on text that a caller hands in, and how it is quoted back in a message."""
 
+import json
 from collections.abc import Sequence
 
 from memstudio.core.model.errors import InputError
 
 _LONGEST_QUOTE = 80
+_NAMES_SHOWN = 5
 
 
 def require_unicode(text: str) -> str:
@@ -24,6 +26,15 @@ def require_words(text: str, what: str) -> str:
 
 def quoted(text: str) -> str:
     return f"“{text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 1] + '…'}”"
+
+
+def as_text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def first_few(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
+    return ", ".join(names[:_NAMES_SHOWN]) + more
 
 
 def several(texts: Sequence[str]) -> Sequence[str]:

@@ -8,13 +8,14 @@ from typing import NamedTuple
 import numpy as np
 import tantivy
 
+from memstudio.core.model.boundaries import NO_KEYS
 from memstudio.core.model.errors import StorageError
 from memstudio.core.model.flow_arrays import Mask
 from memstudio.core.model.progress import Progress
 from memstudio.core.model.screens import Keys
 from memstudio.core.model.searching import Condition, Request
 from memstudio.core.search import matching
-from memstudio.core.search.scopes import NO_KEYS, Scope, Scopes
+from memstudio.core.search.scopes import Scope, Scopes
 from memstudio.core.search.text_index import DamagedIndexError, TextIndex, noticing_damage
 from memstudio.core.store import database
 

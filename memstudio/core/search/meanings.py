@@ -7,13 +7,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from memstudio.core.model.boundaries import NO_KEYS
 from memstudio.core.model.errors import InputError, StorageError
 from memstudio.core.model.progress import Progress
 from memstudio.core.model.screens import Keys
 from memstudio.core.model.searching import SemanticStatus
 from memstudio.core.search import models
 from memstudio.core.search.embedder import Embedder, embedder_for
-from memstudio.core.search.scopes import NO_KEYS, Scope, Scopes
+from memstudio.core.search.scopes import Scope, Scopes
 from memstudio.core.search.vector_index import VectorIndex, serving_model
 from memstudio.core.search.vectors import Vectors, cosines
 from memstudio.core.store.searchable import Census

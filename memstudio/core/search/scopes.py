@@ -18,7 +18,6 @@ from memstudio.core.store.locks import index_lock
 from memstudio.core.store.searchable import Allowed, Census, allowed_claims, read_documents, take_census
 from memstudio.core.store.store import Store
 
-NO_KEYS: Keys = np.zeros(0, np.int64)
 _MASKS_KEPT = 8
 _LONGEST_LOG = 1024**2
 

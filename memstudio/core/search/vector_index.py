@@ -1,4 +1,4 @@
-"""One model's index: its vectors, and a ledger of the words that each was made from."""
+"""One model's index: its vectors, and the stamp of the words that each was made from."""
 
 import json
 import shutil

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from memstudio.core.analysis.suspicion.aspects import MEASURES
 from memstudio.core.analysis.suspicion.cues import Cues, Flagged, Sort, cues_of, is_kind
 from memstudio.core.analysis.suspicion.graph import ApprovedGraph
-from memstudio.core.analysis.suspicion.links import links_of, places_in, scatter
+from memstudio.core.analysis.suspicion.links import links_of, places_or_end, scatter
 from memstudio.core.analysis.suspicion.model import Model
 from memstudio.core.analysis.suspicion.regression import (
     Entries,
@@ -136,7 +136,7 @@ def _graph_terms(relations: pa.Table, families: Numbers, graph: ApprovedGraph) -
         verbs=verbs[counts >= _FEWEST_OF_A_VERB],
     )
     values, shared = model.standardise(measures), len(model.verbs)
-    blocks = places_in(model.verbs, links.verbs[rows])
+    blocks = places_or_end(model.verbs, links.verbs[rows])
     own = blocks < shared
     entries = _cells(
         np.concatenate([rows[own], rows]),

@@ -7,7 +7,7 @@ and a proposed trait is compared with each of those by how often the two occur t
 import numpy as np
 from scipy.sparse import csr_array
 
-from memstudio.core.analysis.suspicion.links import Links, places_in, spread
+from memstudio.core.analysis.suspicion.links import Links, places_or_end, spread
 from memstudio.core.analysis.suspicion.regression import Floats, Numbers
 
 _MOST_TRAITS = 128
@@ -38,7 +38,7 @@ class Likeness:
 
     def measure(self, links: Links) -> dict[str, Floats]:
         sources, verbs, count = links.sources, links.verbs, len(links.keys)
-        proposed = places_in(self._traits, verbs * self._nodes + links.targets)
+        proposed = places_or_end(self._traits, verbs * self._nodes + links.targets)
         partners = _cells(self._partners, sources, verbs)
         usual = (self._popularity[proposed] + 0.5) / (self._users[verbs] + 1)
 
@@ -102,7 +102,7 @@ class _Expectations:
     def of(self, nodes: Numbers, traits: Numbers) -> Floats:
         starts = self._has.indptr.astype(np.int64)
         owners, places = spread(starts[nodes], starts[nodes + 1])
-        weights = self._weights[self._has.indices[places], places_in(self._traits, traits)[owners]]
+        weights = self._weights[self._has.indices[places], places_or_end(self._traits, traits)[owners]]
         return np.asarray(np.bincount(owners, weights, len(nodes)), np.float64)
 
 
@@ -124,4 +124,4 @@ def _cells(matrix: csr_array, rows: Numbers, columns: Numbers) -> Floats:
     matrix.sort_indices()
     width = matrix.shape[1]
     filled = np.repeat(np.arange(matrix.shape[0]) * width, np.diff(matrix.indptr)) + matrix.indices
-    return np.append(matrix.data, 0.0)[places_in(filled, rows * width + columns)]
+    return np.append(matrix.data, 0.0)[places_or_end(filled, rows * width + columns)]

@@ -28,7 +28,7 @@ def links_of(relations: pa.Table) -> Links:
     return Links(keys, sources, codes, targets)
 
 
-def places_in(known: Numbers, wanted: Numbers) -> Numbers:
+def places_or_end(known: Numbers, wanted: Numbers) -> Numbers:
     """Where each number is in the sorted `known`. One that is absent gets the place after the last."""
     places = np.searchsorted(known, wanted)
     return np.where(np.append(known, 0)[places] == wanted, places, len(known))

@@ -6,7 +6,7 @@ import numpy as np
 
 from memstudio.core.analysis.suspicion.aspects import MEASURES
 from memstudio.core.analysis.suspicion.cues import Cues, Sort
-from memstudio.core.analysis.suspicion.links import places_in
+from memstudio.core.analysis.suspicion.links import places_or_end
 from memstudio.core.analysis.suspicion.regression import Floats, Numbers
 
 _FARTHEST = 4
@@ -34,11 +34,11 @@ class Model(NamedTuple):
         return bool(self.scales.any())
 
     def weights_of(self, cues: Cues) -> Floats:
-        shifts: Floats = np.append(self.shifts, 0.0)[places_in(self.codes, cues.codes)]
+        shifts: Floats = np.append(self.shifts, 0.0)[places_or_end(self.codes, cues.codes)]
         return cues.means + shifts
 
     def slopes_of(self, verbs: Numbers) -> Floats:
-        return self.slopes[places_in(self.verbs, verbs)]
+        return self.slopes[places_or_end(self.verbs, verbs)]
 
     def standardise(self, measures: Floats) -> Floats:
         """What could not be measured counts as ordinary."""

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from memstudio.core.analysis.suspicion.links import Links, places_in, spread
+from memstudio.core.analysis.suspicion.links import Links, places_or_end, spread
 from memstudio.core.analysis.suspicion.regression import Floats, Numbers
 
 _MOST_EXAMPLES = 20_000
@@ -35,7 +35,7 @@ class Paths:
     def measure(self, links: Links) -> dict[str, Floats]:
         count = len(links.keys)
         owners, shapes, middles = self._two_steps(links)
-        support = self._support[places_in(self._rules, links.verbs[owners] * self._verbs**2 + shapes)]
+        support = self._support[places_or_end(self._rules, links.verbs[owners] * self._verbs**2 + shapes)]
         confidence = np.minimum(support / (self._meetings[shapes] + 10), 1)
         linked, others = self._between(links.sources, links.targets)
         alongside = self._alongside[links.verbs[linked] * self._verbs + others] / (self._uses[others] + 3)

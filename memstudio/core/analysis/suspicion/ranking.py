@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from memstudio.core.analysis.suspicion.links import places_in
+from memstudio.core.analysis.suspicion.links import places_or_end
 from memstudio.core.analysis.suspicion.regression import Floats, Numbers
 
 
@@ -22,7 +22,7 @@ class Ranking:
 
     def scores_of(self, keys: Sequence[int] | Numbers) -> Floats:
         """0 for a key that was not ranked."""
-        return np.append(self.scores, 0.0)[places_in(self.keys, np.asarray(keys, np.int64))]
+        return np.append(self.scores, 0.0)[places_or_end(self.keys, np.asarray(keys, np.int64))]
 
     def reasons_of(self, key: int) -> list[str]:
         """The weightiest first. There are none if nothing speaks against the claim, or it was not ranked."""

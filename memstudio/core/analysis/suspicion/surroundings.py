@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from memstudio.core.analysis.suspicion.aspects import MEASURES
 from memstudio.core.analysis.suspicion.likeness import Likeness
-from memstudio.core.analysis.suspicion.links import Links, places_in
+from memstudio.core.analysis.suspicion.links import Links, places_or_end
 from memstudio.core.analysis.suspicion.paths import Paths
 from memstudio.core.analysis.suspicion.regression import Floats
 
@@ -45,8 +45,11 @@ class Surroundings:
         return table
 
     def _numbered(self, links: Links) -> Links:
-        sources, targets = places_in(self._nodes, links.sources), places_in(self._nodes, links.targets)
-        return Links(links.keys, sources, places_in(self._verbs, links.verbs), targets)
+        sources, targets = (
+            places_or_end(self._nodes, links.sources),
+            places_or_end(self._nodes, links.targets),
+        )
+        return Links(links.keys, sources, places_or_end(self._verbs, links.verbs), targets)
 
     def _reversed(self, links: Links) -> Links:
         """Read backwards, a verb is another verb."""

@@ -1,6 +1,5 @@
 """What a bundle's rows say, in words. It reads nothing but the bundle, so a checker can say it again."""
 
-import json
 from bisect import bisect_right
 from collections import defaultdict
 from typing import Any
@@ -10,6 +9,7 @@ from memstudio.core.model.bodies import decode_body
 from memstudio.core.model.case_bundle import Bundle, ContentRow, EventRow, VersionRow
 from memstudio.core.model.rows import LIVE, VOID
 from memstudio.core.model.sentences import describe_event, describe_reversal
+from memstudio.core.model.texts import as_text
 from memstudio.core.model.times import to_datetime
 
 LEFT_OUT = tag("span", "left out", style="gap")
@@ -91,7 +91,7 @@ class Story:
             parts = {f"{name}.{n}": v for n, v in value.items()} if isinstance(value, dict) else {name: value}
             # In lower case and under their own paths, so that no field can pose as one of ours.
             fields |= {
-                _FIELD_TITLES.get(path, path[:1].lower() + path[1:]): _spell(v) for path, v in parts.items()
+                _FIELD_TITLES.get(path, path[:1].lower() + path[1:]): as_text(v) for path, v in parts.items()
             }
         if words.first_digest:
             fields["Erasure"] = f"These words were changed by event {self._erasures[str(number)][0]:,}."
@@ -114,7 +114,7 @@ class Story:
             fields["As cited"] = self._note(row.origin)
         elif file := self.contents.get(row.origin or 0):
             fields["File"] = file.text + (f", line {row.line:,}" if row.line else "")
-            fields["File's SHA-256"] = tag("code", _spell(decode_body(file.body).get("sha256", "")))
+            fields["File's SHA-256"] = tag("code", as_text(decode_body(file.body).get("sha256", "")))
         elif row.origin:
             fields["File"] = LEFT_OUT
         return {title: value for title, value in fields.items() if value}
@@ -176,7 +176,3 @@ def _contrast(before: str | None, after: str | None) -> Markup:
     if before and after:
         return joined(tag("del", before), " → ", tag("ins", after))
     return tag("del", before) if before else joined(after or "")
-
-
-def _spell(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -1,12 +1,11 @@
 """One dataset: the gates that hold its chunks against its index."""
 
-from pathlib import PureWindowsPath
 from typing import Any
 
 from memstudio.core.formats.kglite.chunk import Chunk
 from memstudio.core.formats.kglite.contents import Contents
 from memstudio.core.formats.kglite.envelope import Content, Envelope, quote
-from memstudio.core.formats.kglite.layout import CHUNK_OF_ARRAY, INDEX_SUFFIX, chunk_id
+from memstudio.core.formats.kglite.layout import CHUNK_OF_ARRAY, INDEX_SUFFIX, chunk_id, leads_out
 from memstudio.core.formats.kglite.sharding import Payload
 from memstudio.core.model.graph import Limits
 from memstudio.core.model.progress import Progress
@@ -95,7 +94,7 @@ class Dataset:
     def _check_entry(self, index: Envelope, entry: dict[str, Any], at: str) -> None:
         listed_id = entry["chunk_id"]
         chunk_type = listed_id.rpartition(":")[2]
-        if isinstance(path := entry.get("path"), str) and _leads_out(path):
+        if isinstance(path := entry.get("path"), str) and leads_out(path):
             index.warn(
                 "outside_folder",
                 f"The path {quote(path)} leads out of the dataset; it was not read.",
@@ -138,8 +137,3 @@ class Dataset:
                         f"The index counts {shown} {array}; the dataset has {found}.",
                         f"/payload/counts/{array}",
                     )
-
-
-def _leads_out(path: str) -> bool:
-    spelled = PureWindowsPath(path)  # which understands the separators and roots of every system
-    return bool(spelled.anchor) or ".." in spelled.parts

@@ -1,6 +1,7 @@
 """The branches of a dataset, and the names of its chunks and files."""
 
 import re
+from pathlib import PureWindowsPath
 from typing import Literal, get_args
 
 from memstudio.core.model.errors import InputError
@@ -40,6 +41,11 @@ def file_name(set_id: str, chunk_type: str, part: int, total_parts: int) -> str:
         return set_id + INDEX_SUFFIX
     number = f".p{part:04}" if total_parts > 1 else ""
     return f"{CHUNKS_FOLDER}/{chunk_type}{number}.json"
+
+
+def leads_out(path: str) -> bool:
+    spelled = PureWindowsPath(path)  # which understands the separators and roots of every system
+    return bool(spelled.anchor) or ".." in spelled.parts
 
 
 def check_name(what: str, name: str) -> None:

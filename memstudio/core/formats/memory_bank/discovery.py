@@ -9,10 +9,10 @@ from typing import Literal
 
 from memstudio.core.formats.kglite.files import Location, holds_envelope, list_files
 from memstudio.core.formats.memory_bank.layout import CONTEXT, TREE
-from memstudio.core.formats.memory_file.spellings import fold
 from memstudio.core.formats.snapshot_file import is_snapshot
 from memstudio.core.model.errors import InputError
 from memstudio.core.model.graph import Problem
+from memstudio.core.model.ontology import fold
 from memstudio.core.model.texts import printable
 
 Role = Literal["log", "flat", "snapshot", "audit", "index", "envelope"]

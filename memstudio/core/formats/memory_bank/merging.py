@@ -12,6 +12,7 @@ from memstudio.core.model.vocabulary import Kind
 
 _PROGRESS_RECORDS = 8192
 _REPORTS = 100
+_NAMESAKES_COMPARED = 100
 
 
 def merge_stores(stores: Sequence[Store], graph: Graph, progress: Progress) -> None:
@@ -66,22 +67,22 @@ class _Merger:
                 self._counts["superseded"] += len(group) - 1
                 yield store, group[-1], group[:-1]
 
-    def _is_withdrawn(self, store: Store, statement: Statement, wordings: list[Hashable]) -> bool:
+    def _is_withdrawn(self, store: Store, statement: Statement, wording: Hashable) -> bool:
         entry = statement.entry
         if entry.id:
             line = self._withdrawn.get(entry.id.lower())
             if line is not None:
-                self._gone.update(dict.fromkeys(wordings, line))
+                self._gone[wording] = line
             return line is not None
         # The flat store is rewritten whole, so what it still holds was put there again.
-        return store.is_log and (entry.line or 0) < self._gone.get(wordings[0], 0)
+        return store.is_log and (entry.line or 0) < self._gone.get(wording, 0)
 
     def _note_withdrawn(self, kind: Kind) -> None:
         """A withdrawn record's twin without an id may be on an earlier line."""
         for store in self._stores if self._withdrawn else ():
             for statement in store.statements[kind]:
                 if (statement.entry.id or "").lower() in self._withdrawn:
-                    self._is_withdrawn(store, statement, [self._wording(store, statement)])
+                    self._is_withdrawn(store, statement, self._wording(store, statement))
 
     def _wording(self, store: Store, statement: Statement) -> Hashable:
         entry = statement.entry
@@ -91,7 +92,7 @@ class _Merger:
 
     def _add_entity(self, store: Store, statement: Statement, versions: list[Statement]) -> None:
         entry, entities = statement.entry, self._graph.entities
-        if self._is_withdrawn(store, statement, [entry.text]):
+        if self._is_withdrawn(store, statement, entry.text):
             return
         index = self._ids.get(entry.id.lower()) if entry.id else None
         if index is None and entry.role != "bookkeeping":
@@ -115,7 +116,7 @@ class _Merger:
     def _find_namesake(self, entry: Entry) -> int | None:
         """Records with two different ids stay apart. Of several, the one that most stores hold is meant."""
         entities = self._graph.entities
-        held = Counter(self._names.get(entry.text, ())[-_REPORTS:])
+        held = Counter(self._names.get(entry.text, ())[-_NAMESAKES_COMPARED:])
         fitting = [index for index in held if not (entry.id and entities[index].id)]
         if fitting:
             return max(fitting, key=lambda index: (entities[index].type == entry.type, held[index], index))
@@ -158,7 +159,7 @@ class _Merger:
         ids: dict[str, int] = {}
         wordings: dict[Hashable, int] = {}
         for store, statement, versions in self._current(kind):
-            if self._withdrawn and self._is_withdrawn(store, statement, [self._wording(store, statement)]):
+            if self._withdrawn and self._is_withdrawn(store, statement, self._wording(store, statement)):
                 continue
             if (ends := self._place_ends(store, statement)) is None:
                 self._counts["orphaned"] += 1
@@ -185,7 +186,7 @@ class _Merger:
     def _settle(self, kind: Kind, index: int, held: Entry, store: Store, statement: Statement) -> Entry:
         """The one version of two. Whichever stands, no other store's restriction or quarantine is lost."""
         given, origin = statement.entry, self._origins[kind, index]
-        if held[5:] == given[5:] and held[:4] == given[:4]:
+        if held[5:] == given[5:] and held[:4] == given[:4]:  # all but the line
             return held
         if given.role == "placeholder" and held.role != "placeholder":
             return held

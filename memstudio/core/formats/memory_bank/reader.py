@@ -19,11 +19,10 @@ from memstudio.core.model.canonical import canonical_sha256
 from memstudio.core.model.errors import InputError, RefusedError
 from memstudio.core.model.graph import Entry, Graph, Limits, Problem
 from memstudio.core.model.progress import Progress, silent
-from memstudio.core.model.texts import printable
+from memstudio.core.model.texts import first_few, printable
 
 _DEFAULT_LIMITS = Limits()
 _AUDIT_ENTRIES_KEPT = 1000
-_NAMES_SHOWN = 5
 _DATE = re.compile(r"(\d{4})\D?(\d\d)\D?(\d\d)(?:\D?(\d\d)\D?(\d\d)\D?(\d\d))?")
 
 
@@ -61,7 +60,7 @@ class _TreeReader:
         for path, name in tree.of("audit"):
             self._keep_audit_log(path, name)
         if tree.others:
-            self._warn(f"Files that are no part of the graph were not read: {_some(tree.others)}.")
+            self._warn(f"Files that are no part of the graph were not read: {first_few(tree.others)}.")
         digests = [*(store.sha256 for store in stores), *self._digests]
         graph.sha256 = digests[0] if len(digests) == 1 else canonical_sha256(digests)
         if len(stores) > 1 or tree.given.is_dir():  # a line means nothing without its file
@@ -109,7 +108,7 @@ class _TreeReader:
         if snapshots:
             self._warn(
                 f"Snapshots were not read, since {'a later one' if chosen else 'the other stores'} "
-                f"can overrule them: {_some([name for _, name in snapshots])}. "
+                f"can overrule them: {first_few([name for _, name in snapshots])}. "
                 "To go back to one, import it by itself."
             )
         return chosen
@@ -169,8 +168,3 @@ def _digest(path: Path) -> str | None:
             return hashlib.file_digest(file, "sha256").hexdigest()
     except OSError:
         return None
-
-
-def _some(names: list[str]) -> str:
-    more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
-    return ", ".join(names[:_NAMES_SHOWN]) + more

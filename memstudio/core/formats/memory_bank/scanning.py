@@ -10,14 +10,14 @@ from typing import Any
 import orjson
 
 from memstudio.core.formats.decoding import read_as_utf8
-from memstudio.core.formats.json_stream import Found, JsonStream
+from memstudio.core.formats.json_stream import EXCERPT_BYTES, Found, JsonStream
 from memstudio.core.formats.memory_bank.layout import MARK
-from memstudio.core.formats.memory_file.spellings import SECTIONS, fold
+from memstudio.core.formats.memory_file.spellings import SECTIONS
 from memstudio.core.model.canonical import canonical_json, depth_of
 from memstudio.core.model.graph import Limits, Problem
+from memstudio.core.model.ontology import fold
 from memstudio.core.model.progress import Progress
 
-_EXCERPT_BYTES = 240
 _KEYS_OF_A_RECORD = frozenset({"name", "note", "from", "entitytype", "observations", "emb", "op"})
 
 
@@ -34,7 +34,7 @@ class _Dialect:
             return False
         if text.count(b"{") + text.count(b"[") > self._depth and depth_of(record) > self._depth:
             return False
-        self._take(Found(record, line, text[:_EXCERPT_BYTES].decode(errors="ignore")))
+        self._take(Found(record, line, text[:EXCERPT_BYTES].decode(errors="ignore")))
         return True
 
     def _is_document(self, record: dict[str, Any]) -> bool:

@@ -10,10 +10,11 @@ from memstudio.core.formats.memory_bank.layout import MARK, WITHDRAWAL
 from memstudio.core.formats.memory_bank.scanning import scan
 from memstudio.core.formats.memory_file.assembly import Assembly
 from memstudio.core.formats.memory_file.interpretation import Interpretation
-from memstudio.core.formats.memory_file.spellings import SECTIONS, fold
+from memstudio.core.formats.memory_file.spellings import SECTIONS
 from memstudio.core.formats.standard_records import read_entity, read_observation, read_relation
 from memstudio.core.formats.standard_schema import FIELDS, Record, find_breaches
 from memstudio.core.model.graph import Entry, Graph, Limits, Problem
+from memstudio.core.model.ontology import fold
 from memstudio.core.model.progress import Progress
 from memstudio.core.model.vocabulary import Kind
 

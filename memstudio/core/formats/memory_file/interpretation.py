@@ -1,6 +1,5 @@
 """What one JSON value of a memory file means."""
 
-import json
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,9 +7,10 @@ from memstudio.core.formats.json_stream import Found
 from memstudio.core.formats.memory_file import spellings as keys
 from memstudio.core.formats.memory_file.assembly import Assembly
 from memstudio.core.formats.memory_file.dates import parse_date
-from memstudio.core.formats.memory_file.spellings import Members, fold
+from memstudio.core.formats.memory_file.spellings import Members
 from memstudio.core.model.graph import Entry
-from memstudio.core.model.texts import quoted
+from memstudio.core.model.ontology import fold
+from memstudio.core.model.texts import as_text, quoted
 
 # Each observation gets a copy of its record's fields, which could multiply a small file into a huge graph.
 _MOST_COPIED_CHARACTERS = 1_000_000
@@ -119,14 +119,14 @@ class Interpretation:
             if text in (None, {}) or (isinstance(text, str) and not text.strip()):
                 self._warn("An empty observation was skipped.")
             else:
-                yield self._build(_as_text(text), "", extra)
+                yield self._build(as_text(text), "", extra)
 
     def _list_map(self, given: dict[str, Any]) -> Iterator[Any]:
         if all(key.isdigit() for key in given):
             yield from given.values()
             return
         self._warn("The observations are a map. Each pair was read as “key: value”.")
-        yield from (f"{key}: {_as_text(value)}" for key, value in given.items())
+        yield from (f"{key}: {as_text(value)}" for key, value in given.items())
 
     def _restore_details(self, notes: list[Entry], rest: dict[str, Any]) -> list[Entry]:
         """Gives observations their fields back. Details that match no observation stay an extra."""
@@ -167,7 +167,7 @@ class Interpretation:
         time = parse_date(members.rest[key])
         if time is None:
             self._warn(
-                f"{quoted(key)} is {quoted(_as_text(members.rest[key]))}, which is ambiguous or not a date. "
+                f"{quoted(key)} is {quoted(as_text(members.rest[key]))}, which is ambiguous or not a date. "
                 "It was kept as an extra field only. Write dates as 2025-03-31T09:00:00Z."
             )
         return time
@@ -206,7 +206,3 @@ def _unshelve(rest: dict[str, Any]) -> dict[str, Any]:
         return rest
     others = {key: value for key, value in rest.items() if key != keys.SHELVED_EXTRAS}
     return others | shelved if others.keys().isdisjoint(shelved) else rest
-
-
-def _as_text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

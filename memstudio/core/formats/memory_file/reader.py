@@ -10,6 +10,7 @@ from memstudio.core.formats.memory_file import spellings as keys
 from memstudio.core.formats.memory_file.assembly import Assembly
 from memstudio.core.formats.memory_file.interpretation import Interpretation
 from memstudio.core.model.graph import Graph, Limits
+from memstudio.core.model.ontology import fold
 from memstudio.core.model.progress import Progress, silent
 from memstudio.core.model.texts import quoted
 
@@ -27,14 +28,14 @@ class _MemoryDialect:
         self.take_plain_line: Callable[[bytes, int], bool] = assembly.take_plain_line
 
     def is_section(self, key: str) -> bool:
-        return keys.fold(key) in keys.SECTIONS
+        return fold(key) in keys.SECTIONS
 
     def is_record(self, members: dict[str, Any], section: str) -> bool:
         given = keys.Members(members)
         if given.take_kind() or given.has(keys.ENTITY_TYPE[:-1]) or given.has(keys.OBSERVATIONS):
             return True
         # A document may have a name too, but then it lists its entities first.
-        return given.has(keys.NAME) and keys.fold(section) != "entities"
+        return given.has(keys.NAME) and fold(section) != "entities"
 
 
 def read_memory_file(path: Path, *, limits: Limits = _DEFAULT_LIMITS, progress: Progress = silent) -> Graph:

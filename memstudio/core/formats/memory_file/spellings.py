@@ -1,8 +1,9 @@
 """The keys of a memory file, and the other ways in which forks and people spell them."""
 
-import re
 from functools import lru_cache
 from typing import Any
+
+from memstudio.core.model.ontology import fold
 
 OBSERVATION_DETAILS = "observationDetails"
 """Holds the other fields of observations by their text, because the official server wants plain strings."""
@@ -33,13 +34,6 @@ KINDS = {
     "observation": "observation",
 }  # fmt: skip
 SECTIONS = {"entities": "entity", "relations": "relation", "relationships": "relation"}
-
-_PUNCTUATION = re.compile(r"[\W_]+")
-
-
-@lru_cache(maxsize=4096)
-def fold(key: str) -> str:
-    return _PUNCTUATION.sub("", key).casefold()
 
 
 def is_standard_field(key: str, value: object) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from memstudio.core.formats.memory_file.spellings import fold
+from memstudio.core.model.ontology import fold
 from memstudio.core.model.texts import quoted
 
 OWN = "memstudio_fields"

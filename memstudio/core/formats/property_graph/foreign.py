@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 
 from memstudio.core.formats.memory_file import spellings
 from memstudio.core.formats.memory_file.dates import parse_date
-from memstudio.core.formats.memory_file.spellings import Members, fold
+from memstudio.core.formats.memory_file.spellings import Members
 from memstudio.core.formats.property_graph import columns
-from memstudio.core.formats.property_graph.parts import Part, Row, as_number, as_text
+from memstudio.core.formats.property_graph.parts import Part, Row, as_number
 from memstudio.core.model.graph import Entry
 from memstudio.core.model.ids import is_well_formed
-from memstudio.core.model.ontology import FALLBACK_VERB
-from memstudio.core.model.texts import quoted
+from memstudio.core.model.ontology import FALLBACK_VERB, fold
+from memstudio.core.model.texts import as_text, quoted
 
 UNDIRECTED = "Edges without a direction were read as going from their source to their target."
 _JOINT = "<SEP>"

@@ -10,11 +10,11 @@ from memstudio.core.formats.memory_file.dates import parse_date
 from memstudio.core.formats.property_graph.columns import OWN
 from memstudio.core.formats.property_graph.foreign import Edge, Node
 from memstudio.core.formats.property_graph.own_rows import BODY_COLUMNS, EXACT, TIMES, escape_unprintable
-from memstudio.core.formats.property_graph.parts import Part, Row, add_field, as_number, as_text
+from memstudio.core.formats.property_graph.parts import Part, Row, add_field, as_number
 from memstudio.core.model.canonical import canonical_json, depth_of
 from memstudio.core.model.graph import Entry
 from memstudio.core.model.records import BODIES
-from memstudio.core.model.texts import quoted
+from memstudio.core.model.texts import as_text, quoted
 from memstudio.core.model.vocabulary import APPROVALS, VISIBILITIES
 
 _BODY_FIELDS = {kind: frozenset(model.model_fields) for kind, model in BODIES.items()}

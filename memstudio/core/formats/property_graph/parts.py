@@ -74,10 +74,6 @@ class Part:
         )
 
 
-def as_text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
 def as_number(value: Any) -> float | None:
     """Also with a decimal comma or a percent sign. None for 1,234, which has two readings."""
     if isinstance(value, bool) or not isinstance(value, str | int | float):

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from memstudio.core.formats.memory_file.spellings import fold
 from memstudio.core.formats.property_graph import columns
 from memstudio.core.formats.property_graph.parts import Part, Row, add_field
 from memstudio.core.model.errors import InputError
+from memstudio.core.model.ontology import fold
 from memstudio.core.model.texts import quoted
 
 EXPECTED = (
