@@ -18,6 +18,7 @@ def no_pauses(monkeypatch):
     ):
         monkeypatch.setattr(module, name, 0)
     monkeypatch.setattr(feed, "_OUTSIDE_CHANGES", 0)
+    monkeypatch.setattr(feed, "_BETWEEN_PROBES", 20)
     monkeypatch.setattr(queue, "_NEARBY", (0,))  # Cards read ahead would be read again after every change.
     for module in (feed, suspicion, page):  # Recounting and refitting would only run beside the test.
         monkeypatch.setattr(module, "_PAUSE", 600_000)

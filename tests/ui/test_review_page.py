@@ -130,6 +130,13 @@ def test_several_claims_or_cards_at_once_unless_they_grew_unseen(me, tmp_path):
     me.press("A")
     assert len(me.texts("approved")) == 9
 
+    away = me.workspace.path.rename(tmp_path / "away.memdb")
+    me.page.filters.choose_view("approved")
+    me.qtbot.waitUntil(me.page.banner.isVisible)
+    away.rename(me.workspace.path)
+    me.settle()
+    assert (me.shown, me.page.banner.isVisible()) == ("Tide Gauge", False)
+
 
 def test_a_cut_card_approves_what_it_lists_and_a_long_claim_leaves_its_buttons_in_view(me, tmp_path):
     me.workspace.import_files(write_memory(tmp_path / "hub.jsonl", {"Hub": map(str, range(69))}))

@@ -86,7 +86,7 @@ class LeakList(QWidget):
         if not self.isVisible():
             return
         finding, is_looking = self._watch.finding, self._watch.is_looking
-        self.quarantine_button.setEnabled(self._studio.can_edit())
+        self._enable_buttons()
         self.retry_button.setVisible(finding is None and not is_looking)
         if finding is None:
             self.summary.setText("Looking for leaks…" if is_looking else "The search for leaks was stopped")
@@ -118,8 +118,8 @@ class LeakList(QWidget):
             self.chosen.emit(row.ends)
 
     def _enable_buttons(self) -> None:
-        for button in (self.quarantine_button, self.browse_button):
-            button.setEnabled(self.current is not None)
+        self.quarantine_button.setEnabled(self.current is not None and self._studio.can_edit())
+        self.browse_button.setEnabled(self.current is not None)
 
 
 def _describe(charting: Charting, finding: Finding) -> list[Row]:

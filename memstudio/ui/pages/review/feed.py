@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from memstudio.core.model.errors import NotFoundError
+from memstudio.core.model.errors import NotFoundError, StorageError
 from memstudio.core.model.filters import ANY_FLAG, ClaimFilter, ReviewOrder
 from memstudio.core.model.records import Proposal
 from memstudio.core.model.results import Change
@@ -24,6 +24,7 @@ from memstudio.ui.studio import Studio
 _PAUSE = 700
 """Milliseconds without a decision, after which what can wait is read again."""
 _OUTSIDE_CHANGES = 200
+_BETWEEN_PROBES = 1000
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,8 @@ class Feed(QObject):
     rows_expired = Signal()
     authors_read = Signal(list)
     failed = Signal(object)
+    recovered = Signal()
+    """The file can be read again."""
 
     def __init__(self, studio: Studio, parent: QObject) -> None:
         super().__init__(parent)
@@ -56,7 +59,12 @@ class Feed(QObject):
         self._counts: Counter[str] | None = None
         self._ranked: Keys | None = None
         self._places: dict[int, tuple[int, str | None]] = {}
-        self._reading = self._broken = self._show_latest = False
+        self._reading = self._show_latest = False
+        self._broken = False
+        """A read has failed. Asking for the same card at once would fail without end."""
+        self._failed_read: Callable[[], Any] = studio.present.status
+        self._next_probe = QTimer(self, singleShot=True, interval=_BETWEEN_PROBES)
+        self._next_probe.timeout.connect(self._probe)
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE)
         self._pause.timeout.connect(self._catch_up)
         self._soon = QTimer(self, singleShot=True, interval=_OUTSIDE_CHANGES)
@@ -160,7 +168,7 @@ class Feed(QObject):
             seq = workspace.status().head.seq
             chosen = replace(where, entities=tuple(lookups.ids_of(keys)))
             rows = lookups.entity_rows(first)
-            flagged = lookups.count(replace(chosen, flag=ANY_FLAG))
+            flagged = lookups.count(replace(chosen, flag=where.flag or ANY_FLAG))
             return Tally(
                 chosen, lookups.count(chosen), flagged, [rows[k].name for k in first if k in rows], seq
             )
@@ -175,12 +183,27 @@ class Feed(QObject):
             self._read("tally", read, arrive)
 
     def _read(self, channel: str, read: Callable[[], Any], arrive: Callable[[Any], object]) -> None:
-        self._studio.tasks.read(self, read, arrive, self._fail, channel=channel)
+        self._studio.tasks.read(self, read, arrive, partial(self._fail, read), channel=channel)
 
-    def _fail(self, error: Exception) -> None:
+    def _fail(self, read: Callable[[], Any], error: Exception) -> None:
         self.stop_reading()
         self._broken, self.busy = True, False
+        self._probe_later(read, error)
         self.failed.emit(error)
+
+    def _probe_later(self, read: Callable[[], Any], error: Exception) -> None:
+        """A file that is put back makes no event, so the read that failed is tried until it works."""
+        if isinstance(error, StorageError):
+            self._failed_read = read
+            self._next_probe.start()
+
+    def _probe(self) -> None:
+        def recover(_: object) -> None:
+            self.recovered.emit()
+            self.retry()
+
+        read = self._failed_read
+        self._studio.tasks.read(self, read, recover, partial(self._probe_later, read), channel="probe")
 
     def stop_reading(self) -> None:
         self._studio.tasks.drop(self, "card")

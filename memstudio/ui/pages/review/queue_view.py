@@ -175,6 +175,7 @@ class QueueView(QWidget):
         feed, queue = self.feed, self.queue
         feed.changed.connect(self._sync)
         feed.failed.connect(self._show_error)
+        feed.recovered.connect(self.banner.hide)
         feed.rows_expired.connect(self.cards.rows.reload)
         feed.authors_read.connect(self.filters.set_authors)
         self.suspicion.changed.connect(self._sync)
