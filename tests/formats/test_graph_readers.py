@@ -139,6 +139,8 @@ def test_parquet_values_become_json(read):
     fields = {"at": pa.array([1], pa.timestamp("ns")), "gap": [float("nan")], "tags": [[{"k": "v"}]]}
     graph = read(as_parquet({"source": ["a"], "target": ["b"], **fields}))
     assert graph.relations[0].body["extra"] == {"at": "1970-01-01 00:00:00.000000001", "tags": [{"k": "v"}]}
+    [problem] = read(as_parquet({"from": ["a", "a"], "to": ["b", "b"], "type": ["owns", "owns"]})).problems
+    assert str(problem) == "sample: Row 2: This edge repeats row 1, and was read as the same."
 
 
 @pytest.mark.parametrize(

@@ -214,14 +214,13 @@ def test_invalid_values_move_to_extra_with_a_warning(tmp_path):
 
 
 def test_ends_match_without_case_and_repeats_are_stored_once(tmp_path):
-    signals = [
-        PLUM | {"observations": ["Sweet", {"note": "Sweet"}, {"note": "Blue", "id": "sig:pear"}]},
-        PEAR,
-    ]
+    guarded = {"note": "Sweet", "visibility": "restricted", "provenance": {"approval": "quarantined"}}
+    signals = [PLUM | {"observations": ["Sweet", guarded, {"note": "Blue", "id": "sig:pear"}]}, PEAR]
     edges = [EDGE, EDGE | {"to": "SIG:PEAR"}, EDGE | {"to": "doc:Soil"}, EDGE | {"from": "DOC:SOIL"}]
     entities, observations, relations = claims(graph := read(write_dataset(tmp_path, signals, edges)))
     assert entities[2:] == [Entry("doc:Soil", id="doc:Soil", role="placeholder")]
     assert [(entry.text, entry.id) for entry in observations] == [("Sweet", None), ("Blue", None)]
+    assert (observations[0].visibility, observations[0].approval) == ("restricted", "quarantined")
     assert [(entry.subject, entry.object) for entry in relations] == [(0, 1), (0, 2), (2, 1)]
     assert sum("Repeated" in problem.message for problem in graph.problems) == 2
 

@@ -12,6 +12,7 @@ from typing import BinaryIO, NamedTuple
 
 from memstudio.core.model.errors import InputError
 from memstudio.core.model.graph import Limits, Problem
+from memstudio.core.model.texts import printable
 
 _SNIFFED_BYTES = 4096
 _HEAD_BYTES = 1024 * 1024
@@ -51,7 +52,7 @@ def read_as_utf8(path: Path, limits: Limits) -> Decoded:
             data.decode()
         except UnicodeDecodeError as error:
             data, remark = _from_legacy(data, error.start)
-    problems = [Problem(*remark, file=path.name)] if remark else []
+    problems = [Problem(*remark, file=printable(path.name))] if remark else []
     return Decoded(data, hashlib.sha256(raw).hexdigest(), problems)
 
 

@@ -14,6 +14,7 @@ from memstudio.core.formats.lenient_json import STRING, LenientParser
 from memstudio.core.model.errors import InputError
 from memstudio.core.model.graph import Limits, Problem
 from memstudio.core.model.progress import Progress
+from memstudio.core.model.texts import printable
 
 _PROGRESS_BYTES = 512 * 1024
 EXCERPT_BYTES = 240
@@ -84,7 +85,7 @@ class JsonStream:
         problems: list[Problem],
         progress: Progress,
     ) -> None:
-        self._path = path
+        self._path, self._file = path, printable(path.name)
         self._dialect = dialect
         self._limits = limits
         self._problems = problems
@@ -300,7 +301,7 @@ class JsonStream:
             counted = marker.start()
             if last == b">":
                 text = marker[0][:EXCERPT_BYTES].decode(errors="ignore").strip()
-                self._problems.append(Problem(line, message, self._path.name, text=text))
+                self._problems.append(Problem(line, message, self._file, text=text))
             last = marker[0][:1]
         return _CONFLICT_MARKER.sub(b"", data)
 
@@ -309,7 +310,7 @@ class JsonStream:
         return text.decode(errors="ignore").strip()
 
     def _report(self, message: str, severity: Literal["error", "warning"], end: int = 0) -> None:
-        self._problems.append(Problem(self._line, message, self._path.name, severity, self._excerpt(end)))
+        self._problems.append(Problem(self._line, message, self._file, severity, self._excerpt(end)))
 
 
 def _end_of(pattern: re.Pattern[bytes], data: bytes, start: int) -> int:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from memstudio.core.model.graph import Entry
 from memstudio.core.model.vocabulary import DEFAULT_VISIBILITY, VISIBILITIES, Visibility
 
 
@@ -22,3 +23,10 @@ class Audience:
 def most_guarded(*levels: str | None) -> str:
     """The least visible of the levels that are set."""
     return next((level for level in reversed(VISIBILITIES) if level in levels), DEFAULT_VISIBILITY)
+
+
+def with_guards_of(kept: Entry, repeat: Entry) -> Entry:
+    """A repeated claim is stored once, and the repeat's restriction or quarantine must not go with it."""
+    visibility = most_guarded(kept.visibility, repeat.visibility) if repeat.visibility else kept.visibility
+    approval = "quarantined" if repeat.approval == "quarantined" else kept.approval
+    return kept._replace(visibility=visibility, approval=approval)

@@ -11,6 +11,7 @@ from memstudio.core.formats.kglite.inspection import DEFAULT_LIMITS, inspect
 from memstudio.core.formats.kglite.layout import CHUNK_OF_ARRAY
 from memstudio.core.formats.standard_records import read_entity, read_relation
 from memstudio.core.formats.standard_schema import Record
+from memstudio.core.model.audience import with_guards_of
 from memstudio.core.model.canonical import canonical_sha256
 from memstudio.core.model.errors import RefusedError
 from memstudio.core.model.graph import Entry, Graph, Limits, Problem
@@ -119,6 +120,7 @@ class _GraphBuilder:
         kept: dict[tuple[object, ...], Entry] = {}
         for entry in entries:
             if (key := (entry.subject, entry.text, entry.type, entry.object)) in kept:
+                kept[key] = with_guards_of(kept[key], entry)
                 continue
             if entry.id and entry.id.lower() in taken_ids:
                 body = entry.body or {}

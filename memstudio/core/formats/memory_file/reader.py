@@ -12,7 +12,7 @@ from memstudio.core.formats.memory_file.interpretation import Interpretation
 from memstudio.core.model.graph import Graph, Limits
 from memstudio.core.model.ontology import fold
 from memstudio.core.model.progress import Progress, silent
-from memstudio.core.model.texts import quoted
+from memstudio.core.model.texts import printable, quoted
 
 _DEFAULT_LIMITS = Limits()
 
@@ -45,7 +45,7 @@ def read_memory_file(path: Path, *, limits: Limits = _DEFAULT_LIMITS, progress: 
     """
     data, sha256, problems = read_as_utf8(path, limits)
     graph = Graph(format="mcp", sha256=sha256, problems=problems)
-    assembly = Assembly(graph, path.name)
+    assembly = Assembly(graph, printable(path.name))
     dialect = _MemoryDialect(assembly)
     for found in JsonStream(path, data, dialect, limits=limits, problems=problems, progress=progress):
         try:

@@ -9,7 +9,7 @@ from memstudio.core.formats.property_graph import columns
 from memstudio.core.formats.property_graph.foreign import Edge, ForeignRecords, Node
 from memstudio.core.formats.property_graph.own_records import OwnRecord, is_own
 from memstudio.core.formats.property_graph.parts import Part, Row
-from memstudio.core.model.audience import most_guarded
+from memstudio.core.model.audience import with_guards_of
 from memstudio.core.model.canonical import canonical_sha256
 from memstudio.core.model.errors import InputError
 from memstudio.core.model.graph import Entry, Graph
@@ -78,7 +78,7 @@ class _Builder:
     def finish(self) -> Graph:
         if not self._graph.entities and not self.part.problems:
             self.part.warn(None, "The file holds no records yet.")
-        self.part.problems.sort(key=lambda problem: problem.line or 0)
+        self.part.order_problems()
         return self._graph
 
     def _watch(self, rows: list[Row]) -> Iterator[Row]:
@@ -188,7 +188,7 @@ class _Builder:
             for other_rank, other, others in found[end]:
                 if other_rank == rank and other._identify(others[0]) != table._identify(matches[0]):
                     raise InputError(
-                        f"{self.part.path}, line {ends[end]}: {quoted(end)} is one node in "
+                        f"{self.part.path}, {self.part.place(ends[end])}: {quoted(end)} is one node in "
                         f"{table.part.path.name} and another in {other.part.path.name}. Import each edge "
                         "table with its own node table only, or put each pair in a folder of its own."
                     )
@@ -219,10 +219,12 @@ class _Builder:
         elif entry.object is not None or entry.body:
             what = "This observation" if entry.object is None else "This edge"
             claims[place] = self._merge(claims[place], entry, what)
+        else:
+            claims[place] = with_guards_of(claims[place], entry)
 
     def _merge(self, first: Entry, again: Entry, what: str) -> Entry:
         """A workspace holds a claim once, so what a repeat says differently becomes an extra field."""
-        message = f"{what} repeats line {first.line}, and was read as the same."
+        message = f"{what} repeats {self.part.place(first.line)}, and was read as the same."
         if (again.text, again.type, again.body) != (first.text, first.type, first.body):
             body = first.body or {}
             extra = body.setdefault("extra", {})
@@ -234,12 +236,7 @@ class _Builder:
             first = first._replace(body=body, role="claim")
             message += f" Its fields were kept under {quoted(_REPEATS)}."
         self.part.warn(again.line, message, kind="repeat")
-        return first._replace(
-            visibility=most_guarded(first.visibility, again.visibility)
-            if again.visibility
-            else first.visibility,
-            approval="quarantined" if again.approval == "quarantined" else first.approval,
-        )
+        return with_guards_of(first, again)
 
 
 def _respell_number(key: str) -> str:

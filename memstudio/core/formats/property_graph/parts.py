@@ -3,7 +3,7 @@
 import json
 import math
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -43,6 +43,18 @@ class Part:
     """The kind of table that it is. None for a file that holds a whole graph, whose ids are its own."""
     _warnings: Counter[str] = field(default_factory=Counter)
 
+    def place(self, line: int | None) -> str:
+        return f"{'row' if self.format == 'parquet' else 'line'} {line}"
+
+    def order_problems(self) -> None:
+        """Call it once, at the end. Parquet has no lines, so there the row moves into the message."""
+        self.problems.sort(key=lambda problem: problem.line or 0)
+        if self.format == "parquet":
+            self.problems[:] = [
+                replace(each, line=None, message=f"Row {each.line}: {each.message}") if each.line else each
+                for each in self.problems
+            ]
+
     def warn(self, line: int | None, message: str, text: str = "", *, kind: str = "") -> None:
         """A fault in a column can be in every row, so only the first of each `kind` are listed."""
         self._warnings[kind or message] += 1
@@ -70,7 +82,8 @@ class Part:
 
     def _over_limit(self, line: int, cause: str, setting: str) -> InputError:
         return InputError(
-            f"{self.path}, line {line}: this record {cause}. Mend it, or raise the setting limits.{setting}."
+            f"{self.path}, {self.place(line)}: this record {cause}. "
+            f"Mend it, or raise the setting limits.{setting}."
         )
 
 
