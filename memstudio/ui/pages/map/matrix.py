@@ -14,9 +14,9 @@ from memstudio.ui.pages.map.lens import Lens
 from memstudio.ui.pages.map.outlook import mask_of
 from memstudio.ui.pages.map.state import MapState
 from memstudio.ui.plain_text import one_line, tooltip
+from memstudio.ui.widgets.keyed_model import Index
 from memstudio.ui.widgets.labels import ElidingLabel, paint_text
 from memstudio.ui.widgets.panels import paint_box
-from memstudio.ui.widgets.text_table import Index
 from memstudio.ui.wording import number
 
 _ROOT = QModelIndex()

@@ -4,14 +4,14 @@ from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
-from PySide6.QtCore import QItemSelectionModel, QRect, Qt, Signal
-from PySide6.QtGui import QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QAbstractItemView, QFrame, QHeaderView, QTableView
+from PySide6.QtCore import QRect, Qt, Signal
+from PySide6.QtGui import QImage, QKeyEvent, QMouseEvent, QPainter
 
 from memstudio.core.model.actors import short_name
 from memstudio.core.model.screens import QueueRow
 from memstudio.core.model.sentences import counted
 from memstudio.ui import theme
+from memstudio.ui.pages.review.painted_rows import PaintedTable
 from memstudio.ui.pages.review.phrases import card_tags
 from memstudio.ui.pages.review.queue import ReviewQueue
 from memstudio.ui.plain_text import one_line, tooltip
@@ -35,7 +35,7 @@ class _Rows(KeyedModel[QueueRow]):
         return None
 
 
-class CardList(QTableView):
+class CardList(PaintedTable):
     """The `ReviewQueue` holds the cursor and the selection; this draws them and reports clicks."""
 
     chosen = Signal(int, bool)
@@ -45,25 +45,15 @@ class CardList(QTableView):
     def __init__(
         self, queue: ReviewQueue, tasks: Tasks, fetch: Callable[[list[int]], Mapping[int, QueueRow]]
     ) -> None:
-        super().__init__()
+        super().__init__("Cards in the queue", _GAP)
         self._queue = queue
         self._followed: int | None = None
         self._drawn_selection: object = None
         self._drawn_remaining: object = None
         self.rows = _Rows(tasks, fetch, self)
         self.setModel(self.rows)
-        self.setAccessibleName("Cards in the queue")
-        self.setFrameShape(QFrame.Shape.NoFrame)
-        self.setStyleSheet("QTableView { background: transparent; border: none; }")
-        self.setSelectionMode(QAbstractItemView.SelectionMode.NoSelection)
-        self.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
-        self.setTabKeyNavigation(False)
-        self.setAutoScroll(False)
+        self.set_row_height(_HEIGHT - _GAP)
         self.verticalScrollBar().setSingleStep(_HEIGHT // 3)
-        self.horizontalHeader().hide()
-        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        self.verticalHeader().hide()
-        self.verticalHeader().setDefaultSectionSize(_HEIGHT)
 
     def sync(self) -> None:
         queue, bar = self._queue, self.verticalScrollBar()
@@ -76,11 +66,7 @@ class CardList(QTableView):
             if (position := queue.position_of(top_key)) is not None:
                 bar.setValue(position * _HEIGHT + offset)
         if queue.key is not None and queue.key != self._followed:
-            for position in (min(queue.position + 1, len(queue.keys) - 1), queue.position):
-                self.scrollTo(self.rows.index(position, 0))
-            current = self.rows.index(queue.position, 0)
-            self.selectionModel().setCurrentIndex(current, QItemSelectionModel.SelectionFlag.NoUpdate)
-            self.viewport().update()
+            self.reveal(queue.position)
         self._followed = queue.key
         selection = (id(queue.selected), len(queue.selected))
         if selection != self._drawn_selection:
@@ -89,16 +75,6 @@ class CardList(QTableView):
         if remaining != self._drawn_remaining:
             self.update(self.rows.index(queue.position, 0))
         self._drawn_selection, self._drawn_remaining = selection, remaining
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        scrolled, width = self.verticalScrollBar().value(), self.viewport().width()
-        width -= 4 if self.verticalScrollBar().isVisible() else 0
-        first, last = ((scrolled + y) // _HEIGHT for y in (event.rect().top(), event.rect().bottom()))
-        with QPainter(self.viewport()) as painter:
-            for position in range(first, min(last + 1, len(self.rows.keys))):
-                self._paint_card(
-                    painter, QRect(0, position * _HEIGHT - scrolled, width, _HEIGHT - _GAP), position
-                )
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if (position := self.rowAt(round(event.position().y()))) < 0:
@@ -109,20 +85,12 @@ class CardList(QTableView):
             self.chosen.emit(position, bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        here, last = self._queue.position, len(self._queue.keys) - 1
-        screen = max(1, self.viewport().height() // _HEIGHT)
-        jumps: dict[int, int] = {
-            Qt.Key.Key_Home: 0,
-            Qt.Key.Key_End: last,
-            Qt.Key.Key_PageUp: max(here - screen, 0),
-            Qt.Key.Key_PageDown: min(here + screen, last),
-        }
-        if event.key() in jumps:
-            self.chosen.emit(jumps[event.key()], bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier))
-        else:
+        if (position := self.jump_of(event, self._queue.position)) is None:
             event.ignore()
+        else:
+            self.chosen.emit(position, bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier))
 
-    def _paint_card(self, painter: QPainter, rect: QRect, position: int) -> None:
+    def paint_row(self, painter: QPainter, rect: QRect, position: int) -> None:
         queue, key = self._queue, self.rows.key_at(position)
         current, selected = key == queue.key and not queue.selected, key in queue.selected
         face = None

@@ -7,6 +7,9 @@ from PySide6.QtGui import QPaintEvent
 from memstudio.ui.pages.review import queue
 from memstudio.ui.widgets.panels import Panel
 
+TOAST_ROOM = 56
+"""Pixels to leave free under a panel's buttons, so that no toast covers them."""
+
 
 class GlancedPanel(Panel):
     def __init__(self, surface: str = "panel", spacing: int = 10) -> None:

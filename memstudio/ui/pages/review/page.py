@@ -12,7 +12,7 @@ from memstudio.core.model.records import Claim
 from memstudio.ui.actions import Action
 from memstudio.ui.pages.page import Page
 from memstudio.ui.pages.review.queue_view import QueueView
-from memstudio.ui.pages.review.search import Search
+from memstudio.ui.pages.review.repeated_job import RepeatedJob
 from memstudio.ui.studio import Studio
 from memstudio.ui.widgets.tab_bar import TabBar
 from memstudio.ui.work.review import count_tabs
@@ -51,7 +51,7 @@ class ReviewPage(Page):
         self.feed, self.queue, self.filters = view.feed, view.queue, view.filters
         self.cards, self.card = view.cards, view.card
         self.views: dict[str, Tab] = {}
-        self._census = Search(studio, self, "Counting the tabs", self._count_hidden)
+        self._census = RepeatedJob(studio, self, "Counting the tabs", self._count_hidden)
         self._census.is_light = True
         self._is_counted = False
         self._stack = QStackedWidget()
@@ -145,36 +145,28 @@ class ReviewPage(Page):
 
     def _mount(self, tab: str) -> "Tab":
         view = self.views[tab] = self._build(tab)
+        view.count_changed.connect(self.tab_bar.tabs[tab].set_count)
         self._stack.addWidget(view)
         scope, group = self._scope(tab), _TABS[tab]
         self.studio.actions.add(*(replace(action, page=scope, group=group) for action in view.actions()))
         return view
 
     def _build(self, tab: str) -> "Tab":
-        show_count = self.tab_bar.tabs[tab].set_count
         if tab == "duplicates":
             from memstudio.ui.pages.review.duplicates import DuplicatesView
 
-            duplicates = DuplicatesView(self.studio)
-            duplicates.count_changed.connect(show_count)
-            return duplicates
+            return DuplicatesView(self.studio)
         if tab == "contradictions":
             from memstudio.ui.pages.review.contradictions import ContradictionsView
 
-            contradictions = ContradictionsView(self.studio)
-            contradictions.count_changed.connect(show_count)
-            return contradictions
+            return ContradictionsView(self.studio)
         if tab == "batches":
             from memstudio.ui.pages.review.batches import BatchesView
 
-            batches = BatchesView(self.studio, self.filters)
-            batches.count_changed.connect(show_count)
-            return batches
+            return BatchesView(self.studio, self.filters)
         from memstudio.ui.pages.review.merging import MergeView
 
-        merging = MergeView(self.studio)
-        merging.total_changed.connect(show_count)
-        return merging
+        return MergeView(self.studio)
 
     def _scope(self, tab: str) -> str:
         return f"{self.id}.{tab}"

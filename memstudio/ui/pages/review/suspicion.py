@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 from memstudio.core.model.errors import CancelledError
 from memstudio.core.model.records import Claim
 from memstudio.ui.pages.review.feed import Feed
-from memstudio.ui.pages.review.search import Search
+from memstudio.ui.pages.review.repeated_job import RepeatedJob
 from memstudio.ui.studio import Studio
 from memstudio.ui.work.review import Suspects, find_suspects
 
@@ -26,9 +26,9 @@ class Suspicion(QObject):
         super().__init__(view)
         self._feed = feed
         self._suspects: Suspects | None = None
-        self._search = Search(studio, view, "Ranking by suspicion", self._work)
-        self._search.found.connect(self._adopt)
-        self._search.failed.connect(self._fail)
+        self._refit = RepeatedJob(studio, view, "Ranking by suspicion", self._work)
+        self._refit.found.connect(self._adopt)
+        self._refit.failed.connect(self._fail)
 
     def of(self, claim: Claim) -> tuple[float, list[str]] | None:
         """Its score and top reasons. None unless it was waiting at the last refit."""
@@ -40,23 +40,23 @@ class Suspicion(QObject):
 
     def refresh(self, from_elsewhere: bool) -> None:
         if self._feed.awaits_ranking:
-            self._search.ask()
+            self._refit.ask()
         elif from_elsewhere:
-            self._search.ask(_PAUSE)
+            self._refit.ask(_PAUSE)
         else:
-            self._search.postpone(_PAUSE)
+            self._refit.postpone(_PAUSE)
 
     def resume(self) -> None:
-        self._search.resume()
+        self._refit.resume()
 
     def follow_filter(self) -> None:
         if self._feed.awaits_ranking:
-            self._search.abandon()
-            self._search.ask()
+            self._refit.abandon()
+            self._refit.ask()
 
     def forget(self) -> None:
         self._suspects = None
-        self._search.abandon()
+        self._refit.abandon()
 
     def _work(self) -> Callable[..., Suspects]:
         return partial(find_suspects, self._feed.where if self._feed.order == "suspicion" else None)

@@ -22,12 +22,15 @@ class TabActions:
     def add(
         self, name: str, title: str, handler: Callable[[], object], enabled: Callable[[], bool], *keys: str
     ) -> None:
-        moves = name in ("next", "previous")
+        moves = name.startswith(("next", "previous"))
         self.table[name] = Action(f"review.{self._tab}.{name}", title, handler, keys, enabled, repeats=moves)
+
+    def trigger(self, name: str) -> None:
+        self._window.trigger(self.table[name].id)
 
     def button(self, name: str, title: str, variant: Variant = "normal") -> Button:
         action = self.table[name]
-        button = Button(title, lambda: self._window.trigger(action.id), variant, action.keys[0])
+        button = Button(title, lambda: self.trigger(name), variant, action.keys[0])
         self._buttons.append((button, action))
         return button
 

@@ -16,9 +16,9 @@ from PySide6.QtWidgets import (
 
 from memstudio.ui import theme
 from memstudio.ui.pages.audit.trace.finding import Lead, Leads, claims_on, search
-from memstudio.ui.pages.audit.trace.graph import Index
 from memstudio.ui.plain_text import one_line, tooltip
 from memstudio.ui.studio import Studio
+from memstudio.ui.widgets.keyed_model import Index
 from memstudio.ui.widgets.labels import ElidingLabel, WrappingLabel, paint_text
 from memstudio.ui.widgets.panels import Panel, paint_box
 from memstudio.ui.wording import dotted

@@ -1,17 +1,17 @@
 """The lineage on screen. It is a list underneath, so it scrolls, takes arrow keys and can be read aloud."""
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPointF, QRect, QSize, Qt, Signal
+from PySide6.QtCore import QPointF, QRect, QSize, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QPainter, QPainterPath, QPen, QPolygonF
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStyledItemDelegate, QStyleOptionViewItem
 
 from memstudio.ui import theme
 from memstudio.ui.pages.audit.trace.drawing import Drawing, Node, Shape
 from memstudio.ui.plain_text import one_line, tooltip
+from memstudio.ui.widgets.keyed_model import Index
 from memstudio.ui.widgets.labels import paint_text
 from memstudio.ui.widgets.panels import paint_box
 from memstudio.ui.wording import dotted
 
-Index = QModelIndex | QPersistentModelIndex
 _ROW, _LANE, _RADIUS = 66, 36, 14
 _CORNERS: dict[Shape, list[tuple[float, float]]] = {
     "diamond": [(0, -1.2), (1.2, 0), (0, 1.2), (-1.2, 0)],

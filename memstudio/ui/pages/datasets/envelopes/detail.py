@@ -14,7 +14,7 @@ from memstudio.ui.pages.datasets.envelopes.source import SourceView
 from memstudio.ui.studio import Studio
 from memstudio.ui.widgets.badges import BadgeRow
 from memstudio.ui.widgets.labels import ElidingLabel, Label, Link, WrappingLabel
-from memstudio.ui.wording import number
+from memstudio.ui.wording import dotted, number
 
 _MESSAGE_LIMIT = 400
 _WHOLE_HASH = re.compile(r"\b([0-9a-f]{12})[0-9a-f]{52}\b")
@@ -131,7 +131,7 @@ class BranchDetail(QWidget):
             notes.append("indented for reading")
         elif excerpt.marked:
             notes.append(f"line {number(excerpt.marked[0])}")
-        self.place.setText("  ·  ".join(notes))
+        self.place.setText(dotted(*notes))
 
 
 def _title(branch: Branch) -> str:

@@ -10,8 +10,8 @@ from memstudio.core.model.envelopes import Outcome
 from memstudio.core.model.validation import Fault
 from memstudio.ui.pages.datasets.envelopes.outcomes import LOOKS, paint_outcome
 from memstudio.ui.plain_text import one_line, tooltip
+from memstudio.ui.widgets.keyed_model import Index
 from memstudio.ui.widgets.labels import paint_text
-from memstudio.ui.widgets.text_table import Index
 
 Finding = tuple[Fault, Outcome]
 

@@ -10,8 +10,8 @@ from memstudio.core.model.envelopes import Branch
 from memstudio.core.model.sentences import counted
 from memstudio.ui.pages.datasets.envelopes.outcomes import LOOKS, gate_title, paint_outcome
 from memstudio.ui.plain_text import one_line
+from memstudio.ui.widgets.keyed_model import Index
 from memstudio.ui.widgets.labels import paint_text
-from memstudio.ui.widgets.text_table import Index
 
 Route = tuple[int, ...]
 """A branch's position among its siblings, at each level."""

@@ -12,8 +12,8 @@ from memstudio.core.model.sentences import counted
 from memstudio.core.model.state import Snapshot
 from memstudio.ui.plain_text import one_line, tooltip
 from memstudio.ui.widgets.badges import Tag, badge_size, paint_badges
+from memstudio.ui.widgets.keyed_model import Index
 from memstudio.ui.widgets.labels import paint_text
-from memstudio.ui.widgets.text_table import Index
 from memstudio.ui.wording import ago, dotted, exact_time, number
 
 _SCHEDULED = Tag("Scheduled")

@@ -12,7 +12,7 @@ from memstudio.core.model.sentences import counted
 from memstudio.core.workspace.lookups import Lookups
 from memstudio.ui.pages.review import phrases
 from memstudio.ui.pages.review.filters import describe
-from memstudio.ui.pages.review.glance import GlancedPanel
+from memstudio.ui.pages.review.glance import TOAST_ROOM, GlancedPanel
 from memstudio.ui.pages.review.tab_actions import TabActions
 from memstudio.ui.studio import Studio
 from memstudio.ui.widgets.labels import ElidingLabel
@@ -20,7 +20,6 @@ from memstudio.ui.widgets.text_table import TextTable
 from memstudio.ui.wording import dotted, number
 
 _PREVIEWED = 12
-_TOAST_ROOM = 56
 
 
 class GroupPanel(GlancedPanel):
@@ -52,7 +51,7 @@ class GroupPanel(GlancedPanel):
         self.body.addWidget(self.claims, 1)
         self.body.addWidget(self.flagged)
         self.body.addLayout(buttons)
-        self.body.addSpacing(_TOAST_ROOM)
+        self.body.addSpacing(TOAST_ROOM)
 
     def show_group(self, group: Group | None, is_saved: bool, by_itself: bool) -> None:
         self.delete.setVisible(is_saved)

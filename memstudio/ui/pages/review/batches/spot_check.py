@@ -15,7 +15,7 @@ from memstudio.core.model.results import Change
 from memstudio.core.model.sentences import counted
 from memstudio.ui.pages.review.batches.error_rate import ErrorRate
 from memstudio.ui.pages.review.claim_box import ClaimBox
-from memstudio.ui.pages.review.glance import GlancedPanel
+from memstudio.ui.pages.review.glance import TOAST_ROOM, GlancedPanel
 from memstudio.ui.pages.review.phrases import flagged_among
 from memstudio.ui.pages.review.tab_actions import TabActions
 from memstudio.ui.studio import Studio
@@ -25,7 +25,6 @@ from memstudio.ui.wording import number
 
 SAMPLE = 30
 _LARGEST_SAMPLE = 2_000
-_TOAST_ROOM = 56
 
 
 class _Reading(NamedTuple):
@@ -91,7 +90,7 @@ class SpotCheckPanel(GlancedPanel):
         self.body.addWidget(scrolling(self.box, "The claim to check"), 1)
         self.body.addWidget(self._verdicts)
         self.body.addLayout(foot)
-        self.body.addSpacing(_TOAST_ROOM)
+        self.body.addSpacing(TOAST_ROOM)
 
     def start(self, group: Group | None) -> None:
         """None ends the check."""

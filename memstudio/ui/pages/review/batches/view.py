@@ -16,10 +16,10 @@ from memstudio.ui.pages.review.batches.group_panel import GroupPanel
 from memstudio.ui.pages.review.batches.reason_dialog import ReasonDialog
 from memstudio.ui.pages.review.batches.spot_check import SpotCheckPanel
 from memstudio.ui.pages.review.filters import FilterBar
+from memstudio.ui.pages.review.painted_rows import TitledRows
+from memstudio.ui.pages.review.repeated_job import RepeatedJob
 from memstudio.ui.pages.review.saved_filters import SaveFilterDialog
-from memstudio.ui.pages.review.search import Search
 from memstudio.ui.pages.review.tab_actions import TabActions, queue_button
-from memstudio.ui.pages.review.titled_rows import TitledRows
 from memstudio.ui.studio import Studio
 from memstudio.ui.widgets.buttons import FilterChips
 from memstudio.ui.widgets.notices import Banner, EmptyState
@@ -55,16 +55,16 @@ class BatchesView(QWidget):
         self.check.lay_out(self._keys)
         self.panel = GroupPanel(studio, self._keys)
         self._overview, self._stack, self._right = QWidget(), QStackedWidget(), QStackedWidget()
-        self._search = Search(studio, self._overview, "Grouping claims", self._work)
+        self._grouping = RepeatedJob(studio, self._overview, "Grouping claims", self._work)
         self._lay_out()
         self.setFocusProxy(self.list)
-        self._search.found.connect(self._adopt)
-        self._search.failed.connect(self._show_failure)
+        self._grouping.found.connect(self._adopt)
+        self._grouping.failed.connect(self._show_failure)
         self.check.changed.connect(self._keys.sync_buttons)
         self.check.failed.connect(self._show_refusal)
         self.ways.chosen.connect(self._group_by)
         self.list.chosen.connect(self._move_to)
-        filters.changed.connect(self._search.ask)
+        filters.changed.connect(self._grouping.ask)
         studio.travelled.connect(self._start_over)
         self._start_over()
 
@@ -77,12 +77,12 @@ class BatchesView(QWidget):
         return list(self._keys.table.values())
 
     def refresh(self) -> None:
-        self._search.ask()
+        self._grouping.ask()
         if self.isVisible():
             self.check.refresh()
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._search.resume()
+        self._grouping.resume()
         self.check.refresh()
 
     def _make_actions(self) -> TabActions:
@@ -177,9 +177,9 @@ class BatchesView(QWidget):
     def _start_over(self) -> None:
         self.groups, self._position = [], 0
         self.empty.title.setText("Counting…")
-        self._search.is_light = self.ways.current in ("agent", "import")
-        self._search.abandon()
-        self._search.ask()
+        self._grouping.is_light = self.ways.current in ("agent", "import")
+        self._grouping.abandon()
+        self._grouping.ask()
         self._show_check(None)
 
     def _adopt(self, groups: list[Group]) -> None:
@@ -214,7 +214,7 @@ class BatchesView(QWidget):
         self.setFocusProxy(self.check if group else self.list)
         if self.isVisible():
             self.setFocus()
-        self._search.resume()
+        self._grouping.resume()
         self._sync()
 
     def _decide_one(self, verb: _Verb) -> None:
@@ -240,8 +240,8 @@ class BatchesView(QWidget):
                 # The groups overlap, so none of their counts holds.
                 self.groups = []
                 self.empty.title.setText("Counting…")
-                self._search.abandon()
-                self._search.ask()
+                self._grouping.abandon()
+                self._grouping.ask()
             self._sync()
 
         self._is_saving = True
@@ -252,7 +252,7 @@ class BatchesView(QWidget):
 
     def _show_failure(self, error: Exception) -> None:
         self.empty.title.setText("The count did not finish")
-        self.banner.show_error(error, "Count again", self._search.ask, key="F5")
+        self.banner.show_error(error, "Count again", self._grouping.ask, key="F5")
 
     def _show_refusal(self, error: Exception) -> None:
         self._studio.refused.emit()

@@ -13,10 +13,10 @@ from memstudio.core.model.sentences import counted
 from memstudio.ui.actions import Action
 from memstudio.ui.pages.review.claim_box import ClaimBox
 from memstudio.ui.pages.review.contradictions.docket import Docket
-from memstudio.ui.pages.review.glance import GlancedPanel
-from memstudio.ui.pages.review.search import Search
+from memstudio.ui.pages.review.glance import TOAST_ROOM, GlancedPanel
+from memstudio.ui.pages.review.painted_rows import TitledRows
+from memstudio.ui.pages.review.repeated_job import RepeatedJob
 from memstudio.ui.pages.review.tab_actions import TabActions, queue_button
-from memstudio.ui.pages.review.titled_rows import TitledRows
 from memstudio.ui.studio import Studio
 from memstudio.ui.widgets.badges import Tag
 from memstudio.ui.widgets.diff import differing_spans
@@ -31,7 +31,6 @@ _PURPOSE = (
 )
 _PAUSE = 700
 """Milliseconds without a decision, after which the pairs are looked for again."""
-_TOAST_ROOM = 56
 
 
 class ContradictionsView(QWidget):
@@ -54,7 +53,7 @@ class ContradictionsView(QWidget):
         self._own_write = False
         """The news of a change that comes next is of a decision made here."""
         self._keys = self._make_actions()
-        self._search = Search(studio, self, "Finding contradictions", lambda: find_contradictions)
+        self._search = RepeatedJob(studio, self, "Finding contradictions", lambda: find_contradictions)
         self._search.found.connect(self._adopt)
         self._search.failed.connect(self._show_failure)
         self._lay_out()
@@ -118,7 +117,7 @@ class ContradictionsView(QWidget):
         body.addWidget(scrolling(both, "The two claims"), 1)
         body.addWidget(self.effect)
         body.addLayout(buttons)
-        body.addSpacing(_TOAST_ROOM)
+        body.addSpacing(TOAST_ROOM)
         self._stack.addWidget(self.empty)
         self._stack.addWidget(self.panel)
         row = QHBoxLayout()

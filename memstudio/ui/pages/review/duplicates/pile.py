@@ -11,7 +11,7 @@ from memstudio.core.model.clusters import Cluster, Clustering
 from memstudio.core.model.results import Change, Status
 from memstudio.ui.studio import Studio
 from memstudio.ui.tasks import Job
-from memstudio.ui.work import LARGE_CLAIMS
+from memstudio.ui.work import is_large
 from memstudio.ui.work.review import find_duplicates
 
 _CHECKED_FOR_UNDO = 8
@@ -125,7 +125,7 @@ class Pile(QObject):
         if status.head.seq == self._seq:
             return
         self._seq, self._is_due = status.head.seq, True
-        self._is_large = status.entities + status.observations + status.relations > LARGE_CLAIMS
+        self._is_large = is_large(status)
         waiting = {id(cluster) for cluster in standing}
         for undone in [each for each in reversed(self._decisions) if id(each.cluster) in waiting]:
             self._put_back(undone)

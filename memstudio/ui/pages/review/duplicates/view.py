@@ -15,7 +15,7 @@ from memstudio.ui.actions import Action
 from memstudio.ui.pages.review.duplicates.cluster_list import ClusterList
 from memstudio.ui.pages.review.duplicates.cluster_panel import ClusterPanel
 from memstudio.ui.pages.review.duplicates.pile import Pile
-from memstudio.ui.pages.review.tab_actions import queue_button
+from memstudio.ui.pages.review.tab_actions import TabActions, queue_button
 from memstudio.ui.studio import Studio
 from memstudio.ui.widgets.labels import ElidingLabel
 from memstudio.ui.widgets.notices import Banner, EmptyState
@@ -41,11 +41,12 @@ class DuplicatesView(QWidget):
         self.clusters = ClusterList()
         self.summary = ElidingLabel(role="small", colour="muted")
         self.banner = Banner()
-        self.panel = ClusterPanel(studio, self._press)
+        self._keys = TabActions("duplicates", studio.actions)
+        self.panel = ClusterPanel(studio, self._keys.trigger)
         self.empty = EmptyState("copy", "Looking for duplicates…", _PURPOSE, queue_button(studio.actions))
         self._left = QWidget()
         self._stack = QStackedWidget()
-        self._actions = self._make_actions()
+        self._add_actions()
         self._lay_out()
         self.setFocusProxy(self.clusters)
         self.clusters.chosen.connect(self.pile.move_to)
@@ -60,7 +61,7 @@ class DuplicatesView(QWidget):
             self.pile.refresh()
 
     def actions(self) -> list[Action]:  # type: ignore[override]
-        return list(self._actions.values())
+        return list(self._keys.table.values())
 
     def showEvent(self, event: QShowEvent) -> None:
         self.refresh()
@@ -68,22 +69,8 @@ class DuplicatesView(QWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit_columns()
 
-    def _make_actions(self) -> dict[str, Action]:
-        pile, panel, table = self.pile, self.panel, {}
-
-        def add(
-            name: str, title: str, handler: Callable[[], object], enabled: Callable[[], bool], *keys: str
-        ) -> None:
-            table[name] = Action(
-                f"review.duplicates.{name}",
-                title,
-                handler,
-                keys,
-                lambda: self.isVisible() and enabled(),
-                page="review",
-                group="Review",
-                repeats=name.startswith(("next", "previous")),
-            )
+    def _add_actions(self) -> None:
+        pile, panel, add = self.pile, self.panel, self._keys.add
 
         def has_one() -> bool:
             return pile.current is not None
@@ -97,11 +84,6 @@ class DuplicatesView(QWidget):
         add("previous", "Previous wording", partial(panel.step, -1), has_one, "K", "Up")
         add("next_cluster", "Next cluster", partial(self._step, 1), has_one, "Shift+J", "Right")
         add("previous_cluster", "Previous cluster", partial(self._step, -1), has_one, "Shift+K", "Left")
-        return table
-
-    def _press(self, name: str) -> None:
-        if self._actions[name].enabled():
-            self._actions[name].handler()
 
     def _keep(self) -> None:
         self._decide(

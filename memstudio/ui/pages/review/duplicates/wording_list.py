@@ -9,7 +9,7 @@ from memstudio.core.model.actors import short_name
 from memstudio.core.model.clusters import Cluster, Wording
 from memstudio.core.model.sentences import counted
 from memstudio.ui import theme
-from memstudio.ui.pages.review.duplicates.rows import PaintedRows
+from memstudio.ui.pages.review.painted_rows import PaintedRows
 from memstudio.ui.plain_text import MARK, one_line
 from memstudio.ui.widgets.badges import APPROVAL_TAGS, BADGE_HEIGHT, Tag, badge_size, paint_badge
 from memstudio.ui.widgets.diff import Span, differing_spans

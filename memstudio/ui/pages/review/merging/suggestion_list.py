@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QRect, QSize, Qt
+from PySide6.QtCore import QAbstractListModel, QModelIndex, QRect, QSize, Qt
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
@@ -11,10 +11,10 @@ from memstudio.core.model.merging import Likeness, MergeSuggestion
 from memstudio.ui import theme
 from memstudio.ui.plain_text import one_line
 from memstudio.ui.widgets.badges import Tag, paint_badges
+from memstudio.ui.widgets.keyed_model import Index
 from memstudio.ui.widgets.labels import paint_text
 from memstudio.ui.widgets.panels import paint_box
 
-Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
 _HEIGHT, _GAP, _LINE = 84, 6, 20
 _TAGS: dict[Likeness, Tag] = {

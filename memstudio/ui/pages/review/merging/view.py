@@ -12,7 +12,7 @@ from memstudio.core.model.results import Status
 from memstudio.core.model.sentences import counted
 from memstudio.ui.actions import Action
 from memstudio.ui.pages.review.merging.suggestion_list import SuggestionList
-from memstudio.ui.pages.review.tab_actions import queue_button
+from memstudio.ui.pages.review.tab_actions import TabActions, queue_button
 from memstudio.ui.studio import Studio
 from memstudio.ui.widgets.labels import ElidingLabel, Label, WrappingLabel
 from memstudio.ui.widgets.merge_preview import DISMISS_KEY, MERGE_KEY, SWAP_KEY, MergePreview
@@ -29,7 +29,7 @@ _IN_THE_PAST = "The past cannot be changed. Return to the present to preview and
 
 
 class MergeView(QWidget):
-    total_changed = Signal(int)
+    count_changed = Signal(int)
     """How many suggestions there are now."""
 
     def __init__(self, studio: Studio) -> None:
@@ -57,24 +57,19 @@ class MergeView(QWidget):
 
     def actions(self) -> list[Action]:  # type: ignore[override]
         """For the page to bind while this view is shown."""
-        preview = self.preview
+        preview, keys = self.preview, TabActions("merge", self._studio.actions)
 
-        def action(
-            name: str, title: str, run: Callable[[], object], can: Callable[[], bool], *keys: str
-        ) -> Action:
-            def enabled() -> bool:
-                return self.isVisible() and self.list.current is not None and can()
+        def add(
+            name: str, title: str, run: Callable[[], object], can: Callable[[], bool], *bound: str
+        ) -> None:
+            keys.add(name, title, run, lambda: self.list.current is not None and can(), *bound)
 
-            moves = name in ("next", "previous")
-            return Action(f"merge.{name}", title, run, keys, enabled, "review", "Review", repeats=moves)
-
-        return [
-            action("apply", "Merge the two entities", preview.merge, preview.can_merge, MERGE_KEY),
-            action("swap", "Keep the other entity", preview.swap, preview.can_swap, SWAP_KEY),
-            action("dismiss", "Mark as not the same", preview.dismiss, preview.can_decide, DISMISS_KEY),
-            action("next", "Next pair", partial(self.list.step, 1), lambda: True, "J", "Down", "Space"),
-            action("previous", "Previous pair", partial(self.list.step, -1), lambda: True, "K", "Up"),
-        ]
+        add("apply", "Merge the two entities", preview.merge, preview.can_merge, MERGE_KEY)
+        add("swap", "Keep the other entity", preview.swap, preview.can_swap, SWAP_KEY)
+        add("dismiss", "Mark as not the same", preview.dismiss, preview.can_decide, DISMISS_KEY)
+        add("next", "Next pair", partial(self.list.step, 1), lambda: True, "J", "Down", "Space")
+        add("previous", "Previous pair", partial(self.list.step, -1), lambda: True, "K", "Up")
+        return list(keys.table.values())
 
     def refresh(self) -> None:
         """Looking reads every name, so it waits until the view is shown and the last search is done."""
@@ -158,7 +153,7 @@ class MergeView(QWidget):
         self._stack.setCurrentWidget(self._desk if left else self.empty)
         if not left:
             self.preview.show_entities(())
-        self.total_changed.emit(len(left))
+        self.count_changed.emit(len(left))
 
     def _show_current(self) -> None:
         if pair := self.list.current:

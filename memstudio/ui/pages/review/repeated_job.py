@@ -16,7 +16,7 @@ _REST = 5000
 """Milliseconds between runs on a large workspace, so that a busy agent does not keep one going."""
 
 
-class Search(QObject):
+class RepeatedJob(QObject):
     """`work` gives the job's function at the start of each run. Nothing starts while `view` is hidden."""
 
     found = Signal(object)
