@@ -223,11 +223,11 @@ def test_exports_hold_plain_text_and_vectors(canvas, tmp_path):
     assert {NAMES[0], "pay‹U+202E›roll", "Payments · Closed", "Money", "Stopped"} <= texts
     assert max(map(len, texts)) < 40
     assert not svg.findall(".//{*}image")
-    canvas.export_png(tmp_path / "map.png")
+    snapshot.export_png(tmp_path / "map.png")
     picture = QImage(str(tmp_path / "map.png"))
     assert picture.pixelColor((canvas.point_of(0) * 2).toPoint()) == theme.colour("blue")
     with pytest.raises(StorageError, match="missing"):
-        canvas.export_png(tmp_path / "missing" / "map.png")
+        snapshot.export_png(tmp_path / "missing" / "map.png")
 
 
 def test_bad_input_is_refused_and_an_empty_graph_is_fine(qtbot, canvas):

@@ -138,7 +138,7 @@ def _locate(
     return view.to_pixels(points)
 
 
-def paint_stops(painter: QPainter, scene: Scene, view: Viewport, stops: list[Stop]) -> None:
+def paint_refused_stretches(painter: QPainter, scene: Scene, view: Viewport, stops: list[Stop]) -> None:
     """A connection that is blocked one way is dashed from the refused sender as far as its mark."""
     if scene.flow and (one_way := [stop for stop in stops if not stop.both_ways]):
         edges = np.array([stop.edge for stop in one_way])

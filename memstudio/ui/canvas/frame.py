@@ -16,8 +16,8 @@ from memstudio.ui.canvas.connections import (
     choose_connections,
     find_stops,
     paint_connections,
+    paint_refused_stretches,
     paint_stop,
-    paint_stops,
 )
 from memstudio.ui.canvas.data import Indices
 from memstudio.ui.canvas.fog import paint_fog
@@ -77,7 +77,7 @@ def paint_ground(painter: QPainter, plan: Plan) -> None:
     paint_fog(painter, scene, area)
     paint_connections(painter, scene, plan.connections)
     paint_walls(painter, scene, area, plan.outlines)
-    paint_stops(painter, scene, area, plan.stops)
+    paint_refused_stretches(painter, scene, area, plan.stops)
     paint_routes(painter, scene, area)
     nodes = nodes_in_view(scene, area)
     paint_nodes(painter, scene, area, nodes)

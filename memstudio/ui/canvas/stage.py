@@ -3,7 +3,6 @@
 import time
 from collections.abc import Sequence, Sized
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pyqtgraph as pg
@@ -210,14 +209,6 @@ class Stage(QWidget):
     def snapshot(self) -> Snapshot:
         """The current view, at no cost. Its `export_png` and `export_svg` can run on any thread."""
         return Snapshot(self.scene, self.view)
-
-    def export_png(self, path: Path) -> None:
-        """Blocks while it draws: in the window, run `snapshot().export_png` as a job."""
-        self.snapshot().export_png(path)
-
-    def export_svg(self, path: Path) -> None:
-        """Blocks while it draws: in the window, run `snapshot().export_svg` as a job."""
-        self.snapshot().export_svg(path)
 
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.DevicePixelRatioChange and self.isVisible():

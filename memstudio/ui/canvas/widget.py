@@ -42,7 +42,7 @@ class _Press:
 
 
 class MapCanvas(Stage):
-    """A live map. `Stage` has its setters, its view and its exports. Signals tell only of what the user did.
+    """A live map. `Stage` has its setters, its view and `snapshot`. Signals tell only of what the user did.
 
     Keys: arrows pan, + and - zoom, 0 fits, Ctrl+arrow selects the next node that way (with Shift, as well),
     Enter activates the selection, and Escape gives up a drag.
@@ -54,8 +54,6 @@ class MapCanvas(Stage):
     """A `Selection` of the node, edge or wall that was double-clicked."""
     menu_requested = Signal(object, QPoint)
     """A `Selection` of what is under the pointer, perhaps nothing, and the global position for a menu."""
-    hovered = Signal(object)
-    """A node's index, or None."""
     nodes_moved = Signal(object, object)
     """Indices and their new positions, already in force, when a drag ends."""
     lassoed = Signal(object, object)
@@ -246,7 +244,6 @@ class MapCanvas(Stage):
         if node != self._item.hover:
             self._item.hover = node
             self._item.update()
-            self.hovered.emit(node)
 
     def _on_map(self, point: QPointF) -> bool:
         return point.y() < self.height() - LEGEND_HEIGHT

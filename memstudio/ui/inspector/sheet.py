@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QKeySequence, QShortcut
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QDialog, QHBoxLayout, QVBoxLayout, QWidget
 
 from memstudio.core.model.results import Change
@@ -11,7 +11,7 @@ from memstudio.ui.inspector.inputs import LineInput
 from memstudio.ui.inspector.sections import column
 from memstudio.ui.plain_text import one_line
 from memstudio.ui.studio import Studio
-from memstudio.ui.widgets.buttons import Button, Variant
+from memstudio.ui.widgets.buttons import Button, Variant, bind_ctrl_enter
 from memstudio.ui.widgets.labels import ElidingLabel
 from memstudio.ui.widgets.notices import Banner
 from memstudio.ui.widgets.panels import scrolling
@@ -56,8 +56,7 @@ class Sheet(QDialog):
         layout.addWidget(self.area, 1)
         layout.addLayout(foot)
         self._frame = layout
-        for keys in ("Ctrl+Return", "Ctrl+Enter"):
-            QShortcut(QKeySequence(keys), self).activated.connect(self.save_button.click)
+        bind_ctrl_enter(self, self.save_button)
         self.content.installEventFilter(self)
 
     def submit(self) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Literal
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QKeyEvent, QKeySequence, QPainter, QPaintEvent, QShortcut
 from PySide6.QtWidgets import QPushButton, QStyle, QStyleOptionButton, QStylePainter, QWidget
 
 from memstudio.ui import theme
@@ -89,6 +89,12 @@ class Button(QPushButton):
 
     def _key_width(self) -> int:
         return self.fontMetrics().horizontalAdvance(self._key) + _KEY_GAP if self._key else 0
+
+
+def bind_ctrl_enter(window: QWidget, button: Button) -> None:
+    """Qt tells the keypad's Enter from Return, so it takes two shortcuts."""
+    for keys in ("Ctrl+Return", "Ctrl+Enter"):
+        QShortcut(QKeySequence(keys), window).activated.connect(button.click)
 
 
 class Chip(PaintedButton):

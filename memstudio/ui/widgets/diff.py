@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from memstudio.ui import theme
 from memstudio.ui.plain_text import one_line
-from memstudio.ui.widgets.labels import Label, WrappingLabel
+from memstudio.ui.widgets.labels import Label, WrappingLabel, qt_length
 from memstudio.ui.widgets.panels import Panel
 
 Span = tuple[int, int]
@@ -55,7 +55,7 @@ class _MarkedLabel(WrappingLabel):
     def highlights(self) -> list[QTextLayout.FormatRange]:
         marks = []
         for span in self.spans:
-            first, last = (len(self.text()[:end].encode("utf-16-le")) // 2 for end in span)  # as Qt counts
+            first, last = (qt_length(self.text()[:end]) for end in span)
             mark = QTextLayout.FormatRange()
             mark.start, mark.length = first, last - first
             mark.format.setBackground(theme.translucent(self._tone, 0.3))

@@ -7,6 +7,7 @@ from PySide6.QtGui import QFontMetrics, QPainter, QTextLayout
 
 from memstudio.ui import theme
 from memstudio.ui.plain_text import one_line
+from memstudio.ui.widgets.labels import qt_length
 
 Spans = Sequence[tuple[int, int]]
 _LEAD = 24
@@ -30,13 +31,13 @@ def paint_matches(
     )
     layout.beginLayout()
     line = layout.createLine()
-    line.setNumColumns(_length(layout.text()))
+    line.setNumColumns(qt_length(layout.text()))
     layout.endLayout()
     ranges = []
     for start, end in spans:
         marked = QTextLayout.FormatRange()
-        marked.start = _length(one_line(text[:start]))
-        marked.length = _length(one_line(text[:end])) - marked.start
+        marked.start = qt_length(one_line(text[:start]))
+        marked.length = qt_length(one_line(text[:end])) - marked.start
         marked.format.setForeground(theme.colour("warning"))
         marked.format.setBackground(theme.soft("warning"))
         marked.format.setFontUnderline(True)
@@ -45,8 +46,3 @@ def paint_matches(
     layout.draw(
         painter, QPointF(rect.left(), rect.top() + round((rect.height() - line.height()) / 2)), ranges
     )
-
-
-def _length(text: str) -> int:
-    """As Qt counts."""
-    return len(text.encode("utf-16-le")) // 2

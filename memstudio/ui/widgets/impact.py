@@ -3,12 +3,11 @@
 from collections.abc import Callable, Iterable
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QDialog, QHBoxLayout, QVBoxLayout, QWidget
 
 from memstudio.core.model.flow_results import Impact
 from memstudio.ui.plain_text import one_line
-from memstudio.ui.widgets.buttons import Button
+from memstudio.ui.widgets.buttons import Button, bind_ctrl_enter
 from memstudio.ui.widgets.labels import Heading, WrappingLabel
 from memstudio.ui.widgets.panels import Panel, scrolling
 
@@ -61,8 +60,7 @@ class ExposureQuestion(QDialog):
         area.setFixedHeight(min(card.body.totalHeightForWidth(_WIDTH - 48) + 4, _TALLEST_LIST))
         self.cancel_button = Button("Cancel", self.reject, key="Esc")
         self.proceed_button = Button(verb, self.accept, "primary", "Ctrl+Enter")
-        for keys in ("Ctrl+Return", "Ctrl+Enter"):
-            QShortcut(QKeySequence(keys), self).activated.connect(self.accept)
+        bind_ctrl_enter(self, self.proceed_button)
         buttons = QHBoxLayout()
         buttons.setSpacing(8)
         buttons.addStretch()

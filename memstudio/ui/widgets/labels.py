@@ -24,6 +24,11 @@ _LEADING = 3
 _WRAP_LIMIT = 10_000
 
 
+def qt_length(text: str) -> int:
+    """Qt counts in UTF-16 units, of which an emoji has two."""
+    return len(text.encode("utf-16-le")) // 2
+
+
 def paint_text(
     painter: QPainter,
     rect: QRect,
@@ -169,7 +174,7 @@ def _highlight_marks(text: str) -> list[QTextLayout.FormatRange]:
     ranges = []
     position = end = 0
     for mark in MARK.finditer(text):
-        position += len(text[end : mark.start()].encode("utf-16-le")) // 2  # as Qt counts
+        position += qt_length(text[end : mark.start()])
         highlight = QTextLayout.FormatRange()
         highlight.start, highlight.length = position, len(mark[0])
         highlight.format.setForeground(theme.colour("danger"))

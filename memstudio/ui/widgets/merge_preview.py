@@ -10,6 +10,7 @@ from memstudio.core.model.errors import ConflictError
 from memstudio.core.model.merging import Merger, MergeSide
 from memstudio.core.model.results import Change
 from memstudio.core.model.texts import quoted
+from memstudio.core.model.vocabulary import DEFAULT_VISIBILITY
 from memstudio.ui.studio import Studio
 from memstudio.ui.widgets.badges import BadgeRow, Tag, state_tags
 from memstudio.ui.widgets.boundary_tags import boundary_tags
@@ -171,7 +172,7 @@ class _SideCard(Panel):
             if entity.placeholder
             else state_tags(entity.approval, entity.ai_suggested)
         )
-        if entity.visibility != "internal":
+        if entity.visibility != DEFAULT_VISIBILITY:
             tags.append(Tag(entity.visibility.capitalize(), "warning"))
         self.body.addWidget(Heading("Stays" if is_kept else "Merges into it"))
         self.body.addWidget(self.name)
