@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,7 +12,7 @@ import click
 
 from memstudio.cli import audit_output, cases
 from memstudio.cli.differences import describe_difference
-from memstudio.cli.invocation import Invocation, dry_run_option, given, limit_option, runs
+from memstudio.cli.invocation import Invocation, dry_run_option, given, limit_option, option_group, runs
 from memstudio.cli.terminal import columns, progress_bar, warn
 from memstudio.core.model.errors import RefusedError
 from memstudio.core.model.sentences import counted
@@ -20,28 +20,23 @@ from memstudio.core.model.sentences import counted
 if TYPE_CHECKING:
     from memstudio.core.model.results import HistoryEntry
 
-_Handler = Callable[..., None]
-
 
 @click.group()
 def audit() -> None:
     """Read and check the history, trace a claim, and undo a bad source."""
 
 
-def _span(handler: _Handler) -> _Handler:
-    handler = click.option("--until", metavar="WHEN", help="Up to that event, date or time.")(handler)
-    return click.option("--since", metavar="WHEN", help="From that event, date or time.")(handler)
-
-
-def _origin(handler: _Handler) -> _Handler:
-    handler = click.option("--quarantine", is_flag=True, help="Quarantine all of it, and remove nothing.")(
-        handler
-    )
-    handler = click.option("--author", help="What that agent or person wrote.")(_span(handler))
-    handler = click.option("--import", "imported", metavar="EVENT|FILE", help="What that import brought.")(
-        handler
-    )
-    return click.option("--source", metavar="ID", help="That claim or entity.")(handler)
+_span = option_group(
+    click.option("--since", metavar="WHEN", help="From that event, date or time."),
+    click.option("--until", metavar="WHEN", help="Up to that event, date or time."),
+)
+_origin = option_group(
+    click.option("--source", metavar="ID", help="That claim or entity."),
+    click.option("--import", "imported", metavar="EVENT|FILE", help="What that import brought."),
+    click.option("--author", help="What that agent or person wrote."),
+    _span,
+    click.option("--quarantine", is_flag=True, help="Quarantine all of it, and remove nothing."),
+)
 
 
 @audit.command()

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from memstudio.cli.claim_output import claim_data, claim_wording
 from memstudio.cli.filters import as_options, chosen_filter, filter_options
 from memstudio.cli.invocation import Invocation, limit_option, runs
-from memstudio.cli.review import claim_data, claim_wording, review
+from memstudio.cli.review import review
 from memstudio.cli.terminal import columns
 from memstudio.core.model.sentences import counted
 

@@ -28,6 +28,37 @@ def relation_json(relation: Relation) -> dict[str, Any]:
     return record | ends | {"from_id": relation.from_, "to_id": relation.to}
 
 
+def claim_data(claim: Claim) -> dict[str, Any]:
+    from memstudio.core.model.records import Observation, Proposal, Relation
+
+    data = {
+        "id": claim.id,
+        "kind": claim.kind,
+        "text": claim.text,
+        "author": claim.provenance.author,
+        "flags": claim.flags,
+        "flag_reasons": claim.flag_reasons,
+        "approval": claim.approval,
+        "inference": claim.inference,
+        "reason": claim.reason,
+        "coauthors": claim.coauthors,
+        "confidence": claim.confidence,
+        "evidence": [citation.model_dump() for citation in claim.evidence],
+    }
+    if isinstance(claim, Proposal):
+        return data | {"entity": claim.entity_name, "target": claim.target.id, "changes": claim.changes}
+    if isinstance(claim, Observation):
+        return data | {"entity": claim.entity_name}
+    if isinstance(claim, Relation):
+        return data | {"from": claim.from_name, "rel": claim.rel, "to": claim.to_name}
+    return data
+
+
+def claim_wording(item: dict[str, Any]) -> str:
+    about = f"{item['entity']}: " if "entity" in item else ""
+    return f"{about}{item['text']}" + (f"  ({item['reason']})" if item["reason"] else "")
+
+
 def state_of(claim: Claim) -> str:
     return f"{claim.approval}, AI-suggested" if claim.ai_suggested else claim.approval
 

@@ -15,7 +15,7 @@ from memstudio.cli.claim_output import (
     relation_json,
     state_of,
 )
-from memstudio.cli.invocation import Invocation, as_agent_option, given, runs
+from memstudio.cli.invocation import Invocation, as_agent_option, given, option_group, runs
 from memstudio.cli.terminal import columns
 from memstudio.core.model.filters import ENTITY_ORDERS, EntityFilter, EntityOrder
 from memstudio.core.model.ontology import TIER_TRUST
@@ -28,19 +28,14 @@ _name = click.option("--name", required=True, metavar="ENTITY", help="Its name, 
 _limit = click.option("--limit", type=click.IntRange(min=0), default=0, help="[default: 0, which means all]")
 
 
-def _entity_fields(handler: Callable[..., None]) -> Callable[..., None]:
-    for option in reversed(
-        [
-            click.option("--obs", "observations", multiple=True, help="An observation to add."),
-            click.option("--summary"),
-            click.option("--label", "labels", multiple=True, help="Together, these replace its labels."),
-            click.option("--tier", type=click.Choice(list(TIER_TRUST))),
-            click.option("--trust", type=click.FloatRange(0, 1)),
-            click.option("--visibility", type=click.Choice(VISIBILITIES)),
-        ]
-    ):
-        handler = option(handler)
-    return handler
+_entity_fields = option_group(
+    click.option("--obs", "observations", multiple=True, help="An observation to add."),
+    click.option("--summary"),
+    click.option("--label", "labels", multiple=True, help="Together, these replace its labels."),
+    click.option("--tier", type=click.Choice(list(TIER_TRUST))),
+    click.option("--trust", type=click.FloatRange(0, 1)),
+    click.option("--visibility", type=click.Choice(VISIBILITIES)),
+)
 
 
 def _ends(required: bool) -> Callable[[Callable[..., None]], Callable[..., None]]:

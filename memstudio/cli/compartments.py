@@ -1,12 +1,12 @@
 """Drawing boundaries: `compartments`, `permeability` and `agents`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
 import click
 
-from memstudio.cli.invocation import Invocation, dry_run_option, given, runs
+from memstudio.cli.invocation import Invocation, dry_run_option, given, option_group, runs
 from memstudio.cli.terminal import columns, tally
 from memstudio.core.model.sentences import counted
 from memstudio.core.model.vocabulary import APPROVALS, PERMEABILITIES, Permeability
@@ -14,12 +14,12 @@ from memstudio.core.model.vocabulary import APPROVALS, PERMEABILITIES, Permeabil
 _entities = click.argument("entities", nargs=-1, required=True, metavar="ENTITY...")
 
 
-def _wall_options(handler: Callable[..., None]) -> Callable[..., None]:
-    permeability = click.option(
-        "--permeability", type=click.Choice(PERMEABILITIES), help="Which way data may cross."
-    )
-    external = click.option("--external/--no-external", default=None, help="Whether new links may cross.")
-    return permeability(external(click.option("--description")(dry_run_option(handler))))
+_wall_options = option_group(
+    click.option("--permeability", type=click.Choice(PERMEABILITIES), help="Which way data may cross."),
+    click.option("--external/--no-external", default=None, help="Whether new links may cross."),
+    click.option("--description"),
+    dry_run_option,
+)
 
 
 @click.group()

@@ -10,6 +10,7 @@ import click
 
 from memstudio.cli.invocation import Invocation, dry_run_option, limit_option, runs
 from memstudio.cli.terminal import columns, progress_bar
+from memstudio.core.model.sentences import counted
 
 if TYPE_CHECKING:
     from memstudio.core.model.consolidation import ConsolidationPlan, Loss, Step
@@ -18,7 +19,11 @@ _WORDINGS_SHOWN = 5
 
 
 @click.command()
-@click.option("--passes", type=click.IntRange(0, 3), help="Each is bolder. Default: as the signal suggests.")
+@click.option(
+    "--passes",
+    type=click.IntRange(0, 3),
+    help="Each is bolder. Default: by the share of entities not faded.",
+)
 @click.option("--prune", is_flag=True, help="First retire faded entities that bear no approved claim.")
 @click.option("--prune-approved", is_flag=True, help="Prune faded entities even if they are approved.")
 @click.option("--skip", metavar="ID", multiple=True, help="Leave out that step of the dry run.")
@@ -116,8 +121,9 @@ def _describe_plan(plan: ConsolidationPlan, shown: list[Step]) -> Iterator[str]:
         if len(lost) > _WORDINGS_SHOWN:
             yield f"  and {len(lost) - _WORDINGS_SHOWN:,} more"
     if rest := len(plan.taken) - len(shown):
-        yield f"and {rest:,} more steps; --limit 0 lists all"
+        yield f"and {counted(rest, 'more step')}; --limit 0 lists all"
     yield f"{plan.describe_signal()}."
+    yield "The signal is how many entities in a thousand have not faded. --passes overrides what it suggests."
     yield from (f"{line}." for line in plan.describe_passes())
     yield f"{plan.describe_saving()}." if plan.taken else "Nothing to consolidate."
 

@@ -4,12 +4,10 @@ from typing import Any
 
 import click
 
-from memstudio.cli.invocation import Invocation, limit_option, runs
-from memstudio.cli.review import claim_data, claim_wording
+from memstudio.cli.claim_output import claim_data, claim_wording
+from memstudio.cli.invocation import Invocation, limit_option, reason_option, runs
 from memstudio.cli.terminal import columns, progress_bar
 from memstudio.core.model.sentences import counted
-
-_reason_option = click.option("--reason", default="", help="Kept with the decision.")
 
 
 @click.group()
@@ -45,7 +43,7 @@ def list_pairs(invocation: Invocation, limit: int) -> None:
 @contradictions.command()
 @click.argument("winner")
 @click.argument("loser")
-@_reason_option
+@reason_option
 @runs
 def supersede(invocation: Invocation, winner: str, loser: str, reason: str) -> None:
     """Approve WINNER, and retire LOSER with its copies. An entity that loses is quarantined.
@@ -60,7 +58,7 @@ def supersede(invocation: Invocation, winner: str, loser: str, reason: str) -> N
 @contradictions.command("keep-both")
 @click.argument("first")
 @click.argument("second")
-@_reason_option
+@reason_option
 @runs
 def keep_both(invocation: Invocation, first: str, second: str, reason: str) -> None:
     """Approve both, and remember that they do not conflict.

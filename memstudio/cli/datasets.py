@@ -17,6 +17,7 @@ from memstudio.core.model.sentences import counted
 
 if TYPE_CHECKING:
     from memstudio.core.model.results import ExportReport, ImportReport
+    from memstudio.core.model.validation import Validation
 
 _PROBLEMS_SHOWN = 50
 
@@ -66,10 +67,14 @@ def validate(invocation: Invocation, path: Path, strict: bool) -> None:
     with progress_bar() as progress:
         result = invocation.workspace.validate(path, strict=strict, progress=progress)
     faults = [("error", fault) for fault in result.errors] + [("warning", fault) for fault in result.warnings]
-    sizes = ((result.envelopes, "envelope"), (len(result.errors), "error"), (len(result.warnings), "warning"))
     lines = [f"{fault.file}: {level} [{fault.code}] {fault.message}" for level, fault in faults]
-    lines.append(f"{'Valid' if result.ok else 'Not valid'}: {', '.join(counted(*size) for size in sizes)}.")
+    lines.append(describe_validity(result))
     invocation.answer({"ok": result.ok, **asdict(result)}, lines, ok=result.ok)
+
+
+def describe_validity(result: Validation) -> str:
+    sizes = ((result.envelopes, "envelope"), (len(result.errors), "error"), (len(result.warnings), "warning"))
+    return f"{'Valid' if result.ok else 'Not valid'}: {', '.join(counted(*size) for size in sizes)}."
 
 
 def describe_sizes(report: ImportReport | ExportReport) -> str:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from memstudio.cli.invocation import Invocation, limit_option, runs
+from memstudio.cli.invocation import Invocation, limit_option, reason_option, runs
 from memstudio.cli.terminal import columns, progress_bar
 from memstudio.core.model.sentences import counted
 
@@ -18,7 +18,6 @@ _WORDINGS_SHOWN = 5
 _leave_out_option = click.option(
     "--leave-out", multiple=True, metavar="ID", help="A claim of the cluster that is to go on waiting."
 )
-_reason_option = click.option("--reason", default="", help="Kept with the decision.")
 
 
 @click.group()
@@ -73,7 +72,7 @@ def keep(invocation: Invocation, cluster: str, claim: str | None, leave_out: Seq
 @duplicates.command()
 @click.argument("cluster")
 @_leave_out_option
-@_reason_option
+@reason_option
 @runs
 def approve(invocation: Invocation, cluster: str, leave_out: Sequence[str], reason: str) -> None:
     """Approve every claim of a cluster.
@@ -89,7 +88,7 @@ def approve(invocation: Invocation, cluster: str, leave_out: Sequence[str], reas
 @duplicates.command()
 @click.argument("cluster")
 @_leave_out_option
-@_reason_option
+@reason_option
 @runs
 def quarantine(invocation: Invocation, cluster: str, leave_out: Sequence[str], reason: str) -> None:
     """Quarantine every claim of a cluster.

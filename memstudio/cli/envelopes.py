@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from memstudio.cli.datasets import describe_validity
 from memstudio.cli.invocation import Invocation, runs
 from memstudio.cli.terminal import columns, progress_bar
 from memstudio.core.model.sentences import counted
@@ -46,12 +47,11 @@ def inspect(invocation: Invocation, path: Path, strict: bool, payload: str | Non
     with progress_bar() as progress:
         found = invocation.workspace.envelopes.inspect(path, strict=strict, progress=progress)
     result = found.validation
-    sizes = ((result.envelopes, "envelope"), (len(result.errors), "error"), (len(result.warnings), "warning"))
     lines = [
         *columns([("", "expected", "computed", "verdict"), *_tree_rows(found.tree, 0)]),
         *_fault_lines("error", result.errors),
         *_fault_lines("warning", result.warnings),
-        f"{'Valid' if result.ok else 'Not valid'}: {', '.join(counted(*size) for size in sizes)}.",
+        describe_validity(result),
     ]
     data = {"ok": result.ok, **asdict(result), "tree": [asdict(branch) for branch in found.tree]}
     invocation.answer(data, lines, ok=result.ok)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from memstudio.cli.datasets import describe_sizes, warn_of
-from memstudio.cli.invocation import Handler, Invocation, as_agent_option, given, runs
+from memstudio.cli.invocation import Invocation, as_agent_option, given, option_group, runs
 from memstudio.cli.terminal import columns, progress_bar, tally, warn
 from memstudio.core.model.export_preview import REASONS, RULES
 from memstudio.core.model.profiles import EXPORT_FORMATS, RETRIEVAL_PARAMETERS, ExportProfile
@@ -37,17 +37,8 @@ _EXAMPLES = {
 _WIDEST_CELL = 40
 
 
-def _options(*options: Callable[[Any], Any]) -> Callable[[Handler], Handler]:
-    def add(handler: Handler) -> Handler:
-        for option in reversed(options):
-            handler = option(handler)
-        return handler
-
-    return add
-
-
 # None has a default here, so that only what was typed overrides a profile.
-_content_options = _options(
+_content_options = option_group(
     click.option("--profile", metavar="NAME", help="Start from a saved profile. Other options override it."),
     click.option(
         "--clear",
@@ -68,7 +59,7 @@ _content_options = _options(
     click.option("--redact", is_flag=True, default=None, help="Redact, whatever the visibility."),
     click.option("--redact-field", "redact_fields", multiple=True, help="Redact, and leave this field out."),
 )
-_dataset_options = _options(
+_dataset_options = option_group(
     click.option("--set-id", help="A dataset's id. [default: the setting export.set_id]"),
     click.option("--set-version", help="A dataset's version. [default: the setting export.set_version]"),
     *(
@@ -80,7 +71,7 @@ _dataset_options = _options(
         for name, (meaning, usual, is_count) in RETRIEVAL_PARAMETERS.items()
     ),
 )
-_writing_options = _options(
+_writing_options = option_group(
     click.argument("out", type=click.Path(path_type=Path)),
     click.option("--force", is_flag=True, help="Replace files of other origin, keeping a backup."),
     click.option("--dry-run", is_flag=True, help="Count what would leave, and write nothing."),

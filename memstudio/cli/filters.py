@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from memstudio.cli.invocation import given
+from memstudio.cli.invocation import given, option_group
 from memstudio.core.model.filters import ANY_FLAG, ClaimFilter
 from memstudio.core.model.flags import FLAGS
 from memstudio.core.model.vocabulary import KINDS, REVIEW_STATES
@@ -20,29 +19,16 @@ _EVENT = click.IntRange(min=1, max=2**62)
 _OPTIONS = {"entities": "--entity", "imported": "--import"}
 
 
-def filter_options(handler: Callable[..., None]) -> Callable[..., None]:
-    for option in reversed(
-        [
-            click.option("--state", type=click.Choice(REVIEW_STATES), help="[default: unreviewed]"),
-            click.option("--kind", type=click.Choice(KINDS)),
-            click.option("--author", help="agent:NAME, user:NAME or a bare name."),
-            click.option("--flag", type=click.Choice([*FLAGS, ANY_FLAG])),
-            click.option(
-                "--entity", "entities", multiple=True, help="Only the claims on this entity's card."
-            ),
-            click.option(
-                "--import", "imported", type=_EVENT, metavar="EVENT", help="Only what that import brought."
-            ),
-            click.option(
-                "--until", type=_EVENT, metavar="EVENT", help="Not what arrived or changed after it."
-            ),
-            click.option(
-                "--filter", "saved", metavar="NAME", help="A saved filter. The other options amend it."
-            ),
-        ]
-    ):
-        handler = option(handler)
-    return handler
+filter_options = option_group(
+    click.option("--state", type=click.Choice(REVIEW_STATES), help="[default: unreviewed]"),
+    click.option("--kind", type=click.Choice(KINDS)),
+    click.option("--author", help="agent:NAME, user:NAME or a bare name."),
+    click.option("--flag", type=click.Choice([*FLAGS, ANY_FLAG])),
+    click.option("--entity", "entities", multiple=True, help="Only the claims on this entity's card."),
+    click.option("--import", "imported", type=_EVENT, metavar="EVENT", help="Only what that import brought."),
+    click.option("--until", type=_EVENT, metavar="EVENT", help="Not what arrived or changed after it."),
+    click.option("--filter", "saved", metavar="NAME", help="A saved filter. The other options amend it."),
+)
 
 
 def chosen_filter(invocation: Invocation, options: dict[str, Any]) -> ClaimFilter:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from memstudio.cli.invocation import Invocation, dry_run_option, runs
+from memstudio.cli.invocation import Invocation, dry_run_option, impact_data, impact_lines, runs
 from memstudio.cli.terminal import columns
 from memstudio.core.model.errors import InputError
 
@@ -91,7 +91,7 @@ def fix(
     }
     data |= {"steps": steps, "notes": mending.notes, "left": mending.left, "seen": mending.seen}
     if mending.impact:
-        data["impact"] = asdict(mending.impact) | {"widens": mending.impact.widens}
+        data["impact"] = impact_data(mending.impact)
     invocation.answer(data, _describe_mending(mending), ok=bool(mending.changed or not mending.left))
 
 
@@ -134,8 +134,7 @@ def _describe_mending(mending: Mending) -> Iterator[str]:
     if rest := len(mending.steps) - len(shown):
         yield f"  and {rest:,} more, which --json lists"
     yield from (f"  {note}" for note in mending.notes)
-    for line, widens in mending.impact.sentences() if mending.impact else ():
-        yield f"  {'!' if widens else '-'} {line}"
+    yield from impact_lines(mending.impact)
     yield from (f"  Left: {line}" for line in mending.left[:_STEPS_SHOWN])
     if len(mending.left) > _STEPS_SHOWN:
         yield f"  Left: {len(mending.left) - _STEPS_SHOWN:,} more, which --json lists"

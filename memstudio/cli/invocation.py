@@ -18,6 +18,7 @@ from memstudio.core.folders import log_folder
 from memstudio.core.model.errors import BusyError, InputError, MemstudioError, RefusedError, StorageError
 
 if TYPE_CHECKING:
+    from memstudio.core.model.flow_results import Impact
     from memstudio.core.model.results import Change
     from memstudio.core.workspace import Workspace
 
@@ -29,6 +30,18 @@ _INTERRUPTED = 130
 
 dry_run_option = click.option("--dry-run", is_flag=True, help="Report what would happen, and change nothing.")
 as_agent_option = click.option("--as-agent", metavar="NAME", help="Only what that agent may read.")
+reason_option = click.option("--reason", default="", help="Kept with the decision.")
+
+
+def option_group(*options: Callable[[Any], Any]) -> Callable[[Handler], Handler]:
+    """Several options as one decorator. The help lists them in this order."""
+
+    def add(handler: Handler) -> Handler:
+        for option in reversed(options):
+            handler = option(handler)
+        return handler
+
+    return add
 
 
 def limit_option(default: int) -> Callable[[Handler], Handler]:
@@ -78,12 +91,11 @@ class Invocation:
 
     def answer_change(self, change: Change, *, ok: bool = True, **more: Any) -> None:
         data = {"changed": change.changed, "description": change.description, "seq": change.seq, **more}
-        lines = [f"{change.description}."]
+        lines = [f"{change.description}.", *impact_lines(change.impact)]
         if change.id:
             data["id"] = change.id
         if change.impact:
-            data["impact"] = asdict(change.impact) | {"widens": change.impact.widens}
-            lines += [f"  {'!' if widens else '-'} {line}" for line, widens in change.impact.sentences()]
+            data["impact"] = impact_data(change.impact)
         self.answer(data, lines, ok=ok)
 
     def fail(self, message: str, code: str, status: int) -> NoReturn:
@@ -117,7 +129,7 @@ def runs(handler: Callable[..., None]) -> Callable[..., None]:
             handler(invocation, **arguments)
         except MemstudioError as error:
             invocation.fail(str(error), *_classify(error))
-        except KeyboardInterrupt:
+        except (KeyboardInterrupt, click.Abort):  # a prompt raises the second for Ctrl+C and Ctrl+D
             invocation.fail(
                 "Interrupted. A change is saved whole or not at all.", "interrupted", _INTERRUPTED
             )
@@ -132,6 +144,14 @@ def runs(handler: Callable[..., None]) -> Callable[..., None]:
 def given(**options: Any) -> dict[str, Any]:
     """The options that the person used."""
     return {name: value for name, value in options.items() if value is not None and value != ()}
+
+
+def impact_data(impact: Impact) -> dict[str, Any]:
+    return asdict(impact) | {"widens": impact.widens}
+
+
+def impact_lines(impact: Impact | None) -> list[str]:
+    return [f"  {'!' if widens else '-'} {line}" for line, widens in impact.sentences()] if impact else []
 
 
 def _shared_option(*names: str, field: str, **attributes: Any) -> Callable[[Handler], Handler]:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from memstudio.cli.invocation import Invocation, as_agent_option, given, limit_option, runs
+from memstudio.cli.invocation import Invocation, as_agent_option, given, limit_option, option_group, runs
 from memstudio.cli.terminal import columns, warn
 from memstudio.core.model.sentences import counted
 from memstudio.core.model.vocabulary import CATEGORIES, VISIBILITIES, Category
@@ -24,23 +23,14 @@ def ledger() -> None:
     """Keep promises, secrets, debts and the like word for word. `claims delete` retires an entry."""
 
 
-def _terms(handler: Callable[..., None]) -> Callable[..., None]:
-    for option in reversed(
-        [
-            click.option("--importance", type=float, help="From 0 to 1. [default: 0.5]"),
-            click.option("--trigger", "triggers", multiple=True, help="Words that bring it up."),
-            click.option(
-                "--trigger-entity", "trigger_entities", multiple=True, help="An entity whose name does."
-            ),
-            click.option("--link", "linked", multiple=True, help="An entity that it bears on."),
-            click.option("--expires", metavar="TIME", help="When it stops holding. Empty means never."),
-            click.option(
-                "--visibility", type=click.Choice(VISIBILITIES), help="[default: restricted for a secret]"
-            ),
-        ]
-    ):
-        handler = option(handler)
-    return handler
+_terms = option_group(
+    click.option("--importance", type=float, help="From 0 to 1. [default: 0.5]"),
+    click.option("--trigger", "triggers", multiple=True, help="Words that bring it up."),
+    click.option("--trigger-entity", "trigger_entities", multiple=True, help="An entity whose name does."),
+    click.option("--link", "linked", multiple=True, help="An entity that it bears on."),
+    click.option("--expires", metavar="TIME", help="When it stops holding. Empty means never."),
+    click.option("--visibility", type=click.Choice(VISIBILITIES), help="[default: restricted for a secret]"),
+)
 
 
 @ledger.command()

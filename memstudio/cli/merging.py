@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from memstudio.cli.invocation import Invocation, dry_run_option, limit_option, runs
+from memstudio.cli.invocation import Invocation, dry_run_option, impact_data, impact_lines, limit_option, runs
 
 if TYPE_CHECKING:
     from memstudio.core.model.merging import Merger, MergeSuggestion
@@ -61,7 +61,7 @@ def apply(
     fields = ("changed", "description", "seq", "id", "notes", "warnings", "obstacle", "seen")
     data: dict[str, Any] = {name: getattr(merger, name) for name in fields}
     if merger.impact:
-        data["impact"] = asdict(merger.impact) | {"widens": merger.impact.widens}
+        data["impact"] = impact_data(merger.impact)
     invocation.answer(data, _describe_merger(merger), ok=not merger.obstacle)
 
 
@@ -92,8 +92,7 @@ def _describe_merger(merger: Merger) -> Iterator[str]:
         return
     yield from (f"  {note}" for note in merger.notes)
     yield from (f"  ! {warning}" for warning in merger.warnings)
-    for line, widens in merger.impact.sentences() if merger.impact else ():
-        yield f"  {'!' if widens else '-'} {line}"
+    yield from impact_lines(merger.impact)
     if merger.seq is None:
         yield f"To do just this, repeat with --seen {merger.seen} in place of --dry-run."
 

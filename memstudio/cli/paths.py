@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from memstudio.cli.invocation import Handler, Invocation, as_agent_option, limit_option, runs
+from memstudio.cli.invocation import Invocation, as_agent_option, limit_option, option_group, runs
 from memstudio.core.model.profiles import RETRIEVAL_PARAMETERS
 from memstudio.core.model.retrieval import FoundPaths, PathMatch
 from memstudio.core.model.sentences import counted
@@ -41,13 +41,14 @@ def search(invocation: Invocation, path: str, as_agent: str | None, limit: int) 
     )
 
 
-def _policy_options(handler: Handler) -> Handler:
-    for name, parameter in reversed(RETRIEVAL_PARAMETERS.items()):
-        kind = int if parameter.is_count else float
-        handler = click.option(f"--{name.replace('_', '-')}", type=kind, help=f"{parameter.meaning}.")(
-            handler
+_policy_options = option_group(
+    *(
+        click.option(
+            f"--{name.replace('_', '-')}", type=int if each.is_count else float, help=f"{each.meaning}."
         )
-    return handler
+        for name, each in RETRIEVAL_PARAMETERS.items()
+    )
+)
 
 
 @click.command()

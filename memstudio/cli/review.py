@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import Any, BinaryIO
 
 import click
 
+from memstudio.cli.claim_output import claim_data, claim_wording
 from memstudio.cli.filters import chosen_filter, filter_options
-from memstudio.cli.invocation import Invocation, given, runs
+from memstudio.cli.invocation import Invocation, given, limit_option, runs
 from memstudio.cli.terminal import columns, warn
 from memstudio.core.model.errors import InputError
 from memstudio.core.model.filters import REVIEW_ORDERS, ClaimFilter, ReviewOrder
 from memstudio.core.model.flags import FLAGS
 from memstudio.core.model.sentences import counted
-
-if TYPE_CHECKING:
-    from memstudio.core.model.records import Claim
 
 _WITH_A_REASON = ("approve", "quarantine", "reopen")
 _UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
@@ -30,7 +28,7 @@ def review() -> None:
 @review.command("list")
 @filter_options
 @click.option("--order", type=click.Choice(REVIEW_ORDERS), default="oldest", show_default=True)
-@click.option("--limit", type=click.IntRange(min=0), default=50, show_default=True, help="0 means all.")
+@limit_option(50)
 @runs
 def list_claims(invocation: Invocation, order: ReviewOrder, limit: int, **filters: Any) -> None:
     """List the claims that wait for review.
@@ -105,11 +103,11 @@ def _decision(name: str, summary: str, example: str) -> None:
             raise click.UsageError("Name the claims in one way: by ID, with --ids-from, or with --all.")
         if filters and not everything:
             raise click.UsageError("Filters go with --all.")
-        if everything and name == "reopen" and "state" not in filters:
-            warn("--all takes unreviewed claims; add --state approved or --state quarantined.")
         if everything and name == "revive":
             filters.setdefault("state", "expired")
         targets = chosen_filter(invocation, filters) if everything else [*ids, *_read_ids(ids_from)]
+        if name == "reopen" and isinstance(targets, ClaimFilter) and targets.state == "unreviewed":
+            warn("--all takes unreviewed claims; add --state approved or --state quarantined.")
         invocation.answer_change(getattr(invocation.workspace.review, name)(targets, **given(reason=reason)))
 
     if name in _WITH_A_REASON:
@@ -159,37 +157,6 @@ def _read_ids(file: BinaryIO | None) -> list[str]:
     except UnicodeDecodeError as error:
         raise InputError(f"{file.name} is not UTF-8 text (byte {error.start}). Save it as UTF-8.") from None
     return [line.strip() for line in text.splitlines() if line.strip()]
-
-
-def claim_data(claim: Claim) -> dict[str, Any]:
-    from memstudio.core.model.records import Observation, Proposal, Relation
-
-    data = {
-        "id": claim.id,
-        "kind": claim.kind,
-        "text": claim.text,
-        "author": claim.provenance.author,
-        "flags": claim.flags,
-        "flag_reasons": claim.flag_reasons,
-        "approval": claim.approval,
-        "inference": claim.inference,
-        "reason": claim.reason,
-        "coauthors": claim.coauthors,
-        "confidence": claim.confidence,
-        "evidence": [citation.model_dump() for citation in claim.evidence],
-    }
-    if isinstance(claim, Proposal):
-        return data | {"entity": claim.entity_name, "target": claim.target.id, "changes": claim.changes}
-    if isinstance(claim, Observation):
-        return data | {"entity": claim.entity_name}
-    if isinstance(claim, Relation):
-        return data | {"from": claim.from_name, "rel": claim.rel, "to": claim.to_name}
-    return data
-
-
-def claim_wording(item: dict[str, Any]) -> str:
-    about = f"{item['entity']}: " if "entity" in item else ""
-    return f"{about}{item['text']}" + (f"  ({item['reason']})" if item["reason"] else "")
 
 
 COMMANDS = [review]

@@ -49,7 +49,7 @@ def search(
             found = finding.text(" ".join(text), semantic, limit=limit, progress=progress)
         else:
             found = finding.similar(similar, limit=limit, progress=progress)
-    answer_results(invocation, found)
+    _answer(invocation, found)
 
 
 @click.group()
@@ -99,7 +99,7 @@ def status(invocation: Invocation) -> None:
     invocation.answer(asdict(state), [*columns(rows), *filter(None, [state.advice])])
 
 
-def answer_results(invocation: Invocation, found: SearchResults) -> None:
+def _answer(invocation: Invocation, found: SearchResults) -> None:
     for note in found.notes:
         warn(note)
     for hit in () if invocation.as_json else found.results:

@@ -1,6 +1,7 @@
 """The `audit` commands and `--as-of`, in the order that an auditor would use them."""
 
 import hashlib
+from unittest.mock import patch
 
 from memstudio import Workspace
 from memstudio.core.workspace.agent_memory import AgentMemory
@@ -68,6 +69,8 @@ def test_erasing_needs_a_yes_names_what_still_holds_it_and_keeps_the_chain(shell
         colleague.claims.update(claim, note=f"{SECRET}!")
     assert SECRET in shell.run("audit erase Vault --dry-run").stdout
     assert "Add --yes" in shell.run("audit erase Vault", 2).stderr
+    with patch("memstudio.cli.audit.sys"):  # so that it seems to be at a terminal, where input then ends
+        assert "Interrupted" in shell.run("audit erase Vault", 130, stdin="").stderr
     assert "too short" in shell.run("audit erase Vault --yes --text ab", 2).stderr
 
     report = shell.run("audit erase Vault --yes").stdout

@@ -62,6 +62,8 @@ def test_ids_come_from_a_file_or_standard_input(shell, tmp_path):
     assert shell.json("review approve --ids-from ids.txt")["changed"] == 2
     shell.run("review quarantine --ids-from -", stdin=ids[2])
     assert shell.json("review reopen --all --state quarantined")["changed"] == 1
+    shell.run("filters save done --state approved")
+    assert not shell.run("review reopen --all --filter done").stderr
 
 
 def test_entities_and_relations_by_hand(shell):

@@ -8,6 +8,8 @@ def test_a_dry_run_then_a_consolidation_with_one_step_skipped(shell):
 
     plan = shell.json("consolidate --dry-run")
     assert ([step["kind"] for step in plan["steps"]], plan["seq"]) == (["fold", "merge"], None)
+    printed = shell.run("consolidate --dry-run --limit 1").stdout
+    assert "and 1 more step;" in printed and "in a thousand have not faded" in printed
     shell.run("consolidate --skip nonsense", status=2)
     shell.run("consolidate --seen 0", status=1)
     done = shell.json(f"consolidate --skip {plan['steps'][0]['id']} --seen {plan['seen']}")
