@@ -20,6 +20,11 @@ def test_a_suggested_plan_is_previewed_unticked_and_applied(qtbot, imported, req
         ("merge", "Tide Gauge"),
     ]
     assert dialog.saving.text().startswith("13 → 10 claims")
+    assert "in a thousand have not faded" in dialog.signal.text()
+    for box, spares in ((dialog.prune, True), (dialog.prune_approved, False), (dialog.prune, False)):
+        box.toggle()
+        assert ("are spared" in dialog.spared.text()) == spares
+    settle(qtbot, window)
     before, after = dialog.comparison.before.scene, dialog.comparison.after.scene
     assert before.shown.sum() - after.shown.sum() == 2
 

@@ -23,9 +23,9 @@ from memstudio.ui.dialogs.consolidate.preview import Picture, Preview
 from memstudio.ui.dialogs.consolidate.steps import StepModel
 from memstudio.ui.studio import Studio
 from memstudio.ui.tasks import Job
-from memstudio.ui.widgets.buttons import Button
+from memstudio.ui.widgets.buttons import Button, bind_ctrl_enter
 from memstudio.ui.widgets.job_bar import JobBar
-from memstudio.ui.widgets.labels import ElidingLabel, Label
+from memstudio.ui.widgets.labels import ElidingLabel, Label, WrappingLabel
 from memstudio.ui.widgets.notices import Banner, EmptyState
 from memstudio.ui.work.consolidation import plan_consolidation
 
@@ -34,6 +34,8 @@ _PURPOSE = (
     "Consolidation merges memories that say nearly the same and have the same readers. The ledger is spared, "
     "and nothing changes until you apply it."
 )
+_SIGNAL = "The signal is how many entities in a thousand have not faded. A higher one suggests more passes."
+_SPARED = "Memories with anything approved are spared."
 
 
 class ConsolidateDialog(QDialog):
@@ -57,7 +59,8 @@ class ConsolidateDialog(QDialog):
         self.steps.setModel(self.model)
         self.comparison, self.banner, self.jobs = Comparison(), Banner(), JobBar(300)
         self.empty = EmptyState("arrows-in", "", _PURPOSE)
-        self.signal, self.saving = ElidingLabel(colour="muted"), ElidingLabel(role="strong")
+        self.signal, self.saving = WrappingLabel(_SIGNAL, "small", "muted"), ElidingLabel(role="strong")
+        self.spared = ElidingLabel(colour="muted")
         self.apply_button = Button("Apply", self._apply, "primary", "Ctrl+Enter")
         self._options, self._desk, self._stack = QWidget(), QWidget(), QStackedWidget()
         self._lay_out()
@@ -66,8 +69,7 @@ class ConsolidateDialog(QDialog):
         self.prune_approved.toggled.connect(self._plan)
         self.model.ticked.connect(self._tally)
         self.steps.selectionModel().currentChanged.connect(self._draw)
-        for keys in ("Ctrl+Return", "Ctrl+Enter"):
-            QShortcut(QKeySequence(keys), self).activated.connect(self.apply_button.click)
+        bind_ctrl_enter(self, self.apply_button)
         QShortcut(QKeySequence("Ctrl+."), self).activated.connect(self.jobs.cancel)
         self._plan()
 
@@ -84,8 +86,7 @@ class ConsolidateDialog(QDialog):
         options.setSpacing(12)
         for widget in (title, self.passes, self.prune, self.prune_approved):
             options.addWidget(widget)
-        options.addWidget(self.signal, 1)
-        self.signal.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        options.addWidget(self.spared, 1)
         self.steps.setFixedWidth(350)
         self.steps.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         desk = QHBoxLayout(self._desk)
@@ -105,6 +106,7 @@ class ConsolidateDialog(QDialog):
         layout.setSpacing(10)
         layout.addWidget(Label("Consolidate memory", "heading"))
         layout.addWidget(self._options)
+        layout.addWidget(self.signal)
         layout.addWidget(self._stack, 1)
         layout.addWidget(self.jobs)
         layout.addWidget(self.banner)
@@ -124,12 +126,14 @@ class ConsolidateDialog(QDialog):
         self._show_empty("Planning…")
         self.banner.hide()
         prunes = self.prune.isChecked()
+        prunes_approved = prunes and self.prune_approved.isChecked()
         self.prune_approved.setEnabled(prunes)
+        self.spared.setText(_SPARED if prunes and not prunes_approved else "")
         work = partial(
             plan_consolidation,
             passes=self.passes.currentData(),
             prune=prunes,
-            prune_approved=prunes and self.prune_approved.isChecked(),
+            prune_approved=prunes_approved,
         )
         answers = partial(self._take_plan, self._round), partial(self._give_up, self._round)
         self._job = self._studio.run(self, "Planning", work, *answers, large=self._is_large)
@@ -154,7 +158,7 @@ class ConsolidateDialog(QDialog):
     def _take_plan(self, asked: int, plan: ConsolidationPlan) -> None:
         if asked != self._round:
             return
-        self.signal.setText(plan.describe_signal())
+        self.signal.setText(f"{plan.describe_signal()}. {_SIGNAL}")
         self.model.set_plan(plan)
         if plan.steps:
             self._tally()
