@@ -14,7 +14,7 @@ from memstudio.ui.studio import Studio
 from memstudio.ui.widgets.badges import Tag, state_tags
 from memstudio.ui.widgets.diff import Span
 from memstudio.ui.widgets.evidence import Evidence
-from memstudio.ui.widgets.labels import ElidingLabel, WrappingLabel
+from memstudio.ui.widgets.labels import ElidingLabel, WrappingLabel, qt_length
 from memstudio.ui.widgets.panels import Panel
 from memstudio.ui.wording import dotted, exact_time
 
@@ -27,7 +27,7 @@ class MarkedWords(WrappingLabel):
     def highlights(self) -> list[QTextLayout.FormatRange]:
         marks = []
         for span in self.spans:
-            first, last = (len(self.text()[:end].encode("utf-16-le")) // 2 for end in span)  # as Qt counts
+            first, last = (qt_length(self.text()[:end]) for end in span)
             marks.append(mark := QTextLayout.FormatRange())
             mark.start, mark.length = first, last - first
             mark.format.setBackground(theme.translucent("warning", 0.35))

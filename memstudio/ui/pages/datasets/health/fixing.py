@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QStringListModel, Qt, QTimer
-from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QCompleter, QDialog, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
 
 from memstudio.core.model.equivalents import split_word
@@ -15,7 +14,7 @@ from memstudio.core.model.texts import quoted
 from memstudio.ui.pages.datasets.health.plan import PlanView
 from memstudio.ui.plain_text import one_line
 from memstudio.ui.studio import Studio
-from memstudio.ui.widgets.buttons import Button, FilterChips
+from memstudio.ui.widgets.buttons import Button, FilterChips, bind_ctrl_enter
 from memstudio.ui.widgets.forms import Field
 from memstudio.ui.widgets.impact import confirm_exposure
 from memstudio.ui.widgets.labels import ElidingLabel, WrappingLabel
@@ -64,8 +63,7 @@ class FixDialog(QDialog):
         self._pause.timeout.connect(self._preview)
         for line in (self.value, self.summary, self.verb):
             line.textChanged.connect(self._forget_plan)
-        for keys in ("Ctrl+Return", "Ctrl+Enter"):
-            QShortcut(QKeySequence(keys), self).activated.connect(self.apply_button.click)
+        bind_ctrl_enter(self, self.apply_button)
         self._lay_out(
             f"Fix {quoted(finding.text)}" if finding else f"{result.title}: fix all {number(result.total)}"
         )

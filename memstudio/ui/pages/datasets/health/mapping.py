@@ -3,7 +3,6 @@
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QDialog, QHBoxLayout, QVBoxLayout, QWidget
 
 from memstudio.core.model.equivalents import split_word
@@ -11,7 +10,7 @@ from memstudio.core.model.health import HealthReport
 from memstudio.core.model.sentences import counted
 from memstudio.ui.dialogs.aliases import AliasTable
 from memstudio.ui.studio import Studio
-from memstudio.ui.widgets.buttons import Button
+from memstudio.ui.widgets.buttons import Button, bind_ctrl_enter
 from memstudio.ui.widgets.labels import ElidingLabel, Label
 from memstudio.ui.widgets.notices import Banner
 
@@ -29,8 +28,7 @@ class MappingDialog(QDialog):
         self.table, self.banner = AliasTable(), Banner()
         self.table.choice.activated.connect(self._count)
         self.apply_button = Button("", self._apply, "primary", "Ctrl+Enter")
-        for keys in ("Ctrl+Return", "Ctrl+Enter"):
-            QShortcut(QKeySequence(keys), self).activated.connect(self.apply_button.click)
+        bind_ctrl_enter(self, self.apply_button)
         buttons = QHBoxLayout()
         buttons.setSpacing(8)
         buttons.addWidget(ElidingLabel("Select several words to map them together.", "small", "muted"), 1)

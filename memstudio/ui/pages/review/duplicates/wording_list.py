@@ -13,7 +13,7 @@ from memstudio.ui.pages.review.painted_rows import PaintedRows
 from memstudio.ui.plain_text import MARK, one_line
 from memstudio.ui.widgets.badges import APPROVAL_TAGS, BADGE_HEIGHT, Tag, badge_size, paint_badge
 from memstudio.ui.widgets.diff import Span, differing_spans
-from memstudio.ui.widgets.labels import paint_text
+from memstudio.ui.widgets.labels import paint_text, qt_length
 from memstudio.ui.widgets.panels import paint_box
 from memstudio.ui.wording import number
 
@@ -158,7 +158,7 @@ class WordingList(PaintedRows[Wording]):
 
 
 def _mark(text: str, span: Span, tone: theme.Tone) -> QTextLayout.FormatRange:
-    first, last = (len(text[:end].encode("utf-16-le")) // 2 for end in span)  # as Qt counts
+    first, last = (qt_length(text[:end]) for end in span)
     mark = QTextLayout.FormatRange()
     mark.start, mark.length = first, last - first
     mark.format.setBackground(theme.translucent(tone, 0.3) if theme.is_dark() else theme.soft(tone))
