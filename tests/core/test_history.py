@@ -36,6 +36,7 @@ def test_tampering_is_caught_and_located(busy):
         ("UPDATE contents SET key = 1 WHERE seq = 3", 3),
         ("UPDATE contents SET id_code = 1 WHERE seq = 3", 3),
         ("DELETE FROM contents WHERE text = 'Works on Tuesdays'", 1),
+        ("INSERT INTO contents SELECT * REPLACE ('Forged' AS text) FROM contents WHERE seq = 3", 3),
         ("UPDATE versions SET approval = 'approved' WHERE seq = 2", 2),
         ("DELETE FROM versions WHERE seq = 4", 4),
         ("INSERT INTO versions FROM versions WHERE seq = 3", 3),

@@ -22,6 +22,7 @@ from memstudio.core.store.store import Store
 from memstudio.core.store.view import View
 
 _EVENTS_AT_ONCE = 5_000
+_NO_LEAF = bytes(32)
 _ROWS_AT_ONCE = 200_000
 
 
@@ -148,7 +149,7 @@ def _recompute(table: str, rows: pa.Table, vouched: dict[int, bytes]) -> list[by
     expected = map(vouched.get, rows["content"].to_pylist(), rows["digest"].to_pylist())
     # A stored digest that differs from its text must break the root, whichever of the two was edited.
     triples = zip(content_digests(rows), expected, content_leaves(rows), strict=True)
-    return [leaf if computed == stored else b"" for computed, stored, leaf in triples]
+    return [leaf if computed == stored else _NO_LEAF for computed, stored, leaf in triples]
 
 
 def _structural_faults(view: View) -> Iterator[_Fault]:
