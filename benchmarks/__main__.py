@@ -1,6 +1,7 @@
 """Runs the benchmarks on a generated graph: `python -m benchmarks [GROUP]... [--entities N] [--tenfold]`."""
 
 import argparse
+import math
 import os
 import platform
 import tempfile
@@ -11,6 +12,7 @@ from benchmarks.comparison import Comparison
 from benchmarks.groups import TIMED, Bench
 
 _ROUNDS = 3
+_OF_ONE_SIZE = ("layout", "consolidation")
 _DATA = Path(__file__).parents[2] / "shared" / "data"
 _MODEL = Path(__file__).parents[1] / ".model_cache" / "models" / "all-MiniLM-L6-v2"
 
@@ -52,7 +54,9 @@ def main() -> None:
         if timed_groups := [group for group in groups if group in TIMED]:
             usual = _report_speed(timed_groups, arguments.entities, _ROUNDS, {})
             if arguments.tenfold:
-                _report_speed(timed_groups, 10 * arguments.entities, 1, usual)
+                _report_speed(
+                    [g for g in timed_groups if g not in _OF_ONE_SIZE], 10 * arguments.entities, 1, usual
+                )
         if "codex" in groups:
             _report_accuracy(arguments.codex, Path(folder))
         if "retrieval" in groups:
@@ -71,7 +75,10 @@ def _report_speed(groups: list[str], entities: int, rounds: int, usual: dict[str
             seconds[row.work] = row.seconds
             grown = [f"{row.seconds / usual[row.work]:.1f}×" if row.work in usual else ""] * bool(usual)
             ours = (row.work, _time(row.seconds), *grown, f"{peak / 1024**3:.1f} GB")
-            _print_row(*ours, row.baseline, _time(row.baseline_seconds), *_ratios(row), met=row.met)
+            if math.isnan(row.baseline_seconds):
+                print(f"| {' | '.join(ours)} | {row.baseline} | fails | | | |", flush=True)
+            else:
+                _print_row(*ours, row.baseline, _time(row.baseline_seconds), *_ratios(row), met=row.met)
     return seconds
 
 

@@ -1,8 +1,10 @@
 """Calls over stdio, to our server and to the official one, each on its own copy of the same graph."""
 
+import math
 import shutil
 import statistics
 import sys
+import time
 from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
@@ -15,6 +17,7 @@ from benchmarks.mcp_process import HOW_TO_INSTALL, McpProcess, official_command,
 
 _ROUNDS = 7
 _OURS_IN_A_ROUND = 5
+_PAUSE = 2
 
 
 def measure_agents(workspace: Path, memory_file: Path, folder: Path) -> Iterator[Comparison]:
@@ -45,9 +48,16 @@ def measure_agents(workspace: Path, memory_file: Path, folder: Path) -> Iterator
     ):
         for server in (ours, official):
             server.initialize()
-            server.call("open_nodes", names=[])
+        ours.call("open_nodes", names=[])
+        refusal = official.call("open_nodes", names=[])
+        rival = None if refusal.get("isError") else official
+        if rival is None:
+            print(
+                f"The official server cannot read this graph: {refusal['content'][0]['text']}",
+                file=sys.stderr,
+            )
         for tool, factor, arguments in works:
-            after_pause, in_a_row, baseline = _take_turns(ours, official, tool, arguments)
+            after_pause, in_a_row, baseline = _take_turns(ours, rival, tool, arguments)
             yield Comparison(f"MCP {tool}", in_a_row, "the official server", baseline, 1 / factor)
             yield Comparison(
                 f"MCP {tool}, after a pause", after_pause, "the official server", baseline, 1 / factor
@@ -55,7 +65,7 @@ def measure_agents(workspace: Path, memory_file: Path, folder: Path) -> Iterator
 
 
 def _take_turns(
-    ours: McpProcess, official: McpProcess, tool: str, arguments: Callable[[int], dict[str, Any]]
+    ours: McpProcess, official: McpProcess | None, tool: str, arguments: Callable[[int], dict[str, Any]]
 ) -> tuple[float, float, float]:
     """Medians: of our first call after the official server's turn, of our others, and of its own."""
     answers: list[Any] = []
@@ -65,9 +75,12 @@ def _take_turns(
 
     first, later, baseline = [], [], []
     for start in range(0, _ROUNDS * _OURS_IN_A_ROUND, _OURS_IN_A_ROUND):
-        baseline.append(time_call(official, start))
+        if official:
+            baseline.append(time_call(official, start))
+        else:
+            time.sleep(_PAUSE)
         first.append(time_call(ours, start))
-        if answers[-1] != answers[-2]:
+        if official and answers[-1] != answers[-2]:
             raise AssertionError(f"the two servers answer {tool} differently")
         later += [time_call(ours, start + n) for n in range(1, _OURS_IN_A_ROUND)]
-    return statistics.median(first), statistics.median(later), statistics.median(baseline)
+    return statistics.median(first), statistics.median(later), statistics.median(baseline or [math.nan])

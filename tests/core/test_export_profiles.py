@@ -123,6 +123,21 @@ def test_a_profile_never_widens_when_its_compartment_changes(approved):
         approved.export.preview("sensors")
 
 
+def test_a_graph_too_large_for_objects_is_written_the_same(approved, tmp_path, monkeypatch):
+    approved.entities.update("Dredger", summary="Ask ada@example.com", labels=["fleet"])
+    for name in ("plain", "packed"):
+        (tmp_path / name).mkdir()
+        for kind in EXPORT_FORMATS:
+            approved.export.write(tmp_path / name / kind, format=kind)
+        approved.export.kglite(tmp_path / name / "redacted", redact=True)
+        monkeypatch.setattr("memstudio.core.store.transfer._MOST_UNPACKED", 0)
+    plain, packed = (
+        {path: data for path, data in files_in(tmp_path / name).items() if "memory_audit" not in str(path)}
+        for name in ("plain", "packed")
+    )
+    assert plain and plain == packed
+
+
 def test_tables_are_not_written_over_a_dataset(approved, tmp_path):
     approved.export.kglite(tmp_path / "set")
     with pytest.raises(InputError, match="holds a KG-Lite dataset"):

@@ -213,6 +213,13 @@ def test_a_missing_end_is_one_placeholder(read):
     assert faults(graph) == [(2, "warning")]
 
 
+def test_a_repeat_keeps_its_restriction(read):
+    restricted = {"visibility": "restricted"}
+    graph = read(lines(KILN, GLAZE, MELTS, KILN | restricted, MELTS | restricted))
+    guards = [entry.visibility for entry in (*graph.entities, *graph.relations)]
+    assert guards == ["restricted", None, "restricted"]
+
+
 def test_a_repeated_key_is_not_dropped_silently(read):
     graph = read('{"type":"entity","name":"A","entityType":"t","observations":["x"],"observations":["y"]}\n')
     assert faults(graph) == [(1, "error")]

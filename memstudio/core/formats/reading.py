@@ -17,12 +17,11 @@ from memstudio.core.formats.property_graph.parts import Part
 from memstudio.core.formats.tables import find_header, read_delimited, read_parquet
 from memstudio.core.formats.tables.header import EXPECTED
 from memstudio.core.model.errors import InputError
-from memstudio.core.model.graph import Graph, Limits, Problem
+from memstudio.core.model.graph import DEFAULT_LIMITS, Graph, Limits, Problem
 from memstudio.core.model.progress import Progress, silent
 from memstudio.core.model.texts import printable, quoted
 from memstudio.core.workspace_files import is_database
 
-_DEFAULT_LIMITS = Limits()
 _SNAPSHOT = re.compile(r'\s*\{\s*"memstudio_snapshot"')
 _XML = re.compile(r"\s*<[?!A-Za-z_]")
 _JSON = re.compile(r"(?:\s++|(?://|#|```|<{7})[^\n]*+|(?!))*+(?:\[\s*+)?\{")
@@ -39,7 +38,7 @@ def read_graphs(
     paths: Sequence[Path],
     *,
     strict: bool = False,
-    limits: Limits = _DEFAULT_LIMITS,
+    limits: Limits = DEFAULT_LIMITS,
     progress: Progress = silent,
 ) -> list[ReadGraph]:
     """A path that holds no graph is refused. Within a folder, such a file is skipped with a note."""

@@ -12,12 +12,21 @@ from typing import Any
 from memstudio.core.formats.standard_schema import FIELDS, LONGEST, NESTED_FIELDS, Record, find_breaches
 from memstudio.core.model.canonical import canonical_json
 from memstudio.core.model.graph import Entry
+from memstudio.core.model.ids import alias_id
 from memstudio.core.model.ontology import DEFAULT_TIER, TIER_TRUST, Ontology
 from memstudio.core.model.times import format_time, parse_time
 from memstudio.core.model.vocabulary import DEFAULT_VISIBILITY, Kind
 
 _PROVENANCE = NESTED_FIELDS["provenance"]
 _OTHER_NAMES = ("aliases", "merged_ids")
+
+
+def id_of(entity: Entry) -> str:
+    """Its own, or else the standard's alias for it."""
+    if entity.id:
+        return entity.id
+    source = (entity.body or {}).get("source") or {}
+    return alias_id(entity.text, source.get("path"), source.get("line"), entity.type)
 
 
 def write_entity(entry: Entry, ontology: Ontology) -> Record:

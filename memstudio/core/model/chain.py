@@ -1,9 +1,10 @@
 """The hash chain. It never sees record text, only salted digests, so text can be destroyed under it."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from hashlib import sha256
+from itertools import islice
 from typing import Any
 
 import pyarrow as pa
@@ -16,7 +17,7 @@ GENESIS = "0" * 64
 _SALT_BYTES = 16
 _SEPARATOR = "\x1f"
 _JOINT = pa.scalar(_SEPARATOR, pa.string())
-_FAN_OUT = 256
+FAN_OUT = 256
 _ROWS_AT_ONCE = 20_000
 
 
@@ -70,14 +71,29 @@ def version_digests(versions: pa.Table) -> list[bytes]:
     return digests
 
 
-def root_of(digests: Sequence[bytes]) -> str:
+def root_of(digests: Iterable[bytes]) -> str:
     """The top of a hash tree, so that one row of a huge event can be proven without the others."""
-    level, depth = digests, 0
-    while depth == 0 or len(level) > 1:
+    level, depth = _parents(digests, 1), 1
+    while len(level) > 1:
         depth += 1
-        starts = range(0, max(len(level), 1), _FAN_OUT)
-        level = [sha256(bytes([depth]) + b"".join(level[i : i + _FAN_OUT])).digest() for i in starts]
+        level = _parents(level, depth)
     return level[0].hex()
+
+
+def in_slices(digests_of: Callable[[pa.Table], list[bytes]], rows: pa.Table) -> Iterator[bytes]:
+    """The digests of millions of rows, without holding them all."""
+    for start in range(0, len(rows), _ROWS_AT_ONCE):
+        yield from digests_of(rows.slice(start, _ROWS_AT_ONCE))
+
+
+def parent_of(children: Iterable[bytes], depth: int) -> bytes:
+    return sha256(bytes([depth]) + b"".join(children)).digest()
+
+
+def _parents(children: Iterable[bytes], depth: int) -> list[bytes]:
+    rest = iter(children)
+    families = iter(lambda: list(islice(rest, FAN_OUT)), [])
+    return [parent_of(family, depth) for family in families] or [parent_of([], depth)]
 
 
 def _digests(lines: pa.Array) -> list[bytes]:

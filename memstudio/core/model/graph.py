@@ -74,3 +74,6 @@ class Limits:
     file_bytes: int = 4 * 1024**3
     record_bytes: int = 16 * 1024**2
     json_depth: int = 64
+
+
+DEFAULT_LIMITS = Limits()

@@ -1,19 +1,19 @@
 """Showing that some leaves belong to one of the chain's hash trees, without the rest of them."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from hashlib import sha256
 from io import BytesIO
 
-_FAN_OUT = 256
+from memstudio.core.model.chain import FAN_OUT, parent_of
+
 _DIGEST_BYTES = 32
 
 
 def prove(leaves: Sequence[bytes], places: Iterable[int]) -> bytes:
     """The digests that `root_from` needs beside the leaves at those places, joined."""
     levels = [leaves]
-    while len(level := levels[-1]) > _FAN_OUT:
-        starts = range(0, len(level), _FAN_OUT)
-        levels.append([_parent(len(levels), level[start : start + _FAN_OUT]) for start in starts])
+    while len(level := levels[-1]) > FAN_OUT:
+        starts = range(0, len(level), FAN_OUT)
+        levels.append([parent_of(level[start : start + FAN_OUT], len(levels)) for start in starts])
     needed: list[bytes] = []
 
     def note(height: int, place: int) -> bytes:
@@ -46,12 +46,8 @@ def _climb(known: Mapping[int, bytes], size: int, other: Callable[[int, int], by
     height = 0
     while height == 0 or size > 1:
         parents = {}
-        for group in sorted({place // _FAN_OUT for place in known}):
-            places = range(group * _FAN_OUT, min((group + 1) * _FAN_OUT, size))
-            parents[group] = _parent(height + 1, [known.get(p) or other(height, p) for p in places])
-        known, size, height = parents, -(-size // _FAN_OUT), height + 1
+        for group in sorted({place // FAN_OUT for place in known}):
+            places = range(group * FAN_OUT, min((group + 1) * FAN_OUT, size))
+            parents[group] = parent_of([known.get(p) or other(height, p) for p in places], height + 1)
+        known, size, height = parents, -(-size // FAN_OUT), height + 1
     return known[0]
-
-
-def _parent(height: int, children: Sequence[bytes]) -> bytes:
-    return sha256(bytes([height]) + b"".join(children)).digest()

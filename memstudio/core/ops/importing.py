@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from memstudio.core.model.bodies import decode_body, encode_body
+from memstudio.core.model.columns import text_column
 from memstudio.core.model.graph import Entry, Graph, Problem
 from memstudio.core.model.progress import Progress
 from memstudio.core.model.results import ImportReport
@@ -28,6 +29,7 @@ _SETTLED = 0
 """In place of the key of a retired entity: nothing may be added to it."""
 _REPORTS_OF_A_KIND = 100
 _PROGRESS_EVERY = 20_000
+_WRITTEN_AT_ONCE = 65_536
 _MESSAGES = {
     Outcome.WINS: "replaces the unreviewed version in the workspace, which stays in its history",
     Outcome.LOSES: "differs from the workspace's version, which is more trusted or newer and stays",
@@ -46,10 +48,11 @@ class SourceFile:
     """Its relative `path`, and the `commit` of the checkout that it lies in."""
 
 
-def wanted_names_and_ids(files: Sequence[SourceFile]) -> tuple[list[str], list[str]]:
+def wanted_names_and_ids(files: Sequence[SourceFile]) -> tuple[pa.Array, pa.Array]:
     graphs = [file.graph for file in files]
     entries = (entry for g in graphs for kind in (g.entities, g.observations, g.relations) for entry in kind)
-    return [entity.text for g in graphs for entity in g.entities], [entry.id for entry in entries if entry.id]
+    names = [entity.text for g in graphs for entity in g.entities]
+    return text_column(names), text_column([entry.id for entry in entries if entry.id])
 
 
 class ImportPlan:
@@ -68,6 +71,9 @@ class ImportPlan:
         self._draft = Draft(actor, known.seq)
         self._index = KnownRecords(known)
         self._seen: dict[Hashable, int] = {}
+        """The keys of this kind's entries so far, by what makes them the same."""
+        self._may_repeat = True
+        self._ids: set[str] = set()
         self._new_names: dict[str, int] = {}
         """The entities that came with ids, for another file's missing ends that have only a name."""
         self._fresh: list[int] = []
@@ -82,10 +88,16 @@ class ImportPlan:
 
         origins = [self._draft.write(_describe_file(file, tool)) for file in files]
         keys = [[_SETTLED] * len(file.graph.entities) for file in files]
+        # A memory file's reader gives each claim once, so only two names for one entity could repeat one.
+        is_one_memory_file = len(files) == 1 and files[0].graph.format == "mcp"
         # Placeholders wait for every file's entities, since one file may describe another's missing end.
         for step in ("entity", "placeholder", "observation", "relation"):
+            if step == "observation" and is_one_memory_file:
+                self._may_repeat = len(set(keys[0])) < len(keys[0])
             for file, origin, entity_keys in zip(files, origins, keys, strict=True):
                 self._take(step, file, origin, entity_keys)
+            if step != "entity":
+                self._seen.clear()
         enclosure = enclose(
             self._draft, known, terms.compartment, [k for each in keys for k in each], self._fresh
         )
@@ -114,7 +126,7 @@ class ImportPlan:
 
     def _take(self, step: str, file: SourceFile, origin: int, keys: list[int]) -> None:
         graph = file.graph
-        batch = _Batch("entity" if step == "placeholder" else step, file, self._draft.next_key)
+        batch = _Batch("entity" if step == "placeholder" else step, file, origin)
         if batch.kind == "entity":
             for place, entry in enumerate(graph.entities):
                 if (entry.role == "placeholder") == (step == "placeholder"):
@@ -130,7 +142,8 @@ class ImportPlan:
                     self._report(Outcome.RETIRED, batch, entry)
                     continue
                 self._place(batch, entry, ends, (ends, entry.text, entry.type))
-        self._write(batch, origin)
+        self._write_new(batch)
+        self._write_changed(batch)
 
     def _place(self, batch: "_Batch", entry: Entry, ends: Ends, identity: Hashable) -> int:
         """Settles what becomes of one entry, and gives the key of its record."""
@@ -154,7 +167,9 @@ class ImportPlan:
         elif entry.role == "placeholder" and not entry.id and entry.text in self._new_names:
             return self._new_names[entry.text]
         else:
-            key = batch.first_key - len(batch.new.entries)
+            if len(batch.new.entries) == _WRITTEN_AT_ONCE:
+                self._write_new(batch)
+            key = self._draft.next_key - len(batch.new.entries)
             batch.new.add(entry, ends)
             if entry.role == "claim" and batch.kind == "entity" and self._index.has_live_entity(entry.text):
                 self._report(Outcome.NAMESAKE, batch, entry)
@@ -162,9 +177,10 @@ class ImportPlan:
             self._counts[batch.kind] += 1
         elif entry.role == "placeholder" and (not wordings or wordings[0].role == "placeholder"):
             self._counts["placeholder"] += 1
-        self._seen[identity] = key
+        if self._may_repeat:
+            self._seen[identity] = key
         if entry.id:
-            self._seen[entry.id.lower()] = key
+            self._ids.add(entry.id.lower())
             if batch.kind == "entity" and entry.role != "bookkeeping":
                 self._new_names.setdefault(entry.text, key)
         return key
@@ -175,7 +191,7 @@ class ImportPlan:
         )
 
     def _id_is_taken(self, kind: str, record_id: str, wordings: list[Wording] | None) -> bool:
-        return record_id.lower() in self._seen or bool(wordings and wordings[0].kind != kind)
+        return record_id.lower() in self._ids or bool(wordings and wordings[0].kind != kind)
 
     def _meet(self, batch: "_Batch", entry: Entry, ends: Ends, wordings: list[Wording]) -> int:
         held = wordings[0]
@@ -206,17 +222,20 @@ class ImportPlan:
                 batch.decided[held.key] = approval
         return _SETTLED if outcome is Outcome.RETIRED else held.key
 
-    def _write(self, batch: "_Batch", origin: int) -> None:
-        draft = self._draft
-        if batch.new.entries:
-            content, state = batch.new.columns(self._terms, draft.now)
-            draft.create_many(len(batch.new.entries), content, kind=batch.kind, origin=origin, **state)
+    def _write_new(self, batch: "_Batch") -> None:
+        if count := len(batch.new.entries):
+            content, state = batch.new.columns(self._terms, self._draft.now)
+            self._draft.create_many(count, content, kind=batch.kind, origin=batch.origin, **state)
             self._counts["added"] += state["role"].count("claim")
+            batch.new = Arrivals()
+
+    def _write_changed(self, batch: "_Batch") -> None:
+        draft = self._draft
         if batch.replaced:
             content, state = batch.replacing.columns(self._terms, draft.now)
             numbers = draft.write_many(len(batch.replaced), key=batch.replaced, **content)
             del state["created"]
-            draft.change(self._rows(batch.replaced), content=numbers, origin=origin, **state)
+            draft.change(self._rows(batch.replaced), content=numbers, origin=batch.origin, **state)
         if batch.decided:
             draft.change(self._rows(list(batch.decided)), approval=list(batch.decided.values()), reason=None)
             self._counts["updated"] += len(batch.decided)
@@ -248,8 +267,8 @@ class ImportPlan:
 class _Batch:
     """What becomes of one file's entries of one kind."""
 
-    def __init__(self, kind: str, file: SourceFile, first_key: int) -> None:
-        self.kind, self.file, self.first_key = kind, file, first_key
+    def __init__(self, kind: str, file: SourceFile, origin: int) -> None:
+        self.kind, self.file, self.origin = kind, file, origin
         self.new = Arrivals()
         self.replacing = Arrivals()
         self.replaced: list[int] = []

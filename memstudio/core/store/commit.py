@@ -5,7 +5,8 @@ import pyarrow.compute as pc
 
 from memstudio.core.model import times
 from memstudio.core.model.canonical import canonical_json
-from memstudio.core.model.chain import Event, content_leaves, root_of, version_digests
+from memstudio.core.model.chain import Event, content_leaves, in_slices, root_of, version_digests
+from memstudio.core.model.columns import repeated
 from memstudio.core.model.errors import ConflictError
 from memstudio.core.model.rows import CONTENT_COLUMNS, KEY_COLUMNS, STATE_COLUMNS
 from memstudio.core.store.boundaries import moves_boundaries
@@ -43,8 +44,8 @@ class Commit:
             kind=edit.kind,
             target=edit.target,
             detail=detail,
-            contents_root=root_of(content_leaves(self._contents) if self._contents else []),
-            versions_root=root_of(version_digests(self._versions)),
+            contents_root=root_of(in_slices(content_leaves, self._contents)),
+            versions_root=root_of(in_slices(version_digests, self._versions)),
         )
         key, content = tip.key + len(self._created), tip.content + len(self._contents)
         self.tip = Tip(seq, self.event.hash(tip.hash), self.event.at, key, content)
@@ -126,5 +127,5 @@ def _numbered(rows: pa.Table, tip: Tip, seq: int | None) -> pa.Table:
                 zero, base = pa.scalar(0, pa.int64()), pa.scalar(last, pa.int64())
                 columns[name] = pc.if_else(pc.less(column, zero), pc.subtract(base, column), column)
     if seq is not None:
-        columns["seq"] = pa.repeat(pa.scalar(seq, pa.int64()), len(rows))
+        columns["seq"] = repeated(seq, pa.int64(), len(rows))
     return pa.table(list(columns.values()), schema=rows.schema)

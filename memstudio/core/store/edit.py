@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from memstudio.core.model import times
 from memstudio.core.model.chain import content_digests, make_salts
+from memstudio.core.model.columns import repeated
 from memstudio.core.model.ids import mint_ids
 from memstudio.core.model.rows import CONTENT, LIVE, VERSION, Content
 
@@ -124,24 +125,26 @@ def _once_each(before: pa.Table, after: pa.Table) -> tuple[pa.Table, pa.Table]:
     """Folds the changes to one record together, in order."""
     keys = np.asarray(before["key"])
     distinct, counts = np.unique(keys, return_counts=True)
-    repeated = np.isin(keys, distinct[counts > 1])
+    again = np.isin(keys, distinct[counts > 1])
     folded: dict[int, tuple[dict[str, Any], dict[str, Any]]] = {}
-    for old, new in zip(before.filter(repeated).to_pylist(), after.filter(repeated).to_pylist(), strict=True):
+    for old, new in zip(before.filter(again).to_pylist(), after.filter(again).to_pylist(), strict=True):
         folded.setdefault(old["key"], (old, dict(old)))[1].update(
             {n: v for n, v in new.items() if v != old[n]}
         )
     olds, news = (pa.Table.from_pylist(list(rows), VERSION) for rows in zip(*folded.values(), strict=True))
-    return pa.concat_tables([before.filter(~repeated), olds]), pa.concat_tables(
-        [after.filter(~repeated), news]
-    )
+    return pa.concat_tables([before.filter(~again), olds]), pa.concat_tables([after.filter(~again), news])
 
 
 def _column(value: Any, field: pa.Field, count: int) -> pa.Array:
     if isinstance(value, pa.Array | pa.ChunkedArray):
         return value
-    if isinstance(value, list | tuple | np.ndarray):
+    if isinstance(value, np.ndarray):
         return pa.array(value, field.type)
-    return pa.repeat(pa.scalar(value, field.type), count)
+    if not isinstance(value, list | tuple):
+        return repeated(value, field.type, count)
+    if count > 1 and value[0] == value[-1] and value.count(value[0]) == count:
+        return repeated(value[0], field.type, count)
+    return pa.array(value, field.type)
 
 
 def _table(schema: pa.Schema, count: int, columns: dict[str, Any]) -> pa.Table:

@@ -1,6 +1,5 @@
 """What the workspace already holds, or once held, of the records in a file."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -48,7 +47,7 @@ class Precedents(NamedTuple):
     boundaries: Boundaries
 
 
-def find_precedents(view: View, names: Sequence[str], ids: Sequence[str]) -> Precedents:
+def find_precedents(view: View, names: pa.Array, ids: pa.Array) -> Precedents:
     """Every record with one of the ids, every entity that ever had one of the names, and their claims.
 
     An entity that took in one of these, or has one of the names as an alias, is among them.
@@ -72,7 +71,7 @@ def find_precedents(view: View, names: Sequence[str], ids: Sequence[str]) -> Pre
     )
 
 
-def precedents_changed(view: View, since: int, names: Sequence[str], ids: Sequence[str]) -> bool:
+def precedents_changed(view: View, since: int, names: pa.Array, ids: pa.Array) -> bool:
     if view.seq == since:
         return False
     related = _related(view, names, ids, with_void=True)
@@ -81,7 +80,7 @@ def precedents_changed(view: View, since: int, names: Sequence[str], ids: Sequen
     )
 
 
-def _related(view: View, names: Sequence[str], ids: Sequence[str], with_void: bool = False) -> str:
+def _related(view: View, names: pa.Array, ids: pa.Array, with_void: bool = False) -> str:
     session = view.session
     standing = "true" if with_void else f"status != '{VOID}'"
     wanted_names, wanted_ids = f"FROM {session.texts(names)}", f"FROM {session.texts(ids)}"

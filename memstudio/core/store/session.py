@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from memstudio.core.model.chain import GENESIS
+from memstudio.core.model.columns import text_column
 from memstudio.core.model.screens import Keys
 from memstudio.core.model.texts import require_unicode
 from memstudio.core.store.recent import Recent, Row
@@ -112,11 +113,7 @@ class Session:
 
     def texts(self, texts: Sequence[str]) -> str:
         """A name for a table with the texts in its one column, `value`."""
-        try:
-            values = pa.array(texts, pa.string())
-        except UnicodeEncodeError:
-            values = pa.array([require_unicode(text) for text in texts])  # raises, and names the one
-        return self.bind(pa.table({"value": values}))
+        return self.bind(pa.table({"value": text_column(texts)}))
 
     @contextmanager
     def transaction(self) -> Iterator[None]:

@@ -1,7 +1,7 @@
 """What an audience may see, as the graph that a format's writer takes."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import pyarrow as pa
@@ -10,6 +10,7 @@ from memstudio.core.model.bodies import decode_body, source_of
 from memstudio.core.model.citations import drop_citations
 from memstudio.core.model.columns import equals
 from memstudio.core.model.graph import Entry, Graph
+from memstudio.core.model.packed import PackedEntries
 from memstudio.core.model.progress import Progress
 from memstudio.core.model.screens import ClaimLine, Keys
 from memstudio.core.model.vocabulary import DEFAULT_VISIBILITY
@@ -17,6 +18,7 @@ from memstudio.core.store.store import Store
 from memstudio.core.store.view import View
 
 _SLICE = 50_000
+_MOST_UNPACKED = 1_000_000
 _COLUMNS = (
     "key", "kind", "role", "subject", "object", "author", "inference", "created", "updated", "expires",
     "approval", "visibility", "origin", "line",
@@ -32,7 +34,8 @@ class DroppedField(NamedTuple):
 def leaving_rows(view: View) -> pa.Table:
     """The visible records, entities first, each kind in order of creation."""
     return view.session.table(
-        f"FROM {view.visible} WHERE role = 'claim' OR key IN {view.placeholders_in_use} ORDER BY kind, key"
+        f"""SELECT {", ".join(_COLUMNS)}, content FROM {view.visible}
+        WHERE role = 'claim' OR key IN {view.placeholders_in_use} ORDER BY kind, key"""
     )
 
 
@@ -94,7 +97,11 @@ def read_graph(
     with store.read() as view:
         files = view.contents(rows["origin"].drop_null().unique().to_pylist())
         hidden = _ids_and_names(view, withheld, rows) if len(withheld) else set()
-    builder = _Builder({n: decode_body(file.body)["source"] for n, file in files.items()}, hidden)
+    graph = Graph()
+    if len(rows) > _MOST_UNPACKED:
+        packed = cast(list[list[Entry]], [PackedEntries() for _ in range(3)])
+        graph.entities, graph.observations, graph.relations = packed
+    builder = _Builder(graph, {n: decode_body(file.body)["source"] for n, file in files.items()}, hidden)
     for start in range(0, len(rows), _SLICE):
         progress("Reading the workspace", start, len(rows))
         with store.read() as view:
@@ -105,7 +112,7 @@ def read_graph(
             )
         for row in _tuples(part):
             builder.add(row)
-    return builder.graph, builder.citations
+    return graph, builder.citations
 
 
 def _ids_and_names(view: View, withheld: Keys, leaving: pa.Table) -> set[str]:
@@ -127,16 +134,15 @@ def _tuples(table: pa.Table) -> Iterator[tuple[Any, ...]]:
 
 
 class _Builder:
-    def __init__(self, origins: dict[int, dict[str, Any]], hidden: set[str]) -> None:
-        self.graph = Graph()
+    def __init__(self, graph: Graph, origins: dict[int, dict[str, Any]], hidden: set[str]) -> None:
         self.citations: list[DroppedField] = []
         self._hidden = hidden
         self._origins = origins
         self._places: dict[int | None, int] = {}
         self._lists = {
-            "entity": self.graph.entities,
-            "observation": self.graph.observations,
-            "relation": self.graph.relations,
+            "entity": graph.entities,
+            "observation": graph.observations,
+            "relation": graph.relations,
         }
 
     def add(self, row: tuple[Any, ...]) -> None:
@@ -145,9 +151,8 @@ class _Builder:
         body = decode_body(stored)
         dropped = _drop_citations(body, stored, self._hidden) if body and self._hidden else ()
         body["source"] = source_of(body, self._origins.get(origin), line)
-        entities = self.graph.entities
         if kind == "entity":
-            self._places[key] = len(entities)
+            self._places[key] = len(self._places)
             visibility = visibility or DEFAULT_VISIBILITY
         else:
             subject, target = self._places[subject], self._places.get(target)

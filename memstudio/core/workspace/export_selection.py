@@ -7,8 +7,6 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Any
 
-import numpy as np
-
 from memstudio.core.formats.redaction import redact
 from memstudio.core.model.export_preview import Redaction
 from memstudio.core.model.graph import Entry, Graph
@@ -79,7 +77,7 @@ class Selection:
         facts = {
             "as_of": self._seq,
             "audience": asdict(profile.audience),
-            "held": pack_keys(np.asarray(self._rows["key"], np.int64)),
+            "held": pack_keys(self.keys),
         }
         chosen = {
             "compartments": [*profile.compartments],

@@ -1,6 +1,6 @@
 """Bringing files in: read and plan without the lease, then commit all of it at once."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from memstudio.core.formats.reading import read_graphs
 from memstudio.core.model.columns import equals
 from memstudio.core.model.errors import InputError, RefusedError
-from memstudio.core.model.graph import Problem
+from memstudio.core.model.graph import Limits, Problem
 from memstudio.core.model.progress import Progress
 from memstudio.core.model.results import ImportReport
 from memstudio.core.model.settings import draft_lifetime, limits_from
@@ -38,32 +38,45 @@ def import_files(
     with store.read() as view:
         settings = stored_settings(view)
     limits, terms = limits_from(settings), replace(terms, lifetime=draft_lifetime(settings, is_draft=False))
-    read = read_graphs(paths, strict=strict, limits=limits, progress=progress)
-    files = [SourceFile(graph, locate(path)) for path, graph in read]
-    if strict:
-        _require_whole([problem for file in files for problem in file.graph.problems])
-    combine([file.graph for file in files])
-    names, ids = wanted_names_and_ids(files)
-    with store.read() as view:
-        known = find_precedents(view, names, ids)
-    plan = ImportPlan(files, known, terms, store.actor, TOOL, progress)
+
+    def make_plan() -> tuple[ImportPlan, Callable[[View], bool]]:
+        """With a test of whether it is outdated. The files are let go: saving needs their memory."""
+        files = _read_files(paths, strict, limits, progress)
+        names, ids = wanted_names_and_ids(files)
+        with store.read() as view:
+            known = find_precedents(view, names, ids)
+
+        def is_outdated(view: View) -> bool:
+            moved = view.boundaries.actors != known.boundaries.actors
+            return moved or precedents_changed(view, known.seq, names, ids)
+
+        return ImportPlan(files, known, terms, store.actor, TOOL, progress), is_outdated
+
+    plan, is_outdated = make_plan()
     if dry_run:
         with store.read() as view:
             return _with_exposure(view, plan)
     report = plan.report
 
     def current_edit(view: View) -> Edit:
-        nonlocal plan, report
-        if view.boundaries.actors != known.boundaries.actors or precedents_changed(
-            view, plan.edit.base, names, ids
-        ):
-            plan = ImportPlan(files, find_precedents(view, names, ids), terms, store.actor, TOOL, progress)
+        nonlocal plan, is_outdated, report
+        if is_outdated(view):
+            plan, is_outdated = make_plan()
         report = _with_exposure(view, plan)
         return plan.edit
 
     progress("Saving", 0, 0)
     event = store.write(current_edit)
     return replace(report, seq=event.seq if event else None)
+
+
+def _read_files(paths: Sequence[Path], strict: bool, limits: Limits, progress: Progress) -> list[SourceFile]:
+    read = read_graphs(paths, strict=strict, limits=limits, progress=progress)
+    files = [SourceFile(graph, locate(path)) for path, graph in read]
+    if strict:
+        _require_whole([problem for file in files for problem in file.graph.problems])
+    combine([file.graph for file in files])
+    return files
 
 
 def _with_exposure(view: View, plan: ImportPlan) -> ImportReport:

@@ -17,12 +17,10 @@ from memstudio.core.formats.kglite.files import (
 )
 from memstudio.core.formats.kglite.layout import CHUNKS_FOLDER
 from memstudio.core.model.errors import InputError
-from memstudio.core.model.graph import Limits
+from memstudio.core.model.graph import DEFAULT_LIMITS, Limits
 from memstudio.core.model.progress import Progress, silent
 from memstudio.core.model.texts import printable
 from memstudio.core.model.validation import Fault, Validation
-
-DEFAULT_LIMITS = Limits()
 
 _NEVER_AN_ERROR = frozenset({"oversized_item"})
 """No writer could avoid these, so even a strict check only warns."""

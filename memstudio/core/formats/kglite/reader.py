@@ -7,14 +7,14 @@ from typing import Any
 from memstudio.core.formats.kglite.dataset import Dataset
 from memstudio.core.formats.kglite.envelope import Envelope, quote
 from memstudio.core.formats.kglite.files import Location
-from memstudio.core.formats.kglite.inspection import DEFAULT_LIMITS, inspect
+from memstudio.core.formats.kglite.inspection import inspect
 from memstudio.core.formats.kglite.layout import CHUNK_OF_ARRAY
 from memstudio.core.formats.standard_records import read_entity, read_relation
 from memstudio.core.formats.standard_schema import Record
 from memstudio.core.model.audience import with_guards_of
 from memstudio.core.model.canonical import canonical_sha256
 from memstudio.core.model.errors import RefusedError
-from memstudio.core.model.graph import Entry, Graph, Limits, Problem
+from memstudio.core.model.graph import DEFAULT_LIMITS, Entry, Graph, Limits, Problem
 from memstudio.core.model.ids import ALIAS_PREFIX, is_well_formed
 from memstudio.core.model.progress import Progress, silent
 from memstudio.core.model.texts import printable

@@ -5,18 +5,16 @@ import json
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import chain
 from tempfile import SpooledTemporaryFile
-from typing import Any
 
 import orjson
 
 from memstudio.core.formats.kglite.layout import ARRAYS, CHUNK_OF_ARRAY, check_name, chunk_id, file_name
 from memstudio.core.formats.kglite.sharding import Payload, RunningHash, hash_text, reassemble, shard
-from memstudio.core.formats.standard_records import write_entity, write_observation, write_relation
+from memstudio.core.formats.standard_records import id_of, write_entity, write_observation, write_relation
 from memstudio.core.formats.standard_schema import Record
+from memstudio.core.model.canonical import indented_json
 from memstudio.core.model.graph import Entry, Graph
-from memstudio.core.model.ids import alias_id
 from memstudio.core.model.ontology import VERBS, Ontology
 from memstudio.core.model.profiles import DEFAULT_RETRIEVAL_POLICY
 from memstudio.core.model.progress import Progress, silent
@@ -27,7 +25,6 @@ SOURCE = "memstudio"
 POLICY_IN_HEADER = "chosen_retrieval_policy"
 """The key of `Graph.header` under which a graph brings its own retrieval policy."""
 
-_INDENTED = orjson.OPT_INDENT_2 | orjson.OPT_SORT_KEYS
 _SPOOL_BYTES = 64 * 1024**2
 _PROGRESS_STEP = 500
 
@@ -68,47 +65,49 @@ def _render(
 
 
 class _Records:
-    """The graph's claims sorted into their arrays. Each becomes JSON only when its turn comes."""
+    """Where the graph's claims go in the arrays. Each becomes JSON only when its turn comes."""
 
     def __init__(self, graph: Graph, ontology: Ontology, progress: Progress) -> None:
+        self._graph = graph
         self._ontology = ontology
         self._progress = progress
         self._ids: dict[int | None, str] = {}
-        self._observations: dict[int | None, list[Entry]] = defaultdict(list)
-        self.members: dict[str, list[tuple[int, Entry]]] = {array: [] for array in CHUNK_OF_ARRAY}
-        for index, entry in enumerate(graph.entities):
-            if entry.role != "bookkeeping":
-                body = entry.body or {}
-                source = body.get("source") or {}
-                self._ids[index] = entry.id or alias_id(
-                    entry.text, source.get("path"), source.get("line"), entry.type
-                )
-                self.members[body.get("branch", "signals")].append((index, entry))
-        for entry in graph.observations:
-            if entry.role != "bookkeeping" and entry.subject in self._ids:
-                self._observations[entry.subject].append(entry)
-        self.members["edges"] = [
-            (index, entry)
-            for index, entry in enumerate(graph.relations)
-            if entry.role != "bookkeeping" and entry.subject in self._ids and entry.object in self._ids
-        ]
-        claims = chain((entry for _, entry in chain(*self.members.values())), *self._observations.values())
-        self.newest = max((entry.updated or entry.created or 0 for entry in claims), default=0)
+        self._observations: dict[int | None, list[int]] = defaultdict(list)
+        self.members: dict[str, list[int]] = {array: [] for array in CHUNK_OF_ARRAY}
+        self.newest = max((entry.updated or entry.created or 0 for entry in self._sort_claims()), default=0)
         self._total = sum(map(len, self.members.values()))
         self._done = 0
 
+    def _sort_claims(self) -> Iterator[Entry]:
+        """Notes the place of each claim that is written, and yields it."""
+        for index, entry in enumerate(self._graph.entities):
+            if entry.role != "bookkeeping":
+                self._ids[index] = id_of(entry)
+                self.members[(entry.body or {}).get("branch", "signals")].append(index)
+                yield entry
+        for index, entry in enumerate(self._graph.observations):
+            if entry.role != "bookkeeping" and entry.subject in self._ids:
+                self._observations[entry.subject].append(index)
+                yield entry
+        for index, entry in enumerate(self._graph.relations):
+            if entry.role != "bookkeeping" and entry.subject in self._ids and entry.object in self._ids:
+                self.members["edges"].append(index)
+                yield entry
+
     def write(self, array: str) -> Iterator[Record]:
-        for index, entry in self.members[array]:
+        graph = self._graph
+        for index in self.members[array]:
             self._done += 1
             if self._done % _PROGRESS_STEP == 0:
                 self.report()
             if array == "edges":
+                entry = graph.relations[index]
                 yield write_relation(entry, self._ids[entry.subject], self._ids[entry.object], self._ontology)
                 continue
-            record = write_entity(entry, self._ontology)
+            record = write_entity(graph.entities[index], self._ontology)
             record["id"] = self._ids[index]
-            if index in self._observations:
-                record["observations"] = [write_observation(note) for note in self._observations[index]]
+            if notes := self._observations.get(index):
+                record["observations"] = [write_observation(graph.observations[note]) for note in notes]
             yield record
 
     def report(self) -> None:
@@ -131,7 +130,9 @@ class _Envelopes:
         # Every envelope states how many parts there are, so the payloads wait until that is known.
         with SpooledTemporaryFile(_SPOOL_BYTES) as spool:
             for part in shard(arrays, repeated):
-                parts.append((hashlib.sha256(part.canonical).hexdigest(), spool.write(_indent(part.payload))))
+                parts.append(
+                    (hashlib.sha256(part.canonical).hexdigest(), spool.write(indented_json(part.payload)))
+                )
                 running.add(len(parts), part)
 
             def read_back() -> Iterator[bytes]:
@@ -161,11 +162,4 @@ class _Envelopes:
             "tags": ["kg-lite", chunk_type],
             "payload": orjson.Fragment(payload.replace(b"\n", b"\n  ")),
         }
-        return file_name(self.set_id, chunk_type, part, total_parts), _indent(envelope) + b"\n"
-
-
-def _indent(value: Any) -> bytes:
-    try:
-        return orjson.dumps(value, option=_INDENTED)
-    except orjson.JSONEncodeError:  # an integer of more than 64 bits
-        return json.dumps(value, indent=2, sort_keys=True, ensure_ascii=False).encode()
+        return file_name(self.set_id, chunk_type, part, total_parts), indented_json(envelope) + b"\n"

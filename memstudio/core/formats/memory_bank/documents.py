@@ -1,6 +1,5 @@
 """A graph as the tree's documents. The same graph always gives the same bytes."""
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import chain, count
@@ -9,11 +8,11 @@ from typing import Any
 import orjson
 
 from memstudio.core.formats.memory_file.spellings import OBSERVATION_DETAILS
-from memstudio.core.formats.standard_records import write_entity, write_observation, write_relation
+from memstudio.core.formats.standard_records import id_of, write_entity, write_observation, write_relation
 from memstudio.core.formats.standard_schema import Record
-from memstudio.core.model.canonical import canonical_json, canonical_sha256
+from memstudio.core.model.canonical import canonical_json, canonical_sha256, indented_json
 from memstudio.core.model.graph import Entry, Graph
-from memstudio.core.model.ids import ALIAS_PREFIX, alias_id
+from memstudio.core.model.ids import ALIAS_PREFIX
 from memstudio.core.model.ontology import Ontology
 from memstudio.core.model.paths import index_paths, segments_of
 from memstudio.core.model.times import format_time
@@ -28,7 +27,7 @@ class Documents:
         self._entities = {
             index: entry for index, entry in enumerate(graph.entities) if entry.role != "bookkeeping"
         }
-        self._ids: dict[int | None, str] = {index: _id_of(entry) for index, entry in self._entities.items()}
+        self._ids: dict[int | None, str] = {index: id_of(entry) for index, entry in self._entities.items()}
         self._notes: defaultdict[int | None, list[Entry]] = defaultdict(list)
         for note in graph.observations:
             if note.role != "bookkeeping" and note.subject in self._ids:
@@ -120,11 +119,7 @@ class Documents:
         return record | _RESTRICTED if entry.visibility == "restricted" else record
 
     def _render(self, **arrays: list[Any]) -> bytes:
-        document = {**self.heading, **arrays}
-        try:
-            return orjson.dumps(document, option=orjson.OPT_INDENT_2 | orjson.OPT_SORT_KEYS) + b"\n"
-        except orjson.JSONEncodeError:  # an integer of more than 64 bits
-            return json.dumps(document, indent=2, sort_keys=True, ensure_ascii=False).encode() + b"\n"
+        return indented_json({**self.heading, **arrays}) + b"\n"
 
 
 def render_line(record: Record) -> bytes:
@@ -132,11 +127,6 @@ def render_line(record: Record) -> bytes:
         return orjson.dumps(record, option=orjson.OPT_SORT_KEYS | orjson.OPT_APPEND_NEWLINE)
     except orjson.JSONEncodeError:
         return canonical_json(record).encode() + b"\n"
-
-
-def _id_of(entity: Entry) -> str:
-    source = (entity.body or {}).get("source") or {}
-    return entity.id or alias_id(entity.text, source.get("path"), source.get("line"), entity.type)
 
 
 def _with_id(record: Record, *identifying: str) -> Record:

@@ -17,11 +17,10 @@ from memstudio.core.formats.memory_bank.scanning import scan
 from memstudio.core.formats.memory_bank.stores import Store, read_store, store_of_dataset
 from memstudio.core.model.canonical import canonical_sha256
 from memstudio.core.model.errors import InputError, RefusedError
-from memstudio.core.model.graph import Entry, Graph, Limits, Problem
+from memstudio.core.model.graph import DEFAULT_LIMITS, Entry, Graph, Limits, Problem
 from memstudio.core.model.progress import Progress, silent
 from memstudio.core.model.texts import first_few, printable
 
-_DEFAULT_LIMITS = Limits()
 _AUDIT_ENTRIES_KEPT = 1000
 _DATE = re.compile(r"(\d{4})\D?(\d\d)\D?(\d\d)(?:\D?(\d\d)\D?(\d\d)\D?(\d\d))?")
 
@@ -30,7 +29,7 @@ def read_memory_bank(
     paths: Sequence[Path],
     *,
     strict: bool = False,
-    limits: Limits = _DEFAULT_LIMITS,
+    limits: Limits = DEFAULT_LIMITS,
     progress: Progress = silent,
 ) -> list[Graph]:
     """One graph for each tree that `paths` lie in. What cannot be read is among its problems.

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable
 from itertools import takewhile
+from sys import intern
 from typing import Any, Literal
 
 import orjson
 
+from memstudio.core.model.audience import with_guards_of
 from memstudio.core.model.graph import Entry, Graph, Problem
 from memstudio.core.model.progress import Progress
 from memstudio.core.model.texts import quoted
@@ -39,15 +41,14 @@ class Assembly:
             # Counting quotes catches a repeated key, whose first value the parser drops without a word.
             strings = text.count(b'"') // 2
             if kind == "relation":
-                key = source, verb, target = record["from"], record["relationType"], record["to"]
+                key = source, verb, target = record["from"], intern(record["relationType"]), record["to"]
                 if strings != 8 or not (source.strip() and verb.strip() and target.strip()):
                     return False
                 self._relations.setdefault(key, line)
                 return True
-            name, written_type, notes = record["name"], record["entityType"], record["observations"]
+            name, written_type, notes = record["name"], intern(record["entityType"]), record["observations"]
             if not (
                 kind == "entity"
-                and type(written_type) is str
                 and type(notes) is list
                 and name.strip()
                 and name not in self._entities
@@ -165,7 +166,7 @@ class Assembly:
             self.report(again.line, f"{what} is repeated with {types}.")
         if first.body and again.body:
             self.merge_fields(first.body, again.body, again.line, what)
-        return first._replace(
+        return with_guards_of(first, again)._replace(
             type=first.type or again.type,
             body=first.body or again.body,
             created=again.created if first.created is None else first.created,

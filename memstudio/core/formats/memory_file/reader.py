@@ -9,12 +9,10 @@ from memstudio.core.formats.json_stream import JsonStream
 from memstudio.core.formats.memory_file import spellings as keys
 from memstudio.core.formats.memory_file.assembly import Assembly
 from memstudio.core.formats.memory_file.interpretation import Interpretation
-from memstudio.core.model.graph import Graph, Limits
+from memstudio.core.model.graph import DEFAULT_LIMITS, Graph, Limits
 from memstudio.core.model.ontology import fold
 from memstudio.core.model.progress import Progress, silent
 from memstudio.core.model.texts import printable, quoted
-
-_DEFAULT_LIMITS = Limits()
 
 
 class _MemoryDialect:
@@ -38,7 +36,7 @@ class _MemoryDialect:
         return given.has(keys.NAME) and fold(section) != "entities"
 
 
-def read_memory_file(path: Path, *, limits: Limits = _DEFAULT_LIMITS, progress: Progress = silent) -> Graph:
+def read_memory_file(path: Path, *, limits: Limits = DEFAULT_LIMITS, progress: Progress = silent) -> Graph:
     """Reads all that can be read, and lists the rest in `Graph.problems`.
 
     Raises `InputError` if the file cannot be opened, is over a limit or holds no graph at all.
