@@ -13,7 +13,7 @@ from PySide6.QtGui import (
     QPainter,
     QPaintEvent,
 )
-from PySide6.QtWidgets import QHBoxLayout, QMenu, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from memstudio.core.model.records import Claim, Relation
 from memstudio.ui import theme
@@ -25,6 +25,7 @@ from memstudio.ui.studio import Studio
 from memstudio.ui.widgets.badges import Badge, Tag
 from memstudio.ui.widgets.evidence import Evidence
 from memstudio.ui.widgets.labels import ElidingLabel, Link, PaintedButton, WrappingLabel
+from memstudio.ui.widgets.menus import passing_menu
 from memstudio.ui.widgets.notices import Banner
 from memstudio.ui.widgets.panels import Panel, paint_box
 from memstudio.ui.wording import dotted, number
@@ -59,8 +60,7 @@ class MoreButton(PaintedButton):
 
 
 def open_menu(owner: QWidget, commands: dict[str, Command], corner: QPoint) -> None:
-    menu = QMenu(owner)
-    menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    menu = passing_menu(owner)
     fill_menu(menu, commands)
     menu.popup(corner)
 

@@ -14,10 +14,11 @@ from PySide6.QtGui import (
     QTextLayout,
     QTextOption,
 )
-from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QMenu, QSizePolicy, QToolTip
+from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QSizePolicy, QToolTip
 
 from memstudio.ui import theme
 from memstudio.ui.plain_text import MARK, one_line, reveal, tooltip
+from memstudio.ui.widgets.menus import passing_menu
 
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _LEADING = 3
@@ -145,8 +146,7 @@ class WrappingLabel(Label):
         return _highlight_marks(self.text())
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        menu = QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu = passing_menu(self)
         menu.addAction("Copy", lambda: QApplication.clipboard().setText(self.original))
         menu.popup(event.globalPos())
 

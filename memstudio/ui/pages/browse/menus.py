@@ -3,12 +3,13 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QMenu, QWidget
 
 from memstudio.core.model.filters import ENTITY_ORDERS
 from memstudio.ui.actions import Actions
 from memstudio.ui.pages.browse.table import EntityTable
+from memstudio.ui.widgets.menus import passing_menu
 
 _WALLS = ("map", "enclose", "add_to", "remove_from", "associate")
 _CONTEXT = (
@@ -30,7 +31,7 @@ def open_walls_menu(actions: Actions, button: QWidget) -> None:
 
 def open_sort_menu(table: EntityTable, rank: Callable[[], None] | None) -> None:
     """`rank` puts the best match first. It is None unless there is a search."""
-    menu = _make_menu(table)
+    menu = passing_menu(table)
     current = None if table.is_ranked else table.order
     direction = "descending" if table.descending else "ascending"
     if rank:
@@ -44,12 +45,6 @@ def open_sort_menu(table: EntityTable, rank: Callable[[], None] | None) -> None:
 
 
 def _menu_of(actions: Actions, parent: QWidget, names: Sequence[str]) -> QMenu:
-    menu = _make_menu(parent)
+    menu = passing_menu(parent)
     actions.fill_menu(menu, *(f"browse.{name}" for name in names))
-    return menu
-
-
-def _make_menu(parent: QWidget) -> QMenu:
-    menu = QMenu(parent)
-    menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     return menu

@@ -41,12 +41,6 @@ def stack(host: QWidget, *parts: QWidget | QLayout | str, spacing: int = 8) -> Q
     return column
 
 
-def passing_menu(parent: QWidget) -> QMenu:
-    menu = QMenu(parent)
-    menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    return menu
-
-
 def add_choice(menu: QMenu, title: str, checked: bool, choose: Callable[[], object]) -> None:
     item = menu.addAction(no_mnemonic(title), choose)
     item.setCheckable(True)

@@ -12,7 +12,7 @@ from memstudio.core.model.screens import Keys
 from memstudio.core.model.sentences import counted
 from memstudio.core.model.vocabulary import Permeability
 from memstudio.ui.inspector import Inspector
-from memstudio.ui.pages.map.controls import Entry, PermeabilityCards, drop_down, passing_menu, stack
+from memstudio.ui.pages.map.controls import Entry, PermeabilityCards, drop_down, stack
 from memstudio.ui.pages.map.draft import Step
 from memstudio.ui.pages.map.outlook import Outlook
 from memstudio.ui.pages.map.state import MapState
@@ -21,6 +21,7 @@ from memstudio.ui.widgets.buttons import Button
 from memstudio.ui.widgets.flow_layout import FlowLayout
 from memstudio.ui.widgets.forms import side_by_side
 from memstudio.ui.widgets.labels import WrappingLabel
+from memstudio.ui.widgets.menus import passing_menu
 from memstudio.ui.wording import dotted, number
 
 Membership = Literal["add", "remove"]

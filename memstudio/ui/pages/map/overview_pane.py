@@ -10,20 +10,13 @@ from memstudio.core.model.flow import TITLES
 from memstudio.core.model.sentences import counted
 from memstudio.core.model.texts import quoted, require_words
 from memstudio.core.workspace.compartments import agent_named
-from memstudio.ui.pages.map.controls import (
-    Caption,
-    CardList,
-    Entry,
-    add_choice,
-    drop_down,
-    passing_menu,
-    stack,
-)
+from memstudio.ui.pages.map.controls import Caption, CardList, Entry, add_choice, drop_down, stack
 from memstudio.ui.pages.map.draft import Step
 from memstudio.ui.pages.map.outlook import Outlook
 from memstudio.ui.pages.map.state import MapState, Pick
 from memstudio.ui.plain_text import one_line
 from memstudio.ui.widgets.labels import Label, WrappingLabel
+from memstudio.ui.widgets.menus import passing_menu
 from memstudio.ui.wording import dotted
 
 _INVITATION = (

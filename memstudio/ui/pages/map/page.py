@@ -15,7 +15,7 @@ from memstudio.core.model.flow_arrays import Indices
 from memstudio.core.model.screens import Keys
 from memstudio.ui.actions import native_keys
 from memstudio.ui.pages.map.commands import add_actions
-from memstudio.ui.pages.map.controls import Entry, passing_menu, stack
+from memstudio.ui.pages.map.controls import Entry, stack
 from memstudio.ui.pages.map.draft import Step
 from memstudio.ui.pages.map.gravity_bar import GravityBar
 from memstudio.ui.pages.map.leak_list import LeakList
@@ -32,6 +32,7 @@ from memstudio.ui.studio import MapIntent, MapRequest, Studio
 from memstudio.ui.warm_up import WarmUp
 from memstudio.ui.widgets.buttons import Button
 from memstudio.ui.widgets.impact import confirm_exposure
+from memstudio.ui.widgets.menus import passing_menu
 from memstudio.ui.widgets.notices import Banner, EmptyState
 from memstudio.ui.widgets.panels import Panel
 

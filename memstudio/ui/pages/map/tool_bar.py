@@ -6,13 +6,14 @@ import numpy as np
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from memstudio.core.model.sentences import counted
-from memstudio.ui.pages.map.controls import add_choice, drop_down, passing_menu, stack
+from memstudio.ui.pages.map.controls import add_choice, drop_down, stack
 from memstudio.ui.pages.map.finder import Finder
 from memstudio.ui.pages.map.lens import COLOUR_CHOICES, Lens
 from memstudio.ui.pages.map.state import MapState
 from memstudio.ui.widgets.buttons import Button, Chip, FilterChips
 from memstudio.ui.widgets.flow_layout import FlowLayout
 from memstudio.ui.widgets.labels import ElidingLabel
+from memstudio.ui.widgets.menus import passing_menu
 from memstudio.ui.widgets.panels import Panel
 from memstudio.ui.wording import number
 

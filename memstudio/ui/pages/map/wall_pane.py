@@ -9,14 +9,7 @@ from memstudio.core.model.actors import is_agent, short_name
 from memstudio.core.model.boundaries import places_in
 from memstudio.core.model.sentences import counted
 from memstudio.ui import theme
-from memstudio.ui.pages.map.controls import (
-    Entry,
-    PermeabilityCards,
-    add_choice,
-    drop_down,
-    passing_menu,
-    stack,
-)
+from memstudio.ui.pages.map.controls import Entry, PermeabilityCards, add_choice, drop_down, stack
 from memstudio.ui.pages.map.draft import Step
 from memstudio.ui.pages.map.outlook import Outlook
 from memstudio.ui.pages.map.state import MapState, Pick
@@ -24,6 +17,7 @@ from memstudio.ui.widgets.buttons import Button
 from memstudio.ui.widgets.flow_layout import FlowLayout
 from memstudio.ui.widgets.forms import Tally, side_by_side
 from memstudio.ui.widgets.labels import WrappingLabel
+from memstudio.ui.widgets.menus import passing_menu
 from memstudio.ui.widgets.panels import Panel
 from memstudio.ui.wording import dotted, number
 
