@@ -46,9 +46,11 @@ def _in_characters(tokens: list[str], spans: list[Span]) -> list[Span]:
     return [(offsets[first], offsets[last]) for first, last in spans if last > first]
 
 
-class _MarkedLabel(WrappingLabel):
-    def __init__(self, tone: theme.Tone) -> None:
-        super().__init__()
+class MarkedLabel(WrappingLabel):
+    """A paragraph whose `spans` are tinted."""
+
+    def __init__(self, tone: theme.Tone, role: theme.Role = "body") -> None:
+        super().__init__(role=role)
         self._tone = tone
         self.spans: list[Span] = []
 
@@ -66,7 +68,7 @@ class _MarkedLabel(WrappingLabel):
 class _Side(Panel):
     def __init__(self, sign: str, tone: theme.Tone) -> None:
         super().__init__(tone, padding=0)
-        self.words = _MarkedLabel(tone)
+        self.words = MarkedLabel(tone)
         mark = Label(sign, colour=tone)
         mark.setFixedWidth(10)
         row = QHBoxLayout()

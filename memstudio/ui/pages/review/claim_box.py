@@ -1,44 +1,27 @@
 """One claim with who made it, its state and its flags, for the tabs that show claims outside their cards."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QTextLayout
 
 from memstudio.core.model.actors import short_name
 from memstudio.core.model.records import Claim, Observation
-from memstudio.ui import theme
 from memstudio.ui.pages.review import phrases
 from memstudio.ui.pages.review.claim_panel import Badges, say
 from memstudio.ui.pages.review.flag_notes import FlagNotes
 from memstudio.ui.plain_text import one_line
 from memstudio.ui.studio import Studio
 from memstudio.ui.widgets.badges import Tag, state_tags
-from memstudio.ui.widgets.diff import Span
+from memstudio.ui.widgets.diff import MarkedLabel
 from memstudio.ui.widgets.evidence import Evidence
-from memstudio.ui.widgets.labels import ElidingLabel, WrappingLabel, qt_length
+from memstudio.ui.widgets.labels import ElidingLabel, WrappingLabel
 from memstudio.ui.widgets.panels import Panel
 from memstudio.ui.wording import dotted, exact_time
-
-
-class MarkedWords(WrappingLabel):
-    def __init__(self) -> None:
-        super().__init__(role="heading")
-        self.spans: list[Span] = []
-
-    def highlights(self) -> list[QTextLayout.FormatRange]:
-        marks = []
-        for span in self.spans:
-            first, last = (qt_length(self.text()[:end]) for end in span)
-            marks.append(mark := QTextLayout.FormatRange())
-            mark.start, mark.length = first, last - first
-            mark.format.setBackground(theme.translucent("warning", 0.35))
-        return [*marks, *super().highlights()]
 
 
 class ClaimBox(Panel):
     def __init__(self, studio: Studio) -> None:
         super().__init__("card")
         self.kind = ElidingLabel(role="small", colour="muted")
-        self.words = MarkedWords()
+        self.words = MarkedLabel("warning", "heading")
         self.details = WrappingLabel()
         self.evidence = Evidence(headed=False)
         self.evidence.followed.connect(studio.entity_requested)
