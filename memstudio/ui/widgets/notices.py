@@ -144,15 +144,26 @@ class Icon(QWidget):
             theme.icon(self.name, theme.colour(self.colour)).paint(painter, self.rect())
 
 
+class _Title(WrappingLabel):
+    """A heading whose text is also what screen readers call `owner`."""
+
+    def __init__(self, owner: QWidget, text: str) -> None:
+        self._owner = owner
+        super().__init__(text, "heading")
+
+    def setText(self, text: str) -> None:
+        super().setText(text)
+        self._owner.setAccessibleName(self.text())
+
+
 class EmptyState(QWidget):
     """Says what a page is for and offers the next steps."""
 
     def __init__(self, icon: str, title: str, purpose: str, *buttons: Button) -> None:
         super().__init__()
         self.icon = Icon(icon, 48)
-        self.title = WrappingLabel(title, "heading")
+        self.title = _Title(self, title)
         self.purpose = WrappingLabel(purpose, colour="muted")
-        self.setAccessibleName(title)
         column = QVBoxLayout()
         column.setSpacing(10)
         column.addStretch(2)

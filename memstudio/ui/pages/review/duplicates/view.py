@@ -144,7 +144,6 @@ class DuplicatesView(QWidget):
 
     def _title_empty_state(self, title: str) -> None:
         self.empty.title.setText(title)
-        self.empty.setAccessibleName(title)
 
     def _show_failure(self, error: Exception) -> None:
         was_cancelled = isinstance(error, CancelledError)
