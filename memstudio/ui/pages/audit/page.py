@@ -33,10 +33,10 @@ class AuditPage(Page):
 
     def __init__(self, studio: Studio) -> None:
         super().__init__(studio)
-        for tab, (title, key) in _TABS.items():
-            show = partial(self.show_tab, tab)
+        for place, (tab, (title, key)) in enumerate(_TABS.items(), 1):
+            show, keys = partial(self.show_tab, tab), (key, f"Alt+{place}")
             studio.actions.add(
-                Action(f"audit.show_{tab}", f"Show {title}", show, (key,), page=self.id, group="Audit")
+                Action(f"audit.show_{tab}", f"Show {title}", show, keys, page=self.id, group="Audit")
             )
         studio.actions.add(
             Action(

@@ -48,10 +48,12 @@ class DatasetsPage(Page):
         self.tab_bar.chosen.connect(self.show_tab)
         self.exporting.details_requested.connect(self.validate)
         self.exporting.comparison_requested.connect(self.compare)
-        self._add_action("show_export", "Show Export", partial(self.show_tab, "export"), "E")
-        self._add_action("show_validate", "Show Validate", partial(self.show_tab, "validate"), "V")
-        self._add_action("show_snapshots", "Show Snapshots", partial(self.show_tab, "snapshots"), "S")
-        self._add_action("show_health", "Show Health", partial(self.show_tab, "health"), "H")
+        self._add_action("show_export", "Show Export", partial(self.show_tab, "export"), "E", "Alt+1")
+        self._add_action("show_validate", "Show Validate", partial(self.show_tab, "validate"), "V", "Alt+2")
+        self._add_action(
+            "show_snapshots", "Show Snapshots", partial(self.show_tab, "snapshots"), "S", "Alt+3"
+        )
+        self._add_action("show_health", "Show Health", partial(self.show_tab, "health"), "H", "Alt+4")
         self._add_action("export", "Export now", self._export, "Ctrl+Return")
         self._add_action("folder", "Validate a folder…", self._choose_folder, "Shift+V")
 
@@ -87,6 +89,6 @@ class DatasetsPage(Page):
         self.show_tab("validate")
         self.validating.choose_folder()
 
-    def _add_action(self, name: str, title: str, handler: Callable[[], object], key: str) -> None:
-        action = Action(f"datasets.{name}", title, handler, (key,), page=self.id, group="Datasets")
+    def _add_action(self, name: str, title: str, handler: Callable[[], object], *keys: str) -> None:
+        action = Action(f"datasets.{name}", title, handler, keys, page=self.id, group="Datasets")
         self.studio.actions.add(action)
