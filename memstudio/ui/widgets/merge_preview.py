@@ -51,6 +51,9 @@ class MergePreview(QWidget):
 
     def show_entities(self, ids: Sequence[str]) -> None:
         """The first is the one to keep."""
+        if set(ids) != set(self.ids):  # or the last plan would seem to be theirs until the new one is read
+            clear_layout(self._sides)
+            self.effects.show_impact(None)
         self.ids = tuple(ids)
         self.banner.hide()
         self.swap_button.setText("Swap sides" if len(ids) == 2 else "Keep the next")
