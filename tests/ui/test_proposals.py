@@ -56,7 +56,7 @@ def test_stale_evidence_waits_for_a_rebase_of_the_change_that_was_shown(me, scou
     panel = me.page.card.panel
     new = panel.evidence.boxes[0].diff.new.words
     assert [new.text()[a:b] for a, b in new.spans] == ["<b>three</b>"]
-    assert "CONFIDENCE 0.90" in panel.kind.text()
+    assert "0.90 CONFIDENCE" in panel.kind.text()
     assert not panel.buttons.verdicts["approved"].isEnabled()
     assert "1 claim with stale evidence" in me.page.card.note.text()
     me.press("A", "Shift+A")

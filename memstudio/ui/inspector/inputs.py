@@ -3,8 +3,17 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from PySide6.QtCore import QModelIndex, Qt, QTimer, Signal
-from PySide6.QtGui import QStandardItem, QStandardItemModel
-from PySide6.QtWidgets import QComboBox, QCompleter, QLineEdit, QPlainTextEdit, QWidget
+from PySide6.QtGui import QPaintEvent, QStandardItem, QStandardItemModel
+from PySide6.QtWidgets import (
+    QComboBox,
+    QCompleter,
+    QLineEdit,
+    QPlainTextEdit,
+    QStyle,
+    QStyleOptionComboBox,
+    QStylePainter,
+    QWidget,
+)
 
 from memstudio.core.model.flow import TITLES
 from memstudio.core.model.flow_results import CompartmentSummary
@@ -179,9 +188,25 @@ class CompartmentsInput(QWidget):
         return [name for name, chip in self.chips.items() if chip.isChecked()] if self.chips else None
 
 
+class _ElidingBox(QComboBox):
+    """Ends a choice that is too long with an ellipsis, where Qt would cut it through a letter."""
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        option, box = QStyleOptionComboBox(), QStyle.ComplexControl.CC_ComboBox
+        self.initStyleOption(option)
+        room = self.style().subControlRect(box, option, QStyle.SubControl.SC_ComboBoxEditField, self).width()
+        option.currentText = self.fontMetrics().elidedText(
+            self.currentText(), Qt.TextElideMode.ElideRight, room
+        )
+        painter = QStylePainter(self)
+        with painter:
+            painter.drawComplexControl(box, option)
+            painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
+
+
 class ChoiceInput(Input):
     def __init__(self, title: str, captions: Mapping[str, str]) -> None:
-        self.box = QComboBox()
+        self.box = _ElidingBox()
         super().__init__(title, self.box)
         for value, caption in captions.items():
             self.box.addItem(caption, value)

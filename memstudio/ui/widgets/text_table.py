@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
-from PySide6.QtGui import QPainter
+from PySide6.QtGui import QFont, QFontMetrics, QPainter
 from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QTableView, QVBoxLayout, QWidget
 
+from memstudio.ui import theme
 from memstudio.ui.plain_text import one_line, tooltip
 from memstudio.ui.widgets.badges import Tag, paint_badges
 from memstudio.ui.widgets.labels import WrappingLabel, paint_text
@@ -15,6 +16,7 @@ Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
 _Role = Qt.ItemDataRole
 _DETAIL_LIMIT = 400
+_TITLE_PADDING = 22
 
 
 class LinkText(str):
@@ -48,9 +50,9 @@ class TextTable(QWidget):
         view.verticalHeader().setDefaultSectionSize(30)
         header = view.horizontalHeader()
         header.setHighlightSections(False)
-        for column, width in enumerate(columns.values()):
+        for column, (title, width) in enumerate(columns.items()):
             if width:
-                header.resizeSection(column, width)
+                header.resizeSection(column, max(width, _title_width(title)))
             else:
                 header.setSectionResizeMode(column, header.ResizeMode.Stretch)
         view.selectionModel().selectionChanged.connect(self._spell_out)
@@ -85,6 +87,13 @@ class TextTable(QWidget):
         words = [one_line(cell, _DETAIL_LIMIT) for cell in cells if isinstance(cell, str) and cell]
         self.detail.setText("  ·  ".join(words))
         self.detail.setVisible(bool(words))
+
+
+def _title_width(title: str) -> int:
+    """What the stylesheet's header needs for it, which depends on the system's font."""
+    font = theme.font("small")
+    font.setWeight(QFont.Weight.DemiBold)
+    return QFontMetrics(font).horizontalAdvance(title) + _TITLE_PADDING
 
 
 class _Rows(QAbstractTableModel):

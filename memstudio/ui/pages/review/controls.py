@@ -27,6 +27,8 @@ class DecisionButtons(QWidget):
         self.rebase = action_button(actions, "rebase", "Re-base", "B")
         self.revive = action_button(actions, "revive", "Revive", "V")
         self._shown: object = None
+        # With their usual padding, four buttons overflow a narrow card and the longest is cut.
+        self.setStyleSheet("QPushButton { padding-left: 6px; padding-right: 6px }")
         row = QHBoxLayout(self)
         row.setContentsMargins(0, 4, 0, 0)
         row.setSpacing(8)

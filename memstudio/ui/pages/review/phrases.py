@@ -84,7 +84,7 @@ def decision_tag(decision: Decision) -> Tag:
 
 def kind_of(claim: Claim) -> str:
     kind = f"proposed {claim.kind}" if isinstance(claim, Proposal) else claim.kind
-    confidence = "" if claim.confidence is None else f"confidence {claim.confidence:.2f}"
+    confidence = "" if claim.confidence is None else f"{claim.confidence:.2f} confidence"
     return dotted(kind, claim.type if isinstance(claim, Entity) else "", confidence)
 
 
