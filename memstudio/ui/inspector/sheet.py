@@ -41,7 +41,7 @@ class Sheet(QDialog):
         self.buttons = QHBoxLayout()
         self.buttons.setSpacing(8)
         self.buttons.addStretch()
-        self.cancel_button = Button("Cancel", self.reject)
+        self.cancel_button = Button("Cancel", self.reject, key="Esc")
         self.buttons.addWidget(self.cancel_button)
         self.buttons.addWidget(self.save_button)
         self.heading = heading = ElidingLabel(title, "heading")

@@ -99,7 +99,7 @@ class ConsolidateDialog(QDialog):
         foot = QHBoxLayout()
         foot.setSpacing(8)
         foot.addWidget(self.saving, 1)
-        foot.addWidget(Button("Close", self.reject))
+        foot.addWidget(Button("Close", self.reject, key="Esc"))
         foot.addWidget(self.apply_button)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(22, 18, 22, 18)
