@@ -35,6 +35,8 @@ class Action:
     repeats: bool = False
     """Holding the key repeats it. For moving, never for deciding."""
     in_palette: bool = True
+    keywords: tuple[str, ...] = ()
+    """Other words that find it in the palette."""
 
     @property
     def key_text(self) -> str:

@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
 from shiboken6 import isValid
 
 from memstudio.ui import theme
-from memstudio.ui.actions import Actions
+from memstudio.ui.actions import Action, Actions
 from memstudio.ui.plain_text import one_line
 from memstudio.ui.widgets.badges import AI_SUGGESTED, badge_size, paint_badge
 from memstudio.ui.widgets.highlights import Spans, paint_matches
@@ -60,6 +60,11 @@ def match_rank(query: str, title: str) -> int | None:
     from rapidfuzz.fuzz import partial_ratio
 
     return 3 if len(query) > 3 and partial_ratio(query, title) >= 80 else None
+
+
+def _action_rank(query: str, action: Action) -> int | None:
+    rank, words = match_rank(query, action.title), query.casefold().split()
+    return 1 if rank != 0 and words and set(words) <= set(action.keywords) else rank
 
 
 class Palette(QFrame):
@@ -122,7 +127,7 @@ class Palette(QFrame):
             for action in self._actions
             if action.in_palette
             and self._actions.is_available(action)
-            and (rank := match_rank(query, action.title)) is not None
+            and (rank := _action_rank(query, action)) is not None
         ]
         ranked.sort(key=lambda pair: (pair[0], pair[1].page is None))
         self._close_matches = sum(rank < 2 for rank, _ in ranked)

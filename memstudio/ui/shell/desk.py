@@ -184,7 +184,13 @@ class Desk(QWidget):
                 "edit.cancel", "Cancel the running job", jobs.cancel, ("Ctrl+.",), jobs.is_busy, group="Edit"
             ),
             Action(
-                "edit.settings", "Settings…", self._open_settings, ("Ctrl+,",), group="Edit", separated=True
+                "edit.settings",
+                "Settings…",
+                self._open_settings,
+                ("Ctrl+,",),
+                group="Edit",
+                separated=True,
+                keywords=("theme", "dark", "light", "preferences"),
             ),
             *pages,
             Action("view.agents", "Agents…", self._list_agents, ("Ctrl+G",), group="View"),
@@ -316,6 +322,8 @@ class Desk(QWidget):
         self._watch.catch_up(change.seq)
         self._undoing.announce(change)
         self.go_to("review")
+        if change.seq:
+            cast("ReviewPage", self.page("review")).filters.show_pending()
 
     def _find_entities(self, query: str, deliver: Callable[[Sequence[Match]], None]) -> None:
         indexing = indexing_of(self.studio)

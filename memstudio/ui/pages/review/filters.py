@@ -145,6 +145,11 @@ class FilterBar(QWidget):
         """All that waits from them."""
         self.choose_filter(ClaimFilter(author=author))
 
+    def show_pending(self) -> None:
+        """All that waits. A filter left from earlier, even from another workspace, would hide an import."""
+        if self.narrowed or self.view != "unreviewed":
+            self.choose_filter(ClaimFilter())
+
     def widen(self) -> None:
         self._batch = None
         for menu in (self.kinds, self.authors, self.flags):
