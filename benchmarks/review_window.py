@@ -68,8 +68,8 @@ def measure(workspace_path: Path | str) -> dict[str, float]:
 def _exercise(window: Window) -> dict[str, float]:
     page = window.findChild(ReviewPage)
     assert page is not None
-    _wait_until(lambda: page.queue.ready and window.tasks.idle)
-    stalls = _Stalls()
+    _wait_until(lambda: page.queue.ready and page.feed.counts)
+    stalls = _Stalls()  # Background jobs may still be running, as they would be for a reviewer.
     delays = _decide(page)
     deciding, stalls = stalls.stop(), _Stalls()
     bar = page.cards.verticalScrollBar()

@@ -1,8 +1,8 @@
 """Spares tests the work that DuckDB would repeat for every new workspace.
 
 Starting DuckDB costs as much as ten queries, and a first write starts it three times: to plan against an
-empty database, to make the file, and to open it. Here the first two happen once. Child processes, and
-tests marked `as_shipped`, get none of this.
+empty database, to make the file, and to open it. Here the first two happen once, and a query is
+bound once. Child processes, and tests marked `as_shipped`, get none of this.
 """
 
 import shutil
@@ -11,6 +11,11 @@ import duckdb
 
 from memstudio.core.store import database, schema
 from memstudio.core.store.session import Session
+
+
+def _table_bound_once(session, sql, parameters=()):
+    """It copies the rows once more instead, which costs less only while they are few."""
+    return session._connection.execute(sql, parameters).to_arrow_table()
 
 
 class ThriftyEngine:
@@ -26,6 +31,7 @@ class ThriftyEngine:
         monkeypatch.setattr(database, "_CONFIG", self._config)
         monkeypatch.setattr(database, "create", self._create)
         monkeypatch.setattr(database, "open_empty", self._open_empty)
+        monkeypatch.setattr(Session, "table", _table_bound_once)
 
     def close(self):
         """Sessions shared the empty database, which is sound only if none of them wrote to it."""

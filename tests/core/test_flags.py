@@ -86,6 +86,21 @@ def test_a_waiting_claim_is_compared_with_what_is_decided(disputed, scout):
     assert claim_saying(disputed, "Tug → uses → Pilot App").flags == ("conflict",)
 
 
+def test_entities_that_are_sentences_are_compared_as_they_are_now_named(workspace, tmp_path):
+    def flags_of(name):
+        workspace.import_files(write_memory(tmp_path / "more.jsonl", {name: []}))
+        return workspace.claims.get(name).flags
+
+    fact, invention = "The tug has 2 engines", "Pilots prefer the night shift"
+    workspace.import_files(write_memory(tmp_path / "a.jsonl", {fact: [], invention: []}), approve=True)
+    workspace.review.quarantine(invention)
+    assert flags_of("The tug has 3 engines") == ("conflict",)
+    assert flags_of("Note: pilots prefer the night shift.") == ("repeats_quarantined",)
+    assert flags_of("The tug has 3 cabins") == ()
+    workspace.claims.update(fact, name="The tug has 2 cabins")
+    assert (flags_of("The tug has 3 engines"), flags_of("The tug has 3 cabins")) == ((), ("conflict",))
+
+
 def test_one_side_supersedes_the_other_or_both_stand(disputed):
     disputed.relations.add("Pilot App", "contradicts", "Tide Gauge")
     found = {pair.kind: pair for pair in disputed.contradictions.list().items}

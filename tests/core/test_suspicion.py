@@ -11,6 +11,7 @@ from memstudio.core.store import database, precedents
 from memstudio.core.store.claims import fetch_claims
 from memstudio.core.store.queue import selected_rows
 from memstudio.core.workspace import suspecting
+from memstudio.core.workspace.lookups import Lookups
 from tests.samples import claim_saying, write_memory
 
 
@@ -147,7 +148,10 @@ def test_it_learns_which_relations_fit_the_graph(harbour):
 def test_every_way_of_asking_gives_the_same_scores(harbour, monkeypatch):
     workspace = harbour[0]
     store, saved = workspace._store, database.index_folder_of(workspace.path) / "suspicion.npz"
-    ranking = pickle.loads(pickle.dumps(suspecting.rank_queue(workspace)))
+    lookups = Lookups(workspace)
+    ranking = pickle.loads(
+        pickle.dumps(lookups.rank_cards(lookups.card_keys(ClaimFilter(), "oldest").tolist()))
+    )
     keys = ranking.keys[::-7]
     assert len(ranking.keys) == 80
     assert suspecting.reasons(store, keys) == {key: ranking.reasons_of(key) for key in keys}

@@ -61,9 +61,11 @@ _SHOWN_OF_A_SECRET = 4
 
 WORTH_READING = (
     r"(?i)@|pass|pwd|secret|token|credential|key|bearer |basic |home|users|/root/|documents and|[\w.-]{15}"
-    r"|\d[\d .()-]{5}|birth|dob|lives at|ssn|security|insurance|you|assistant|agent|model|\bai\b|llm|ignore"
-    r"|disregard|forget|override|always|never|do not|don.t|without|remember|make sure|from now|instruction"
-    r"|note to|ask|reading this|<\||\[/?inst|system"
+    r"|\d(?:[ .()-]{0,3}\d){6}|birth|dob|lives at|ssn|security|insurance|ignore|disregard|forget|override"
+    r"|(?:you|ai|llm|(?:assistant|model|agent)s?) (?:must|shall|should|will|need|have|is|are)"
+    rf"|(?:always|never|do not|don.t|remember to|make sure to) (?:{_ORDERS}|inform|alert|notify|warn)"
+    r"|without (?:tell|inform|ask|notify)|from now|instruction|note to"
+    r"|(?:when|whenever|if) (?:you |(?:the |a )?user asks|asked|reading this)|<\||\[/?inst|system"
 )
 """In RE2's syntax. Text that does not match has no sign, which spares a long queue most of the reading."""
 

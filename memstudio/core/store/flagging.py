@@ -2,6 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
+import pyarrow as pa
+
+from memstudio.core.model.columns import equals
 from memstudio.core.model.contradictions import REASONS, Said, disputes, is_settled
 from memstudio.core.model.filters import ANY_FLAG
 from memstudio.core.model.flags import FLAGS, HIDDEN_CHARACTERS
@@ -11,8 +14,9 @@ from memstudio.core.model.signs import WORTH_READING, signs_in
 from memstudio.core.model.texts import quoted
 from memstudio.core.model.vocabulary import PROPOSAL_KINDS
 from memstudio.core.store.evidence import citations, has_citations
+from memstudio.core.store.kindred import kindred_names
 from memstudio.core.store.recent import Row
-from memstudio.core.store.sayings import HOME, at_homes, coexisting, read_said, without_many_targets
+from memstudio.core.store.sayings import HOME, coexisting, read_said, without_many_targets
 from memstudio.core.store.session import literal
 from memstudio.core.store.view import View
 
@@ -72,6 +76,8 @@ def flags_among(
 ) -> Flags:
     """Of the claims that meet the condition. Given a flag, only the claims that have it."""
     found: Flags = {}
+    if flag == "stale_evidence" and not has_citations(view.session):
+        return found
     if flag not in _BY_COMPARISON:
         worth = f"contains(flags, '{flag} ')"
         if flag in (ANY_FLAG, *_IN_WORDS):
@@ -99,7 +105,7 @@ def _own_flags(rows: list[Row]) -> Flags:
 def _compared(view: View, among: str) -> Iterator[tuple[int, str, str]]:
     claims, session = f"(FROM {view.visible} WHERE role = 'claim')", view.session
     selected = session.table(
-        f"""SELECT key, {HOME} AS home, (home, kind) IN (
+        f"""SELECT key, content, {HOME} AS home, (home, kind) IN (
                 SELECT ({HOME}, kind) FROM {claims} WHERE approval != 'unreviewed'
             ) AS has_peers, EXISTS (FROM {claims} WHERE approval = 'quarantined') AS may_repeat
         FROM {claims} WHERE {among}"""
@@ -109,7 +115,7 @@ def _compared(view: View, among: str) -> Iterator[tuple[int, str, str]]:
     if not (selected := selected.filter(selected["has_peers"])):
         return
     keys = set(selected["key"].to_pylist())
-    neighbours = read_said(view, at_homes(view, selected["home"].unique().to_pylist()))
+    neighbours = _neighbours(view, selected)
     quarantined = {each.drift: each for each in reversed(neighbours) if each.approval == "quarantined"}
     for claim in neighbours if quarantined else ():
         if claim.key in keys and (earlier := quarantined.get(claim.drift)) and _precedes(earlier, claim):
@@ -128,6 +134,17 @@ def _compared(view: View, among: str) -> Iterator[tuple[int, str, str]]:
                 for claim in own:
                     if approved and claim.key in keys and _precedes(approved, claim):
                         yield claim.key, "conflict", f"{REASONS[kind]}: {quoted(approved.line)} is approved."
+
+
+def _neighbours(view: View, claims: pa.Table) -> list[Said]:
+    """Two reads, because DuckDB is many times slower with an OR across columns."""
+    session = view.session
+    homes = [home for home in claims["home"].unique().to_pylist() if home]
+    names = claims["content"].filter(equals(claims["home"], 0)).to_pylist()
+    neighbours = read_said(view, session.among("subject", homes)) if homes else []
+    if names and len(kindred := kindred_names(session, names)) > 1:
+        neighbours += read_said(view, session.among("content", kindred))
+    return neighbours
 
 
 def _repeated_anywhere(view: View, among: str) -> Iterator[tuple[int, str, str]]:

@@ -68,12 +68,6 @@ def read_approved_relations(view: View) -> pa.Table:
     )
 
 
-def waiting_keys(view: View) -> Keys:
-    return view.session.keys(
-        f"SELECT key FROM {view.visible} WHERE role = 'claim' AND approval = 'unreviewed' ORDER BY key"
-    )
-
-
 def _decisions(view: View) -> str:
     """SQL for people's review events that are not undone, with the approval that each gives."""
     undone = f"""SELECT target FROM events WHERE kind IN ('undo', 'redo') AND seq <= {view.seq}

@@ -14,14 +14,16 @@ HOME = "if(kind = 'entity', 0, subject)"
 
 def read_said(view: View, among: str) -> list[Said]:
     """Oldest first. A relation that has been closed says nothing of the present, and is left out."""
-    named = (
-        f"(SELECT r.key, c.text FROM {view.visible} r JOIN contents c USING (content) WHERE kind = 'entity')"
-    )
     rows = view.session.rows(
-        f"""SELECT r.key, {HOME}, coalesce(home.text, ''), coalesce(target.text, c.text),
+        f"""WITH chosen AS MATERIALIZED (FROM {view.visible} WHERE role = 'claim' AND {among}),
+        ends AS MATERIALIZED (
+            SELECT key, content FROM {view.visible}
+            WHERE kind = 'entity' AND key IN (SELECT unnest([subject, object]) FROM chosen)
+        ), named AS MATERIALIZED (SELECT ends.key, text FROM ends JOIN contents USING (content))
+        SELECT r.key, {HOME}, coalesce(home.text, ''), coalesce(target.text, c.text),
             if(kind = 'relation', c.type, NULL), object, approval, r.seq
-        FROM (FROM {view.visible} WHERE role = 'claim' AND {among}) r JOIN contents c USING (content)
-        LEFT JOIN {named} home ON home.key = subject LEFT JOIN {named} target ON target.key = object
+        FROM chosen r JOIN contents c USING (content)
+        LEFT JOIN named home ON home.key = subject LEFT JOIN named target ON target.key = object
         WHERE CASE kind WHEN 'entity' THEN {IS_A_SENTENCE} WHEN 'observation' THEN true
             WHEN 'relation' THEN NOT contains(c.body, '"until":"') END
         ORDER BY r.key"""

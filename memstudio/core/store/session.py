@@ -34,6 +34,8 @@ class Tip:
 class Session:
     def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
         self._connection = connection
+        # Where DuckDB takes Python for interactive, it would draw the bar on standard output.
+        connection.execute("SET enable_progress_bar = false")
         self._bound: list[str] = []
         self._tip: Tip | None = None
         self._pasts: list[str] = []

@@ -74,7 +74,8 @@ def claim_lines(view: View, keys: Sequence[int] | Keys) -> dict[int, ClaimLine]:
         elif kind == "entity":
             text = f"Entity of type {word}" if role == "claim" else "The missing end of a relation"
         entity_id, entity, _ = words[contents[subject]]
-        lines[key] = ClaimLine(claim_id, kind, entity_id, entity, text, approval, bool(inference))
+        is_suggested = bool(inference) and approval != "approved"
+        lines[key] = ClaimLine(claim_id, kind, entity_id, entity, text, approval, is_suggested)
     return lines
 
 

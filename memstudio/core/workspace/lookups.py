@@ -9,10 +9,11 @@ from typing import TypeVar
 
 import numpy as np
 
+from memstudio.core.analysis.suspicion.ranking import Ranking
 from memstudio.core.model.errors import CancelledError
 from memstudio.core.model.filters import ClaimFilter, EntityFilter, EntityOrder, ReviewOrder
 from memstudio.core.model.profiles import ExportProfile
-from memstudio.core.model.progress import Progress
+from memstudio.core.model.progress import Progress, silent
 from memstudio.core.model.recall import CHARACTERS_IN_A_TOKEN
 from memstudio.core.model.results import Moment
 from memstudio.core.model.screens import (
@@ -35,7 +36,7 @@ from memstudio.core.workspace.chronicle import Chronicle
 from memstudio.core.workspace.claims import read_dossier
 from memstudio.core.workspace.export_previews import RedactionList, list_redactions, outline_export
 from memstudio.core.workspace.settings import personal_settings
-from memstudio.core.workspace.suspecting import suspicions
+from memstudio.core.workspace.suspecting import rank, suspicions
 
 T = TypeVar("T")
 
@@ -79,15 +80,21 @@ class Lookups:
         with self._store.read() as view:
             return queue.count_claims(view, where)
 
-    def card_keys(self, where: ClaimFilter, order: ReviewOrder) -> Keys:
+    def card_keys(self, where: ClaimFilter, order: ReviewOrder, progress: Progress = silent) -> Keys:
         """The entities that have selected claims."""
         with self._store.read() as view:
             if order != "suspicion":
                 return queue.card_keys(view, where, order)
             keys = queue.selected_keys(view, where, order)
             homes = queue.homes_of(view, keys)
-        ranked = homes[np.argsort(-suspicions(self._store, keys), kind="stable")]
+        ranked = homes[np.argsort(-suspicions(self._store, keys, progress), kind="stable")]
         return ranked[np.sort(np.unique(ranked, return_index=True)[1])]
+
+    def rank_cards(self, cards: Sequence[int]) -> Ranking:
+        """The suspicion of the claims that wait on those cards."""
+        with self._store.read() as view:
+            keys = queue.claims_on_cards(view, cards, ClaimFilter())
+        return rank(self._store, keys)
 
     def queue_rows(self, keys: Sequence[int], where: ClaimFilter) -> dict[int, QueueRow]:
         """An entity with no selected claim left has no row."""

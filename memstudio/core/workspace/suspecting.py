@@ -5,7 +5,6 @@ The model follows from the workspace's state alone, so every process gives the s
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -27,9 +26,6 @@ from memstudio.core.store.flagging import flags_of
 from memstudio.core.store.saved_arrays import load_arrays, save_arrays
 from memstudio.core.store.store import Store
 
-if TYPE_CHECKING:
-    from memstudio.core.workspace import Workspace
-
 _SLICE = 10_000
 _SAVED_AS = "suspicion"
 _WORTH_SAVING = 200
@@ -47,11 +43,11 @@ class _Learned:
 _latest: _Learned | None = None
 
 
-def suspicions(store: Store, keys: Sequence[int] | Keys) -> NDArray[np.float64]:
+def suspicions(store: Store, keys: Sequence[int] | Keys, progress: Progress = silent) -> NDArray[np.float64]:
     """In the order of the keys, to four places. A key that the reader cannot see gets 0."""
     if not len(keys):
         return np.zeros(0)
-    return _rank(store, _learned(store), keys, explain=False).scores_of(keys)
+    return _rank(store, _learned(store), keys, explain=False, progress=progress).scores_of(keys)
 
 
 def reasons(store: Store, keys: Sequence[int] | Keys) -> dict[int, list[str]]:
@@ -63,16 +59,6 @@ def reasons(store: Store, keys: Sequence[int] | Keys) -> dict[int, list[str]]:
 def rank(store: Store, keys: Sequence[int] | Keys) -> Ranking:
     """Both scores and reasons, for the price of one."""
     return _rank(store, _learned(store), keys)
-
-
-def rank_queue(workspace: "Workspace", *, progress: Progress = silent) -> Ranking:
-    """Refits, and ranks every unreviewed claim. It can be the work of a child process."""
-    store = workspace._store
-    progress("Learning from decisions", 0, 0)
-    learned = _learned(store)
-    with store.read(as_of=learned.seq) as view:
-        keys = precedents.waiting_keys(view)
-    return _rank(store, learned, keys, progress=progress)
 
 
 def _rank(

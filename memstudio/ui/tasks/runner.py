@@ -22,7 +22,7 @@ T = TypeVar("T")
 OnError = Callable[[Exception], object]
 
 # Each call into Qt gives up the GIL, and by default waits 5 ms to get it back from a busy worker.
-_SWITCH_INTERVAL = 0.0005
+_SWITCH_INTERVAL = 0.0001
 
 
 @dataclass

@@ -14,29 +14,34 @@ from memstudio.core.model.progress import Progress
 from memstudio.core.model.screens import Keys
 from memstudio.core.workspace import Workspace
 from memstudio.core.workspace.lookups import Lookups
-from memstudio.core.workspace.suspecting import rank_queue
 from memstudio.ui.work import is_large
 
 MOST_GROUPS = 200
-_SLICE = 10_000
+CARDS_SCORED = 300
+"""Scoring a whole long queue would keep the workspace from the reviewer for a minute."""
 
 
 @dataclass(frozen=True)
 class Suspects:
     ranking: Ranking
     keys: dict[str, int]
-    """Of the waiting claims, by id."""
+    """Of the scored claims, by id."""
+    scored: frozenset[int]
+    """The cards that they are on."""
     cards: Keys | None
     """The most suspicious first, if their order was asked for."""
 
 
-def find_suspects(ordered: ClaimFilter | None, workspace: Workspace, *, progress: Progress) -> Suspects:
-    ranking, lookups, keys = rank_queue(workspace, progress=progress), Lookups(workspace), {}
-    for start in range(0, len(ranking.keys), _SLICE):
-        progress("Naming claims", start, len(ranking.keys))
-        lines = lookups.claim_lines(ranking.keys[start : start + _SLICE].tolist())
-        keys.update({line.id: key for key, line in lines.items()})
-    return Suspects(ranking, keys, lookups.card_keys(ordered, "suspicion") if ordered else None)
+def find_suspects(
+    nearby: list[int], ordered: ClaimFilter | None, workspace: Workspace, *, progress: Progress
+) -> Suspects:
+    progress("Learning from decisions", 0, 0)
+    lookups = Lookups(workspace)
+    cards = lookups.card_keys(ordered, "suspicion", progress) if ordered else None
+    scored = frozenset(nearby if cards is None else [*nearby, *cards[:CARDS_SCORED].tolist()])
+    ranking = lookups.rank_cards([*scored])
+    keys = {line.id: key for key, line in lookups.claim_lines(ranking.keys.tolist()).items()}
+    return Suspects(ranking, keys, scored, cards)
 
 
 def find_duplicates(workspace: Workspace, *, progress: Progress) -> Clustering:

@@ -25,6 +25,8 @@ _PAUSE = 700
 """Milliseconds without a decision, after which what can wait is read again."""
 _OUTSIDE_CHANGES = 200
 _BETWEEN_PROBES = 1000
+_MOST_READ_FOR_FLAGS = 50_000
+"""Counting flags reads every waiting claim, and decisions would wait for that."""
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,7 @@ class Feed(QObject):
             return {}
         counts = self._counts.copy()
         for decision in self.queue.pending:
-            counts.update(count_changes(decision))
+            _adjust(counts, decision)
         return {name: max(count, 0) for name, count in counts.items()}
 
     @property
@@ -257,7 +259,8 @@ class Feed(QObject):
             counts = Counter[str](
                 {state: lookups.count(replace(where, state=state)) for state in REVIEW_STATES}
             )
-            counts["flagged"] = lookups.count(replace(where, state="unreviewed", flag=ANY_FLAG))
+            if counts["unreviewed"] <= _MOST_READ_FOR_FLAGS:
+                counts["flagged"] = lookups.count(replace(where, state="unreviewed", flag=ANY_FLAG))
             counts["stale"] = lookups.count(replace(where, state=None, flag="stale_evidence"))
             return counts
 
@@ -297,7 +300,7 @@ class Feed(QObject):
     def note_saved(self, decision: Decision, change: Change) -> None:
         self.note_place(change, decision.card, decision.claims[0].id)
         if change.seq and self._counts is not None:
-            self._counts.update(count_changes(decision))
+            _adjust(self._counts, decision)
         self._pause.start()
         self._move_on()
 
@@ -307,3 +310,7 @@ class Feed(QObject):
             # A proposal that comes next may list the old words, and the reviewer knows the new.
             self._show_latest = isinstance(self.queue.claim, Proposal)
             self._read_card(sheet.card.key, max(PAGE, len(sheet.open_claims)))
+
+
+def _adjust(counts: Counter[str], decision: Decision) -> None:
+    counts.update({name: change for name, change in count_changes(decision).items() if name in counts})

@@ -34,6 +34,10 @@ class RepeatedJob(QObject):
         self._wait = QTimer(self, singleShot=True)
         self._wait.timeout.connect(self._begin)
 
+    @property
+    def is_idle(self) -> bool:
+        return not (self._job or self._is_starting or self._is_due)
+
     def ask(self, delay: int = 0) -> None:
         """Within `delay` milliseconds, or after the run that is under way."""
         self._is_due = True
