@@ -5,6 +5,7 @@ import resource
 import shutil
 import sys
 import tempfile
+import traceback
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -32,8 +33,13 @@ class Bench:
         _apart(self._prepare)
 
     def run(self, group: str) -> list[tuple[Comparison, int]]:
-        """Each row with the most bytes that its process has held by then."""
-        return _apart(self._measure, group)
+        """Each row with the most bytes that its process has held by then. A failure costs only its group."""
+        try:
+            return _apart(self._measure, group)
+        except Exception as error:
+            print(f"| The group {group} failed: {error!r} |", flush=True)
+            traceback.print_exception(error)
+            return []
 
     def _prepare(self) -> None:
         write_memory_file(self._memory_file, self._entities)
