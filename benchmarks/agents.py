@@ -42,26 +42,20 @@ def measure_agents(workspace: Path, memory_file: Path, folder: Path) -> Iterator
         ),
         ("add_observations", 30, lambda n: {"observations": [{"entityName": name(n), "contents": [f"{n}"]}]}),
     ]
-    with (
-        McpProcess(our_command(workspace)) as ours,
-        McpProcess(command, MEMORY_FILE_PATH=str(shutil.copy(memory_file, folder))) as official,
-    ):
-        for server in (ours, official):
-            server.initialize()
-        ours.call("open_nodes", names=[])
-        refusal = official.call("open_nodes", names=[])
-        rival = None if refusal.get("isError") else official
+    with McpProcess(command, MEMORY_FILE_PATH=str(shutil.copy(memory_file, folder))) as official:
+        official.initialize()
+        reply = official.call("open_nodes", names=[])
+        rival = None if reply.get("isError") else official
         if rival is None:
-            print(
-                f"The official server cannot read this graph: {refusal['content'][0]['text']}",
-                file=sys.stderr,
-            )
-        for tool, factor, arguments in works:
-            after_pause, in_a_row, baseline = _take_turns(ours, rival, tool, arguments)
-            yield Comparison(f"MCP {tool}", in_a_row, "the official server", baseline, 1 / factor)
-            yield Comparison(
-                f"MCP {tool}, after a pause", after_pause, "the official server", baseline, 1 / factor
-            )
+            print(f"The official server cannot read it: {reply['content'][0]['text']}", file=sys.stderr)
+        with McpProcess(our_command(workspace)) as ours:
+            ours.initialize()
+            ours.call("open_nodes", names=[])
+            times = [_take_turns(ours, rival, tool, arguments) for tool, _, arguments in works]
+        # Here ours has ended and the other has not, so the peak memory is ours.
+        for (tool, factor, _), (after_pause, in_a_row, baseline) in zip(works, times, strict=True):
+            for work, seconds in ((tool, in_a_row), (f"{tool}, after a pause", after_pause)):
+                yield Comparison(f"MCP {work}", seconds, "the official server", baseline, 1 / factor)
 
 
 def _take_turns(

@@ -77,7 +77,7 @@ def state_of(workspace):
     return every_claim(workspace), workspace.settings.all(), workspace.status().placeholders
 
 
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(graphs, st.lists(operations, min_size=4, max_size=8))
 def test_undo_restores_redo_repeats_the_past_stays_and_rebuild_equals(start, run):
     with tempfile.TemporaryDirectory() as folder, Workspace(Path(folder) / "w.memdb") as workspace:

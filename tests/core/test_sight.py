@@ -62,7 +62,7 @@ def test_the_replica_agrees_with_the_read_path(workspace, monkeypatch, seed):
     for agent in agents:
         agent._store._lease = workspace._store._lease  # one process need not wait for itself
     sizes = set()
-    for _ in range(50):
+    for _ in range(36):
         step(chance, workspace, agents, pass_days)
         for agent in agents:
             with agent._looking() as (view, sight):

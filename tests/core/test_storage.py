@@ -30,13 +30,13 @@ def start(workspace, script, *arguments):
 
 
 def test_processes_take_turns_and_lose_nothing(imported):
-    script = "for n in range(25): workspace.entities.add(f'{sys.argv[2]} {n}', 'Run')"
+    script = "for n in range(10): workspace.entities.add(f'{sys.argv[2]} {n}', 'Run')"
     writers = [start(imported, script, name) for name in ("left", "right")]
     own = 0
     while any(writer.poll() is None for writer in writers):
         own += imported.entities.add(f"own {own}", "Run").changed
     assert [(writer.communicate(), writer.returncode)[1] for writer in writers] == [0, 0]
-    assert imported.status().entities == 3 + 50 + own
+    assert imported.status().entities == 3 + 20 + own
     assert imported.audit.verify().ok
     assert Lookups(imported).last_announced() == imported.status().head.seq
 

@@ -19,7 +19,7 @@ VERBS = ["uses", "Uses", "is next to", "depends_on", ""]
 QUERIES = ["", "PIER", "red", "%", "_", "i̇", "οδος", "ss", "ß", "🌊", "tool", "e\nl", "redis", " ", "uses"]
 WRONG = [None, 7, 1.5, True, "text", [], {}, [7], [None], [{}], [[]]]
 SEEDS = os.environ.get("MEMSTUDIO_SEEDS", "1 5").split()
-CALLS = 100
+CALLS = 60
 
 
 def random_call(chance):

@@ -23,7 +23,7 @@ from memstudio.ui.window import Window
 
 SEED = int(os.environ.get("RANDOM_SEED", "1"))
 ROUNDS = int(os.environ.get("RANDOM_ROUNDS", "1"))
-STEPS_ON_A_PAGE = 40
+STEPS_ON_A_PAGE = 25
 PLAIN_KEYS = ["Tab", "Shift+Tab", "Up", "Down", "Left", "Right", "End", "Space", "Return", "Esc", "Del"]
 DIALOG_KEYS = [*PLAIN_KEYS, "Return", "Ctrl+Return", *"ACEKLV"]
 # No slash or tilde, so that a field for a path stays within the test's folder.

@@ -1,7 +1,7 @@
 """Planning an import: which of a file's records are new, which are known, and which a person has settled."""
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -56,7 +56,7 @@ def wanted_names_and_ids(files: Sequence[SourceFile]) -> tuple[pa.Array, pa.Arra
 
 
 class ImportPlan:
-    """Works from `Precedents` alone, so the workspace is free for others while it is made."""
+    """Works from `Precedents` alone, so the workspace is free for others. It uses up the files' graphs."""
 
     def __init__(
         self,
@@ -134,7 +134,7 @@ class ImportPlan:
                         batch, entry, _NO_ENDS, entry.id.lower() if entry.id else (entry.text,)
                     )
         else:
-            for entry in graph.observations if step == "observation" else graph.relations:
+            for entry in _drained(graph.observations if step == "observation" else graph.relations):
                 assert entry.subject is not None
                 ends = keys[entry.subject], None if entry.object is None else keys[entry.object]
                 if _SETTLED in ends:
@@ -273,6 +273,13 @@ class _Batch:
         self.replacing = Arrivals()
         self.replaced: list[int] = []
         self.decided: dict[int, str] = {}
+
+
+def _drained(entries: list[Entry]) -> Iterator[Entry]:
+    """Each gives up its memory as the draft grows."""
+    entries.reverse()
+    while entries:
+        yield entries.pop()
 
 
 def _describe_file(file: SourceFile, tool: str) -> Content:

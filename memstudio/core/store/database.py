@@ -93,7 +93,7 @@ def move_into_place(draft: Path, path: Path) -> None:
 
 def open_file(path: Path, *, read_only: bool) -> Session:
     require_database(path)
-    session = Session(duckdb.connect(path, read_only=read_only, config=_CONFIG))
+    session = Session(_connect(path, read_only))
     try:
         found = _format_of(session, path)
     except BaseException:
@@ -121,6 +121,10 @@ def keep_private(path: Path) -> None:
 
 def is_read_only(path: Path) -> bool:
     return exists(path) and not (os.access(path, os.W_OK) and os.access(path.parent, os.W_OK))
+
+
+def _connect(path: Path, read_only: bool) -> duckdb.DuckDBPyConnection:
+    return duckdb.connect(path, read_only=read_only, config=_CONFIG)
 
 
 def _format_of(session: Session, path: Path) -> int:

@@ -1,12 +1,17 @@
 """Keeps the window up with the workspace, whoever writes to it."""
 
+import time
+
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from memstudio.core.model.results import Change
+from memstudio.core.model.screens import Overview
 from memstudio.ui.studio import Studio
 
 _POLL_MS = 300
 _REST_MS = 300
+_SPARING = 10
+"""During a run of decisions, totals rest for this many times as long as they took to read."""
 
 
 class Watch(QObject):
@@ -23,6 +28,7 @@ class Watch(QObject):
         self._poll.timeout.connect(self._ask_for_news)
         self._poll.start()
         # Totals are not urgent, and must not queue up behind each key press of a quick reviewer.
+        self._spared_until = 0.0
         self._rest = QTimer(self, singleShot=True, interval=_REST_MS)
         self._rest.timeout.connect(self._read_overview)
         studio.saved.connect(self._note_own_write)
@@ -49,10 +55,14 @@ class Watch(QObject):
     def _note_change(self, from_elsewhere: bool) -> None:
         if from_elsewhere:
             self._read_overview()
-        elif not self._rest.isActive():
+        elif not self._rest.isActive() or time.monotonic() < self._spared_until:
             self._rest.start()
 
     def _read_overview(self) -> None:
-        self._studio.tasks.read(
-            self, self._studio.lookups.overview, self.overview_read.emit, channel="overview"
-        )
+        def arrive(overview: Overview) -> None:
+            now = time.monotonic()
+            self._spared_until = now + _SPARING * (now - asked)
+            self.overview_read.emit(overview)
+
+        asked = time.monotonic()
+        self._studio.tasks.read(self, self._studio.lookups.overview, arrive, channel="overview")

@@ -23,6 +23,8 @@ from memstudio.ui.studio import Studio
 
 _PAUSE = 700
 """Milliseconds without a decision, after which what can wait is read again."""
+_CARDS_IN_A_MILLISECOND = 200
+"""A long queue takes long to read again, and so waits for a longer pause."""
 _OUTSIDE_CHANGES = 200
 _BETWEEN_PROBES = 1000
 _MOST_READ_FOR_FLAGS = 50_000
@@ -301,7 +303,7 @@ class Feed(QObject):
         self.note_place(change, decision.card, decision.claims[0].id)
         if change.seq and self._counts is not None:
             _adjust(self._counts, decision)
-        self._pause.start()
+        self._pause.start(max(_PAUSE, len(self.queue.keys) // _CARDS_IN_A_MILLISECOND))
         self._move_on()
 
     def follow_edit(self, sheet: Sheet) -> None:
