@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from memstudio.core.model.anchors import anchors
 from memstudio.core.model.statements import disagreement, says_the_same, statement
 
 SAME = [
@@ -135,3 +136,10 @@ def test_any_two_texts_agree_or_disagree_but_not_both(a, b):
     assert ours.gist
     assert says_the_same(ours, theirs) == says_the_same(theirs, ours)
     assert not (says_the_same(ours, theirs) and disagreement(ours, theirs))
+
+
+def test_texts_with_one_frame_hold_each_others_anchors():
+    texts = [text for line in SAME for text in line.split(" | ") if text.isascii()]
+    pairs = [(a, b) for a in texts for b in texts if statement(a).frame == statement(b).frame]
+    assert [(a, b) for a, b in pairs if not all(part in b.lower() for part in anchors(statement(a)))] == []
+    assert anchors(statement("Checkout prefers 3 retries")) == {"chec", "retr"}

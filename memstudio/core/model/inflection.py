@@ -10,7 +10,7 @@ _IRREGULAR = """
     taken; teach taught; tell told; think thought; use used; win won; write wrote written; oversee oversaw
     overseen; add added
 """
-_PAST_FORMS = {form: forms[0] for forms in map(str.split, _IRREGULAR.split(";")) for form in forms[1:]}
+PAST_FORMS = {form: forms[0] for forms in map(str.split, _IRREGULAR.split(";")) for form in forms[1:]}
 _PRESENT_FORMS = {
     "has": "have",
     "goes": "go",
@@ -48,8 +48,8 @@ def without_s(word: str) -> str:
 
 def without_ed(word: str) -> str | None:
     """The plain form of a verb in the past, or None if the word is not one."""
-    if word in _PAST_FORMS:
-        return _PAST_FORMS[word]
+    if word in PAST_FORMS:
+        return PAST_FORMS[word]
     if len(word) < 5 or not word.endswith("ed") or word.endswith("eed"):
         return None
     return word[:-3] + "y" if word.endswith("ied") else _restore(word[:-2])

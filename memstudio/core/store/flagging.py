@@ -14,9 +14,8 @@ from memstudio.core.model.signs import WORTH_READING, signs_in
 from memstudio.core.model.texts import quoted
 from memstudio.core.model.vocabulary import PROPOSAL_KINDS
 from memstudio.core.store.evidence import citations, has_citations
-from memstudio.core.store.kindred import kindred_names
 from memstudio.core.store.recent import Row
-from memstudio.core.store.sayings import HOME, coexisting, read_said, without_many_targets
+from memstudio.core.store.sayings import HOME, coexisting, read_kindred, read_said, without_many_targets
 from memstudio.core.store.session import literal
 from memstudio.core.store.view import View
 
@@ -105,7 +104,7 @@ def _own_flags(rows: list[Row]) -> Flags:
 def _compared(view: View, among: str) -> Iterator[tuple[int, str, str]]:
     claims, session = f"(FROM {view.visible} WHERE role = 'claim')", view.session
     selected = session.table(
-        f"""SELECT key, content, {HOME} AS home, (home, kind) IN (
+        f"""SELECT key, {HOME} AS home, (home, kind) IN (
                 SELECT ({HOME}, kind) FROM {claims} WHERE approval != 'unreviewed'
             ) AS has_peers, EXISTS (FROM {claims} WHERE approval = 'quarantined') AS may_repeat
         FROM {claims} WHERE {among}"""
@@ -137,14 +136,11 @@ def _compared(view: View, among: str) -> Iterator[tuple[int, str, str]]:
 
 
 def _neighbours(view: View, claims: pa.Table) -> list[Said]:
-    """Two reads, because DuckDB is many times slower with an OR across columns."""
-    session = view.session
+    """The claims themselves, and whatever they may repeat or contradict."""
     homes = [home for home in claims["home"].unique().to_pylist() if home]
-    names = claims["content"].filter(equals(claims["home"], 0)).to_pylist()
-    neighbours = read_said(view, session.among("subject", homes)) if homes else []
-    if names and len(kindred := kindred_names(session, names)) > 1:
-        neighbours += read_said(view, session.among("content", kindred))
-    return neighbours
+    entities = claims["key"].filter(equals(claims["home"], 0)).to_pylist()
+    at_home = read_said(view, view.session.among("subject", homes)) if homes else []
+    return at_home + (read_kindred(view, entities) if entities else [])
 
 
 def _repeated_anywhere(view: View, among: str) -> Iterator[tuple[int, str, str]]:

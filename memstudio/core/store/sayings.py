@@ -2,17 +2,20 @@
 
 from collections.abc import Sequence
 
-from memstudio.core.model.contradictions import Said, takes_one_target
+from memstudio.core.model.anchors import anchors
+from memstudio.core.model.contradictions import LONGEST_DISPUTE, Said, takes_one_target, variants_by_frame
 from memstudio.core.model.ontology import fold
 from memstudio.core.model.rows import LIVE
+from memstudio.core.model.statements import statement
 from memstudio.core.store.own_records import stored_settings
 from memstudio.core.store.view import View
 
 IS_A_SENTENCE = r"regexp_matches(c.text, '(\S+\s+){3}\S|[\p{Han}\p{Hiragana}\p{Katakana}]{8}')"
 HOME = "if(kind = 'entity', 0, subject)"
+_MOST_NARROWED = 200
 
 
-def read_said(view: View, among: str) -> list[Said]:
+def read_said(view: View, among: str, worded: str = "true") -> list[Said]:
     """Oldest first. A relation that has been closed says nothing of the present, and is left out."""
     rows = view.session.rows(
         f"""WITH chosen AS MATERIALIZED (FROM {view.visible} WHERE role = 'claim' AND {among}),
@@ -24,11 +27,44 @@ def read_said(view: View, among: str) -> list[Said]:
             if(kind = 'relation', c.type, NULL), object, approval, r.seq
         FROM chosen r JOIN contents c USING (content)
         LEFT JOIN named home ON home.key = subject LEFT JOIN named target ON target.key = object
-        WHERE CASE kind WHEN 'entity' THEN {IS_A_SENTENCE} WHEN 'observation' THEN true
+        WHERE {worded} AND CASE kind WHEN 'entity' THEN {IS_A_SENTENCE} WHEN 'observation' THEN true
             WHEN 'relation' THEN NOT contains(c.body, '"until":"') END
         ORDER BY r.key"""
     )
     return list(map(Said._make, rows))
+
+
+def read_kindred(view: View, entities: list[int]) -> list[Said]:
+    """Those of the entities that are sentences, with the others that bear on their flags.
+
+    Sentences have no home that narrows the comparison, and parsing all of them would take seconds.
+    """
+    chosen = view.session.among("key", entities)
+    if not (own := read_said(view, chosen)):
+        return []
+    decided = read_said(view, f"kind = 'entity' AND approval != 'unreviewed' AND NOT {chosen}", _alike(own))
+    # Waiting variants matter only where they could turn a dispute among approved ones into a series.
+    doubtful = {
+        frame
+        for frame, variants in variants_by_frame(
+            each for each in (*own, *decided) if each.approval == "approved"
+        ).items()
+        if 1 < len(variants) <= LONGEST_DISPUTE
+    }
+    waiting = []
+    if disputed := [each for each in own if each.frame in doubtful]:
+        others = f"kind = 'entity' AND approval = 'unreviewed' AND NOT {chosen}"
+        waiting = read_said(view, others, _alike(disputed))
+    return sorted([*own, *decided, *waiting])
+
+
+def _alike(sentences: list[Said]) -> str:
+    """SQL that holds for any name with the frame of one of these, and for few others."""
+    wanted = {anchors(statement(each.text)) for each in sentences}
+    if len(wanted) > _MOST_NARROWED or not all(wanted):
+        return "true"
+    tests = (" AND ".join(f"contains(lower(c.text), '{part}')" for part in sorted(each)) for each in wanted)
+    return f"(strlen(c.text) != length(c.text) OR {' OR '.join(tests)})"
 
 
 def at_homes(view: View, homes: Sequence[int]) -> str:

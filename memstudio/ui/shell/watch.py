@@ -10,8 +10,8 @@ from memstudio.ui.studio import Studio
 
 _POLL_MS = 300
 _REST_MS = 300
-_SPARING = 10
-"""During a run of decisions, totals rest for this many times as long as they took to read."""
+_RESTS_TO_A_READ = 4
+"""On a huge workspace the rest is this many times as long as reading the totals takes."""
 
 
 class Watch(QObject):
@@ -28,8 +28,8 @@ class Watch(QObject):
         self._poll.timeout.connect(self._ask_for_news)
         self._poll.start()
         # Totals are not urgent, and must not queue up behind each key press of a quick reviewer.
-        self._spared_until = 0.0
-        self._rest = QTimer(self, singleShot=True, interval=_REST_MS)
+        self._rest_ms = _REST_MS
+        self._rest = QTimer(self, singleShot=True)
         self._rest.timeout.connect(self._read_overview)
         studio.saved.connect(self._note_own_write)
         studio.changed.connect(self._note_change)
@@ -55,14 +55,19 @@ class Watch(QObject):
     def _note_change(self, from_elsewhere: bool) -> None:
         if from_elsewhere:
             self._read_overview()
-        elif not self._rest.isActive() or time.monotonic() < self._spared_until:
-            self._rest.start()
+        elif not self._rest.isActive() or self._rest_ms > _REST_MS:
+            self._rest.start(self._rest_ms)
 
     def _read_overview(self) -> None:
-        def arrive(overview: Overview) -> None:
-            now = time.monotonic()
-            self._spared_until = now + _SPARING * (now - asked)
+        lookups = self._studio.lookups
+
+        def read() -> tuple[Overview, float]:
+            start = time.thread_time()
+            return lookups.overview(), time.thread_time() - start
+
+        def arrive(answer: tuple[Overview, float]) -> None:
+            overview, seconds = answer
+            self._rest_ms = max(_REST_MS, round(1000 * seconds * _RESTS_TO_A_READ))
             self.overview_read.emit(overview)
 
-        asked = time.monotonic()
-        self._studio.tasks.read(self, self._studio.lookups.overview, arrive, channel="overview")
+        self._studio.tasks.read(self, read, arrive, channel="overview")
