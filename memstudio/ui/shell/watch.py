@@ -10,6 +10,7 @@ from memstudio.ui.studio import Studio
 
 _POLL_MS = 300
 _REST_MS = 300
+_LONGEST_REST_MS = 4000
 _RESTS_TO_A_READ = 4
 """On a huge workspace the rest is this many times as long as reading the totals takes."""
 
@@ -62,12 +63,12 @@ class Watch(QObject):
         lookups = self._studio.lookups
 
         def read() -> tuple[Overview, float]:
-            start = time.thread_time()
-            return lookups.overview(), time.thread_time() - start
+            start = time.monotonic()
+            return lookups.overview(), time.monotonic() - start
 
         def arrive(answer: tuple[Overview, float]) -> None:
             overview, seconds = answer
-            self._rest_ms = max(_REST_MS, round(1000 * seconds * _RESTS_TO_A_READ))
+            self._rest_ms = min(max(_REST_MS, round(1000 * seconds * _RESTS_TO_A_READ)), _LONGEST_REST_MS)
             self.overview_read.emit(overview)
 
         self._studio.tasks.read(self, read, arrive, channel="overview")
