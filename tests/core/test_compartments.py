@@ -187,7 +187,7 @@ def test_formation_is_refused_unless_forced_which_is_recorded(sealed):
 def test_co_access_links_respect_formation_wait_for_review_and_grow(sealed):
     sealed.compartments.set("Sensors", external=False)
     change = sealed.relations.associate(["Dredger", "Pilot App", "Tide Gauge"])
-    assert change.description == "Suggested 1 link and strengthened 0; a wall refused 2"
+    assert change.description == "Suggested 1 link; a wall refused 2"
     sealed.relations.associate(["Pilot App", "Dredger"])
     (item,) = sealed.review.list().items
     assert (item.claim.ai_suggested, item.claim.weight) == (True, 0.19)

@@ -107,7 +107,9 @@ def describe_event(kind: str, detail: Mapping[str, Any], about: str | None) -> s
             return _describe_boundaries(detail, about)
         case "associate":
             added = detail.get("added", 0)
-            sentence = f"Suggested {counted(added, 'link')} and strengthened {detail['claims'] - added:,}"
+            sentence = f"Suggested {counted(added, 'link')}"
+            if strengthened := detail["claims"] - added:
+                sentence += f" and strengthened {strengthened:,}"
             if refused := detail.get("refused"):
                 return f"{sentence}; a wall refused {refused:,}"
             return sentence + _bypass(detail)

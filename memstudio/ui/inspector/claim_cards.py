@@ -22,7 +22,7 @@ from memstudio.ui.inspector.phrases import brief_tags, credit, full_credit, part
 from memstudio.ui.inspector.sections import Section, column
 from memstudio.ui.plain_text import one_line, tooltip
 from memstudio.ui.studio import Studio
-from memstudio.ui.widgets.badges import Badge, Tag
+from memstudio.ui.widgets.badges import Badge, BadgeRow, Tag
 from memstudio.ui.widgets.evidence import Evidence
 from memstudio.ui.widgets.labels import ElidingLabel, Link, PaintedButton, WrappingLabel
 from memstudio.ui.widgets.menus import passing_menu
@@ -30,6 +30,7 @@ from memstudio.ui.widgets.notices import Banner
 from memstudio.ui.widgets.panels import Panel, paint_box
 from memstudio.ui.wording import dotted, number
 
+_BADGES_IN_THE_FOOTER = 2
 _STEPS = {"Down": 1, "J": 1, "Up": -1, "K": -1}
 # Kept from the page even when they do nothing here: A on an approved claim must not approve its entity.
 _KEPT = ("A", "X", "R", "B", "Space", "Ctrl+Backspace", "Return", "Enter", *_STEPS)
@@ -104,6 +105,8 @@ class ClaimCard(Panel):
         self.evidence = Evidence()
         self.evidence.followed.connect(studio.entity_requested)
         self.body.addWidget(self.evidence)
+        self._many_badges = BadgeRow()
+        self.body.addWidget(self._many_badges)
         self._footer = QHBoxLayout()
         self._footer.setSpacing(6)
         self._footer.addWidget(self.credit, 1)
@@ -164,6 +167,11 @@ class ClaimCard(Panel):
         self.set_highlighted(event.reason() == Qt.FocusReason.PopupFocusReason)
 
     def _show_tags(self, tags: list[Tag]) -> None:
+        """A few stand beside the author. More would widen the card, so they get lines of their own."""
+        many, tags = (tags, []) if len(tags) > _BADGES_IN_THE_FOOTER else ([], tags)
+        self._many_badges.setVisible(bool(many))
+        if many != self._many_badges.tags:
+            self._many_badges.set_tags(many)
         for tag in tags[len(self.badges) :]:
             self.badges.append(Badge(tag))
             self._footer.insertWidget(len(self.badges) - 1, self.badges[-1])
