@@ -5,7 +5,7 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from memstudio.core.model.boundaries import Boundaries
-from memstudio.core.model.rows import RETIRED, VOID
+from memstudio.core.model.rows import RETIRED, VERSION, VOID
 from memstudio.core.store.aliases import answering_to
 from memstudio.core.store.history import UNDONE
 from memstudio.core.store.schema import id_code
@@ -53,6 +53,8 @@ def find_precedents(view: View, names: pa.Array, ids: pa.Array) -> Precedents:
     An entity that took in one of these, or has one of the names as an alias, is among them.
     """
     session = view.session
+    if view.seq == 0:
+        return Precedents(0, VERSION.empty_table(), pa.table({}), {}, view.boundaries)
     rows = session.table(f"FROM {view.records} WHERE key IN {_related(view, names, ids)}")
     state = Wording._fields[: Wording._fields.index("id")]
     columns = ", ".join(f"{'v' if name in ('subject', 'object') else 'r'}.{name}" for name in state)
