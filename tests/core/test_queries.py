@@ -153,7 +153,7 @@ def test_a_mistake_is_told_with_the_right_words(harbour, query, message):
 
 
 def test_the_standards_examples_run(harbour, shared_data):
-    standard = (shared_data.parent / "specs/graph-standard.md").read_text()
+    standard = "\n".join(spec.read_text("utf-8") for spec in shared_data.parent.glob("specs/*.md"))
     examples = re.findall(r'^\{"op".*', standard, re.MULTILINE)
     assert len(examples) == 7
     for example in examples:
