@@ -11,7 +11,7 @@ class ConsolidationHint(Button):
     """Shown once the entities are more than the setting allows."""
 
     def __init__(self, studio: Studio) -> None:
-        super().__init__("Time to consolidate", self._open, "quiet")
+        super().__init__("Consolidate now", self._open, "quiet")
         self._studio = studio
         self._entities = 0
         keys = ("Ctrl+Shift+M",)
