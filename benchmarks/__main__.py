@@ -49,22 +49,26 @@ def main() -> None:
         parser.error(f"there is no group {unknown.pop()}")
     groups = arguments.groups or GROUPS
     print(f"Python {platform.python_version()}; {os.cpu_count()} cores")
+    failed: list[str] = []
     with tempfile.TemporaryDirectory() as folder:
         os.environ["MEMSTUDIO_HOME"] = folder
         if timed_groups := [group for group in groups if group in TIMED]:
-            usual = _report_speed(timed_groups, arguments.entities, _ROUNDS, {})
+            usual, failed = _report_speed(timed_groups, arguments.entities, _ROUNDS, {})
             if arguments.tenfold:
-                _report_speed(
-                    [g for g in timed_groups if g not in _OF_ONE_SIZE], 10 * arguments.entities, 1, usual
-                )
+                growing = [group for group in timed_groups if group not in _OF_ONE_SIZE]
+                failed += _report_speed(growing, 10 * arguments.entities, 1, usual)[1]
         if "codex" in groups:
             _report_accuracy(arguments.codex, Path(folder))
         if "retrieval" in groups:
             _report_recall(arguments.real, arguments.model, Path(folder))
+    if failed:
+        raise SystemExit(f"These groups failed: {', '.join(dict.fromkeys(failed))}.")
 
 
-def _report_speed(groups: list[str], entities: int, rounds: int, usual: dict[str, float]) -> dict[str, float]:
-    """Gives each work's seconds. With those of a tenth of the size, it also tells how they grew."""
+def _report_speed(
+    groups: list[str], entities: int, rounds: int, usual: dict[str, float]
+) -> tuple[dict[str, float], list[str]]:
+    """Gives each work's seconds, and the groups that failed. `usual` has the seconds at a tenth the size."""
     growth = ["Growth"] * bool(usual)
     columns = ["Work", "Time", *growth, "Peak memory", "Baseline", "Its time", "Ratio", "Target", "Met"]
     print(f"\n{entities:,} entities\n\n| {' | '.join(columns)} |\n{'|---' * len(columns)}|")
@@ -79,7 +83,7 @@ def _report_speed(groups: list[str], entities: int, rounds: int, usual: dict[str
                 print(f"| {' | '.join(ours)} | {row.baseline} | fails | | | |", flush=True)
             else:
                 _print_row(*ours, row.baseline, _time(row.baseline_seconds), *_ratios(row), met=row.met)
-    return seconds
+    return seconds, bench.failed
 
 
 def _report_accuracy(data: Path, folder: Path) -> None:

@@ -30,6 +30,7 @@ class Bench:
         """`rounds` is how often a long job is repeated."""
         self._folder, self._entities, self._rounds = folder, entities, rounds
         self._memory_file = folder / "memory.jsonl"
+        self.failed: list[str] = []
         _apart(self._prepare)
 
     def run(self, group: str) -> list[tuple[Comparison, int]]:
@@ -39,6 +40,7 @@ class Bench:
         except Exception as error:
             print(f"| The group {group} failed: {error!r} |", flush=True)
             traceback.print_exception(error)
+            self.failed.append(group)
             return []
 
     def _prepare(self) -> None:
