@@ -12,8 +12,8 @@ from typing import Self, TypedDict, cast
 
 from memstudio.core.analysis.flow_field import most_open
 from memstudio.core.model import vocabulary
-from memstudio.core.model.errors import InputError, NotFoundError, RefusedError
-from memstudio.core.model.filters import EntityFilter, require_one_of
+from memstudio.core.model.errors import NotFoundError, RefusedError
+from memstudio.core.model.filters import EntityFilter, at_most, require_one_of
 from memstudio.core.model.flow import mirrored
 from memstudio.core.model.flow_results import CompartmentSummary
 from memstudio.core.model.records import Entity, Relation
@@ -341,6 +341,4 @@ def _strengths(own: str, links: Iterable[Relation]) -> dict[str, float]:
 
 
 def _first(memories: list[_LinkedMemory], limit: int) -> list[_LinkedMemory]:
-    if limit < 0:
-        raise InputError("The limit cannot be negative. Give 0 for all.")
-    return memories[: limit or None]
+    return memories[: at_most(limit)]

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from memstudio.cli.terminal import columns
+from memstudio.core.model.texts import as_text
 
 if TYPE_CHECKING:
     from memstudio.core.model.records import Claim, Relation
@@ -89,4 +89,4 @@ def _set_fields(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str,
         if isinstance(value, dict):
             yield from _set_fields(value, f"{prefix}{name}.")
         elif value not in (None, "", []) and value is not False:
-            yield prefix + name, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+            yield prefix + name, as_text(value)

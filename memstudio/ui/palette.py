@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPoint, QSize, Qt, Signal
+from PySide6.QtCore import QPoint, QSize, Qt, Signal
 from PySide6.QtGui import QFontMetrics, QKeyEvent, QPainter
 from PySide6.QtWidgets import (
     QFrame,
@@ -23,6 +23,7 @@ from memstudio.ui.actions import Action, Actions
 from memstudio.ui.plain_text import one_line
 from memstudio.ui.widgets.badges import AI_SUGGESTED, badge_size, paint_badge
 from memstudio.ui.widgets.highlights import Spans, paint_matches
+from memstudio.ui.widgets.keyed_model import Index
 from memstudio.ui.widgets.labels import Label, paint_text
 
 _CORNER = (80, 4)  # over the search field that opens it
@@ -173,12 +174,10 @@ class Palette(QFrame):
 
 
 class _RowDelegate(QStyledItemDelegate):
-    def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex) -> QSize:
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
         return QSize(0, _ROW_HEIGHT)
 
-    def paint(
-        self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
-    ) -> None:
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         super().paint(painter, option, index)
         match: Match = index.data(Qt.ItemDataRole.UserRole)
         rect = option.rect.adjusted(10, 0, -10, 0)

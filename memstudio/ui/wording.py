@@ -1,5 +1,6 @@
 """Counts and times as people say them."""
 
+import json
 from datetime import datetime
 
 from memstudio.ui import clock
@@ -7,6 +8,13 @@ from memstudio.ui import clock
 
 def number(value: int) -> str:
     return f"{value:,}"
+
+
+def field_text(value: object) -> str:
+    """One side of a changed field. It is empty where the field is not set."""
+    if value is None:
+        return ""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
 
 
 def dotted(*parts: str) -> str:

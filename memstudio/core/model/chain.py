@@ -73,10 +73,10 @@ def version_digests(versions: pa.Table) -> list[bytes]:
 
 def root_of(digests: Iterable[bytes]) -> str:
     """The top of a hash tree, so that one row of a huge event can be proven without the others."""
-    level, depth = _parents(digests, 1), 1
+    level, depth = parents_of(digests, 1), 1
     while len(level) > 1:
         depth += 1
-        level = _parents(level, depth)
+        level = parents_of(level, depth)
     return level[0].hex()
 
 
@@ -90,7 +90,7 @@ def parent_of(children: Iterable[bytes], depth: int) -> bytes:
     return sha256(bytes([depth]) + b"".join(children)).digest()
 
 
-def _parents(children: Iterable[bytes], depth: int) -> list[bytes]:
+def parents_of(children: Iterable[bytes], depth: int) -> list[bytes]:
     rest = iter(children)
     families = iter(lambda: list(islice(rest, FAN_OUT)), [])
     return [parent_of(family, depth) for family in families] or [parent_of([], depth)]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from io import BytesIO
 
-from memstudio.core.model.chain import FAN_OUT, parent_of
+from memstudio.core.model.chain import FAN_OUT, parent_of, parents_of
 
 _DIGEST_BYTES = 32
 
@@ -12,8 +12,7 @@ def prove(leaves: Sequence[bytes], places: Iterable[int]) -> bytes:
     """The digests that `root_from` needs beside the leaves at those places, joined."""
     levels = [leaves]
     while len(level := levels[-1]) > FAN_OUT:
-        starts = range(0, len(level), FAN_OUT)
-        levels.append([parent_of(level[start : start + FAN_OUT], len(levels)) for start in starts])
+        levels.append(parents_of(level, len(levels)))
     needed: list[bytes] = []
 
     def note(height: int, place: int) -> bytes:

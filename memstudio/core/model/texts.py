@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from memstudio.core.model.errors import InputError
 
 _LONGEST_QUOTE = 80
-_NAMES_SHOWN = 5
 
 
 def require_unicode(text: str) -> str:
@@ -32,9 +31,9 @@ def as_text(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def first_few(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
-    return ", ".join(names[:_NAMES_SHOWN]) + more
+def first_few(names: Sequence[str], shown: int = 5) -> str:
+    more = f" and {len(names) - shown:,} more" if len(names) > shown else ""
+    return ", ".join(names[:shown]) + more
 
 
 def several(texts: Sequence[str]) -> Sequence[str]:

@@ -7,7 +7,7 @@ from memstudio.core.model.contradictions import LONGEST_DISPUTE, Said, takes_one
 from memstudio.core.model.ontology import fold
 from memstudio.core.model.rows import LIVE
 from memstudio.core.model.statements import statement
-from memstudio.core.store.own_records import stored_settings
+from memstudio.core.store.own_records import setting_of
 from memstudio.core.store.view import View
 
 IS_A_SENTENCE = r"regexp_matches(c.text, '(\S+\s+){3}\S|[\p{Han}\p{Hiragana}\p{Katakana}]{8}')"
@@ -103,7 +103,7 @@ def coexisting(view: View) -> set[frozenset[int]]:
 
 
 def _single_verbs(view: View, verbs: list[str]) -> set[str]:
-    declared = stored_settings(view).get("review.single_verbs", ())
+    declared = setting_of(view, "review.single_verbs")
     uses = view.session.rows(
         f"""SELECT type, count(*), count(*) FILTER (targets = 1) FROM (
             SELECT type, count(DISTINCT object) AS targets FROM {view.visible} r JOIN contents USING (content)

@@ -9,9 +9,9 @@ from memstudio.core.model.filters import EntityFilter
 from memstudio.core.model.records import Claim
 from memstudio.core.model.results import Change
 from memstudio.core.model.sentences import counted
+from memstudio.core.model.texts import first_few
 from memstudio.ui.plain_text import one_line
 from memstudio.ui.studio import Studio
-from memstudio.ui.wording import number
 
 _NAMES_SHOWN = 3
 
@@ -26,8 +26,7 @@ def fail_gate(owner: QWidget, studio: Studio, gate: Claim, on_error: Callable[[E
         before = quarantined()
         change = workspace.review.fail_gate(gate.id)
         fallen = [one_line(name, 40) for entity, name in quarantined().items() if entity not in before]
-        rest = len(fallen) - _NAMES_SHOWN
-        names = ", ".join(fallen[:_NAMES_SHOWN]) + (f" and {number(rest)} more" if rest > 0 else "")
+        names = first_few(fallen, _NAMES_SHOWN)
         sentence = f"The Gate failed and quarantined {counted(len(fallen), 'entity')}" + (
             names and f": {names}"
         )

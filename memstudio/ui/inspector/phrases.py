@@ -9,6 +9,7 @@ from memstudio.core.model.ledger import FIELD, Terms, terms_in
 from memstudio.core.model.records import Claim, Entity, Relation, Source, Temporal
 from memstudio.core.model.results import Dossier, HistoryEntry
 from memstudio.core.model.sentences import counted
+from memstudio.core.model.texts import as_text
 from memstudio.core.model.times import from_datetime, parse_time
 from memstudio.core.model.traits import TRAITS, trait_of
 from memstudio.ui.widgets.badges import Tag, state_tags
@@ -171,7 +172,7 @@ def _extra_text(claim: Claim) -> str:
     """Without the fields that only repeat when it was made or updated."""
     shown = {from_datetime(claim.provenance.created_utc), from_datetime(claim.provenance.updated_utc)}
     fields = (
-        f"{name}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
+        f"{name}: {as_text(value)}"
         for name, value in plain_extra(claim).items()
         if not (isinstance(value, str) and parse_time(value) in shown)
     )

@@ -1,11 +1,10 @@
 """How two states differ: records under their entity, and a changed field word by word."""
 
-import json
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
-from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QRect, QSize, Qt, Signal
+from PySide6.QtCore import QAbstractListModel, QModelIndex, QRect, QSize, Qt, Signal
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QListView, QStyledItemDelegate, QStyleOptionViewItem, QVBoxLayout, QWidget
 
@@ -14,11 +13,10 @@ from memstudio.ui import theme
 from memstudio.ui.plain_text import one_line, tooltip
 from memstudio.ui.widgets.badges import Tag, paint_badges
 from memstudio.ui.widgets.diff import Diff, Span, differing_spans
+from memstudio.ui.widgets.keyed_model import Index
 from memstudio.ui.widgets.labels import WrappingLabel, paint_text
 from memstudio.ui.widgets.panels import paint_box, scrolling
-from memstudio.ui.wording import dotted, number
-
-Index = QModelIndex | QPersistentModelIndex
+from memstudio.ui.wording import dotted, field_text, number
 
 _TAGS = {
     "added": Tag("+ Added", "good"),
@@ -45,7 +43,8 @@ class _Row:
     @property
     def words(self) -> str:
         if self.field:
-            return f"{self.field.field}, {self.shape}: {_spell(getattr(self.field, self.shape)) or 'nothing'}"
+            text = field_text(getattr(self.field, self.shape))
+            return f"{self.field.field}, {self.shape}: {text or 'nothing'}"
         if self.shape == "record":
             return f"{self.record.change.capitalize()} {self.record.kind}: {self.record.text}"
         return self.record.entity_name or "The workspace"
@@ -54,7 +53,7 @@ class _Row:
     def marked(self) -> tuple[str, list[Span]]:
         """This side of the field on one line, and where it differs from the other."""
         assert self.field
-        old, new = (one_line(_spell(v), _LONGEST_VALUE) for v in (self.field.before, self.field.after))
+        old, new = (one_line(field_text(v), _LONGEST_VALUE) for v in (self.field.before, self.field.after))
         side = self.shape == "after"
         return (old, new)[side], differing_spans(old, new)[side] if old and new else []
 
@@ -145,7 +144,7 @@ class DifferenceView(QWidget):
             return  # a list that changed size between press and release would lose the click on a name
         if row.field:
             self.fields.setText(row.field.field)
-            self.words.compare(_spell(row.field.before), _spell(row.field.after))
+            self.words.compare(field_text(row.field.before), field_text(row.field.after))
         else:
             self.fields.setText(f"{row.words}\n{dotted(*map(_describe, row.record.fields))}")
         self.words.setVisible(row.field is not None)
@@ -169,14 +168,8 @@ def _rows_of(records: list[RecordChange]) -> list[_Row]:
     return rows
 
 
-def _spell(value: object) -> str:
-    if value is None:
-        return ""
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
-
-
 def _describe(field: FieldChange) -> str:
-    return f"{field.field}: {' → '.join(_spell(v) for v in (field.before, field.after) if v is not None)}"
+    return f"{field.field}: {' → '.join(field_text(v) for v in (field.before, field.after) if v is not None)}"
 
 
 class _Rows(QAbstractListModel):

@@ -3,16 +3,17 @@
 from collections.abc import Sequence
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, Signal
 from PySide6.QtGui import QFont, QFontMetrics, QPainter
 from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QTableView, QVBoxLayout, QWidget
 
 from memstudio.ui import theme
 from memstudio.ui.plain_text import one_line, tooltip
 from memstudio.ui.widgets.badges import Tag, paint_badges
+from memstudio.ui.widgets.keyed_model import Index
 from memstudio.ui.widgets.labels import WrappingLabel, paint_text
+from memstudio.ui.wording import dotted
 
-Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
 _Role = Qt.ItemDataRole
 _DETAIL_LIMIT = 400
@@ -85,7 +86,7 @@ class TextTable(QWidget):
         chosen = self.view.selectionModel().selectedRows()
         cells = self.rows[chosen[0].row()] if chosen else ()
         words = [one_line(cell, _DETAIL_LIMIT) for cell in cells if isinstance(cell, str) and cell]
-        self.detail.setText("  ·  ".join(words))
+        self.detail.setText(dotted(*words))
         self.detail.setVisible(bool(words))
 
 

@@ -13,7 +13,7 @@ from memstudio.core.formats.memory_bank.scanning import scan
 from memstudio.core.formats.memory_bank.stores import mark_of
 from memstudio.core.formats.standard_schema import Record
 from memstudio.core.model.errors import InputError
-from memstudio.core.model.graph import Limits, Problem
+from memstudio.core.model.graph import DEFAULT_LIMITS, Problem
 from memstudio.core.model.progress import Progress
 from memstudio.core.model.version import TOOL
 from memstudio.core.model.vocabulary import Kind
@@ -49,7 +49,7 @@ class Logs:
         for name, take in ((GRAPH_LOG, self._take_record), (AUDIT_LOG, self._take_audit_entry)):
             if (out / name).is_file():
                 _require_utf8(out / name)
-                scan(out / name, name, take, Limits(), progress)
+                scan(out / name, name, take, DEFAULT_LIMITS, progress)
 
     def _take_record(self, found: Found) -> None:
         if not isinstance(record := found.value, dict):

@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtCore import QAbstractListModel, QModelIndex, Qt, Signal
 
 from memstudio.core.model.consolidation import ConsolidationPlan, Step
 from memstudio.core.model.sentences import counted
 from memstudio.ui.plain_text import one_line, tooltip
+from memstudio.ui.widgets.keyed_model import Index
 from memstudio.ui.wording import dotted
 
-Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
 _Role, _State = Qt.ItemDataRole, Qt.CheckState
 

@@ -1,8 +1,5 @@
 """A proposed edit or deletion: what would change, and what rests on it."""
 
-import json
-
-from pydantic import JsonValue
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from memstudio.core.model.records import Proposal
@@ -10,7 +7,7 @@ from memstudio.core.model.sentences import counted
 from memstudio.ui.plain_text import one_line
 from memstudio.ui.widgets.diff import Diff
 from memstudio.ui.widgets.labels import Heading, WrappingLabel
-from memstudio.ui.wording import number
+from memstudio.ui.wording import field_text, number
 
 _TITLES = {"note": "Text", "rel": "Verb"}
 
@@ -29,7 +26,7 @@ class ProposalView(QWidget):
         self._column.addWidget(self.dependents)
 
     def show_proposal(self, proposal: Proposal) -> None:
-        changes = [(name, _as_text(old), _as_text(new)) for name, (old, new) in proposal.changes.items()]
+        changes = [(name, field_text(old), field_text(new)) for name, (old, new) in proposal.changes.items()]
         if proposal.kind == "deletion":
             changes = [("", proposal.target.text, "")]
         while len(self.diffs) < len(changes):
@@ -53,9 +50,3 @@ class ProposalView(QWidget):
         self.dependents.setText("\n".join([*listed, *rest]))
         self.dependents.setVisible(bool(total))
         self._column.activate()
-
-
-def _as_text(value: JsonValue) -> str:
-    if value is None:
-        return ""
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -1,6 +1,5 @@
 """The chosen step: its facts, the words that it changed, and where to go from it."""
 
-import json
 from collections.abc import Callable
 from functools import partial
 
@@ -15,7 +14,7 @@ from memstudio.ui.studio import Studio
 from memstudio.ui.widgets.diff import Diff
 from memstudio.ui.widgets.labels import Heading, Label, Link, WrappingLabel
 from memstudio.ui.widgets.panels import Panel, clear_layout, scrolling
-from memstudio.ui.wording import dotted, exact_time, number
+from memstudio.ui.wording import dotted, exact_time, field_text, number
 
 _CODES = ("SHA-256", "Hash cited", "Commit", "Trace id")
 
@@ -69,7 +68,7 @@ class StepDetail(Panel):
             if facts["As cited"] != (now := facts.pop("Now")):
                 self._add_diff("As cited, and now", facts.pop("As cited"), now)
         for change in step.changes:
-            self._add_diff(_title(change.field), _spell(change.before), _spell(change.after))
+            self._add_diff(_title(change.field), field_text(change.before), field_text(change.after))
         for name, value in facts.items():
             self._add(
                 Label(name, "small", "muted"), WrappingLabel(value, "mono" if name in _CODES else "body")
@@ -112,9 +111,3 @@ class StepDetail(Panel):
 
 def _title(field: str) -> str:
     return {"note": "Text", "rel": "Verb"}.get(field, field.removesuffix("_utc").capitalize())
-
-
-def _spell(value: object) -> str:
-    if value is None:
-        return ""
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)

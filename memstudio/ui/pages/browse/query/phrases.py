@@ -1,11 +1,11 @@
 """What a query's answer says, as rows and lines."""
 
-import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from memstudio.core.model.queries import QueryResults, Result
 from memstudio.core.model.sentences import counted
+from memstudio.core.model.texts import as_text
 from memstudio.ui.widgets.badges import APPROVAL_TAGS, Tag
 from memstudio.ui.widgets.text_table import Cell, LinkText
 from memstudio.ui.wording import dotted, number
@@ -47,7 +47,7 @@ def field_rows(value: Any, path: str = "") -> Iterator[tuple[str, str]]:
         for place, inner in enumerate(value):
             yield from field_rows(inner, f"{path}[{place}]")
     elif value not in (None, "", []):
-        yield path, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        yield path, as_text(value)
 
 
 def headline(found: QueryResults) -> str:

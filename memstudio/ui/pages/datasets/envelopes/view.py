@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QSplitter, QStackedWidget,
 from memstudio.core.model.envelopes import Branch, Inspection, Outcome, Resealing
 from memstudio.core.model.errors import CancelledError
 from memstudio.core.model.progress import Progress
+from memstudio.core.model.texts import first_few
 from memstudio.core.model.validation import Fault
 from memstudio.core.workspace import Workspace
 from memstudio.ui.actions import Action
@@ -27,7 +28,6 @@ from memstudio.ui.widgets.labels import Heading, Label
 from memstudio.ui.widgets.notices import EmptyState
 from memstudio.ui.widgets.panels import Panel
 from memstudio.ui.widgets.verdict import Verdict
-from memstudio.ui.wording import number
 from memstudio.ui.work.offers import Offer, classify
 
 _NAMES_SHOWN = 4
@@ -174,9 +174,7 @@ class ValidateView(Panel):
             return
         inspection, self._folder = found
         validation = inspection.validation
-        datasets = list(dict.fromkeys(validation.datasets))
-        rest = len(datasets) - _NAMES_SHOWN
-        names = ", ".join(datasets[:_NAMES_SHOWN]) + (f" and {number(rest)} more" if rest > 0 else "")
+        names = first_few(list(dict.fromkeys(validation.datasets)), _NAMES_SHOWN)
         title, detail = describe_validation(validation), f"{names} in {path}" if names else str(path)
         if validation.ok:
             button = Button("Import…", lambda: self._studio.import_requested.emit([path]), "primary")

@@ -136,21 +136,18 @@ class DuplicatesView(QWidget):
         total = f"{counted(claims, 'claim')} in {counted(len(pile.clusters), 'cluster')}"
         self.summary.setText(dotted(total, "Updating…" if pile.is_searching else ""))
         is_done = pile.is_loaded and not pile.is_searching
-        self._title_empty_state("No duplicates are waiting" if is_done else "Looking for duplicates…")
+        self.empty.title.setText("No duplicates are waiting" if is_done else "Looking for duplicates…")
         self._stack.setCurrentWidget(self.panel if pile.current else self.empty)
         self._fit_columns()
         if pile.is_loaded:
             self.count_changed.emit(claims)
-
-    def _title_empty_state(self, title: str) -> None:
-        self.empty.title.setText(title)
 
     def _show_failure(self, error: Exception) -> None:
         was_cancelled = isinstance(error, CancelledError)
         message = "The search for duplicates was cancelled." if was_cancelled else error
         tone: theme.Tone = "warning" if was_cancelled else "danger"
         self.banner.show_error(message, "Search again", self.pile.search_again, tone, "F5")
-        self._title_empty_state("The search did not finish")
+        self.empty.title.setText("The search did not finish")
 
     def _show_refusal(self, error: Exception) -> None:
         self._studio.refused.emit()
