@@ -161,6 +161,9 @@ def take_a_snapshot_then_rename(day):
 def compare_with_the_last(day):
     page = day.page("datasets")
     pane = page.snapshots.comparison
+    day.press("Alt+C")
+    assert page.tab == "snapshots"
+    day.press("Alt+1")
     day.click(page.exporting.outcome.buttons[-1])
     assert (pane.old_box.currentText(), pane.new_box.currentText()) == ("release-1", "release-3")
     assert pane.banner.isVisible(), "the edited one does not validate, so the re-sealed one takes its place"

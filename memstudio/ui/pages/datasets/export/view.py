@@ -16,6 +16,7 @@ from memstudio.core.model.sentences import counted
 from memstudio.core.model.settings import Value
 from memstudio.core.workspace.export_previews import RedactionList
 from memstudio.ui import work
+from memstudio.ui.actions import Action
 from memstudio.ui.pages.datasets.export.form import ExportForm
 from memstudio.ui.pages.datasets.export.preview import Preview, describe_redactions
 from memstudio.ui.pages.datasets.export.profile_bar import ProfileBar
@@ -32,6 +33,7 @@ _PACKAGING = ("format", "set_id", "set_version", *RETRIEVAL_PARAMETERS)
 _NO_PREVIEW = "There is no preview"
 _PROBLEMS_SHOWN = 3
 _REST_MS = 120
+_COMPARE_KEY = "Alt+C"
 
 
 class ExportView(QWidget):
@@ -48,6 +50,7 @@ class ExportView(QWidget):
         self._redacting: Job | None = None
         self._attempt = 0
         self._previewed = ExportProfile()
+        self._last_two: list[Offer] = []
         self.form = ExportForm(studio)
         self.profiles = ProfileBar(studio, self.form)
         self.export_button = Button("Export", self._submit, "primary", "Ctrl+Enter")
@@ -81,6 +84,17 @@ class ExportView(QWidget):
         studio.travelled.connect(self._follow_moment)
         self.form.changed.connect(self._follow_form)
         self.form.fault_found.connect(area.ensureWidgetVisible)
+        studio.actions.add(
+            Action(
+                "datasets.compare_exports",
+                "Compare the export with the last",
+                self._compare,
+                (_COMPARE_KEY,),
+                lambda: bool(self._last_two) and self.outcome.isVisible(),
+                page="datasets",
+                group="Datasets",
+            )
+        )
 
     def refresh(self) -> None:
         workspace, profile = self._studio.workspace, _contents_of(self.form.profile)
@@ -158,6 +172,7 @@ class ExportView(QWidget):
 
     def _export(self, out: Path, profile: ExportProfile, force: bool = False) -> None:
         self.outcome.hide()
+        self._last_two = []
         self._results.ensureVisible(0, 0)
         self._set_exporting(True)
         self._studio.run(
@@ -198,12 +213,15 @@ class ExportView(QWidget):
             buttons.append(Button(words, lambda: self.details_requested.emit(exported.path)))
         if last := self._replace_last(profile.format, exported.path):
             large = self._leaving > work.LARGE_CLAIMS
-            sides = [Offer(path, "dataset", large) for path in (last, exported.path)]
-            buttons.append(Button("Compare with the last", lambda: self.comparison_requested.emit(sides)))
+            self._last_two = [Offer(path, "dataset", large) for path in (last, exported.path)]
+            buttons.append(Button("Compare with the last", self._compare, key=_COMPARE_KEY))
         failed = validation is not None and not validation.ok
         self.outcome.say("danger" if failed else "good", title, "\n".join(filter(None, lines)), *buttons)
         if not self.isVisible():
             self._studio.notice.emit(f"{title} to {exported.path.name}")
+
+    def _compare(self) -> None:
+        self.comparison_requested.emit(self._last_two)
 
     def _replace_last(self, format_name: str, path: Path) -> Path | None:
         """Remembers this export, and gives the one before it in that format unless it was written over."""
