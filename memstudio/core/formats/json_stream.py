@@ -95,6 +95,8 @@ class JsonStream:
         self._position = self._line_start = self._reported = 0
         self._line = 1
         self._end_reported = False
+        self.documents = 0
+        """How many have begun so far."""
         self._data = self._without_conflict_markers(data)
 
     def __iter__(self) -> Iterator[Found]:
@@ -169,6 +171,7 @@ class JsonStream:
         try:
             end = self._find_end(may_be_document)
             if end is None:
+                self.documents += 1
                 yield from self._read_members()
                 return
             value = self._parse(end)

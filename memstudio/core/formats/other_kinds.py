@@ -43,7 +43,8 @@ _TEXT = (
     (rf"{_COMMENTS}(?:graph|flowchart)\s+(?:T[BD]|BT|LR|RL)\b", "a Mermaid diagram", _AS_GRAPHML),
     (rf"{_COMMENTS}(?i:\*(?:vertices|network))\s", "a Pajek network", _AS_GRAPHML),
     (
-        rf"{_COMMENTS}(?i::begin\b|(?:create|merge|match)\s*\(|unwind\s+[\[$]|create\s+constraint\s)",
+        rf"{_COMMENTS}(?i::begin\b|(?:create|merge|match)\s*\((?![\w ]*\)[,;\t|] *\w)"
+        r"|unwind\s+[\[$]|create\s+constraint\s)",
         "a Cypher script",
         "Run it in Neo4j, and export the graph with APOC as JSON or CSV.",
     ),

@@ -24,6 +24,7 @@ from memstudio.core.formats.property_graph.columns import EXPECTED_HEADER
 from memstudio.core.formats.property_graph.linking import link
 from memstudio.core.formats.property_graph.raw_graph import RawGraph
 from memstudio.core.formats.services import find_service_reader
+from memstudio.core.formats.services.zep import restate_facts
 from memstudio.core.formats.tables import (
     find_header,
     find_header_beside,
@@ -104,7 +105,10 @@ class _Reader:
             self._add_file(path, in_folder=False)
 
     def finish(self) -> list[ReadGraph]:
-        linked = link([each for _, each in self._found if isinstance(each, RawGraph)], self._progress)
+        raw_graphs = [each for _, each in self._found if isinstance(each, RawGraph)]
+        for raw in raw_graphs:
+            restate_facts(raw, self._progress)
+        linked = link(raw_graphs, self._progress)
         graphs = []
         for path, each in self._found:
             if isinstance(each, Graph) or each in linked:

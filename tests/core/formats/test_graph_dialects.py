@@ -298,6 +298,22 @@ def test_gexf_that_networkx_alone_would_refuse_or_reorder(read):
     assert "line 11: “z” is not among the nodes" in messages(graphs)
 
 
+def test_a_gexf_drawing_is_kept_as_it_is_written(read):
+    drawn = '<v:color hex="#007700"/><v:position x="1.5" y="far"/><v:size/>'
+    edge = '<edge source="a" target="b"><v:thickness value="3"/></edge></edges></graph>'
+    (graph,) = read(a=GEXF.replace('<v:size value="2"/>', drawn).replace("</edges></graph>", edge))
+    assert graph.entities[0].body["extra"]["viz"] == {
+        "color": {"hex": "#007700"},
+        "position": {"x": 1.5, "y": "far"},
+        "size": {},
+    }
+    assert graph.relations[-1].body["extra"] == {"viz": {"thickness": 3}}
+
+
+def test_a_heading_like_a_query_is_no_query(read):
+    assert triples(*read(a="Match (id),source,rel,target\n1,Kiln,melts,Glaze\n")) == POTTERY[1:]
+
+
 def test_gml_that_networkx_alone_would_refuse_or_misread(read):
     graphs = read(
         a='Creator "a pen"\n# it\'s 6" wide\ngraph\n[\n'

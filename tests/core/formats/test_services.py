@@ -92,6 +92,7 @@ def camel(value):
         [{"results": MEMORIES}],
         [{"count": 2, "ada": {"results": MEMORIES}}],
         [camel(MEMORIES)],
+        [[MEMORIES[0], MEMORIES[1] | {"metadata": {"type": "entity", "a": {"observations": ["}"]}}}]],
     ],
 )
 def test_mem0_memories_belong_to_their_owners(tmp_path, values):
@@ -108,6 +109,28 @@ def test_mem0_memories_belong_to_their_owners(tmp_path, values):
     )
     assert sorted(plums.body["extra"].values()) == ["cook", "m1"]
     assert (graph.format, graph.problems) == ("mem0", [])
+
+
+@pytest.mark.parametrize("sort_keys", [False, True])
+@pytest.mark.parametrize("wrap", [lambda users: users, lambda users: [users], lambda users: [{"all": users}]])
+def test_mem0_memories_belong_to_the_user_beside_their_list(tmp_path, wrap, sort_keys):
+    users = [{"user_id": name, "memories": [{"id": name, "memory": f"Is {name}"}]} for name in ("ada", "bo")]
+    users[1]["memories"].append({"memory": "Is cy", "user_id": "cy"})
+    graph = read(tmp_path, *wrap(json.loads(json.dumps(users, sort_keys=sort_keys))))
+    assert words(graph)[1] == [(name, f"Is {name}") for name in ("ada", "bo", "cy")]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(("text", "event"), [("new_memory", "event"), ("new_value", "action")])
+def test_a_listed_mem0_history_may_begin_with_the_newest(tmp_path, order, text, event):
+    changes = [
+        ("a", "Likes pears", "ADD"),
+        ("b", "Rows", "ADD"),
+        ("a", "Likes plums", "UPDATE"),
+        ("b", None, "DELETE"),
+    ]
+    rows = [dict(zip(("memory_id", text, event), change, strict=True)) for change in changes]
+    assert words(read(tmp_path, rows[::order]))[1] == [("mem0 memories", "Likes plums")]
 
 
 def test_mem0_relations_stand_beside_or_inside_memories(tmp_path):
@@ -168,6 +191,13 @@ def test_mem0_history_gives_what_stands(tmp_path, workspace, table):
         ],
         [{"success": True, "data": camel({"nodes": NODES, "edges": FACTS})}],
         [json.loads(json.dumps(FACTS, sort_keys=True)), NODES],
+        [
+            {
+                "nodes": NODES,
+                "edges": [each | {"attributes": {"target": "Q3", "entityType": "x"}} for each in FACTS],
+            }
+        ],
+        [[{"sourceNode": NODES[0], "edge": each, "targetNode": NODES[1]} for each in FACTS * 2]],
     ],
 )
 def test_zep_facts_keep_their_sentence_and_validity(tmp_path, workspace, files):
@@ -188,6 +218,7 @@ def test_zep_facts_keep_their_sentence_and_validity(tmp_path, workspace, files):
         "Ada swept the mill",
         "2021-01-01T00:00:00Z",
     )
+    assert len(works.extra["facts"]) == 2
     assert (rents.notes, rents.temporal.until) == ("Ada rents the mill", "2025-08-01T00:00:00Z")
     assert workspace.import_files(paths).added == 0
     for name in ("mcp", "graphml", "kglite"):
@@ -195,6 +226,39 @@ def test_zep_facts_keep_their_sentence_and_validity(tmp_path, workspace, files):
         (back,) = read_graphs([out])
         body = next(each.body for each in back.graph.relations if each.type == "RENTS")
         assert (body["notes"], body["temporal"]["until"]) == ("Ada rents the mill", "2025-08-01T00:00:00Z")
+
+
+def as_apoc(nodes, facts):
+    ends = {"start": {"id": "0"}, "end": {"id": "1"}}
+    return [
+        *(
+            {"type": "node", "id": str(n), "labels": ["Entity"], "properties": each}
+            for n, each in enumerate(nodes)
+        ),
+        *(
+            {"type": "relationship", "id": each["uuid"], "label": "RELATES_TO", "properties": each} | ends
+            for each in facts
+        ),
+    ]
+
+
+def as_node_link(nodes, facts):
+    return {"nodes": nodes, "links": [each | {"source": uuid(1), "target": uuid(2)} for each in facts]}
+
+
+@pytest.mark.parametrize("export", [as_apoc, as_node_link])
+def test_facts_in_an_export_of_graphitis_database_are_facts(tmp_path, export):
+    graph = read(tmp_path, export(NODES, [each | {"fact_embedding": [0.5]} for each in FACTS]))
+    assert words(graph)[2] == [("Ada", "RENTS", "Mill"), ("Ada", "WORKS_AT", "Mill")]
+    assert [(each.body["notes"], each.body["temporal"]) for each in graph.relations] == [
+        ("Ada runs the mill", {"since": "2021-01-01T00:00:00Z"}),
+        ("Ada rents the mill", {"until": "2025-08-01T00:00:00Z"}),
+    ]
+    assert "no longer hold: 2" in said(graph) and "embedding" not in str(graph)
+
+
+def test_facts_whose_ends_have_no_names_say_so(tmp_path):
+    assert "import the nodes with this file" in said(read(tmp_path, {"results": FACTS}))
 
 
 def test_a_large_node_link_file_with_such_nodes_keeps_its_links(tmp_path):
@@ -271,6 +335,15 @@ def test_a_shared_letta_block_is_one_entity_and_a_missing_one_is_reported(tmp_pa
     graph = read(tmp_path, AGENT_FILE | {"agents": agents})
     assert words(graph)[2] == [(name, "has_memory", "Sam: human") for name in ("Sam", "Sleeper")]
     assert "This block is not in the file" in said(graph)
+
+
+def test_letta_agents_of_one_name_stay_apart_and_blocks_of_one_id_are_refused(tmp_path):
+    blocks = [BLOCK | {"id": name, "value": f"Is {name}"} for name in ("Ada", "Bo")]
+    agents = [{"name": "Sam", "block_ids": [block["id"]]} for block in blocks]
+    graph = read(tmp_path, {"agents": agents, "blocks": blocks})
+    assert set(words(graph)[1]) == {("Sam: human", "Is Ada"), ("Sam (2): human", "Is Bo")}
+    with pytest.raises(InputError, match="two blocks have the id “block-0”"):
+        read(tmp_path, AGENT_FILE, AGENT_FILE | {"blocks": [BLOCK | {"value": "Is Bo"}]})
 
 
 @pytest.mark.skipif(not LETTA.exists(), reason="the published agent files are not here")

@@ -63,7 +63,7 @@ class _Copy:
         self.edges: list[tuple[int, dict[str, str]]] = []
         self._raw, self._tree = raw, ElementTree.TreeBuilder()
         self._parser = expat.ParserCreate("UTF-8")
-        self._open: list[tuple[str, dict[str, str]]] = []
+        self._open: list[tuple[str, dict[str, Any]]] = []
         self._attributes: dict[tuple[str, str], dict[str, str]] = {}
         self._defaults: dict[str, dict[str, dict[str, str]]] = {}
         self._record_start = self._skipped_lines = self._copied = self._size = 0
@@ -127,14 +127,28 @@ class _Copy:
         if tag in ("node", "edge", "attribute"):
             self._check_size(self._parser.CurrentByteIndex)
             self._record_start = self._parser.CurrentByteIndex
-        self._tree.start(f"viz:{tag}" if tag in _DRAWING else tag, self._restate(tag, written))
+        if tag in _DRAWING and self._open and self._open[-1][0] in ("node", "edge"):
+            self._add_drawing(tag, written)
+        self._tree.start(tag, self._restate(tag, written))
         self._open.append((tag, written))
+
+    def _add_drawing(self, tag: str, written: dict[str, str]) -> None:
+        """networkx would refuse the file for a colour in hexadecimal, and reads none of an edge's."""
+        values = {
+            name: as_declared(text, "int" if text.isdigit() else "float")
+            for name, text in written.items()
+            if name != "hex"
+        }
+        drawing = written | values
+        record = self._open[-1][1]
+        if isinstance(record.setdefault("viz", {}), dict):
+            record["viz"][tag] = drawing["value"] if drawing.keys() == {"value"} else drawing
 
     def _restate(self, tag: str, written: dict[str, str]) -> dict[str, str]:
         if "undirected" in (written.get("defaultedgetype"), tag == "edge" and written.get("type")):
             self._raw.warn_once(self._line, UNDIRECTED)
         if tag == "gexf":
-            return {"xmlns": NAMESPACE, "xmlns:viz": f"{NAMESPACE}/viz"}
+            return {"xmlns": NAMESPACE}
         if tag == "graph":
             self._raw.header |= written
             return {"defaultedgetype": "directed", "timeformat": "string"}
@@ -177,8 +191,7 @@ class _Copy:
             self._raw.header[self._open[-1][0]] = self._raw.header.get(self._open[-1][0], "") + text
 
     def _end(self, _name: str) -> None:
-        tag = self._open.pop()[0]
-        self._tree.end(f"viz:{tag}" if tag in _DRAWING else tag)
+        self._tree.end(self._open.pop()[0])
 
 
 def _flatten(root: ElementTree.Element) -> ElementTree.Element:

@@ -153,6 +153,8 @@ class _Builder:
             self.raw.warn(
                 None, "The ends are numbered. For their names, import the node table with this one."
             )
+        elif is_alone and lines and not self._labels and all(map(_UUID.fullmatch, lines)):
+            self.raw.warn(None, "The ends are ids. For their names, import the nodes with this file.")
         elif is_alone and lines and tables and self.raw.table:
             self.raw.warn(None, "No node table has any of these ends, so they were read as names.")
         entities = self._graph.entities

@@ -12,6 +12,9 @@ from memstudio.core.model.ontology import fold
 
 _JSON = re.compile(r'(?:\s++|(?://|#|```)[^\n]*+|(?!))*+[\[\s]*+(\{|"\s*+\{)')
 _KEY = re.compile(r'"([A-Za-z][\w -]{1,24})"\s*:\s*(["\[]?)')
+_FLAT = r'"(?:[^"\\]++|\\.|(?!))*+"|[^{}"]++|(?!)'
+# Users choose the keys in these, so they say nothing of the format.
+_USERS_FIELDS = re.compile(rf'"(?:metadata|attributes)"\s*+:\s*+\{{(?:\{{(?:{_FLAT})*+\}}|{_FLAT})*+\}}')
 _OF_OTHER_FORMATS = re.compile(
     r'"(?:entityType|relationType|memstudio_fields)"\s*:|"type"\s*:\s*"(?:entity|node|relationship)"'
 )
@@ -25,6 +28,7 @@ def find_service_reader(head: bytes, text: str) -> Callable[..., Graph | RawGrap
         return None
     if start[1] != "{":  # some agent files are one string that holds the JSON
         return read_letta if re.search(r'\\"(?:core_memory|block_ids)\\"', text) else None
+    text = _USERS_FIELDS.sub("", text)
     found = {(fold(key), opener) for key, opener in set(_KEY.findall(text))}
     keys = {key for key, _ in found}
     if (("agents", "[") in found and "blockids" in keys) or (
@@ -42,5 +46,5 @@ def find_service_reader(head: bytes, text: str) -> Callable[..., Graph | RawGrap
     is_memory = ("memory", '"') in found and not keys.isdisjoint(
         ("userid", "agentid", "runid", "hash", "createdat", "event")
     )
-    is_mem0 = is_memory or {"memoryid", "newmemory"} <= keys
+    is_mem0 = is_memory or ("memoryid" in keys and not keys.isdisjoint(("newmemory", "newvalue")))
     return read_mem0 if is_mem0 and found.isdisjoint({("nodes", "["), ("observations", "[")}) else None

@@ -1,8 +1,8 @@
 """The records in a service's JSON, however a script has wrapped them."""
 
 import json
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +15,12 @@ from memstudio.core.formats.property_graph.raw_graph import RawGraph, Row
 from memstudio.core.model.graph import Graph, Limits
 from memstudio.core.model.ontology import fold
 from memstudio.core.model.progress import Progress
-from memstudio.core.model.strings import as_text, first_few, printable, quoted
+from memstudio.core.model.strings import as_text, first_few, quoted
 
 Classifier = Callable[[set[str]], str | None]
 """Given the folded keys of an object, the kind of record that it is."""
+Around = tuple[dict[str, Any], ...]
+"""The objects that hold a record, from the inside out."""
 
 _LISTS = frozenset(
     (
@@ -56,20 +58,26 @@ class _Dialect:
 class ExportFile:
     """`raw` collects the problems, also for a reader whose records go by name and so into `builder`."""
 
-    def __init__(self, path: Path, format: str, sha256: str, limits: Limits, progress: Progress) -> None:
-        self.raw, self._progress = RawGraph(path, format, sha256, limits), progress
-        graph = Graph(format, problems=self.raw.problems, sha256=sha256, header=self.raw.header)
-        self.builder = GraphBuilder(graph, printable(path.name))
+    def __init__(self, raw: RawGraph, progress: Progress) -> None:
+        self.raw, self._progress = raw, progress
+        graph = Graph(raw.format, problems=raw.problems, sha256=raw.sha256, header=raw.header)
+        self.builder = GraphBuilder(graph, raw.name)
         self.records: dict[str, list[Row]] = {}
         self.unread: Counter[str] = Counter()
 
     @classmethod
     def read(
-        cls, path: Path, format: str, classify: Classifier, limits: Limits, progress: Progress
+        cls,
+        path: Path,
+        format: str,
+        classify: Classifier,
+        limits: Limits,
+        progress: Progress,
+        shared: Collection[str] = (),
     ) -> "ExportFile":
+        """A record that lacks one of the `shared` keys takes it from the object around it."""
         data, sha256, problems = read_as_utf8(path, limits)
-        file = cls(path, format, sha256, limits, progress)
-        file.raw.problems += problems
+        file = cls(RawGraph(path, format, sha256, limits, problems=problems), progress)
         if data.lstrip().startswith(b'"'):
             try:
                 data = json.loads(data).encode()
@@ -78,16 +86,23 @@ class ExportFile:
         stream = JsonStream(
             path, data, _Dialect(classify), limits=limits, problems=file.raw.problems, progress=progress
         )
+        documents: defaultdict[int, dict[str, Any]] = defaultdict(dict)
+        found = []
         for value, line, _, section, key in stream:
+            # It may be filled later, since a document can name its user after its lists.
+            document = documents[stream.documents] if section or key is not None else {}
             if key is not None and not section and not isinstance(value, dict | list):
-                file.raw.header[key] = value
+                file.raw.header[key] = document[key] = value
+            else:
+                place = section or key or "other records"
+                found += [(line, *each) for each in _records_in(value, place, (document,), classify)]
+        for line, kind, place, record, around in found:
+            if not kind:
+                file.unread[place] += 1
                 continue
-            found = list(_records_in(value, section or key or "other records", classify))
-            for kind, place, record in found:
-                if kind:
-                    file.records.setdefault(kind, []).append(Row(record, line))
-                else:
-                    file.unread[place] += 1
+            for outer in around:
+                record |= {key: outer[key] for key in shared if key in outer and record.get(key) is None}
+            file.records.setdefault(kind, []).append(Row(record, line))
         return file
 
     def take_time(self, row: Row, members: Members, spellings: tuple[str, ...]) -> int | None:
@@ -121,19 +136,21 @@ def body_of(members: Members) -> dict[str, Any] | None:
     return {"extra": extra} if extra else None
 
 
-def _records_in(value: Any, place: str, classify: Classifier) -> Iterator[tuple[str | None, str, Any]]:
+def _records_in(
+    value: Any, place: str, around: Around, classify: Classifier
+) -> Iterator[tuple[str | None, str, Any, Around]]:
     """Each with its kind and the key that it is under. What holds no record comes whole, without a kind."""
     if isinstance(value, list):
         for item in value:
-            yield from _records_in(item, place, classify)
+            yield from _records_in(item, place, around, classify)
     elif isinstance(value, dict) and (kind := classify(set(map(fold, value)))):
-        yield kind, place, value
+        yield kind, place, value, around
     elif isinstance(value, dict):
         nested = ((key, item) for key, item in value.items() if isinstance(item, dict | list))
-        inner = [each for key, item in nested for each in _records_in(item, key, classify)]
-        if any(kind for kind, _, _ in inner):
+        inner = [each for key, item in nested for each in _records_in(item, key, (value, *around), classify)]
+        if any(kind for kind, *_ in inner):
             yield from inner
         elif value:
-            yield None, place, value
+            yield None, place, value, around
     elif value is not None:
-        yield None, place, value
+        yield None, place, value, around

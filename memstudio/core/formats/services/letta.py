@@ -1,6 +1,7 @@
 """Letta's agent files: agents and their memory blocks. Tools, messages and secrets are never taken."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -10,8 +11,10 @@ from memstudio.core.formats.memory_file.keys import CREATED, UPDATED, Members
 from memstudio.core.formats.pieces import lines_of
 from memstudio.core.formats.property_graph.raw_graph import Row
 from memstudio.core.formats.services.export_file import ExportFile, body_of
+from memstudio.core.model.errors import InputError
 from memstudio.core.model.graph import Entry, Graph, Limits
 from memstudio.core.model.progress import Progress
+from memstudio.core.model.strings import quoted
 
 _HEADING = re.compile(r"(#{1,6})\s+(.+)")
 _PLAIN = 7
@@ -26,15 +29,24 @@ def _classify(keys: set[str]) -> str | None:
 
 def read_letta(path: Path, *, limits: Limits, progress: Progress) -> Graph:
     file = ExportFile.read(path, "letta", _classify, limits, progress)
-    blocks = {
-        Members(row.fields).take_word(("id",)) or str(n): row
-        for n, row in enumerate(file.records.get("block", ()))
-    }
+    blocks: dict[str, Row] = {}
+    for number, row in enumerate(file.records.get("block", ())):
+        key = Members(row.fields).take_word(("id",)) or str(number)
+        if blocks.setdefault(key, row).fields != row.fields:
+            raise InputError(
+                f"{path}, line {row.line}: two blocks have the id {quoted(key)}, so their agents are "
+                "in doubt. If agent files were joined, import them as separate files."
+            )
+    agents: Counter[str] = Counter()
     exported = parse_date(Members(file.raw.header).take(CREATED))
     names: dict[str, str] = {}
     for row in file.records.get("agent", ()):
         members = Members(row.fields)
         name = (members.take_word(("name",)) or "").strip() or "Letta agent"
+        agents[name] += 1
+        if agents[name] > 1:
+            name = f"{name} ({agents[name]})"
+            file.raw.warn(row.line, f"Two agents have one name. This one was named {quoted(name)}.")
         created = file.take_time(row, members, CREATED) or exported
         file.builder.add_entity(
             Entry(name, "Agent", line=row.line, body=_summary(members) or None, created=created), []

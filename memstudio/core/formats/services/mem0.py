@@ -1,12 +1,13 @@
 """mem0: each memory is an observation of the user, agent or run that it is kept for."""
 
 import sqlite3
+from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
 from memstudio.core.formats.input_files import NoGraphError, hash_file
 from memstudio.core.formats.memory_file.keys import CREATED, UPDATED, Members
-from memstudio.core.formats.property_graph.raw_graph import Row
+from memstudio.core.formats.property_graph.raw_graph import RawGraph, Row
 from memstudio.core.formats.services.export_file import ExportFile, body_of
 from memstudio.core.model.graph import Entry, Graph, Limits
 from memstudio.core.model.ontology import fold
@@ -14,8 +15,10 @@ from memstudio.core.model.progress import Progress
 from memstudio.core.model.systems import sqlite_uri
 
 _OWNERS = {"userid": "User", "agentid": "Agent", "appid": "App", "runid": "Run", "actorid": "User"}
+_SHARED = ("user_id", "userId", "agent_id", "agentId")
 _NOBODY = Entry("mem0 memories", "Memory")
 _TEXT = ("memory", "newmemory", "newvalue")
+_EVENT = ("event", "action")
 _TABLES = ("history", "memory_history")
 """Of the Python library, and of the one for Node."""
 
@@ -29,11 +32,11 @@ def _classify(keys: set[str]) -> str | None:
 
 
 def read_mem0(path: Path, *, limits: Limits, progress: Progress) -> Graph:
-    return _build(ExportFile.read(path, "mem0", _classify, limits, progress))
+    return _build(ExportFile.read(path, "mem0", _classify, limits, progress, _SHARED))
 
 
 def read_mem0_history(path: Path, *, limits: Limits, progress: Progress) -> Graph:
-    file = ExportFile(path, "mem0", hash_file(path, limits), limits, progress)
+    file = ExportFile(RawGraph(path, "mem0", hash_file(path, limits), limits), progress)
     try:
         with closing(sqlite3.connect(f"{sqlite_uri(path.absolute())}?mode=ro", uri=True)) as database:
             database.text_factory = lambda raw: raw.decode(errors="replace")
@@ -70,12 +73,11 @@ def _build(file: ExportFile) -> Graph:
 
 def _replay(file: ExportFile) -> list[Row]:
     """The last wording of each memory that was not deleted. Not every row has a date, so order counts."""
-    changes = file.records.get("change", [])
     standing: dict[str, Row] = {}
     deleted = set()
-    for row in changes:
+    for row in _oldest_first(file.records.get("change", [])):
         members = Members(row.fields)
-        key, event = members.take_word(("memoryid",)) or "", members.take_word(("event", "action")) or ""
+        key, event = members.take_word(("memoryid",)) or "", members.take_word(_EVENT) or ""
         for name in ("id", "oldmemory", "previousvalue", "isdeleted"):
             members.take((name,))
         if fold(event) == "delete":
@@ -90,6 +92,16 @@ def _replay(file: ExportFile) -> list[Row]:
             )
     file.unread["deleted memories"] += len(deleted)
     return list(standing.values())
+
+
+def _oldest_first(changes: list[Row]) -> Iterator[Row]:
+    """The library for Node lists a memory's changes from the newest, and so ends with its addition."""
+    by_memory: dict[str | None, list[Row]] = {}
+    for row in changes:
+        by_memory.setdefault(Members(row.fields).take_word(("memoryid",)), []).append(row)
+    for rows in by_memory.values():
+        first, last = (fold(Members(row.fields).take_word(_EVENT) or "") for row in (rows[0], rows[-1]))
+        yield from reversed(rows) if last == "add" != first else rows
 
 
 def _add_memory(file: ExportFile, row: Row) -> None:

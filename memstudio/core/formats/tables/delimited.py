@@ -10,15 +10,14 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from memstudio.core.encoding import detect_encoding
-from memstudio.core.formats.input_files import NoGraphError, read_as_utf8, read_head
+from memstudio.core.formats.input_files import NoGraphError, read_as_utf8
 from memstudio.core.formats.property_graph import columns
 from memstudio.core.formats.property_graph.columns import EXPECTED_HEADER
 from memstudio.core.formats.property_graph.raw_graph import EXCERPT_CHARACTERS, RawGraph, Row
 from memstudio.core.formats.property_graph.table_rows import TableRows
 from memstudio.core.formats.property_graph.typed_columns import parse_header
 from memstudio.core.model.errors import InputError
-from memstudio.core.model.graph import Limits
+from memstudio.core.model.graph import DEFAULT_LIMITS, Limits
 from memstudio.core.model.progress import Progress, silent
 
 _SEPARATORS = ",\t;|"
@@ -75,8 +74,9 @@ def find_header_beside(path: Path) -> Header | None:
             other = path.with_name(f"{stem}{mark}header{path.suffix}")
             if not os.path.isfile(other) or other.is_symlink():  # noqa: PTH113  # its name may be too long
                 continue
-            head = read_head(other)
-            text = head.decode(detect_encoding(head) or "latin-1").strip()
+            if other.stat().st_size > _HEAD_BYTES:
+                continue
+            text = read_as_utf8(other, DEFAULT_LIMITS).data.decode().strip()
             header = find_header(text) if "\n" not in text else None
             if header and any(column.role for column in parse_header(header.names)):
                 return header
