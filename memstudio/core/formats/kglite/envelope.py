@@ -22,7 +22,7 @@ from memstudio.core.formats.kglite.layout import (
 )
 from memstudio.core.formats.kglite.sharding import Part, Payload, hash_text
 from memstudio.core.formats.standard_schema import list_breaches
-from memstudio.core.model.canonical import canonical_json
+from memstudio.core.model.canonical import canonical_bytes
 from memstudio.core.model.envelopes import Fault
 from memstudio.core.model.graph import Limits
 
@@ -161,7 +161,7 @@ def _hash(envelope: Envelope, document: dict[str, Any]) -> Content:
         envelope.expected_sha256 = expected
     if not isinstance(payload := document.get("payload"), dict):
         return Content(document, None)
-    part = Part(payload, canonical_json(payload).encode())
+    part = Part(payload, canonical_bytes(payload))
     envelope.computed_sha256 = hashlib.sha256(part.canonical).hexdigest()
     envelope.hash_verified = envelope.computed_sha256 == expected
     return Content(document, part)

@@ -201,6 +201,8 @@ def read_text(folder: Path, file: str, limits: Limits) -> str:
 
 def _unicode_encoding(data: bytes) -> str:
     """The standard allows no code page, so anything that is not Unicode counts as broken UTF-8."""
+    if data[:1] == b"{" and data[1:2] != b"\0":  # so it has no byte order mark, and is not UTF-16 or UTF-32
+        return "utf-8"
     encoding = detect_encoding(data)
     return encoding if encoding and encoding.startswith("utf") else "utf-8"
 

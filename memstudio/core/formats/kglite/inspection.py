@@ -18,6 +18,7 @@ from memstudio.core.formats.kglite.files import (
 from memstudio.core.formats.kglite.layout import CHUNKS_FOLDER
 from memstudio.core.model.envelopes import Fault, Validation
 from memstudio.core.model.errors import InputError
+from memstudio.core.model.gc_pause import gc_paused
 from memstudio.core.model.graph import DEFAULT_LIMITS, Limits
 from memstudio.core.model.progress import Progress, silent
 from memstudio.core.model.strings import printable
@@ -66,6 +67,7 @@ def validate(
     return inspect(path, limits=limits, progress=progress).summarise(strict=strict)
 
 
+@gc_paused()
 def inspect(path: Path, *, limits: Limits, progress: Progress, keep_documents: bool = False) -> Findings:
     inspector = _Inspector(limits, progress, keep_documents)
     shown = printable(str(path))

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from memstudio.core.formats.kglite.layout import ARRAYS, PART_CHARACTERS
-from memstudio.core.model.canonical import canonical_json
+from memstudio.core.model.canonical import canonical_bytes, canonical_json
 
 Payload = dict[str, Any]
 
@@ -35,25 +35,26 @@ def shard(arrays: Mapping[str, Iterable[Any]], repeated: Payload) -> Iterator[Pa
 
     `END_OF_PART` among the items closes one early.
     """
-    frame = {key: canonical_json(value) for key, value in repeated.items()}
     empty = len(canonical_json({**repeated, **{key: [] for key in arrays}}))
+    frame = {key: canonical_bytes(value) for key, value in repeated.items()}
     items: dict[str, list[Any]] = {key: [] for key in arrays}
-    texts: dict[str, list[str]] = {key: [] for key in arrays}
+    texts: dict[str, list[bytes]] = {key: [] for key in arrays}
     size = empty
 
     def close_part() -> Part:
-        members = frame | {key: f"[{','.join(texts[key])}]" for key in arrays}
-        text = ",".join(f"{canonical_json(key)}:{members[key]}" for key in sorted(members))
-        return Part({**repeated, **items}, f"{{{text}}}".encode())
+        members = frame | {key: b"[%b]" % b",".join(texts[key]) for key in arrays}
+        text = b",".join(b"%b:%b" % (canonical_bytes(key), members[key]) for key in sorted(members))
+        return Part({**repeated, **items}, b"{%b}" % text)
 
     for key, array in arrays.items():
         for item in array:
-            text = "" if item is END_OF_PART else canonical_json(item)
-            if size > empty and (not text or size + len(text) + bool(texts[key]) > PART_CHARACTERS):
+            text = b"" if item is END_OF_PART else canonical_bytes(item)
+            length = len(text.decode())
+            if size > empty and (not text or size + length + bool(texts[key]) > PART_CHARACTERS):
                 yield close_part()
                 items, texts, size = {name: [] for name in arrays}, {name: [] for name in arrays}, empty
             if text:
-                size += len(text) + bool(texts[key])
+                size += length + bool(texts[key])
                 items[key].append(item)
                 texts[key].append(text)
     yield close_part()
@@ -108,10 +109,10 @@ class RunningHash:
         self._lost |= number != self._parts or not isinstance(part.payload.get(self._key), list)
         if self._lost:
             return
-        frame = canonical_json({**part.payload, self._key: []}).encode()
+        frame = canonical_bytes({**part.payload, self._key: []})
         if self._frame is None:
             up_to_array = {key: value for key, value in part.payload.items() if key < self._key}
-            self._opening = len(canonical_json({**up_to_array, self._key: []}).encode()) - len("]}")
+            self._opening = len(canonical_bytes({**up_to_array, self._key: []})) - len("]}")
             self._frame = frame
             self._hash.update(frame[: self._opening])
         self._lost = frame != self._frame
