@@ -5,12 +5,15 @@ import json
 import duckdb
 
 from memstudio import ClaimFilter
+from memstudio.core.features.in_use.reads import formats_that_came_in, used_by_records
 from memstudio.core.formats.kglite import render_dataset
 from memstudio.core.model.agent_calls import EvidencePack, SourceRef
 from memstudio.core.model.graph import Graph
 from memstudio.core.model.ontology import Ontology
 from memstudio.core.store.claims import fetch_claims
 from memstudio.core.store.selection import selected_keys
+from memstudio.core.store.totals import agent_summaries, first_authors, status
+from memstudio.core.store.view import View
 
 
 def write_memory(path, entities, relations=(), entity_type="Service"):
@@ -83,3 +86,9 @@ def decide_by_topic(workspace, by_lot=False):
         for number, text in enumerate(texts[:-1]):
             is_bad = number % 2 if by_lot else thing == "ferry"
             (workspace.review.quarantine if is_bad else workspace.review.approve)(ids[text])
+
+
+def kept_and_fresh_totals(workspace):
+    readers = (status, agent_summaries, first_authors, used_by_records, formats_that_came_in)
+    with workspace._store.read() as view:
+        return [[read(each) for read in readers] for each in (view, View(view.session, view.actor))]

@@ -8,6 +8,7 @@ from memstudio.core.model.strings import require_unicode
 from memstudio.core.store.find import find_claims, keys_by_id
 from memstudio.core.store.flags import flags_among
 from memstudio.core.store.session import literal
+from memstudio.core.store.totals import count_of
 from memstudio.core.store.view import View, review_state, signed_by
 
 HOME = "coalesce(subject, key)"
@@ -36,6 +37,8 @@ def selected_keys(view: View, wanted: ClaimFilter, order: ReviewOrder = "oldest"
 
 
 def count_claims(view: View, wanted: ClaimFilter, among: str = "true") -> int:
+    if view.is_whole and among == "true" and wanted == ClaimFilter(kind=wanted.kind, state=wanted.state):
+        return count_of(view, wanted.kind, wanted.state)
     return int(view.session.value(f"SELECT count(*) FROM {selection(view, wanted, among)}"))
 
 

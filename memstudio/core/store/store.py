@@ -21,6 +21,7 @@ from memstudio.core.model.progress import Progress
 from memstudio.core.model.status import Head, Moment
 from memstudio.core.model.team import Member, Role
 from memstudio.core.store import acknowledged, database
+from memstudio.core.store.kept_totals import KeptTotals
 from memstudio.core.store.lease import Lease
 from memstudio.core.store.row_cache import RowCache
 from memstudio.core.store.schema import newest_versions
@@ -50,6 +51,7 @@ class Store:
         self._audience: Audience | None = None
         self.past: Moment | None = None
         self.work_folder = self._lease.folder
+        self._totals = KeptTotals()
         self.derived: dict[str, Any] = {}
         """What features have worked out, shared by this store's copies. Use it only under the lease."""
         self.after_write: Callable[[Store], None] | None = None
@@ -141,7 +143,7 @@ class Store:
             if self.past:
                 as_of = self.past.seq if as_of is None else as_of
                 stack.enter_context(times.stopped_at(times.from_datetime(self.past.at)))
-            yield View(session, self.actor, audience or self._audience, as_of)
+            yield View(session, self.actor, audience or self._audience, as_of, self._totals)
 
     def require_writable(self) -> None:
         if self._audience or self.past:
@@ -231,6 +233,7 @@ class Store:
         self.require_writable()
         with self._lease.hold(write=database.exists(self.path)) as session:
             session.cache = RowCache()
+            self._totals.forget()
             newest = newest_versions(session.tip.seq)
             session.execute(f"CREATE OR REPLACE TABLE records AS FROM {newest} ORDER BY key")
             return int(session.value("SELECT count(*) FROM records"))

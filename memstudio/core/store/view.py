@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from memstudio.core.model.boundaries import Boundaries
     from memstudio.core.model.rows import Keys
     from memstudio.core.store.edit import Draft, Edit
+    from memstudio.core.store.kept_totals import KeptTotals
 
 _ROLES = ("claim", "placeholder")
 _FEW = 4
@@ -31,9 +32,15 @@ class View:
     """The workspace as one reader sees it: a curator, or else the given audience."""
 
     def __init__(
-        self, session: Session, actor: str, audience: Audience | None = None, as_of: int | None = None
+        self,
+        session: Session,
+        actor: str,
+        audience: Audience | None = None,
+        as_of: int | None = None,
+        kept: KeptTotals | None = None,
     ) -> None:
         self.session = session
+        self.kept = kept
         self.actor = actor
         self.seq = session.tip.seq if as_of is None else as_of
         self.is_whole = audience is None and self.seq == session.tip.seq
@@ -77,6 +84,12 @@ class View:
     def copied(self) -> View:
         """The same, from a copy of its records. It pays for a supposed view that is asked many times."""
         return self._with(self.session.copy_of(self.records), self.boundaries, self.audience)
+
+    def of_records(self, records: str) -> View:
+        """Only those records, as a curator sees them."""
+        view = View(self.session, self.actor, None, self.seq)
+        view.records, view.is_whole = records, False
+        return view
 
     def _with(self, records: str, boundaries: Boundaries, audience: Audience | None) -> View:
         view = View(self.session, self.actor, audience, self.seq)

@@ -7,7 +7,7 @@ import pytest
 from memstudio import ClaimFilter, RefusedError
 from memstudio.core.model.graph import Entry
 from memstudio.core.model.rows import RETIRED
-from tests.samples import write_dataset, write_memory
+from tests.samples import kept_and_fresh_totals, write_dataset, write_memory
 from tests.teams import files_holding, waiting
 
 CANARY = "kestrel"
@@ -35,8 +35,12 @@ def departments(team, tmp_path):
 @pytest.mark.slow
 def test_nothing_from_outside_is_on_their_computer_and_their_copy_verifies(departments):
     lee = departments.join("lee", "reviewer", "auditor", "maintainer", compartments=["Works"])
+    kept_and_fresh_totals(lee)
     departments.agent("spy")("add_observations", observations=[{"entityName": "Loose", "contents": [CANARY]}])
+    departments.record.review.approve(["Payroll", "Dredger"])
     lee.team.catch_up()
+    kept, fresh = kept_and_fresh_totals(lee)
+    assert kept == fresh
     departments.record.team.catch_up()
 
     assert lee.team.membership().compartments == ("Works",)

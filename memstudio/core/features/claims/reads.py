@@ -17,6 +17,7 @@ from memstudio.core.store.aliases import ALIASES
 from memstudio.core.store.entities import TIER, TRUST, compartment_names
 from memstudio.core.store.selection import author_is
 from memstudio.core.store.session import literal
+from memstudio.core.store.totals import first_authors
 from memstudio.core.store.view import View
 
 _LABELS = "json_extract_string(body, '$.labels[*]')"
@@ -98,9 +99,13 @@ def facets(view: View) -> Facets:
         types=commonest("type", f"{words} 'entity'"),
         labels=commonest(f"unnest({_LABELS})", f"{words} 'entity'"),
         verbs=commonest("type", f"{words} 'relation'"),
-        authors=commonest("author", f"{view.visible} WHERE true"),
+        authors=authors(view),
         compartments=_compartments_in_sight(view),
     )
+
+
+def authors(view: View) -> list[str]:
+    return first_authors(view)[:_FACET_LENGTH]
 
 
 def facet_counts(view: View, facet: str, keys: Keys) -> dict[str, int]:

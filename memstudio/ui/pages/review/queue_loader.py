@@ -224,7 +224,7 @@ class QueueLoader(QObject):
             self._move_on()
             self.read_selection_counts()
             self._read_counts()
-            self._read("authors", lambda: self._lookups.table.facets().authors, self.authors_read.emit)
+            self._read("authors", self._lookups.table.authors, self.authors_read.emit)
 
         if not self.awaits_ranking:
             order = "oldest" if self.order == "suspicion" else self.order  # Ranking is a job's work.
