@@ -7,6 +7,7 @@ the new files' digests once they are safely staged; if it raises, nothing is rep
 import hashlib
 import os
 import shutil
+import stat
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -42,7 +43,7 @@ def publish_folder(
         if all(_is_same(out, name, digests) for name in names | indexes):
             record(digests)
             return None
-        replaced = (file for name in old for file in _files_under(out / name))
+        replaced = (file for name in old for file in _files_under(out, name))
         needs_backup = _check_ownership(out, replaced, owned, set(digests.values()), force)
         backup = stage.free_backup_path() if needs_backup else None
         record(digests)
@@ -74,7 +75,7 @@ def publish_notes(
         taken = {name.casefold() for name in digests}
         listed = (path for path in sorted(out.iterdir()) if path.name not in same)
         old = [path for path in listed if path.name.casefold() in taken or is_exported(path)]
-        replaced = (file for path in old for file in _files_under(path))
+        replaced = (file for path in old for file in _files_under(out, path.name))
         needs_backup = _check_ownership(out, replaced, owned, set(digests.values()), force)
         backup = stage.free_backup_path() if needs_backup else None
         record(digests)
@@ -141,7 +142,7 @@ def publish_file(
             return None
         if out.exists():
             shutil.copymode(out, stage.new)
-            if _check_ownership(out.parent, [out], owned, {digest}, force):
+            if _check_ownership(out.parent, [out.name], owned, {digest}, force):
                 _keep_copy(out, stage.old)
                 backup = stage.free_backup_path()
         record({name: digest})
@@ -185,7 +186,7 @@ class SharedTree:
             _require_place(out, Path(entry).parent, is_folder=True)
         changed = [entry for entry in entries if not _is_same(out, entry, digests)]
         replaced = (
-            file for name in changed if os.path.lexists(out / name) for file in _files_under(out / name)
+            file for name in changed if os.path.lexists(out / name) for file in _files_under(out, name)
         )
         needs_backup = _check_ownership(out, replaced, owned, set(digests.values()), force)
         backup = stage.free_backup_path() if needs_backup else None
@@ -231,8 +232,8 @@ def _require_place(out: Path, path: Path, *, is_folder: bool) -> None:
 
 def _is_same(out: Path, entry: str, digests: Mapping[str, str]) -> bool:
     found = 0
-    for file in _files_under(out / entry):
-        if file_digest(file) != digests.get(file.relative_to(out).as_posix(), ""):
+    for name in _files_under(out, entry):
+        if name not in digests or file_digest(f"{out}/{name}") != digests[name]:
             return False
         found += 1
     return found == sum(f"{name}/".startswith(f"{entry}/") for name in digests)
@@ -286,45 +287,55 @@ def _stage_files(stage: Stage, files: Iterable[tuple[str, bytes | Iterable[bytes
     for name, data in files:
         if leads_out(name):
             raise InputError(f"An export cannot hold {name!r}: the path leads out of its folder.")
-        path, folder = stage.new / name, name.rpartition("/")[0]
+        # Plain texts, since a Path for each of a dataset's files costs as much as writing it.
+        path, old, folder = f"{stage.new}/{name}", f"{stage.out}/{name}", name.rpartition("/")[0]
         if folder not in has_old:
-            path.parent.mkdir(parents=True, exist_ok=True)
+            (stage.new / folder).mkdir(parents=True, exist_ok=True)
             has_old[folder] = (stage.out / folder).is_dir() and not find_link(stage.out, Path(folder))
-        if isinstance(data, bytes) and has_old[folder]:
+        if isinstance(data, bytes) and has_old[folder] and _holds(old, data) and link_file(old, path):
             digests[name] = hashlib.sha256(data).hexdigest()
-            if file_digest(old := stage.out / name) == digests[name] and link_file(old, path):
-                continue
-        digests[name] = _write(path, [data] if isinstance(data, bytes) else data)
-        written.append(path)
+        else:
+            digests[name] = _write(path, [data] if isinstance(data, bytes) else data)
+            written.append(path)
     flush(written, [stage.new, *(stage.new / folder for folder in has_old)])
     return digests
 
 
-def _write(path: Path, chunks: Iterable[bytes]) -> str:
+def _holds(path: str, data: bytes) -> bool:
+    if _plain_size(path) != len(data):
+        return False
+    with open(path, "rb", buffering=0) as file:  # noqa: PTH123
+        return file.readall() == data
+
+
+def _write(path: Path | str, chunks: Iterable[bytes]) -> str:
     digest = hashlib.sha256()
-    with path.open("xb") as file:
+    with open(path, "xb") as file:  # noqa: PTH123
         for chunk in chunks:
             digest.update(chunk)
             file.write(chunk)
     return digest.hexdigest()
 
 
-def _files_under(path: Path) -> Iterator[Path]:
-    if path.is_dir() and not path.is_symlink():
-        for child in path.iterdir():
-            yield from _files_under(child)
-    else:
-        yield path
+def _files_under(root: Path, name: str) -> Iterator[str]:
+    """Their paths from `root`. A link counts as a file."""
+    if (root / name).is_symlink() or not (root / name).is_dir():
+        yield name
+        return
+    with os.scandir(root / name) as listing:
+        entries = [(f"{name}/{entry.name}", entry.is_dir(follow_symlinks=False)) for entry in listing]
+    for child, is_folder in entries:
+        yield from _files_under(root, child) if is_folder else [child]
 
 
 def _check_ownership(
-    folder: Path, replaced: Iterable[Path], owned: Container[str], new: Container[str], force: bool
+    folder: Path, replaced: Iterable[str], owned: Container[str], new: Container[str], force: bool
 ) -> bool:
     """Whether someone else's files would be lost, which only `force` allows."""
     foreign = sorted(
-        path.relative_to(folder).as_posix()
-        for path in replaced
-        if (digest := file_digest(path)) is None or not (digest in new or digest in owned)
+        name
+        for name in replaced
+        if (digest := file_digest(f"{folder}/{name}")) is None or not (digest in new or digest in owned)
     )
     if foreign and not force:
         raise RefusedError(
@@ -336,12 +347,24 @@ def _check_ownership(
     return bool(foreign)
 
 
-def file_digest(path: Path) -> str | None:
+def file_digest(path: Path | str) -> str | None:
     """None for what no export writes, such as a link."""
-    if path.is_symlink() or not path.is_file():
+    if (size := _plain_size(path)) is None:
         return None
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    with open(path, "rb", buffering=0) as file:  # noqa: PTH123
+        is_small = size < _BLOCK_BYTES
+        return (
+            hashlib.sha256(file.readall()) if is_small else hashlib.file_digest(file, "sha256")
+        ).hexdigest()
+
+
+def _plain_size(path: Path | str) -> int | None:
+    """None unless it is an ordinary file."""
+    try:
+        status = os.lstat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    return status.st_size if stat.S_ISREG(status.st_mode) else None
 
 
 def _keep_copy(path: Path, copy: Path) -> None:

@@ -8,6 +8,7 @@ from itertools import chain, count
 from typing import Any
 
 from memstudio.core.model.graph import Entry, Graph
+from memstudio.core.model.packed_entries import changed_by
 from memstudio.core.text.secrets import find_sensitive, is_secret_field
 
 _MARKS = {"email": "[email]", "home_path": "[home path]", "secret": "[secret]"}
@@ -31,8 +32,7 @@ def redact(
     redactor = _Redactor(graph, fields, witness)
 
     def each(entries: list[Entry], text_field: str, type_field: str) -> list[Entry]:
-        # Of the same class, since a large graph's are not held in memory.
-        return type(entries)(redactor.redact_entry(entry, text_field, type_field) for entry in entries)
+        return changed_by(entries, lambda entry: redactor.redact_entry(entry, text_field, type_field))
 
     redacted = replace(
         graph,

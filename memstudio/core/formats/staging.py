@@ -257,11 +257,11 @@ def find_link(root: Path, path: Path) -> Path | None:
     return None
 
 
-def link_file(file: Path, second_name: Path) -> bool:
+def link_file(file: Path | str, second_name: Path | str) -> bool:
     try:
-        if file.is_symlink():
+        if os.path.islink(file):  # noqa: PTH114
             return False
-        second_name.hardlink_to(file)
+        os.link(file, second_name)
     except OSError:
         return False
     return True
@@ -278,7 +278,7 @@ def exchange(one: Path, other: Path) -> None:
     raise OSError("This system cannot exchange two folders.")
 
 
-def flush(files: Sequence[Path], folders: Sequence[Path]) -> None:
+def flush(files: Sequence[Path | str], folders: Sequence[Path]) -> None:
     """Waits until they are on disk. For many files, one call for the file system is far quicker."""
     if len(files) > _FEW_FILES and _flush_file_system(files[0]):
         return
@@ -291,7 +291,7 @@ def flush(files: Sequence[Path], folders: Sequence[Path]) -> None:
             os.fsync(descriptor)
 
 
-def _flush_file_system(file: Path) -> bool:
+def _flush_file_system(file: Path | str) -> bool:
     if sys.platform == "linux":
         with _descriptor(file, os.O_RDONLY) as descriptor:
             _check(ctypes.CDLL(None, use_errno=True).syncfs(descriptor))
@@ -301,7 +301,7 @@ def _flush_file_system(file: Path) -> bool:
 
 
 @contextmanager
-def _descriptor(path: Path, flags: int) -> Iterator[int]:
+def _descriptor(path: Path | str, flags: int) -> Iterator[int]:
     descriptor = os.open(path, flags)
     try:
         yield descriptor

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import chain
 from urllib.parse import unquote
 
@@ -46,6 +47,7 @@ def index_paths(graph: Graph) -> dict[str, list[int]]:
     """In order, each path with the entities that link to it in an observation or have it as a source."""
     found: dict[str, set[int]] = {}
     unlisted = set()
+    normalise = lru_cache(maxsize=4096)(normalise_path)  # most claims share their source
     owners = chain(enumerate(graph.entities), ((note.subject, note) for note in graph.observations))
     for owner, entry in owners:
         if entry.subject is None and entry.role != "claim":
@@ -54,7 +56,7 @@ def index_paths(graph: Graph) -> dict[str, list[int]]:
             continue
         paths = [] if entry.subject is None else list(linked_paths(entry.text))
         if source := ((entry.body or {}).get("source") or {}).get("path"):
-            paths.append(normalise_path(source))
+            paths.append(normalise(source))
         for path in filter(None, paths):
             found.setdefault(path, set()).add(owner)
     return {path: sorted(found[path]) for path in sorted(found)}

@@ -181,6 +181,7 @@ def test_a_full_disk_at_any_step_changes_nothing(out, exchanges, monkeypatch):
             with monkeypatch.context() as patch:
                 for method in ("rename", "mkdir", "open"):
                     patch.setattr(Path, method, failing(getattr(Path, method)))
+                patch.setattr("memstudio.core.formats.publishing.open", failing(open), raising=False)
                 backup = publish(out, NEW, owned=(), force=True)
         except StorageError as error:
             assert "No space left" in str(error)

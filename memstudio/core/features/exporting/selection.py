@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from memstudio.core.features.exporting.model import ExportProfile, Redaction
@@ -16,6 +16,7 @@ from memstudio.core.features.exporting.reads.secrets import describe_secrets, id
 from memstudio.core.formats.redaction import redact
 from memstudio.core.model.bodies import encode_body
 from memstudio.core.model.graph import Entry, Graph
+from memstudio.core.model.packed_entries import fields_of
 from memstudio.core.model.progress import Progress
 from memstudio.core.model.results import ExportReport
 from memstudio.core.model.settings import SETTINGS
@@ -57,14 +58,15 @@ class ExportSelection:
     def read_words(self, progress: Progress, redactions: list[Redaction] | None = None) -> None:
         """Fills `graph` with what may leave, and `redactions` with each thing that was taken out of it."""
         whole, citations = read_graph(self._store, self._rows, self._masks, progress)
+        entities = cache(lambda: list(fields_of(whole.entities, "id", "text")))
 
         def note(entry: Entry, field: str, rule: str, before: Any, after: str) -> None:
             if redactions is not None:
-                entity = entry if entry.subject is None else whole.entities[entry.subject]
-                text = before if isinstance(before, str) else json.dumps(before, ensure_ascii=False)
-                redactions.append(
-                    Redaction(entry.id or "", entity.id or "", entity.text, field, rule, text, after)
+                entity_id, name = (
+                    (entry.id, entry.text) if entry.subject is None else entities()[entry.subject]
                 )
+                text = before if isinstance(before, str) else json.dumps(before, ensure_ascii=False)
+                redactions.append(Redaction(entry.id or "", entity_id or "", name, field, rule, text, after))
 
         for entry, path, value in citations:
             note(entry, path, "citation", value, "")

@@ -29,6 +29,7 @@ LONGEST_NAME = 120
 
 _LONGEST_NAME_BYTES = 200  # leaves room for the suffix in a file name of 255
 _FORBIDDEN = re.compile(r'\.\.|[/\\@:<>"|?*]')
+_PLAIN_PATH = re.compile(r"[\w-]++(?:[./][\w-]++)*+")
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹²³]) *(\..*)?", re.IGNORECASE)
 
 
@@ -44,6 +45,8 @@ def file_name(set_id: str, chunk_type: str, part: int, total_parts: int) -> str:
 
 
 def leads_out(path: str) -> bool:
+    if _PLAIN_PATH.fullmatch(path):
+        return False
     spelled = PureWindowsPath(path)  # which understands the separators and roots of every system
     return bool(spelled.anchor) or ".." in spelled.parts
 

@@ -3,8 +3,9 @@
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import chain, islice
 from tempfile import SpooledTemporaryFile
 
 import orjson
@@ -21,9 +22,10 @@ from memstudio.core.formats.kglite.sharding import (
 )
 from memstudio.core.formats.standard_records import id_of, write_entity, write_observation, write_relation
 from memstudio.core.formats.standard_schema import Record
-from memstudio.core.model.canonical import canonical_json, indented_json
+from memstudio.core.model.canonical import canonical_bytes, indented_json
 from memstudio.core.model.graph import Entry, Graph
 from memstudio.core.model.ontology import VERBS, Ontology
+from memstudio.core.model.packed_entries import entries_at, fields_of
 from memstudio.core.model.progress import Progress, silent
 from memstudio.core.model.retrieval_policy import DEFAULT_RETRIEVAL_POLICY
 from memstudio.core.model.times import format_time
@@ -90,77 +92,88 @@ class Records:
         """Of the entities that are written, by their places in the graph."""
         self.observations: dict[int, list[int]] = defaultdict(list)
         self.members: dict[str, list[int]] = {array: [] for array in CHUNK_OF_ARRAY}
-        self.newest = max((entry.updated or entry.created or 0 for entry in self._sort_claims()), default=0)
+        self.newest = max(self._sort_claims(), default=0)
         self.updated, self._is_pinned = updated or format_time(self.newest), bool(updated)
         self._total = sum(map(len, self.members.values()))
         self._done = 0
 
-    def _sort_claims(self) -> Iterator[Entry]:
-        """Notes the place of each claim that is written, and yields it."""
-        for index, entry in enumerate(self.graph.entities):
+    def _sort_claims(self) -> Iterator[int]:
+        """Notes the place of each claim that is written, and yields its time."""
+        graph, ids = self.graph, self.ids
+        for index, entry in enumerate(graph.entities):
             if entry.role != "bookkeeping":
-                self.ids[index] = id_of(entry)
+                ids[index] = id_of(entry)
                 self.members[(entry.body or {}).get("branch", "signals")].append(index)
-                yield entry
-        for index, entry in enumerate(self.graph.observations):
-            if entry.role != "bookkeeping" and entry.subject in self.ids:
-                self.observations[entry.subject].append(index)
-                yield entry
-        for index, entry in enumerate(self.graph.relations):
-            if entry.role != "bookkeeping" and entry.subject in self.ids and entry.object in self.ids:
+                yield entry.updated or entry.created or 0
+        notes = fields_of(graph.observations, "role", "subject", "updated", "created")
+        for index, (role, subject, updated, created) in enumerate(notes):
+            if role != "bookkeeping" and subject in ids:
+                self.observations[subject].append(index)
+                yield updated or created or 0
+        relations = fields_of(graph.relations, "role", "subject", "object", "updated", "created")
+        for index, (role, subject, target, updated, created) in enumerate(relations):
+            if role != "bookkeeping" and subject in ids and target in ids:
                 self.members["edges"].append(index)
-                yield entry
+                yield updated or created or 0
 
     def write(self, array: str) -> Iterator[Record]:
-        write = self.relation if array == "edges" else self.entity_with_observations
         is_roomy = self._is_pinned and array == "signals"
-        for group in self._group_signals() if is_roomy else [self.members[array]]:
+        groups = self._group_signals() if is_roomy else [self.members[array]]
+        records = self.relations() if array == "edges" else self.entities([*chain.from_iterable(groups)])
+        for group in groups:
             yield END_OF_PART
-            for index in group:
+            for record in islice(records, len(group)):
                 self._done += 1
                 if self._done % _PROGRESS_STEP == 0:
                     self.report()
-                yield write(index)
+                yield record
 
     def _group_signals(self) -> list[list[int]]:
         """Whoever pins the time wants small diffs, so the parts keep room for later observations."""
         sizes, growth = {}, []
-        for index in self.members["signals"]:
+        for index, entry, notes in self.with_notes(self.members["signals"]):
             if index % _PROGRESS_STEP == 0:
                 self.report()
-            sizes[index] = len(canonical_json(self.entity(index))) + len(',"observations":[],')
-            born = self.graph.entities[index].created or 0
-            for place in self.observations.get(index, ()):
-                note = self.graph.observations[place]
-                size = len(canonical_json(write_observation(note))) + 1
-                if (note.created or 0) <= born:
+            sizes[index] = _size_of(self.entity(index, entry)) + len(',"observations":[],')
+            for place, note in zip(self.observations.get(index, ()), notes, strict=True):
+                size = _size_of(write_observation(note)) + 1
+                if (note.created or 0) <= (entry.created or 0):
                     sizes[index] += size
                 else:
                     growth.append((place, index, size))
         return group_with_room(sizes, (step[1:] for step in sorted(growth)))
 
-    def entity(self, index: int) -> Record:
-        record = write_entity(self.graph.entities[index], self._ontology)
+    def with_notes(self, places: Collection[int]) -> Iterator[tuple[int, Entry, list[Entry]]]:
+        """Each of those entities with its place and its observations."""
+        held = self.observations.get
+        notes = entries_at(self.graph.observations, chain.from_iterable(held(index, ()) for index in places))
+        for index, entry in zip(places, entries_at(self.graph.entities, places), strict=True):
+            yield index, entry, list(islice(notes, len(held(index, ()))))
+
+    def entity(self, index: int, entry: Entry) -> Record:
+        record = write_entity(entry, self._ontology)
         record["id"] = self.ids[index]
         return record
 
-    def entity_with_observations(self, index: int) -> Record:
-        record = self.entity(index)
-        if notes := self.notes_on(index):
-            record["observations"] = [write_observation(note) for note in notes]
-        return record
+    def entities(self, places: Collection[int]) -> Iterator[Record]:
+        """With their observations."""
+        for index, entry, notes in self.with_notes(places):
+            record = self.entity(index, entry)
+            if notes:
+                record["observations"] = list(map(write_observation, notes))
+            yield record
 
-    def notes_on(self, index: int) -> list[Entry]:
-        return [self.graph.observations[place] for place in self.observations.get(index, ())]
-
-    def relation(self, index: int) -> Record:
-        entry = self.graph.relations[index]
-        return write_relation(
-            entry, self.ids[entry.subject or 0], self.ids[entry.object or 0], self._ontology
-        )
+    def relations(self) -> Iterator[Record]:
+        ids = self.ids
+        for entry in entries_at(self.graph.relations, self.members["edges"]):
+            yield write_relation(entry, ids[entry.subject or 0], ids[entry.object or 0], self._ontology)
 
     def report(self) -> None:
         self._progress("Writing the dataset", self._done, self._total)
+
+
+def _size_of(record: Record) -> int:
+    return len(canonical_bytes(record).decode())
 
 
 @dataclass(frozen=True)

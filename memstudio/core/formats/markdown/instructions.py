@@ -14,6 +14,7 @@ from memstudio.core.formats.pieces import Document, line_end_of, lines_of, unwra
 from memstudio.core.formats.publishing import Recorder, Revision, revise_file
 from memstudio.core.model.errors import InputError, RefusedError
 from memstudio.core.model.graph import Entry, Graph, Problem
+from memstudio.core.model.packed_entries import texts_of
 from memstudio.core.model.strings import counted, first_few, printable, quoted
 
 _OPENING = ("<!-- Written by memstudio. Change these claims there, and export again. -->", "## From memory")
@@ -109,6 +110,7 @@ def _describe(graph: Graph, file: Document, name: str) -> Iterator[str]:
     said = {unwrapped(text) for piece in file.pieces for text in piece.values.values()}
     linked = {piece.values["type"] for piece in file.pieces if piece.kind == "relation"}
     notes, relations, repeats = by_subject(graph.observations), by_subject(graph.relations), 0
+    names = texts_of(graph.entities)
     for index, entity in enumerate(graph.entities):
         is_a_file, given = _is_from_markdown(entity), notes.get(index, [])
         own = [note for note in given if not (_is_from_markdown(note) and unwrapped(note.text) in said)]
@@ -117,7 +119,7 @@ def _describe(graph: Graph, file: Document, name: str) -> Iterator[str]:
         if summary and not (is_a_file and summary in said):
             own.insert(0, Entry(summary, approval=entity.approval))
         for relation in relations.get(index, []):
-            target = graph.entities[relation.object or 0].text
+            target = names[relation.object or 0]
             is_stated = relation.type == "links_to" or (relation.type in linked and target in said)
             if not (is_stated and _is_from_markdown(relation)):
                 own.append(Entry(f"{entity.text} {relation.type} {target}", approval=relation.approval))

@@ -19,6 +19,7 @@ from memstudio.core.formats.markdown.pieces import (
 )
 from memstudio.core.formats.pieces import lines_of, unwrapped
 from memstudio.core.model.graph import Entry, Graph, Problem
+from memstudio.core.model.packed_entries import texts_of
 from memstudio.core.model.progress import Progress, silent
 from memstudio.core.model.strings import quoted
 from memstudio.core.model.times import format_time
@@ -40,7 +41,7 @@ _STARTS_A_BLOCK = re.compile(r"(\d{1,9})(?=[.)](?:\s|$))|(?=[<>]|```|~~~|#+(?:\s
 
 def render_markdown(graph: Graph, *, progress: Progress = silent) -> Iterator[tuple[str, bytes]]:
     """A note for each entity. What the format cannot hold is appended to `graph.problems` on the way."""
-    stems = _name_files(graph.entities)
+    stems, names = _name_files(graph.entities), texts_of(graph.entities)
     notes, relations = by_subject(graph.observations), by_subject(graph.relations)
     for index, entity in enumerate(graph.entities):
         if index % 1024 == 0:
@@ -51,7 +52,7 @@ def render_markdown(graph: Graph, *, progress: Progress = silent) -> Iterator[tu
         parts = [_front_matter(entity, stems[index], [*own, *links]), f"# {unwrapped(entity.text)}"]
         parts += sections(entity, own, level=2, category=CATEGORY)
         if links:
-            parts += ["## Relations", "\n".join(_relation(link, graph, stems) for link in links)]
+            parts += ["## Relations", "\n".join(_relation(link, graph, stems, names) for link in links)]
         yield f"{stems[index]}.md", ("\n\n".join(parts) + "\n").encode()
 
 
@@ -123,13 +124,13 @@ def extra_of(entry: Entry) -> dict[str, Any]:
     return (entry.body or {}).get("extra") or {}
 
 
-def _relation(relation: Entry, graph: Graph, stems: dict[int, str]) -> str:
+def _relation(relation: Entry, graph: Graph, stems: dict[int, str], names: list[str]) -> str:
     assert relation.object is not None
     verb = unwrapped(re.sub(r'["\[\]`]', " ", relation.type)) or "relates_to"
     if verb != relation.type:
         message = f"The verb {quoted(relation.type)} was written as {quoted(verb)}."
         graph.problems.append(Problem(None, message))
-    stem, name = stems[relation.object], graph.entities[relation.object].text
+    stem, name = stems[relation.object], names[relation.object]
     shown = unwrapped(re.sub(r"[\[\]|`]", " ", name))
     verb = verb if re.fullmatch(r"[a-z][\w-]*", verb) else f'"{verb}"'
     return f"- {verb} [[{stem}]]" if shown in (stem, "") else f"- {verb} [[{stem}|{shown}]]"

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import count, islice
+from itertools import count, islice, starmap
 
 import orjson
 
@@ -11,7 +11,9 @@ from memstudio.core.formats.memory_file.keys import OBSERVATION_DETAILS
 from memstudio.core.formats.standard_records import write_observation
 from memstudio.core.formats.standard_schema import Record
 from memstudio.core.model.canonical import canonical_json, canonical_sha256, indented_json
+from memstudio.core.model.graph import Entry
 from memstudio.core.model.ids import ALIAS_PREFIX
+from memstudio.core.model.packed_entries import entries_at, fields_of
 from memstudio.core.model.vocabulary import Kind
 from memstudio.core.text.file_paths import index_paths, segments_of
 
@@ -24,31 +26,34 @@ class Documents:
 
     def __init__(self, records: Records, set_id: str, set_version: str) -> None:
         self._records, self._graph, self._ids = records, records.graph, records.ids
-        self._relations = records.members["edges"]
-        self._uses = Counter(self._graph.entities[index].text for index in self._ids)
-        self._names = self._name_distinctly()
+        every = enumerate(fields_of(self._graph.entities, "text", "role"))
+        written = {index: fields for index, fields in every if index in self._ids}
+        self._uses = Counter(text for text, _ in written.values())
+        self._names = self._name_distinctly(written)
         self.heading = {"set_id": set_id, "set_version": set_version, "updated_utc": records.updated}
 
     def records(self) -> Iterator[tuple[Kind, Record]]:
         """As the log has them: each with an id, so that a later line can supersede or withdraw it."""
-        for index, entity_id in self._ids.items():
-            yield "entity", self._records.entity(index)
-            for note in self._records.notes_on(index):
-                yield "observation", _with_id(write_observation(note) | {"entity": entity_id}, "entity")
-        for index in self._relations:
-            yield "relation", _with_id(self._records.relation(index), "from", "to", "rel", "original_rel")
+        for index, entry, notes in self._records.with_notes(self._ids):
+            yield "entity", self._records.entity(index, entry)
+            for note in notes:
+                yield (
+                    "observation",
+                    _with_id(write_observation(note) | {"entity": self._ids[index]}, "entity"),
+                )
+        for record in self._records.relations():
+            yield "relation", _with_id(record, "from", "to", "rel", "original_rel")
 
     def snapshot(self) -> Iterator[bytes]:
-        return self._render(
-            entities=map(self._records.entity_with_observations, self._ids),
-            relations=map(self._records.relation, self._relations),
-        )
+        return self._render(entities=self._records.entities(self._ids), relations=self._records.relations())
 
     def flat_entities(self) -> Iterator[bytes]:
-        return self._render(entities=filter(None, map(self._flatten_entity, self._ids)))
+        entities = self._records.with_notes(self._ids)
+        return self._render(entities=filter(None, starmap(self._flatten_entity, entities)))
 
     def flat_relations(self) -> Iterator[bytes]:
-        return self._render(relations=map(self._flatten_relation, self._relations))
+        relations = entries_at(self._graph.relations, self._records.members["edges"])
+        return self._render(relations=map(self._flatten_relation, relations))
 
     def path_index(self) -> Iterator[bytes]:
         return self._render(
@@ -62,26 +67,24 @@ class Documents:
             )
         )
 
-    def _name_distinctly(self) -> dict[int | None, str]:
+    def _name_distinctly(self, entities: dict[int, tuple[str, ...]]) -> dict[int | None, str]:
         """The flat store goes by names: a second “Plum” is “Plum (2)”, and a placeholder of it is its id."""
         names: dict[int | None, str] = {}
         numbers: dict[str, Iterator[int]] = {}
-        for index in self._ids:
-            entry = self._graph.entities[index]
-            name = entry.text
-            if self._uses[name] > 1 and entry.role != "claim":
+        for index, (text, role) in entities.items():
+            name = text
+            if self._uses[name] > 1 and role != "claim":
                 name = self._ids[index]
             elif name in numbers:
                 while name in self._uses:
-                    name = f"{entry.text} ({next(numbers[entry.text])})"
+                    name = f"{text} ({next(numbers[text])})"
             elif self._uses[name] > 1:
                 numbers[name] = count(2)
             names[index] = name
         return names
 
-    def _flatten_entity(self, index: int) -> Record | None:
+    def _flatten_entity(self, index: int, entry: Entry, notes: list[Entry]) -> Record | None:
         """Types and verbs stay as written: the standard's own tools find records by them."""
-        entry, notes = self._graph.entities[index], self._records.notes_on(index)
         if entry.role != "claim":
             return None
         record: Record = {
@@ -95,8 +98,7 @@ class Documents:
             record[OBSERVATION_DETAILS] = details
         return record | _RESTRICTED if entry.visibility == "restricted" else record
 
-    def _flatten_relation(self, index: int) -> Record:
-        entry = self._graph.relations[index]
+    def _flatten_relation(self, entry: Entry) -> Record:
         record = {
             "from": self._names[entry.subject],
             "to": self._names[entry.object],

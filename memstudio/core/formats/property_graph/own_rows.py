@@ -9,6 +9,7 @@ from typing import Any
 from memstudio.core.formats.property_graph.columns import OWN
 from memstudio.core.model.graph import Entry, Graph
 from memstudio.core.model.ids import alias_id
+from memstudio.core.model.packed_entries import entries_at, texts_of
 from memstudio.core.model.progress import Progress
 from memstudio.core.model.times import format_time
 
@@ -55,6 +56,7 @@ class OwnRows:
         self._graph, self._progress, self._escaping = graph, progress, escaping
         self._done = 0
         self._total = len(graph.entities) + len(graph.observations) + len(graph.relations)
+        self._names = texts_of(graph.entities)
         self._ids = {
             place: entity.id or alias_id(entity.text, None, place, entity.type)
             for place, entity in enumerate(graph.entities)
@@ -62,8 +64,9 @@ class OwnRows:
         }
 
     def entities(self) -> Iterator[Cells]:
-        for place, record_id in self._ids.items():
-            entity = self._graph.entities[place]
+        for record_id, entity in zip(
+            self._ids.values(), entries_at(self._graph.entities, self._ids), strict=True
+        ):
             cells = {"id": record_id, "label": entity.text, "type": entity.type}
             yield self._complete("entity", entity, cells | {"placeholder": entity.role == "placeholder"})
 
@@ -92,7 +95,7 @@ class OwnRows:
                 yield self._complete("relation", relation, cells)
 
     def _name_end(self, column: str, place: int) -> Cells:
-        return {column: self._ids[place], f"{column}_label": self._graph.entities[place].text}
+        return {column: self._ids[place], f"{column}_label": self._names[place]}
 
     def _complete(self, kind: str, entry: Entry, cells: Cells) -> Cells:
         if not self._done % _PROGRESS_ROWS:

@@ -129,19 +129,20 @@ def test_a_profile_never_widens_when_its_compartment_changes(approved):
 
 
 @pytest.mark.slow
-def test_a_graph_too_large_for_objects_is_written_the_same(approved, tmp_path, monkeypatch):
+def test_the_size_of_batches_does_not_change_what_is_written(approved, tmp_path, monkeypatch):
     approved.entities.update("Dredger", summary="Ask ada@example.com", labels=["fleet"])
-    for name in ("plain", "packed"):
+    for name in ("whole", "pieces"):
         (tmp_path / name).mkdir()
         for kind in EXPORT_FORMATS:
             approved.export.write(tmp_path / name / kind, format=kind)
         approved.export.kglite(tmp_path / name / "redacted", redact=True)
-        monkeypatch.setattr("memstudio.core.features.exporting.reads.graph._MOST_IN_MEMORY", 0)
-    plain, packed = (
+        monkeypatch.setattr("memstudio.core.features.exporting.reads.graph._SLICE", 3)
+        monkeypatch.setattr("memstudio.core.model.packed_entries._BATCH", 2)
+    whole, pieces = (
         {path: data for path, data in files_in(tmp_path / name).items() if "memory_audit" not in str(path)}
-        for name in ("plain", "packed")
+        for name in ("whole", "pieces")
     )
-    assert plain and plain == packed
+    assert whole and whole == pieces
 
 
 def test_tables_are_not_written_over_a_dataset(approved, tmp_path):

@@ -5,12 +5,13 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from memstudio.core.features.exporting.model import ClaimLine
-from memstudio.core.features.exporting.spooled_entries import SpooledEntries
-from memstudio.core.model.bodies import decode_body, encode_body, source_of
+from memstudio.core.model.bodies import EMPTY, decode_body, encode_body
 from memstudio.core.model.columns import equals
 from memstudio.core.model.graph import Entry, Graph
+from memstudio.core.model.packed_entries import PackedEntries
 from memstudio.core.model.progress import Progress
 from memstudio.core.model.references import drop_citations
 from memstudio.core.model.rows import Keys
@@ -21,7 +22,7 @@ from memstudio.core.store.store import Store
 from memstudio.core.store.view import View
 
 _SLICE = 50_000
-_MOST_IN_MEMORY = 1_000_000
+_WORDS = ("id", "text", "type", "body")
 _COLUMNS = (
     "key", "kind", "role", "subject", "object", "author", "inference", "created", "updated", "expires",
     "approval", "visibility", "origin", "line",
@@ -39,7 +40,7 @@ def exported_rows(view: View) -> pa.Table:
     return view.session.table(
         f"""SELECT {", ".join(_COLUMNS)}, content FROM {attributed(view)}
         WHERE role = 'claim' OR key IN {view.placeholders_in_use} ORDER BY kind, key"""
-    )
+    ).combine_chunks()  # so that the entries can share its columns
 
 
 def judged_keys(view: View) -> dict[str | None, Keys]:
@@ -120,23 +121,65 @@ def read_graph(
     with store.read() as view:
         files = view.contents(rows["origin"].drop_null().unique().to_pylist())
         hidden = _ids_and_names(view, masks) if len(masks.ids) else set()
-    graph = Graph()
-    if len(rows) > _MOST_IN_MEMORY:
-        spooled = cast(list[list[Entry]], [SpooledEntries() for _ in range(3)])
-        graph.entities, graph.observations, graph.relations = spooled
     origins = {n: decode_body(file.body).get("source", {}) for n, file in files.items()}
-    builder = _Builder(graph, origins, hidden, masks.extras)
-    for start in range(0, len(rows), _SLICE):
-        progress("Reading the workspace", start, len(rows))
-        with store.read() as view:
-            part = view.session.table(
-                f"""SELECT {", ".join(f"r.{name}" for name in _COLUMNS)}, c.id, c.text, c.type, c.body
-                FROM {view.session.bind(rows.slice(start, _SLICE))} r JOIN contents c USING (content)
-                ORDER BY r.kind, r.key"""
-            )
-        for row in _tuples(part):
-            builder.add(row)
-    return graph, builder.citations
+    entity_keys = rows["key"].filter(equals(rows["kind"], "entity")).combine_chunks()
+    lists, citations, done = {}, [], 0
+    for kind in ("entity", "observation", "relation"):
+        own = rows.slice(done, pc.sum(equals(rows["kind"], kind), min_count=0).as_py())
+        columns: dict[str, Any] = {name: own[name] for name in _COLUMNS} | {name: [] for name in _WORDS}
+        dropped = []
+        for start in range(0, len(own), _SLICE):
+            progress("Reading the workspace", done + start, len(rows))
+            words, found = _read_words(store, own.slice(start, _SLICE), masks, hidden)
+            dropped += [(start + place, path, value) for place, path, value in found]
+            for name in _WORDS:
+                columns[name] += words[name].cast(pa.large_string()).chunks
+        done += len(own)
+        for end in ("subject", "object"):
+            columns[end] = pc.index_in(own[end], entity_keys)
+        if kind == "entity":
+            columns["visibility"] = own["visibility"].fill_null(DEFAULT_VISIBILITY)
+        entries = PackedEntries(_in_one_piece(columns), origins)
+        citing = entries.at(place for place, _, _ in dropped)
+        citations += [DroppedField(entry, *field[1:]) for entry, field in zip(citing, dropped, strict=True)]
+        lists[kind] = cast(list[Entry], entries)
+    return Graph("", lists["entity"], lists["observation"], lists["relation"]), citations
+
+
+def _read_words(
+    store: Store, rows: pa.Table, masks: Masks, hidden: set[str]
+) -> tuple[pa.Table, list[tuple[int, str, Any]]]:
+    """In the order of the rows, which are of one kind. Also each dropped field's row, path and value."""
+    with store.read() as view:
+        words = view.session.table(
+            f"""SELECT {", ".join(_WORDS)} FROM {view.session.bind(rows.select(["key", "content"]))} r
+            JOIN contents USING (content) ORDER BY r.key"""
+        )
+    dropped: list[tuple[int, str, Any]] = []
+    if not (hidden or masks.extras):
+        return words, dropped
+    bodies = words["body"].to_pylist()
+    for place, key in enumerate(rows["key"].to_pylist()):
+        if key in masks.extras:
+            bodies[place] = encode_body(with_evidence_extras(decode_body(bodies[place]), masks.extras[key]))
+        if (
+            hidden
+            and (stored := bodies[place]) != EMPTY
+            and drop_citations(body := decode_body(stored), hidden)
+        ):
+            dropped += [(place, *field) for field in _lost_fields(decode_body(stored), body)]
+            bodies[place] = encode_body(body)
+    return words.drop_columns("body").append_column("body", pa.array(bodies, pa.large_string())), dropped
+
+
+def _in_one_piece(columns: dict[str, Any]) -> dict[str, pa.Array]:
+    """Arrow would otherwise join a column's pieces for every pick from it. Each is let go once joined."""
+    joined = {}
+    for name in (*Entry._fields, "origin"):
+        pieces = columns.pop(name)
+        column = pa.chunked_array(pieces, pa.large_string()) if name in _WORDS else pieces
+        joined[name] = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+    return joined
 
 
 def _ids_and_names(view: View, masks: Masks) -> set[str]:
@@ -155,56 +198,12 @@ def _tuples(table: pa.Table) -> Iterator[tuple[Any, ...]]:
     return zip(*(column.to_pylist() for column in table.columns), strict=True)
 
 
-class _Builder:
-    def __init__(
-        self,
-        graph: Graph,
-        origins: dict[int, dict[str, Any]],
-        hidden: set[str],
-        extras: dict[int, dict[str, Any]],
-    ) -> None:
-        self._extras = extras
-        self.citations: list[DroppedField] = []
-        self._hidden = hidden
-        self._origins = origins
-        self._places: dict[int | None, int] = {}
-        self._lists = {
-            "entity": graph.entities,
-            "observation": graph.observations,
-            "relation": graph.relations,
-        }
-
-    def add(self, row: tuple[Any, ...]) -> None:
-        key, kind, role, subject, target, author, inference, created, updated, expires = row[:10]
-        approval, visibility, origin, line, record_id, text, word, stored = row[10:]
-        if key in self._extras:
-            stored = encode_body(with_evidence_extras(decode_body(stored), self._extras[key]))
-        body = decode_body(stored)
-        dropped = _drop_citations(body, stored, self._hidden) if body and self._hidden else ()
-        body["source"] = source_of(body, self._origins.get(origin), line)
-        if kind == "entity":
-            self._places[key] = len(self._places)
-            visibility = visibility or DEFAULT_VISIBILITY
-        else:
-            subject, target = self._places[subject], self._places.get(target)
-        self._lists[kind].append(
-            Entry(
-                text, word, subject, target, line, body, record_id, role,
-                author, created, updated, expires, approval, visibility, inference,
-            )
-        )  # fmt: skip
-        for field, value in dropped:
-            self.citations.append(DroppedField(self._lists[kind][-1], field, value))
-
-
-def _drop_citations(body: dict[str, Any], stored: str, hidden: set[str]) -> list[tuple[str, Any]]:
-    """Takes them out of `body`, and gives each one's path and value."""
-    if not drop_citations(body, hidden):
-        return []
-    parts = ((part, fields) for part, fields in decode_body(stored).items() if fields != body[part])
+def _lost_fields(before: dict[str, Any], after: dict[str, Any]) -> list[tuple[str, Any]]:
+    """Each one's path and value."""
+    parts = ((part, fields) for part, fields in before.items() if fields != after[part])
     return [
         (f"{part}.{n}", value)
         for part, fields in parts
         for n, value in fields.items()
-        if body[part].get(n, ...) != value
+        if after[part].get(n, ...) != value
     ]
