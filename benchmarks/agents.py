@@ -147,7 +147,8 @@ def _take_turns(
     for start in range(0, _ROUNDS * _OURS_IN_A_ROUND, _OURS_IN_A_ROUND):
         if official:
             baseline.append(time_call(official, start))
-        time.sleep(max(_PAUSE - (baseline[-1] if official else 0), 0))
+            os.sync()  # it leaves its whole file unflushed, and our next commit would wait for that
+        time.sleep(_PAUSE)
         first.append(time_call(ours, start))
         if official and answers[-1] != answers[-2]:
             raise AssertionError(f"the two servers answer {tool} differently")

@@ -25,6 +25,8 @@ from memstudio.server.chores import doing_chores
 
 _SHORT_PATIENCE = 5.0
 _IDLE = 0.005
+_THINKING = 0.2
+"""Calls that a model makes together are closer than this, and its next turn is further off."""
 _LARGEST_CALL = cast(int, SETTINGS["agents.bytes_per_call"].default)
 
 
@@ -34,7 +36,8 @@ class Host:
     def __init__(self, path: Path) -> None:
         self.shared = SharedWorkspace(path)
         self._turn = threading.Lock()
-        self._warming: threading.Timer | None = None
+        self._called = threading.Event()
+        """Set by the next call, which ends the warming."""
         self._chores = ExitStack()
         self._chores.enter_context(doing_chores(self.shared))
 
@@ -44,25 +47,34 @@ class Host:
         if not self._turn.acquire(timeout=patience):
             raise BusyError("The workspace is busy with another call. Nothing was changed; try again.")
         try:
-            if self._warming:
-                self._warming.cancel()
+            self._called.set()
             with giving_up_after(deadline - time.monotonic()):
                 yield
         finally:
             self._turn.release()
 
-    def warm_when_idle(self, memory: AgentMemory) -> None:
-        """The replica takes in a write while the agent thinks, instead of during its next call."""
+    def warm_when_idle(self, memory: AgentMemory, has_written: bool) -> None:
+        """Changes are taken in while the agent thinks, instead of during its next call."""
 
-        def warm() -> None:
-            with suppress(MemstudioError), self.turn(_SHORT_PATIENCE):  # the next call meets it again
-                if self.shared.is_serving(memory):
-                    memory.warm()
+        def warm(pause: float, work: Callable[[], None]) -> bool:
+            if called.wait(pause):
+                return False
+            with suppress(MemstudioError), self._turn, giving_up_after(_SHORT_PATIENCE):
+                if not called.is_set() and self.shared.is_serving(memory):
+                    work()
+                    return True
+            return False  # the next call meets any fault again
 
-        self._warming = threading.Timer(_IDLE, warm)
-        self._warming.start()
+        def warm_all() -> None:
+            if warm(_IDLE, memory.warm) and memory.has_recalled:
+                warm(_THINKING, memory.warm_recall)
+
+        if has_written or memory.has_recalled:
+            called = self._called = threading.Event()
+            threading.Thread(target=warm_all, name="warming").start()
 
     def close(self) -> None:
+        self._called.set()
         self._chores.close()
         self.shared.close()
 
@@ -147,8 +159,8 @@ class Guest:
             raise InputError(f"The arguments cannot be read: {error.msg}.") from None
         memory.receipts.presented = request.get("receipt")
         result = tool.call(memory, arguments)
-        if has_changed := tool.changes_graph and not result["isError"]:
-            self.host.warm_when_idle(memory)
+        has_changed = tool.changes_graph and not result["isError"]
+        self.host.warm_when_idle(memory, has_changed)
         return result, has_changed
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from memstudio.core.features.search.text_index import TextIndex
 from memstudio.core.shared_workspace import SharedWorkspace
 from memstudio.core.store.locks import TurnLock
 from memstudio.server import chores, control, login
@@ -116,3 +117,16 @@ def test_a_clients_log_is_told_once_that_reads_cannot_be_logged(host, workspace)
     (first, result), (second, _) = (guest.answer(request, b"{}") for _ in range(2))
     guest.leave()
     assert b"Pier" in result and "missing from the access log" in first["log"] and "log" not in second
+
+
+def test_a_write_is_indexed_for_the_next_recall_while_the_agent_thinks(host, monkeypatch):
+    guest = Guest(host)
+    call(guest, "create_entities", {"entities": [PIER]})
+    call(guest, "recall", {"context": "pier"})
+    call(guest, "add_observations", {"observations": [{"entityName": "Pier", "contents": ["Is tarred"]}]})
+    for thread in threading.enumerate():
+        if thread.name == "warming":
+            thread.join()
+    monkeypatch.setattr(TextIndex, "update", None)
+    assert "Is tarred" in call(guest, "recall", {"context": "tarred"})["structuredContent"]["text"]
+    guest.leave()

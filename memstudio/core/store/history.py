@@ -142,6 +142,8 @@ def is_in_history(view: View, head: Head) -> bool:
 
 def only_appended_since(view: View, head: Head) -> bool:
     """False if another file has taken this one's place, or an erasure has changed words where they lay."""
+    if recent := view.session.cache.events_after(head.seq):
+        return recent[0] == head.hash and "erase" not in recent[1].events["kind"].to_pylist()
     since = f"""SELECT arg_min(hash, seq), bool_or(kind = 'erase' AND seq > {head.seq})
         FROM events WHERE seq >= {head.seq}"""
     return view.session.rows(since) == [(head.hash, False)]

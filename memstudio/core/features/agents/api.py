@@ -42,6 +42,7 @@ from memstudio.core.model.agent_calls import (
 from memstudio.core.model.audience import Audience
 from memstudio.core.model.canonical import canonical_json
 from memstudio.core.model.errors import InputError, MemstudioError, RefusedError
+from memstudio.core.model.flow_arrays import Mask
 from memstudio.core.model.graph import Entry
 from memstudio.core.model.references import with_ids_replaced
 from memstudio.core.model.settings import SETTINGS, draft_lifetime
@@ -85,12 +86,13 @@ class AgentMemory:
         self.scratch = WorkingMemory(self._store.work_folder, self.agent, self.setting)
         self._seen = self._store.seen_by(Audience(include_unreviewed=True, agent=self.agent))
         self.recorder = ReadRecorder(self._store, self.agent)
+        self.has_recalled = False
 
     @cached_property
     def _search(self) -> "Search":
-        from memstudio.core.features.search.api import Search
+        from memstudio.core.features.search.api import search_among
 
-        return Search(self._seen)
+        return search_among(self._seen, self._visible_claims)
 
     @cached_property
     def _recaller(self) -> "Recaller":
@@ -122,6 +124,9 @@ class AgentMemory:
             with self._store.read() as view:
                 self._catch_up(view)
             self._replica.fingerprint = fingerprint
+
+    def warm_recall(self) -> None:
+        self._recaller.warm()
 
     def setting(self, key: str) -> Any:
         self.warm()
@@ -161,6 +166,7 @@ class AgentMemory:
     def recall(self, context: str, budget: int) -> RecallResult:
         most = self.setting("agents.reply_characters") // CHARACTERS_IN_A_TOKEN
         result, claims = self._recaller.recall(context, min(budget, most))
+        self.has_recalled = True
         self.warm()
         self._log("recall", claims)
         return result
@@ -304,6 +310,10 @@ class AgentMemory:
         """While the workspace is unchanged, this neither opens it nor waits for whoever has it."""
         self.warm()
         return ReplicaPolicy(self._replica, self.agent)
+
+    def _visible_claims(self, view: View) -> Mask:
+        self._catch_up(view)
+        return ReplicaPolicy(self._replica, self.agent).all_claims(view.session.tip.key + 1)
 
     def _behind(self, reference: str) -> tuple[int, SourceRef] | None:
         """The claim that it is the handle of. An entity's name is never taken for one."""

@@ -5,8 +5,6 @@ It holds no policy, and it is not truth: every call first brings it up to the ne
 
 from array import array
 from bisect import bisect_right
-from functools import reduce
-from operator import ior
 from typing import Any
 
 import numpy as np
@@ -15,6 +13,7 @@ from numpy.typing import NDArray
 
 from memstudio.core.model.boundaries import Boundaries
 from memstudio.core.model.chain import GENESIS
+from memstudio.core.model.column_index import ColumnIndex
 from memstudio.core.model.results import Head
 from memstudio.core.model.rows import LIVE, Keys
 from memstudio.core.model.vocabulary import APPROVALS
@@ -44,8 +43,6 @@ _COLUMNS: dict[str, tuple[str, Any]] = {
     "content": ("content", np.int64),
 }
 _SELECTION = ", ".join(f"{sql} AS {name}" for name, (sql, _) in _COLUMNS.items())
-_FEW_KEYS = 4
-"""For so few, a comparison with each is quicker than looking every record up in a table."""
 _BETWEEN_TEXTS = b"\xff"  # never part of UTF-8
 
 
@@ -64,6 +61,8 @@ class Replica:
             name: np.zeros(1, kind) for name, (_, kind) in _COLUMNS.items()
         }
         self.columns["author"] = np.zeros(1, np.int32)
+        self._by_end = {end: ColumnIndex() for end in ("subject", "object")}
+        self._by_kind: dict[int, Keys] = {}
         self.authors: dict[str, int] = {}
         self.id, self.text, self.type = [""], [""], [""]
         self.boundaries = Boundaries()
@@ -117,15 +116,15 @@ class Replica:
     def has_namesakes(self, name: str) -> bool:
         return len(self._named[name]) > 1
 
+    def of_kind(self, kind: int) -> Keys:
+        """Whatever their state, oldest first."""
+        if kind not in self._by_kind:
+            self._by_kind[kind] = np.flatnonzero(self.columns["kind"] == kind)
+        return self._by_kind[kind]
+
     def pointing_at(self, end: str, keys: Keys, kind: int | None = None) -> Keys:
         """The live records whose `end`, "subject" or "object", is one of the keys, oldest first."""
-        column = self.columns[end]
-        if 0 < len(keys) <= _FEW_KEYS:
-            found: Keys = np.flatnonzero(reduce(ior, (column == key for key in keys.tolist())))
-        else:
-            wanted = np.zeros(len(column), np.bool_)
-            wanted[keys] = True
-            found = np.flatnonzero(wanted.take(column)) if len(keys) else keys
+        found = self._by_end[end].find(self.columns[end], keys)
         found = found.compress(self.columns["live"][found])
         return found if kind is None else found.compress(self.columns["kind"][found] == kind)
 
@@ -159,6 +158,10 @@ class Replica:
         columns["author"][keys] = np.array(codes, np.int32)[np.asarray(authors.indices)]
 
         kinds = columns["kind"][keys]
+        for index in self._by_end.values():
+            index.note_changed(keys)
+        for kind in np.unique(kinds).tolist():
+            self._by_kind.pop(kind, None)
         worded = (columns["content"][keys] != held) & (kinds >= ENTITY) & (kinds <= RELATION)
         self._reworded.update(keys[worded & (held != 0)].tolist())
         self._read_words(view, columns["content"][keys[worded]])

@@ -38,18 +38,17 @@ class ReplicaPolicy:
         self.compartments = replica.boundaries.actors.get(agent, frozenset())
         self.place = replica.boundaries.place_of_reader(agent)
         self._walls = _last_readability(replica.boundaries, agent)
-        kind, live = replica.columns["kind"], replica.columns["live"]
-        signed = np.flatnonzero(kind == AUTHORSHIP)
+        live, signed = replica.columns["live"], replica.of_kind(AUTHORSHIP)
         self._lapsed = self._lapsed_among(signed[live[signed]])
         self._signatures = signed[replica.columns["author"][signed] == self._me]
         signed = self._signatures[live[self._signatures]]
         self._coauthored = np.unique(replica.columns["subject"][signed]).astype(np.int64)
-        overlay = np.flatnonzero(kind == OVERLAY)
+        overlay = replica.of_kind(OVERLAY)
         overlay = overlay[live[overlay] & (replica.columns["author"][overlay] == self._me)]
         known = np.unique(replica.columns["subject"][overlay]).astype(np.int64)
         self._known = known if 0 in known[:1] else None
         """None unless it is limited to what it knows."""
-        asked = np.flatnonzero(kind == DELETION)
+        asked = replica.of_kind(DELETION)
         asked = asked[self.is_mine(asked) & self.is_pending(asked)]
         self.deletions: dict[int, int] = dict(
             zip(replica.columns["object"][asked].tolist(), asked.tolist(), strict=True)
@@ -77,6 +76,13 @@ class ReplicaPolicy:
             ends = self.replica.columns[end][keys].astype(np.int64)
             keys = keys[(ends == 0) | self._stands_alone(ends)]
         return keys
+
+    def all_claims(self, size: int) -> Mask:
+        """For each of the first `size` keys, whether it is a claim that the agent sees."""
+        columns, alone = self.replica.columns, self._stands_alone(np.arange(size))
+        seen = alone & ~columns["placeholder"][:size]
+        alone[0] = True  # which stands for having no such end
+        return np.asarray(seen & alone.take(columns["subject"][:size]) & alone.take(columns["object"][:size]))
 
     def in_order(self, keys: Keys) -> Keys:
         """Ascending `keys` in the order that it came to know them. What it said again counts from then."""

@@ -32,7 +32,7 @@ class Disputes:
     def is_contradicted(self, key: int) -> bool:
         held, keys = self._held, np.array([key])
         if held["kind"][key] == ENTITY:
-            if key in self._stated:
+            if key in self.stated:
                 return True
             if not held.of_words("is_sentence", keys)[0]:
                 return False
@@ -63,8 +63,7 @@ class Disputes:
     def _neighbours(self, claim: ComparableClaim) -> Keys:
         held = self._held
         if claim.home:
-            homes, keys = self._by_home
-            keys = keys[slice(*np.searchsorted(homes, np.array([claim.home, claim.home + 1], homes.dtype)))]
+            keys = held.about(np.array([claim.home]), self._sight.standing)
             keys = keys[held["kind"][keys] == (RELATION if claim.verb else OBSERVATION)]
             if claim.verb:
                 return np.asarray(keys[~held.of_words("is_closed", keys)])
@@ -111,12 +110,6 @@ class Disputes:
         return self._single_verbs[verb]
 
     @cached_property
-    def _by_home(self) -> tuple[Keys, Keys]:
-        keys = np.flatnonzero(self._sight.standing & (self._held["subject"] != 0))
-        keys = keys[np.argsort(self._held["subject"][keys], kind="stable")]
-        return self._held["subject"][keys], keys
-
-    @cached_property
     def _relations(self) -> tuple[Keys, np.ndarray]:
         keys = np.flatnonzero(self._sight.standing & (self._held["kind"] == RELATION))
         return keys, self._held.of_words("type_digest", keys)
@@ -128,7 +121,7 @@ class Disputes:
         return keys, self._lowered(keys)
 
     @cached_property
-    def _stated(self) -> set[int]:
+    def stated(self) -> set[int]:
         """The entities of which a relation says that they contradict another."""
         held, decided, (keys, verbs) = self._held, self._sight.decided, self._relations
         distinct = np.asarray(pc.unique(pa.array(verbs)))

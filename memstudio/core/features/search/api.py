@@ -15,6 +15,7 @@ from memstudio.core.features.search.model import (
     SemanticStatus,
     parse_request,
 )
+from memstudio.core.features.search.reads import VisibleClaims
 from memstudio.core.features.search.scopes import Scope, Scopes
 from memstudio.core.features.settings import personal_settings
 from memstudio.core.model.boundaries import NO_KEYS
@@ -145,6 +146,12 @@ class Search:
     def _require_curator(self, action: str) -> None:
         if self._store.has_audience:
             raise RefusedError(f"This is an agent's view of the workspace, which cannot {action}.", "view")
+
+
+def search_among(store: Store, visible: VisibleClaims) -> Search:
+    search = Search(store)
+    search._scopes.visible = visible
+    return search
 
 
 def scope_of(search: Search) -> Scope:

@@ -1,6 +1,6 @@
 """What the indexes are made from, and what their hits are checked against."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +23,9 @@ from memstudio.core.store.view import View, review_state, signed_by
 _IS_A_CLAIM = "role = 'claim' AND kind IN ('entity', 'observation', 'relation')"
 _NEVER = 2**62
 _MANY_CHANGES = 20_000
+
+VisibleClaims = Callable[[View], Mask]
+"""For each key, whether the view's reader sees that claim. An agent's server knows that without a query."""
 
 
 class IndexableClaims(NamedTuple):
@@ -111,10 +114,18 @@ def read_documents(view: View, indexable: IndexableClaims, keys: Keys, *, typed:
     )
 
 
-def allowed_claims(view: View, conditions: Sequence[SearchFilter]) -> Allowed:
+def allowed_claims(view: View, conditions: Sequence[SearchFilter], visible: VisibleClaims | None) -> Allowed:
     """Of the indexable claims, those that the view's reader may see and that meet the conditions."""
     if not view.audience and not conditions:
         return Allowed(np.ones(view.session.tip.key + 1, np.bool_), _NEVER, {})
+    now = times.now()
+    ends = ", ".join(f"min({name}) FILTER ({name} > {now})" for name in ("expires", "lapses"))
+    until = view.session.value(f"SELECT least({ends}, {_NEVER}) FROM {view.records}")
+    mask = visible(view) if visible and not conditions else _meeting(view, conditions)
+    return Allowed(mask, until, dict(view.session.rows(f"FROM {stand_ins(view)}")))
+
+
+def _meeting(view: View, conditions: Sequence[SearchFilter]) -> Mask:
     groups: dict[object, list[str]] = {}
     for place, condition in enumerate(conditions):
         test = f"coalesce({_test(view, condition)}, false)"
@@ -126,10 +137,7 @@ def allowed_claims(view: View, conditions: Sequence[SearchFilter]) -> Allowed:
     mask = np.zeros(view.session.tip.key + 1, np.bool_)
     claims = attributed(view) if conditions else view.visible
     mask[view.session.keys(f"SELECT key FROM {claims} WHERE {where}")] = True
-    now = times.now()
-    ends = ", ".join(f"min({name}) FILTER ({name} > {now})" for name in ("expires", "lapses"))
-    until = view.session.value(f"SELECT least({ends}, {_NEVER}) FROM {view.records}")
-    return Allowed(mask, until, dict(view.session.rows(f"FROM {stand_ins(view)}")))
+    return mask
 
 
 def _test(view: View, condition: SearchFilter) -> str:

@@ -12,6 +12,7 @@ import pyarrow as pa
 from memstudio.core.features.search.model import SearchFilter
 from memstudio.core.features.search.reads import (
     IndexableClaims,
+    VisibleClaims,
     allowed_claims,
     read_documents,
     read_indexable,
@@ -55,6 +56,7 @@ class Scopes:
 
     def __init__(self, store: Store) -> None:
         self.store, self._whole = store, store.seen_by(None)
+        self.visible: VisibleClaims | None = None
         self._kept = {} if store.past else store.derived
         """All readers of the present share the claims' stamps, and each has its own masks."""
         self._taken: object = None
@@ -73,7 +75,7 @@ class Scopes:
             if not (scope := self._held(conditions)):
                 if len(self._scopes) >= _MASKS_KEPT:
                     self._scopes.clear()
-                keys, until, stand_ins = allowed_claims(view, conditions)
+                keys, until, stand_ins = allowed_claims(view, conditions, self.visible)
                 scope = Scope(indexable, keys & (indexable.stamps != 0), stand_ins, keys)
                 self._scopes[conditions] = scope, until
             return scope

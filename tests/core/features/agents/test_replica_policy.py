@@ -68,9 +68,12 @@ def test_the_replica_agrees_with_the_read_path(workspace, monkeypatch, seed):
         for agent in agents:
             with agent._looking() as (view, policy):
                 from_replica = policy.visible(np.arange(1, view.session.tip.key + 1)).tolist()
+                claims = np.flatnonzero(policy.all_claims(view.session.tip.key + 1)).tolist()
             with workspace.view_as(agent.agent)._store.read() as view:
                 assert (
                     from_replica == view.session.keys(f"SELECT key FROM {view.visible} ORDER BY key").tolist()
                 )
+                query = f"SELECT key FROM {view.visible} WHERE role = 'claim' ORDER BY key"
+                assert claims == view.session.keys(query).tolist()
             sizes.add(len(from_replica))
     assert len(sizes) > 4 and workspace.audit.verify().ok

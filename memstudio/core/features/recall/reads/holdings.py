@@ -8,6 +8,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from memstudio.core.features.ledger.reads import IS_AN_ENTRY
+from memstudio.core.model.column_index import ColumnIndex
 from memstudio.core.model.flow_arrays import Mask
 from memstudio.core.model.results import Head
 from memstudio.core.model.rows import LIVE, Content, Keys
@@ -56,6 +57,7 @@ class Holdings:
     def _clear(self) -> None:
         self.head: Head | None = None
         self._state: dict[str, NDArray[Any]] = {name: np.zeros(1, kind) for name, (_, kind) in _STATE.items()}
+        self._by_subject = ColumnIndex()
         self._of_words = {name: np.zeros(1, kind) for name, (_, kind) in _OF_WORDS.items()}
         self._words: list[tuple[Keys, pa.Table]] = []
         """With their numbers: what was there at first and what came since, so that a change copies little."""
@@ -76,9 +78,9 @@ class Holdings:
 
     def about(self, entities: Keys, among: Mask) -> Keys:
         """The records with one of those as their subject."""
-        wanted = np.zeros(len(among), np.bool_)
-        wanted[entities] = True
-        return np.flatnonzero(wanted.take(self["subject"]) & among)
+        keys = self._by_subject.find(self["subject"], entities)
+        keys = keys[keys < len(among)]
+        return keys.compress(among[keys])
 
     def words(self, keys: Keys) -> dict[int, Content]:
         found: dict[int, Content] = {}
@@ -113,6 +115,7 @@ class Holdings:
         # Where a key comes twice the later row wins, as numpy assigns in order.
         rows = session.table(f"SELECT key, {_selection(_STATE)} FROM {source}")
         _fill(self._state, rows, session.tip.key + 1)
+        self._by_subject.note_changed(np.asarray(rows["key"]))
         rows = session.table(
             f"""SELECT content, id, text, type, body, {_selection(_OF_WORDS)} FROM contents c
             WHERE content >= {len(self._of_words["digest"])}"""
