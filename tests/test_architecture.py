@@ -105,5 +105,7 @@ def test_the_review_page_opens_without_the_readers_of_files(tmp_path):
         "features.links.api",
         "features.compartments.map",
         "features.exporting.preview",
+        *(f"features.{name}.api" for name in ("claims", "review", "snapshots", "suspicion")),
+        *(f"features.{name}.model" for name in ("audit", "checks", "consolidation", "search", "similar")),
     }
     assert not {"markdown_it", "scipy", *(f"memstudio.core.{name}" for name in later)} & loaded

@@ -12,7 +12,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
-from memstudio.core.features.claims.table import TableCalls
 from memstudio.core.features.exporting.model import EXPORT_FORMATS
 from memstudio.core.features.in_use.model import Use
 from memstudio.core.features.in_use.reads import formats_that_came_in, used_by_records
@@ -30,6 +29,7 @@ from memstudio.core.workspace import Workspace
 
 if TYPE_CHECKING:
     from memstudio.core.features.audit.timeline import TimelineCalls
+    from memstudio.core.features.claims.table import TableCalls
     from memstudio.core.features.compartments.map import MapCalls
     from memstudio.core.features.exporting.preview import PreviewCalls
     from memstudio.core.features.search.indexing import IndexCalls
@@ -72,7 +72,12 @@ class Lookups:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace, self._store = workspace, workspace._store
         self.queue = QueueCalls(self._store)
-        self.table = TableCalls(self._store)
+
+    @cached_property
+    def table(self) -> TableCalls:
+        from memstudio.core.features.claims.table import TableCalls
+
+        return TableCalls(self._store)
 
     @cached_property
     def map(self) -> MapCalls:
@@ -143,7 +148,7 @@ class Lookups:
         used["compartments"] = len(boundaries.walls) > len(projects[:1])
         used["agents"] = len(agents) > 1
         used["viewers"] = used["compartments"] or used["agents"] or used["overlays"]
-        used["snapshots"] = any(self._workspace.snapshots.folder.glob("*.json"))
+        used["snapshots"] = any(database.snapshot_folder_of(self._store.path).glob("*.json"))
         following = read_following(self._store.path)
         if member := following.member if following else None:
             used["reads"] = member.may("auditor")

@@ -18,6 +18,8 @@ from memstudio.ui.saved_state import SavedState
 from memstudio.ui.window import Window
 
 _COLLECT_EVERY_MS = 500
+_FIRST_COLLECTION_MS = 2000
+"""Going over every module that is loading would delay the first claim."""
 
 
 def run(
@@ -61,8 +63,9 @@ def collect_on_ui_thread(owner: QObject) -> None:
     and timers that belong to the UI thread, and Qt crashes.
     """
     gc.disable()
-    timer = QTimer(owner, interval=_COLLECT_EVERY_MS)
+    timer = QTimer(owner, interval=_FIRST_COLLECTION_MS)
     timer.timeout.connect(collect_if_due)
+    timer.timeout.connect(lambda: timer.setInterval(_COLLECT_EVERY_MS))
     timer.start()
 
 

@@ -1,15 +1,16 @@
 """What every page and dialog is handed: the open workspace, and the window's shared services."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal, TypeVar
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
-from memstudio.core.features.audit.model import When
 from memstudio.core.features.in_use.model import Use
 from memstudio.core.lookups import Lookups, Overview, work_at
 from memstudio.core.model.results import Change, Moment
@@ -20,6 +21,9 @@ from memstudio.ui.jobs import in_own_workspace
 from memstudio.ui.rights import Right, Rights
 from memstudio.ui.saved_state import SavedState
 from memstudio.ui.tasks import Job, Tasks
+
+if TYPE_CHECKING:
+    from memstudio.core.features.audit.model import When
 
 T = TypeVar("T")
 MapIntent = Literal["show", "add", "remove"]

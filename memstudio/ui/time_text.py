@@ -3,9 +3,9 @@
 import re
 from datetime import datetime, timedelta
 
-from memstudio.core.features.audit.model import event_number
 from memstudio.core.model.errors import InputError
 from memstudio.core.model.strings import quoted
+from memstudio.core.model.times import event_number
 from memstudio.ui.wording import localise
 
 _TIME = re.compile(r"\d{4}-\d\d-\d\d(?P<minutes>[ T]\d\d:\d\d(?P<seconds>:\d\d)?)?(Z|[+-]\d\d:\d\d)?")

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -134,6 +135,8 @@ class Window(QMainWindow):
         retry = partial(self.open_workspace, path, must_exist=must_exist, as_of=as_of)
         loading = self._show_loading_view(path.name, path, retry)
         load = partial(_load, self._attempts[-1], path, self._user, must_exist, as_of)
+        # Python loads one module at a time, so the views load after the core, while DuckDB counts.
+        self.tasks.read(loading, partial(import_module, "memstudio.ui.jobs"), _load_views)
         self.tasks.read(
             loading, load, partial(self._show_workspace, loading, dropped, page), loading.show_error
         )
@@ -334,6 +337,11 @@ class Window(QMainWindow):
             attempt.end()
         if len(self._attempts) <= 1:
             self._sweeping.stop()
+
+
+def _load_views(_core: object) -> None:
+    for name in ("shell.workspace_view", "pages.review"):
+        import_module(f"memstudio.ui.{name}")
 
 
 def _load(

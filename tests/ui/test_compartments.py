@@ -4,7 +4,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QLineEdit, QWidget
 
 from memstudio.ui.dialogs.import_preview import ImportPreview
-from memstudio.ui.inspector import NewEntity, NewRelation
+from memstudio.ui.inspector.editors import NewEntity, NewRelation
 from memstudio.ui.pages.datasets.exporting.preview import describe_redactions
 from memstudio.ui.widgets.impact import ExposureQuestion
 from tests.samples import write_memory

@@ -5,7 +5,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QMenu
 
-from memstudio.ui.inspector import ReasonDialog
+from memstudio.ui.inspector.form_dialog import ReasonDialog
 from memstudio.ui.widgets.impact import ExposureQuestion
 from tests.ui.driving import settle, shown
 from tests.ui.pages.map.test_page import Driver

@@ -8,8 +8,9 @@ from memstudio.core.model import times
 from memstudio.ui.canvas.picking import node_at
 from memstudio.ui.dialogs.agents import AgentList
 from memstudio.ui.dialogs.overlays import OverlayEditor
-from memstudio.ui.inspector import ClaimEditor, Inspector
+from memstudio.ui.inspector.editors import ClaimEditor
 from memstudio.ui.inspector.overlay_edits import StanceDialog
+from memstudio.ui.inspector.panel import Inspector
 from memstudio.ui.widgets.impact import ExposureQuestion
 from tests.ui.driving import shown
 from tests.ui.pages.map.test_page import Driver

@@ -73,3 +73,10 @@ def parse_time(text: str) -> int | None:
 
 def spell_time(at: datetime) -> str:
     return f"{at:%Y-%m-%d %H:%M:%S}Z"
+
+
+def event_number(when: int | str | datetime) -> int | None:
+    """Of a point in the history that is given as one, and not as a time."""
+    if isinstance(when, str) and when.strip().isascii() and when.strip().isdigit():
+        return int(when.strip()[:18])
+    return when if isinstance(when, int) else None

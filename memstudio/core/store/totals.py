@@ -42,11 +42,13 @@ def _count_claims(part: Part) -> _Claims:
 
 def _count_cosigned(part: Part) -> _Claims:
     view = part.view
+    signatures = f"(FROM {view.records} WHERE kind = 'authorship' AND status = 'live')"
+    if not view.session.value(f"SELECT 1 FROM {signatures} LIMIT 1"):  # DuckDB would read every claim first
+        return _Claims(Counter(), {})
     return _group(
         view,
         f"""(SELECT a.author, a.created, c.kind, c.approval, c.lapses
-        FROM {view.records} a JOIN {view.visible} c ON a.subject = c.key
-        WHERE a.kind = 'authorship' AND a.status = 'live' AND c.role = 'claim')""",
+        FROM {signatures} a JOIN {view.visible} c ON a.subject = c.key WHERE c.role = 'claim')""",
     )
 
 

@@ -50,3 +50,7 @@ def in_own_workspace(path: Path, user: str, work: Callable[..., T], *, progress:
 
 def verify(workspace: Workspace, *, progress: Progress) -> Verification:
     return workspace.audit.verify(progress=progress)
+
+
+def take_snapshot_if_due(workspace: Workspace, *, progress: Progress) -> bool:
+    return workspace.snapshots.create_if_due(progress=progress) is not None

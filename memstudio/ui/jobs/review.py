@@ -1,14 +1,12 @@
 """The Review page's jobs."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from memstudio.core.features.batches.model import Group, Grouping
-from memstudio.core.features.checks.model import CheckSummary
-from memstudio.core.features.contradictions.model import ContradictionList
-from memstudio.core.features.duplicates.model import Clustering
-from memstudio.core.features.merging.model import MergeSuggestion
-from memstudio.core.features.suspicion.model import Ranking
 from memstudio.core.lookups import Lookups
 from memstudio.core.model.errors import NotFoundError
 from memstudio.core.model.filters import ClaimFilter, EntityFilter
@@ -17,6 +15,13 @@ from memstudio.core.model.records import Claim, Observation, Relation
 from memstudio.core.model.rows import Keys
 from memstudio.core.workspace import Workspace
 from memstudio.ui.jobs import is_large
+
+if TYPE_CHECKING:
+    from memstudio.core.features.checks.model import CheckSummary
+    from memstudio.core.features.contradictions.model import ContradictionList
+    from memstudio.core.features.duplicates.model import Clustering
+    from memstudio.core.features.merging.model import MergeSuggestion
+    from memstudio.core.features.suspicion.model import Ranking
 
 MOST_GROUPS = 200
 CARDS_SCORED = 300

@@ -1,4 +1,4 @@
-"""The Snapshots tab's jobs, and the schedule's."""
+"""The Snapshots tab's jobs."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,10 +41,6 @@ def read_listing(workspace: Workspace) -> SnapshotListing:
 
 def create(workspace: Workspace, *, label: str, progress: Progress) -> Snapshot:
     return workspace.snapshots.create(label, progress=progress)
-
-
-def create_if_due(workspace: Workspace, *, progress: Progress) -> Snapshot | None:
-    return workspace.snapshots.create_if_due(progress=progress)
 
 
 def compare(

@@ -1,14 +1,16 @@
 """The memories that agents keep on this computer, by project, each a click from being linked."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QHBoxLayout, QWidget
 
-from memstudio.core.features.projects.model import Found
 from memstudio.core.model.strings import counted
 from memstudio.ui.links.linking import Linking
 from memstudio.ui.links.modes import ModeChoice
@@ -19,6 +21,9 @@ from memstudio.ui.widgets.layouts import STRETCH, hbox, vbox
 from memstudio.ui.widgets.notices import Banner
 from memstudio.ui.widgets.panels import Panel, clear_layout, scrolling
 from memstudio.ui.wording import short_path
+
+if TYPE_CHECKING:
+    from memstudio.core.features.projects.model import Found
 
 _NONE_FOUND = (
     "No agent’s memory was found in the usual places. Link a folder of Markdown, a CLAUDE.md or AGENTS.md, "

@@ -1,13 +1,15 @@
 """Links files as a job."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
 from memstudio.core.features.links.model import Mode
-from memstudio.core.features.projects.model import Found
 from memstudio.core.model.errors import InputError
 from memstudio.core.model.progress import Progress
 from memstudio.core.model.results import Change, ImportReport
@@ -15,6 +17,9 @@ from memstudio.core.model.strings import counted, first_few
 from memstudio.ui.context import Context
 from memstudio.ui.links.live_sync import LiveSync
 from memstudio.ui.wording import dotted, names_of
+
+if TYPE_CHECKING:
+    from memstudio.core.features.projects.model import Found
 
 
 class Linking(QObject):

@@ -1,14 +1,19 @@
 """Finds the entities that the command palette lists. It runs on the database thread."""
 
-from dataclasses import replace
+from __future__ import annotations
 
-from memstudio.core.features.claims.model import EntityRow
-from memstudio.core.features.search.model import Hit
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
 from memstudio.core.lookups import Lookups
 from memstudio.core.workspace import Workspace
 from memstudio.ui.jobs import LARGE_CLAIMS
 from memstudio.ui.palette import Match
 from memstudio.ui.widgets.highlights import from_first_match
+
+if TYPE_CHECKING:
+    from memstudio.core.features.claims.model import EntityRow
+    from memstudio.core.features.search.model import Hit
 
 _MOST = 8
 

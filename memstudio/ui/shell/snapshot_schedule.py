@@ -4,9 +4,8 @@ from PySide6.QtCore import QObject, QTimer
 
 from memstudio.core.features.snapshots.schedule import BETWEEN_LOOKS, FIRST_LOOK
 from memstudio.core.model.errors import CancelledError
-from memstudio.core.model.state import Snapshot
 from memstudio.ui.context import Context
-from memstudio.ui.jobs import snapshots as snapshot_jobs
+from memstudio.ui.jobs import take_snapshot_if_due
 from memstudio.ui.widgets.notices import Banner
 
 
@@ -25,21 +24,22 @@ class SnapshotSchedule(QObject):
     def look(self) -> None:
         if not self._is_looking:
             self._is_looking = True
-            self._context.tasks.read(self, self._context.present.snapshots.is_due, self._take, self._fail)
+            workspace = self._context.present
+            self._context.tasks.read(self, lambda: workspace.snapshots.is_due(), self._take, self._fail)
 
     def _take(self, is_due: bool) -> None:
         if is_due:
-            title, work = "Taking a scheduled snapshot", snapshot_jobs.create_if_due
+            title, work = "Taking a scheduled snapshot", take_snapshot_if_due
             self._context.run(
                 self, title, work, self._finish, self._fail, large=self.is_large, in_present=True
             )
         else:
-            self._finish(None)
+            self._finish(False)
 
-    def _finish(self, snapshot: Snapshot | None) -> None:
+    def _finish(self, was_taken: bool) -> None:
         self._has_failed = False
         self._rest()
-        if snapshot:
+        if was_taken:
             self._context.changed.emit(True)
 
     def _fail(self, error: Exception) -> None:

@@ -2,8 +2,9 @@ import pytest
 from PySide6.QtCore import Qt
 
 from memstudio.core.model.records import BODIES
-from memstudio.ui.inspector import ClaimEditor, Inspector
+from memstudio.ui.inspector.editors import ClaimEditor
 from memstudio.ui.inspector.fields import MAIN_FIELDS, MORE_FIELDS
+from memstudio.ui.inspector.panel import Inspector
 from memstudio.ui.inspector.phrases import brief_tags, describe_optional_fields
 from tests.samples import write_memory
 

@@ -27,7 +27,6 @@ from memstudio.core.features.audit.model import (
     Origin,
     Reads,
     When,
-    event_number,
     instant,
 )
 from memstudio.core.features.audit.reads import timeline
@@ -48,7 +47,7 @@ from memstudio.core.model.filters import at_most
 from memstudio.core.model.progress import Progress, silent
 from memstudio.core.model.results import Change, Verification
 from memstudio.core.model.strings import require_unicode, several
-from memstudio.core.model.times import from_datetime
+from memstudio.core.model.times import event_number, from_datetime
 from memstudio.core.ops.access_changes import with_impact
 from memstudio.core.store import access_log
 from memstudio.core.store.history import read_events

@@ -250,12 +250,6 @@ class Figures:
     queue: QueueFigures
 
 
-def event_number(when: When) -> int | None:
-    if isinstance(when, str) and when.strip().isascii() and when.strip().isdigit():
-        return int(when.strip()[:18])
-    return when if isinstance(when, int) else None
-
-
 def instant(when: When, *, is_end: bool) -> int:
     """A bare date lasts its whole day, so as an end it means the last instant of it."""
     if isinstance(when, datetime):

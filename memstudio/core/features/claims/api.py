@@ -7,6 +7,7 @@ from typing import Any, cast
 from memstudio.core.features.claims import edits, reads
 from memstudio.core.features.claims.bulk import BulkChange, update_entities
 from memstudio.core.features.claims.co_access import associate
+from memstudio.core.features.claims.dossier import read_dossier_with
 from memstudio.core.model.errors import InputError, NotFoundError
 from memstudio.core.model.filters import ENTITY_ORDERS, EntityFilter, EntityOrder, at_most, require_one_of
 from memstudio.core.model.records import Claim, Entity, Observation, Relation
@@ -21,11 +22,8 @@ from memstudio.core.store.claims import fetch_claims
 from memstudio.core.store.edit import Edit
 from memstudio.core.store.entities import claim_keys_of, ids_of, relation_keys
 from memstudio.core.store.find import entities_named, find_claims, find_entity
-from memstudio.core.store.history import history_of
 from memstudio.core.store.store import Store, apply
 from memstudio.core.store.view import View
-
-_HISTORY_LENGTH = 50
 
 
 class Claims:
@@ -195,27 +193,6 @@ class Relations:
 
 def read_dossier(view: View, key: int, limit: int) -> Dossier:
     return read_dossier_with(view, key, limit, [])[0]
-
-
-def read_dossier_with(view: View, key: int, limit: int, others: Sequence[int]) -> tuple[Dossier, list[Claim]]:
-    """Also gives other claims, since a second fetch would cost as much as the first."""
-    observations = claim_keys_of(view, [key], "observation")
-    relations = claim_keys_of(view, [key], "relation")
-    listed = [*_first(observations, limit), *_first(relations, limit)]
-    claims = fetch_claims(view, [*{key, *listed, *others}])
-    own = [claims.get(each) for each in listed]
-    entity = claims.get(key)
-    if not isinstance(entity, Entity):
-        raise NotFoundError("That entity is no longer in the workspace.")
-    dossier = Dossier(
-        entity=entity,
-        observations=[claim for claim in own if isinstance(claim, Observation)],
-        relations=[claim for claim in own if isinstance(claim, Relation)],
-        total_observations=len(observations),
-        total_relations=len(relations),
-        history=history_of(view, key, _HISTORY_LENGTH),
-    )
-    return dossier, [claims[each] for each in others if each in claims]
 
 
 def _references(entities: str | Entity | Sequence[str | Entity]) -> list[str]:

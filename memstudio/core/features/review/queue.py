@@ -1,10 +1,13 @@
 """What the window's review queue reads. Internal, so it can change with the window."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from memstudio.core.features.claims.api import read_dossier_with
+from memstudio.core.features.claims.dossier import read_dossier_with
 from memstudio.core.features.review.model import Card, QueueRow
 from memstudio.core.features.review.reads import (
     card_keys,
@@ -14,8 +17,6 @@ from memstudio.core.features.review.reads import (
     parent_bullets,
     queue_rows,
 )
-from memstudio.core.features.suspicion.api import rank, suspicions
-from memstudio.core.features.suspicion.model import Ranking
 from memstudio.core.model.filters import ClaimFilter, ReviewOrder
 from memstudio.core.model.progress import Progress, silent
 from memstudio.core.model.rows import Keys
@@ -23,6 +24,9 @@ from memstudio.core.store import history
 from memstudio.core.store.find import find_claims
 from memstudio.core.store.selection import count_claims, selected_keys
 from memstudio.core.store.store import Store
+
+if TYPE_CHECKING:
+    from memstudio.core.features.suspicion.model import Ranking
 
 
 class QueueCalls:
@@ -40,11 +44,15 @@ class QueueCalls:
                 return card_keys(view, where, order)
             keys = selected_keys(view, where, order)
             homes = homes_of(view, keys)
+        from memstudio.core.features.suspicion.api import suspicions  # not before the first claim shows
+
         ranked = homes[np.argsort(-suspicions(self._store, keys, progress), kind="stable")]
         return ranked[np.sort(np.unique(ranked, return_index=True)[1])]
 
     def rank_cards(self, cards: Sequence[int]) -> Ranking:
         """The suspicion of the claims that wait on those cards."""
+        from memstudio.core.features.suspicion.api import rank
+
         with self._store.read() as view:
             keys = claims_on_cards(view, cards, ClaimFilter())
         return rank(self._store, keys)

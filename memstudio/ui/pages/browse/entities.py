@@ -12,7 +12,8 @@ from memstudio.core.model.actors import short_name
 from memstudio.core.model.errors import NotFoundError
 from memstudio.core.model.results import Change
 from memstudio.ui.context import Context
-from memstudio.ui.inspector import Inspector, NewEntity
+from memstudio.ui.inspector.editors import NewEntity
+from memstudio.ui.inspector.panel import Inspector
 from memstudio.ui.pages.browse.column_choice import ColumnChoice
 from memstudio.ui.pages.browse.columns import EntityModel
 from memstudio.ui.pages.browse.compartment_actions import CompartmentActions

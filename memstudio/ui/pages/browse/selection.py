@@ -15,8 +15,10 @@ from memstudio.core.model.strings import counted
 from memstudio.ui.actions import Actions
 from memstudio.ui.context import Context
 from memstudio.ui.dialogs.merging import MergeDialog
-from memstudio.ui.inspector import ClaimEditor, Inspector, NewRelation, ReasonDialog
 from memstudio.ui.inspector.commands import copy, reinforce
+from memstudio.ui.inspector.editors import ClaimEditor, NewRelation
+from memstudio.ui.inspector.form_dialog import ReasonDialog
+from memstudio.ui.inspector.panel import Inspector
 from memstudio.ui.pages.browse.bulk_editor import BulkEditor
 from memstudio.ui.pages.browse.menus import open_more_menu
 from memstudio.ui.pages.browse.table import EntityTable

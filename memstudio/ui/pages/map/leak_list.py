@@ -15,8 +15,8 @@ from memstudio.core.model.results import Change
 from memstudio.core.model.rows import Keys
 from memstudio.core.model.strings import counted
 from memstudio.ui.context import Context
-from memstudio.ui.inspector import ReasonDialog
 from memstudio.ui.inspector.editors import ClaimEditor
+from memstudio.ui.inspector.form_dialog import ReasonDialog
 from memstudio.ui.pages.map.controls import drop_down, stack
 from memstudio.ui.pages.map.leak_finder import LeakFinder, LeakReport
 from memstudio.ui.widgets.buttons import Button

@@ -11,7 +11,7 @@ from memstudio.core.model.boundaries import is_in_sorted
 from memstudio.core.model.rows import Keys
 from memstudio.core.model.strings import counted
 from memstudio.core.model.vocabulary import Permeability
-from memstudio.ui.inspector import Inspector
+from memstudio.ui.inspector.panel import Inspector
 from memstudio.ui.pages.map.controls import LineEntry, PermeabilityCards, drop_down, stack
 from memstudio.ui.pages.map.draft import DraftStep
 from memstudio.ui.pages.map.draft_preview import DraftPreview

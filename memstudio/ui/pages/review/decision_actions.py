@@ -38,7 +38,7 @@ class DecisionActions(QObject):
     ) -> None:
         super().__init__(loader)
         self._loader, self._queue, self._panel, self._selection = loader, loader.queue, panel, selection
-        self._context, self._review = context, context.present.review
+        self._context = context
         self._findings = findings
         findings.replace_requested.connect(self.replace)
         self._writer = DecisionWriter(context, loader)
@@ -58,7 +58,7 @@ class DecisionActions(QObject):
             return False
         if queue.selected:
             return self._loader.selection_counts is not None and (state is not None or approval != "approved")
-        if queue.key is not None and (queue.claim is None or self._loader.busy):
+        if not queue.loaded or (queue.key is not None and (queue.claim is None or self._loader.busy)):
             return True  # so that the key can say why it decides nothing
         if whole_card:
             return queue.claim is not None and (state is not None or approval == "quarantined")
@@ -101,7 +101,7 @@ class DecisionActions(QObject):
         claims = self._queue.targets
         self.decided.emit()
         if is_stale(claims[0]):
-            self._writer.amend(claims, self._review.rebase)
+            self._writer.amend(claims, self._context.present.review.rebase)
         elif self._pins(claims):
             self._writer.decide(claims, "approved", pin=self._pins(claims))
         else:
@@ -127,9 +127,9 @@ class DecisionActions(QObject):
             return
         self.decided.emit()
         if self._queue.selected and loader.selection_counts:
-            self._writer.change_selection(loader.selection_counts, self._review.revive)
+            self._writer.change_selection(loader.selection_counts, self._context.present.review.revive)
         elif self._queue.ready:
-            self._writer.amend(self._queue.targets, self._review.revive)
+            self._writer.amend(self._queue.targets, self._context.present.review.revive)
 
     def decide(self, approval: Approval, whole_card: bool = False) -> None:
         loader, queue, card_state = self._loader, self._queue, self._queue.card_state

@@ -1,15 +1,15 @@
 """What the memory and the repository say about the current claim. It is read on a thread of its own."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from functools import partial
 from textwrap import dedent
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QElapsedTimer, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
-from memstudio.core.features.checks.model import Finding
-from memstudio.core.features.merging.model import MergeSuggestion
-from memstudio.core.features.similar.model import SimilarClaim, SimilarClaims
 from memstudio.core.lookups import Lookups
 from memstudio.core.model.errors import CancelledError, NotFoundError
 from memstudio.core.model.pins import Evidence, Excerpt
@@ -30,6 +30,11 @@ from memstudio.ui.widgets.labels import ElidingLabel, Link, WrappingLabel
 from memstudio.ui.widgets.layouts import STRETCH, hbox, vbox
 from memstudio.ui.widgets.panels import Panel, clear_layout
 from memstudio.ui.wording import ago, dotted
+
+if TYPE_CHECKING:
+    from memstudio.core.features.checks.model import Finding
+    from memstudio.core.features.merging.model import MergeSuggestion
+    from memstudio.core.features.similar.model import SimilarClaim, SimilarClaims
 
 _PAUSE = 110
 """Milliseconds on one claim before it is asked about, so that the question never delays a decision."""

@@ -56,7 +56,8 @@ class ReviewPage(Page):
         self.views: dict[str, Tab] = {}
         self._tab_counter = RepeatedJob(context, self, "", self._count_hidden)
         self._tab_counter.is_light = True
-        self._is_counted = False
+        self._tab_counter.ask(_PAUSE)
+        self._stale = self._is_counted = False
         self._stack = QStackedWidget()
         self._stack.addWidget(view)
         top = hbox(None, self.tab_bar, STRETCH, view.tools)

@@ -61,6 +61,8 @@ class ReviewQueue(Cursor):
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self._clock = clock
         self.pending: list[Decision] = []
+        self.is_opening = False
+        """The page has yet to show its first claim. Keys that were typed meanwhile may still be waiting."""
         super().__init__()
 
     def clear(self) -> None:
@@ -76,7 +78,8 @@ class ReviewQueue(Cursor):
     @property
     def ready(self) -> bool:
         """The current claim has been on screen, so a key that decides is meant for it."""
-        return self.claim is not None and self._seen is self.claim and self._clock() >= self._held_until
+        is_held = self.is_opening or self._clock() < self._held_until
+        return self.claim is not None and self._seen is self.claim and not is_held
 
     @property
     def is_decided_elsewhere(self) -> bool:
@@ -188,6 +191,10 @@ class ReviewQueue(Cursor):
             return False
         self._grew_at = self._clock()
         return True
+
+    def end_opening(self) -> None:
+        """No key can have been meant for an earlier claim, so the first need not wait as later ones do."""
+        self.is_opening, self._held_until = False, self._clock() + FRAME
 
     def hold(self, seconds: float) -> None:
         self._held_until = max(self._held_until, self._clock() + seconds)

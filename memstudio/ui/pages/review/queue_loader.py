@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -95,6 +96,10 @@ class QueueLoader(QObject):
         return self._context.lookups
 
     # Reading
+
+    def begin(self, where: ClaimFilter, order: ReviewOrder) -> None:
+        self.where, self.order, self.queue.is_opening = where, order, True
+        self._read_queue()
 
     def start_over(self) -> None:
         """At another moment, nothing that was read holds."""
@@ -215,20 +220,32 @@ class QueueLoader(QObject):
         self._reading = self._broken = False
 
     def _read_queue(self) -> None:
-        def arrive(keys: Keys) -> None:
+        def read() -> tuple[Keys, Card | None]:
+            keys = lookups.queue.card_keys(where, order)
+            if is_first and len(keys):
+                with suppress(Exception):  # The card is then read by itself, which reports the error.
+                    return keys, lookups.queue.card(int(keys[0]), where, PAGE)
+            return keys, None
+
+        def arrive(answer: tuple[Keys, Card | None]) -> None:
+            keys, first = answer
             if self._ranked is not None:
                 reached = self.queue.keys[: self.queue.position + 1]
                 keys = in_order(keys, reranked(reached, self._ranked))
             self.queue.set_keys(keys)
+            if first:
+                self.queue.put_card(first)
             self.rows_expired.emit()
             self._move_on()
             self.read_selection_counts()
             self._read_counts()
-            self._read("authors", self._lookups.table.authors, self.authors_read.emit)
+            self._read("authors", lambda: lookups.table.authors(), self.authors_read.emit)
 
+        lookups, where = self._lookups, self.where
+        order = "oldest" if self.order == "suspicion" else self.order  # Ranking is a job's work.
+        is_first = not self.queue.loaded and self._ranked is None
         if not self.awaits_ranking:
-            order = "oldest" if self.order == "suspicion" else self.order  # Ranking is a job's work.
-            self._read("keys", partial(self._lookups.queue.card_keys, self.where, order), arrive)
+            self._read("keys", read, arrive)
 
     def _read_card(self, key: int, limit: int) -> None:
         lookups, where = self._lookups, self.where

@@ -8,6 +8,7 @@ from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from memstudio.core.model.errors import RefusedError
+from memstudio.core.model.records import Claim
 from memstudio.ui.context import Context
 from memstudio.ui.pages.review import phrases
 from memstudio.ui.pages.review.card_list import CardList
@@ -45,7 +46,7 @@ class _Stack(QStackedWidget):
 
 
 class QueueView(QWidget):
-    """Like a page, it reads nothing while hidden and catches up when shown."""
+    """It reads the queue as it is built. After that, like a page, it reads nothing while hidden."""
 
     pair_requested = Signal(object)
     """The reviewer wants to see this claim beside the one that it conflicts with."""
@@ -59,7 +60,7 @@ class QueueView(QWidget):
         self.loader = QueueLoader(context, self)
         self.queue = self.loader.queue
         self.filters = QueueFilterBar(context)
-        self.loader.where, self.loader.order = self.filters.where, self.filters.order
+        self.loader.begin(self.filters.where, self.filters.order)  # while the rest is being built
         self.saved = SavedFilters(context, self.filters)
         self.tools = QWidget()
         """For the page to put beside the tabs."""
@@ -94,6 +95,7 @@ class QueueView(QWidget):
         self._loading_timer = QTimer(self, singleShot=True, interval=_LOADING_DELAY)
         self._lay_out()
         self._connect()
+        self.suspicion.refresh(True)
         self.setFocusProxy(self.cards)
 
     def refresh(self, from_elsewhere: bool) -> None:
@@ -187,7 +189,7 @@ class QueueView(QWidget):
         self.cards.chosen.connect(lambda at, extend: self.move_cursor(partial(queue.choose_card, at, extend)))
         self.cards.toggled.connect(lambda at: self.move_cursor(partial(queue.toggle_card, at)))
         self.card.claims.pressed.connect(self._press_claim)
-        self.card.claims.current_painted.connect(queue.mark_seen)
+        self.card.claims.current_painted.connect(self._note_painted)
         self.card.claims.painted.connect(self._note_listed)
         self.decisions.form_closed.connect(self.cards.setFocus)
         self.decisions.decided.connect(self.banner.hide)
@@ -196,6 +198,18 @@ class QueueView(QWidget):
         self._loading_timer.timeout.connect(self._show_loading)
         self._counts_timer.timeout.connect(self._sync_counts)
         self._column_timer.timeout.connect(self._sync_column)
+
+    def _note_painted(self, claim: Claim) -> None:
+        self.queue.mark_seen(claim)
+        if self.queue.is_opening:  # A key that waits for the painting to end must be refused, however late.
+            QTimer.singleShot(0, self, self._end_opening)
+
+    def _end_opening(self) -> None:
+        if not self.queue.is_opening:
+            return
+        self.queue.end_opening()
+        workspace = self.context.present  # What decides is loaded now, so that the first key need not wait.
+        self.context.tasks.read(self, lambda: workspace.review, lambda _: None)
 
     def _apply_filters(self) -> None:
         self.decisions.close_form()

@@ -1,13 +1,19 @@
 """Checks the claims against their repositories in the background: after a sync, and as commits arrive."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
-from memstudio.core.features.checks.model import CheckSummary
 from memstudio.core.model.errors import CancelledError
 from memstudio.ui.context import Context
 from memstudio.ui.jobs.review import check_repositories
 from memstudio.ui.pages.review.repeated_job import RepeatedJob
+
+if TYPE_CHECKING:
+    from memstudio.core.features.checks.model import CheckSummary
 
 _AFTER_A_CHANGE = 600
 _BETWEEN_LOOKS = 10_000

@@ -2,12 +2,13 @@
 
 import pyarrow as pa
 
-from memstudio.core.features.audit.model import EVENT_GROUPS, Origin, event_number
+from memstudio.core.features.audit.model import EVENT_GROUPS, Origin
 from memstudio.core.features.audit.reads.record_summaries import find_record
 from memstudio.core.features.audit.reads.timeline import within
 from memstudio.core.model.errors import NotFoundError
 from memstudio.core.model.rows import LIVE, RETIRED, VERSION
 from memstudio.core.model.strings import quoted
+from memstudio.core.model.times import event_number
 from memstudio.core.model.vocabulary import PROPOSAL_KINDS
 from memstudio.core.store.selection import author_is
 from memstudio.core.store.session import literal

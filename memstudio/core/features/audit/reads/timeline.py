@@ -9,7 +9,6 @@ from memstudio.core.features.audit.model import (
     Activity,
     EventFilter,
     When,
-    event_number,
     instant,
 )
 from memstudio.core.features.audit.reads.event_times import corrected_times
@@ -18,6 +17,7 @@ from memstudio.core.model import times
 from memstudio.core.model.errors import InputError
 from memstudio.core.model.results import HistoryEntry, Moment
 from memstudio.core.model.rows import Keys
+from memstudio.core.model.times import event_number
 from memstudio.core.store.history import describe, read_events
 from memstudio.core.store.selection import author_is
 from memstudio.core.store.session import literal
