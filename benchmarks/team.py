@@ -20,7 +20,7 @@ from memstudio import ClaimFilter, Workspace
 
 _DECISIONS = 100
 _AGENTS = 20
-_PAUSES = (5.0, 0.0)
+_PAUSES = (5.0, 1.0, 0.0)
 """An agent's mean pause between writes: a model's turn takes seconds. With none, they saturate the server."""
 
 

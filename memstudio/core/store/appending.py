@@ -38,6 +38,8 @@ def append(
         _insert(session, "versions", rows.versions)
         _insert(session, "records", created)
         _update_records(session, changed.select(["key", *columns]))
+    if len(changed) <= _FEW_ROWS:
+        cache.note_rows(changed.to_pylist())
     cache.note_events(session.tip.seq, session.tip.hash, rows)
     session.tip = tip
 
@@ -59,6 +61,9 @@ def _update_records(session: Session, rows: pa.Table) -> None:
             f"UPDATE records SET {assignments} FROM {session.bind(rows)} new WHERE records.key = new.key"
         )
         return
+    alike: dict[str, list[str]] = {}
     for row in rows.to_pylist():
         assignments = ", ".join(f"{name} = {literal(row[name])}" for name in columns)
-        session.execute(f"UPDATE records SET {assignments} WHERE key = {row['key']}")
+        alike.setdefault(assignments, []).append(f"key = {row['key']}")
+    for assignments, keys in alike.items():
+        session.execute(f"UPDATE records SET {assignments} WHERE {' OR '.join(keys)}")

@@ -68,6 +68,10 @@ class RowCache:
             self.keys.update((row["id"], row["key"]) for row in claims)
             self.contents.update((row["content"], Content._make(_WORDS(row))) for row in claims)
 
+    def note_rows(self, rows: list[Row]) -> None:
+        self._make_room()
+        self.rows.update((row["key"], row) for row in rows)
+
     def note_contents(self, contents: dict[int, Content]) -> None:
         if len(contents) < _CAPACITY:
             self._make_room()

@@ -111,6 +111,16 @@ class Session:
 
         return np.asarray(self.table(sql).column(0), dtype=np.int64)
 
+    def current_rows(self, keys: Sequence[int] | Keys) -> list[Row]:
+        """For a few keys, in their order. One query for several would read all that lies between them."""
+        found = []
+        for key in dict.fromkeys(map(int, keys)):
+            known = self.cache.rows.get(key)
+            rows = [known] if known else self.named_rows(f"FROM records WHERE key = {key}")
+            self.cache.note_rows(rows)
+            found += rows
+        return found
+
     def bind(self, table: pa.Table) -> str:
         """A name under which SQL can read `table`, until `unbind`."""
         name = f"bound_{len(self._bound)}"

@@ -13,7 +13,6 @@ from memstudio.core.model.audience import Audience
 from memstudio.core.model.row_values import LIVE, Content
 from memstudio.core.model.status import GENESIS, Head
 from memstudio.core.model.vocabulary import DEFAULT_VISIBILITY, PROPOSAL_KINDS
-from memstudio.core.store.row_cache import Row
 from memstudio.core.store.session import Session, literal
 
 if TYPE_CHECKING:
@@ -178,8 +177,7 @@ class View:
         session = self.session
         if not self.is_whole or len(keys) > _FEW:
             return session.table(f"FROM {self.visible} WHERE {session.among('key', keys)}")
-        rows = {key: session.cache.rows.get(key) or self._row(key) for key in map(int, keys)}
-        visible = [row for row in rows.values() if row.get("status") == LIVE and row["role"] in _ROLES]
+        visible = [r for r in session.current_rows(keys) if r["status"] == LIVE and r["role"] in _ROLES]
         return pa.Table.from_struct_array(pa.array(visible, pa.struct(VERSION)))
 
     def contents(self, numbers: Sequence[int]) -> dict[int, Content]:
@@ -192,12 +190,6 @@ class View:
             known |= {row[0]: Content._make(row[1:]) for row in found}
             cache.note_contents(known)
         return known
-
-    def _row(self, key: int) -> Row:
-        from memstudio.core.model.rows import VERSION
-
-        found = self.session.rows(f"FROM records WHERE key = {key}")
-        return dict(zip(VERSION.names, found[0], strict=True)) if found else {}
 
 
 def has_lapsed() -> str:

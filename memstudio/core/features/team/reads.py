@@ -26,10 +26,13 @@ def event_of_request(view: View, request: str, after: int) -> int | None:
     """The event that an earlier sending of the same edit has made."""
     if after >= view.seq:
         return None
-    mark = literal(f'"request":"{request}"')
+    mark = f'"request":"{request}"'
+    recent = view.session.cache.events_after(after)
+    if recent and not any(mark in detail for detail in recent[1].events["detail"].to_pylist()):
+        return None
     seq: int | None = view.session.value(
         f"""SELECT seq FROM events
-        WHERE seq > {after} AND actor = {literal(view.actor)} AND contains(detail, {mark})"""
+        WHERE seq > {after} AND actor = {literal(view.actor)} AND contains(detail, {literal(mark)})"""
     )
     return seq
 

@@ -100,9 +100,8 @@ def read_page(session: Session, since: int) -> Page:
 
 def present_rows(session: Session, keys: Keys) -> pa.Table:
     """The current versions, in order of key."""
-    known = [session.cache.rows.get(key) for key in keys.tolist()] if len(keys) <= _FEW else [None]
-    if all(known):
-        return pa.Table.from_pylist(known, VERSION).sort_by("key")
+    if len(keys) <= _FEW:
+        return pa.Table.from_struct_array(pa.array(session.current_rows(np.sort(keys)), pa.struct(VERSION)))
     return session.table(f"FROM records WHERE {session.among('key', keys)}").cast(VERSION).sort_by("key")
 
 
