@@ -20,6 +20,8 @@ _PLAIN_TEXT = ("", "text", "txt", "plaintext", "markdown", "md")
 _IN_A_TREE = re.compile(r"[├└]─")
 _LANGUAGE = re.compile(r"(?:```|~~~)(\w*)")
 _COMMAND = re.compile(r"`[a-z][\w.-]* ")
+_LABEL = re.compile(rf"(?:[^`.]{{0,40}}[:：|]|[#\d. ]*){DECORATION}")
+_DESCRIPTION = re.compile(r"[`*\] ]*+(?:[-–—:：|(（]|\Z)")
 _COMMENT = re.compile(r"(?:^|\s)(?://|#|/?\*|--|<!--)\s")
 _SUFFIX = re.compile(r"\.(?:py|[jt]sx?|rs|go|rb|java|kt|swift|cs|php|sh|md|json|ya?ml)\b")
 _PUTS = re.compile(
@@ -27,13 +29,20 @@ _PUTS = re.compile(
     r"|\b(?:be|are) (?:added|created|written|put|placed|stored|saved)\b",
     re.IGNORECASE,
 )
-_PUTS_AFTER = re.compile(r"配置|作成|構築|追加|保存|置く|생성|추가|작성")
+# A form of name after a folder, as in "`hooks/` (use-*.ts)", is one for the files that will go there.
+_PUTS_AFTER = re.compile(
+    rf"配置|作成|構築|追加|保存|置く|생성|추가|작성|\A`? \(`?(?:{_STYLE}|[\w-]*\*\.\w)", re.IGNORECASE
+)
 _MAKES = re.compile(
     r"(?:\b(?:creates?|generates?|produces?)(?: (?:an?|the|new))*"
-    rf"|\b(?:writes?|written|saves?|saved|outputs?)(?: \w+){{0,2}} (?:to|as)):?{DECORATION}\Z",
+    rf"|\b(?:writes?|written|saves?|saved|outputs?|built)(?: \w+){{0,2}} (?:to|as)):?{DECORATION}\Z",
     re.IGNORECASE,
 )
-_IF_THERE = re.compile(r"\b(?:if|when) (?:it |they |one )?(?:present|exists?|available|any)\b", re.IGNORECASE)
+_IF_THERE = re.compile(
+    r"\b(?:if|when) (?:it |they |one )?(?:present|exists?|available|any)\b"
+    r"|\((?:optional|planned)\)|予定[)）]",
+    re.IGNORECASE,
+)
 
 
 def announces_examples(heading: str) -> bool:
@@ -50,9 +59,13 @@ def is_example(text: str, reference: Reference) -> bool:
     return bool(_EXAMPLE.search(sentence_around(text, reference)[0])) or _is_sample(text, reference)
 
 
-def _is_sample(text: str, reference: Reference) -> bool:
+def _code_around(text: str, reference: Reference) -> re.Match[str] | None:
     code = next((each for each in CODE.finditer(text) if each.end() > reference.start), None)
-    if not code or code.start() > reference.start:
+    return code if code and code.start() <= reference.start else None
+
+
+def _is_sample(text: str, reference: Reference) -> bool:
+    if not (code := _code_around(text, reference)):
         return False
     fence = _LANGUAGE.match(code[0])
     language = fence[1].lower() if fence else ""
@@ -67,14 +80,25 @@ def _is_sample(text: str, reference: Reference) -> bool:
         return not is_setting and bool(_COMMAND.match(code[0]))
     if above and _COMMENT.match(above[-1].lstrip()) and announces_examples(above[-1]):
         return True
-    # In a program, a comment may say which file it is from. What it imports is part of the sample.
-    return language not in _SHELLS + _PLAIN_TEXT and not _COMMENT.search(line)
+    return language not in _SHELLS + _PLAIN_TEXT
 
 
-def need_not_exist(text: str, reference: Reference, *, is_folder: bool) -> bool:
-    """Whether the path is to be made, is optional, or is where new files go. Git keeps no empty folder."""
+def is_listed(text: str, reference: Reference) -> bool:
+    """Whether it stands in a block, a command or an entry such as "`a.py`: the parser"."""
+    if (code := _code_around(text, reference)) and (_LANGUAGE.match(code[0]) or _COMMAND.match(code[0])):
+        return True
+    before, after = sentence_around(text, reference)
+    return bool(_LABEL.fullmatch(before) and _DESCRIPTION.match(after))
+
+
+def is_place(reference: Reference, path: str) -> bool:
+    """A folder or a pattern. Git keeps no empty folder, so it may only be waiting for its files."""
+    return path.endswith("/") or bool(re.search(r"[*<]|\{[^,]*\}", reference.name))
+
+
+def need_not_exist(text: str, reference: Reference, path: str) -> bool:
+    """Whether the path is to be made, is optional, or is where new files go."""
     before, after = sentence_around(text, reference)
     if _MAKES.search(before) or _IF_THERE.search(before + " " + after):
         return True
-    is_place = is_folder or bool(re.search(r"[*<]|\{[^,]*\}", reference.name))
-    return is_place and bool(_PUTS.search(before) or _PUTS_AFTER.search(after))
+    return is_place(reference, path) and bool(_PUTS.search(before) or _PUTS_AFTER.search(after))

@@ -118,10 +118,12 @@ class Paths:
     def gone_among(self, references: Iterable[Reference]) -> dict[Reference, GonePath]:
         found = {each: gone for each in references if (gone := self._find(each))}
         # What git is told to ignore is made by a build or by each person, even if it was once committed.
-        given = b"".join(b"./%b\0" % os.fsencode(gone.path) for gone in found.values())
+        # A folder is asked for by a file in it, since to git a blank line with a CR ignores any `folder/`.
+        asked = {each: os.fsencode(re.sub(r"/\Z", "/file", f"./{gone.path}")) for each, gone in found.items()}
+        given = b"".join(path + b"\0" for path in asked.values())
         asking = ("--no-literal-pathspecs", "check-ignore", "--no-index", "-z", "--stdin")
         ignored = set((run_git(self._checkout, *asking, given=given) or b"").split(b"\0"))
-        return {each: gone for each, gone in found.items() if b"./" + os.fsencode(gone.path) not in ignored}
+        return {each: gone for each, gone in found.items() if asked[each] not in ignored}
 
     def _find(self, reference: Reference) -> GonePath | None:
         name = reference.name.removeprefix(f"{self._checkout.as_posix().lstrip('/')}/")

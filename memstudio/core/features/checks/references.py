@@ -60,7 +60,7 @@ _GONE = re.compile(
     r"(?<!\bbe )\b(?:remov(?:ed|al|ing)|delet(?:ed|ion|ing)|renam(?:ed|ing)|mov(?:ed|ing)|relocated"
     r"|replac(?:ed|es|ing)|dropped|retired|supersede[sd]|obsolete|deprecated|forbidden|eliminated|gone|former(?:ly)?|previously"
     r"|originally|used to be"
-    r"|(?:migrated|ported|extracted|converted|switched) from"
+    r"|(?:migrated|ported|extracted|converted|switched|changed) from"
     r"|(?:merged|folded|collapsed|split|consolidated) into"
     r"|no longer|no more|any ?more|(?:does|do|did)(?: not|n['’]t) exist"
     r"|entfernt|gelöscht|supprimée?s?|eliminad[oa]s?|removid[oa]s?|удал[её]н\w*)\b"
@@ -68,16 +68,15 @@ _GONE = re.compile(
     re.IGNORECASE,
 )
 DECORATION = r"[\s`*\"'(\[]*"
-_DENIED = re.compile(
-    rf"\b(?:no|not|never|without|old|was|instead of|rather than"
-    r"|(?:not|n['’]t|never) (?:use|create|add))"
-    rf"(?: (?:the|an?))?{DECORATION}\Z",
-    re.IGNORECASE,
-)
-_FORBIDDEN = re.compile(r"(?:\bnot|n['’]t|\bnever) (?:create|put|place|commit) [^,:(—]*\Z", re.IGNORECASE)
+_FORMER = re.compile(rf"\b(?:old|was|instead of|rather than)(?: (?:the|an?))?{DECORATION}\Z", re.IGNORECASE)
+# Whatever the verb, a clause that denies something does not vouch for the names in it.
+_DENIED = re.compile(r"(?:(?<![\w./-])(?:no|not|never|without)|n['’]t)\** [^,:(|—–]*\Z", re.IGNORECASE)
 _STRIKE = re.compile(r"(?<!~)~~(?!~)")
 _DRAWN = re.compile(r"^[ \t\u00a0\u2500-\u257f|`+-]*+(\S+)", re.MULTILINE)
 _ARROW = re.compile(r"→|->")
+_NAME = r"(?:`|[\w@.-]*\w(?:[/_(]|\.\w|(?<=[a-z])[A-Z]))"
+_TO_A_NAME = re.compile(rf"[`*() ]*+(?:→|->)[ *]*+{_NAME}")
+_FROM_A_PATH = re.compile(r"(?:/|\.\w+)[`* ]*+(?:→|->)[^,(]*\Z")
 _SUCCESSOR = re.compile(rf"(?:\b(?:to|into|with|by|now|use|in|at)(?: the)?|→|->|=>){DECORATION}\Z")
 # In "`a.py`: removed dead code" and "removed dead code from `a.py`", the file is only where it happened.
 _ACTS_ON_ANOTHER = re.compile(
@@ -190,10 +189,10 @@ def is_told_as_gone(text: str, reference: Reference) -> bool:
     if reference.runner:
         before = before.rpartition(reference.runner)[0]
     is_struck_out = len(_STRIKE.findall(text, text.rfind("\n", 0, reference.start) + 1, reference.start)) % 2
-    if _DENIED.search(before) or _FORBIDDEN.search(before) or is_struck_out:
+    if _DENIED.search(before) or _FORMER.search(before) or is_struck_out or "❌" in before + after:
         return True
-    # One arrow is a renaming, and several are a flow.
-    if len(_ARROW.findall(before + after)) == 1 and _ARROW.match(after.lstrip("`*() ")):
+    # One arrow between names is a move, made or planned, and several are a flow.
+    if len(_ARROW.findall(before + after)) == 1 and (_TO_A_NAME.match(after) or _FROM_A_PATH.search(before)):
         return True
     # In "moved to `b.py`", it is something else that is gone.
     is_told_before = _GONE.search(before) and not _SUCCESSOR.search(before) and not _TAKEN_FROM.search(before)

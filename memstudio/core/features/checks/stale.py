@@ -66,14 +66,14 @@ class StaleReferences:
                 found[each.key] = finding
             elif each.kind == "identifier" and each.name in symbols:
                 found[each.key] = symbols[each.name]
-        places = {each.key: path.path for each, path in gone.items()}
+        places = {each.key: path for each, path in gone.items()}
         support = Support(self._checkout, self.head, self._memory, self._history)
         findings = []
         for text, references in zip(texts, named, strict=True):
             meant = (
                 finding
                 for each, finding in _relied_on(text, references, found, places)
-                if support.holds(text, each, places.get(each.key, ""), finding.commit)
+                if support.holds(text, each, places.get(each.key), finding.commit)
             )
             findings.append(list(dict.fromkeys(meant)))
         return findings
@@ -160,7 +160,7 @@ def _relied_on(
     text: str,
     references: list[Reference],
     found: dict[tuple[str, ...], Finding],
-    places: dict[tuple[str, ...], str],
+    places: dict[tuple[str, ...], GonePath],
 ) -> list[tuple[Reference, Finding]]:
     """The findings of one text, without those that it knows of or does not need."""
     stale = [(each, found[each.key]) for each in references if each.key in found]
@@ -175,7 +175,7 @@ def _relied_on(
         and (finding.now or "").rstrip("/") not in names
         and (each.kind == "path" or each.start not in in_paths)
         and not is_example(text, each)
-        and not (each.kind == "path" and need_not_exist(text, each, is_folder=places[each.key].endswith("/")))
+        and not (each.kind == "path" and need_not_exist(text, each, places[each.key].path))
     ]
 
 

@@ -1,4 +1,4 @@
-"""Whether a name that fits something lost was meant as that, or is an example that fits by chance."""
+"""Whether a name that fits something lost was meant as that, or is a plan, history or an example."""
 
 import os
 import posixpath
@@ -8,13 +8,13 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from memstudio.core.features.checks.code_words import NOT_CODE
+from memstudio.core.features.checks.examples import is_listed, is_place
 from memstudio.core.features.checks.history import History
-from memstudio.core.features.checks.paths import CONVENTIONS
+from memstudio.core.features.checks.paths import CONVENTIONS, GonePath
 from memstudio.core.features.checks.references import Reference
 from memstudio.core.formats.git import read_blobs, run_git
 
-_FENCE = re.compile(r"(```|~~~)(\w*).*?(?:\1|\Z)", re.DOTALL)
-_SHELLS = ("bash", "sh", "shell", "zsh", "console")
+_BETWEEN_WORDS = re.compile(r"^[ \t>]*+\d++[.)] |[^\w\n]", re.MULTILINE)
 _BLAMED = re.compile(r"^([0-9a-f]{40,64}) \d+ \d+.*?^\t([^\n]*)", re.MULTILINE | re.DOTALL)
 
 
@@ -28,44 +28,56 @@ class Support:
         self._checkout, self._head, self._memory, self._history = checkout, head, memory, history
         notes = (file for file in memory if "/" in file and posixpath.basename(file) not in CONVENTIONS)
         self._memory_folders = tuple({f"{posixpath.dirname(file)}/" for file in notes})
+        self._blame = cache(self._read_blame)
         self._git = cache(lambda *arguments: run_git(checkout, *arguments))
 
-    def holds(self, text: str, reference: Reference, path: str, departure: str | None) -> bool:
-        """`path` is the lost one, if it names a path, and `departure` the commit that took it away."""
-        if not departure or not self._is_vague(text, reference, path):
+    def holds(self, text: str, reference: Reference, gone: GonePath | None, departure: str | None) -> bool:
+        """`gone` is the lost path, if it names one, and `departure` the commit that took the thing away."""
+        path = gone.path if gone else ""
+        # `lib/a.ts` may have meant `web/lib/a.ts` all along, if that is older than the line.
+        namesake = gone.now if gone and gone.now and gone.now.endswith(f"/{path}") else None
+        is_vague = self._is_vague(text, reference, path)
+        if not departure or not (is_vague or namesake):
             return True
-        line = text[text.rfind("\n", 0, reference.start) + 1 :].partition("\n")[0].strip()
-        files = [file for file, content in self._committed.items() if line in content]
-        commits = {commit for file in files for commit, written in self._blame(file) if line in written}
+        lines = self._lines_of(text, reference)
+        if lines and namesake and all(self._tree_had(commit, namesake) for _, commit, _ in lines):
+            return False
         return (
-            not commits
-            or any(self._had(commit, reference, path) for commit in commits)
-            or any(self._is_reworded(file, departure, line, reference) for file in files)
+            not (lines and is_vague)
+            or any(self._had(commit, reference, path) for _, commit, _ in lines)
+            or any(self._is_reworded(file, departure, line, reference) for file, _, line in lines)
         )
 
     def _is_vague(self, text: str, reference: Reference, path: str) -> bool:
-        """An identifier, a name without its folder, one in sample code, or a file that an agent writes.
-
-        A script is not: a command that no longer runs is wrong, whenever it was written.
-        """
+        """All but a script, and a file with its folder in a listing: those are wrong whenever written."""
         if reference.kind != "path":
             return reference.kind == "identifier"
-        if path.startswith(self._memory_folders):
-            return True
-        if reference.folder:
-            return False
-        return "/" not in reference.name or any(
-            fence.start() < reference.start < fence.end() and fence[2].lower() not in _SHELLS
-            for fence in _FENCE.finditer(text)
-        )
+        has_folder = reference.folder or "/" in reference.name
+        is_note = path.startswith(self._memory_folders)
+        return is_note or is_place(reference, path) or not (has_folder and is_listed(text, reference))
+
+    def _lines_of(self, text: str, reference: Reference) -> list[tuple[str, str, str]]:
+        """Each committed line that names it in this claim, after its file and commit.
+
+        Only words are compared, since a claim has lost its bullet, and its wrapped lines are joined.
+        """
+        claim = _words(text[text.rfind("\n", 0, reference.start) + 1 :].partition("\n")[0])
+        return [
+            (file, commit, line)
+            for file, words in self._committed.items()
+            if claim in words
+            for commit, line in self._blame(file)
+            if reference.subject in line and (claim in (own := _words(line)) or own in claim)
+        ]
 
     @cached_property
     def _committed(self) -> dict[str, str]:
+        """The words of each memory file."""
         blobs = {file: blob for file in self._memory if (blob := self._history.head_blobs.get(file))}
         read = read_blobs(self._checkout, set(blobs.values())) if blobs else {}
-        return {file: read.get(blob, b"").decode(errors="replace") for file, blob in blobs.items()}
+        return {file: _words(read.get(blob, b"").decode(errors="replace")) for file, blob in blobs.items()}
 
-    def _blame(self, file: str) -> list[tuple[str, str]]:
+    def _read_blame(self, file: str) -> list[tuple[str, str]]:
         """Each line after its commit."""
         options = ("--porcelain", "-w", "--no-textconv", "--no-ignore-revs-file")
         blame = self._git("blame", *options, self._head, "--", file) or b""
@@ -75,11 +87,15 @@ class Support:
         """A namesake in another folder will do, as it does for the claim."""
         if reference.kind == "identifier":
             return self._code_had(commit, reference.name)
-        if (listed := self._git("ls-tree", "-r", "-z", "--name-only", commit)) is None:
-            return True
         parts = path.rstrip("/").split("/")[-1 - reference.name.count("/") :]
-        ending = os.fsencode("/".join(parts)) + (b"/" if path.endswith("/") else b"\0")
-        return listed.startswith(ending) or b"/" + ending in listed or b"\0" + ending in listed
+        return self._tree_had(commit, "/".join(parts) + "/" * path.endswith("/")) is not False
+
+    def _tree_had(self, commit: str, ending: str) -> bool | None:
+        """Whether a file or a folder ended so. None if this clone cannot tell."""
+        if (listed := self._git("ls-tree", "-r", "-z", "--name-only", commit)) is None:
+            return None
+        end = os.fsencode(ending) + (b"" if ending.endswith("/") else b"\0")
+        return listed.startswith(end) or b"/" + end in listed or b"\0" + end in listed
 
     def _code_had(self, commit: str, word: str) -> bool:
         options = ("-l", "-z", "-I", "-w", "-F", "--no-color", "--no-textconv", "--no-recurse-submodules")
@@ -90,6 +106,14 @@ class Support:
         return any(file not in self._memory for file in files)
 
     def _is_reworded(self, file: str, departure: str, line: str, reference: Reference) -> bool:
-        """The file named the path before it went, in a line that has been edited since."""
+        """The file named it before it went, in a line that has been edited but keeps half of its words."""
         before = (self._git("cat-file", "blob", f"{departure}^:{file}") or b"").decode(errors="replace")
-        return reference.subject in before and line not in before
+        earlier = [_words(each) for each in before.splitlines() if reference.subject in each]
+        words = set(_words(line.replace(reference.subject, " ")).split())
+        return _words(line) not in earlier and any(
+            2 * len(words.intersection(each.split())) >= len(words) for each in earlier
+        )
+
+
+def _words(text: str) -> str:
+    return " ".join(_BETWEEN_WORDS.sub(" ", text).split())

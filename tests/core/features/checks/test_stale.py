@@ -48,7 +48,10 @@ def kiln(tmp_path_factory):
         ("Both of src/old/{a,b}.py", "src/old/{a,b}.py", "src/new/{a,b}.py"),
         ("Run `./tools/fire.sh --hot`", "./tools/fire.sh", None),
         ("Scripts are `tools/<name>.sh`", "tools/<name>.sh", None),
-        ("```ts\n// lib/api.ts\nconst api = 1\n```", "lib/api.ts", None),
+        ("`tools/` → the scripts", "tools/", None),
+        ("Firing → `tools/fire.sh`", "tools/fire.sh", None),
+        ("If it does not start, run `tools/fire.sh`", "tools/fire.sh", None),
+        ("The no-op mode is in `tools/fire.sh`", "tools/fire.sh", None),
         ("Add the route to `lib/api.ts`", "lib/api.ts", None),
         ("The scripts are in `tools/`. Add yours", "tools/", None),
         ("~~Slow~~ `tools/fire.sh` is quick", "tools/fire.sh", None),
@@ -85,7 +88,17 @@ def test_a_path_that_is_gone(kiln, text, subject, now):
         "See https://example.com/tools/fire.sh",
         "Do not create scripts in `tools/`",
         "Stray scripts (e.g. `fire.sh`) get committed",
-        "`tools/fire.sh` → the new runner",
+        "`tools/fire.sh` → `runner`",
+        "Step 2: `bin/` → `tools/`",
+        "Changed from `lib/api.ts` to a package",
+        "No package ships a `lib/api.ts`",
+        "The scripts are in `bin/`, not in `tools/`",
+        "`tools/fire.sh` ❌",
+        "Scripts: `tools/` (kebab-case.sh)",
+        "Scripts: tools/ (run-*.sh)",
+        "```\n└── fire.sh (planned)\n```",
+        "The client is built to `lib/api.ts`",
+        "```ts\n// lib/api.ts\nconst api = 1\n```",
         "Top files (e.g. `keep.py`, `Dockerfile` or `fire.sh`) go first",
         "Files: kebab-case (`fire.sh`, `cool.sh`)",
         "```\nsrc/project/\n    tasks/\n        fire.sh\n    old/\n```",
@@ -349,12 +362,16 @@ def in_memory(repo, text, file="notes/a.md"):
     ("text", "subject", "is_vague"),
     [
         ("A good name is oven-view.tsx", "oven-view.tsx", True),
-        ("```ts\n// ui/oven-view.tsx\n```", "ui/oven-view.tsx", True),
+        ("We once drew it in `ui/oven-view.tsx`", "ui/oven-view.tsx", True),
+        ("Parts: `ui/parts/`", "ui/parts/", True),
+        ("```\nui/\n└── parts/\n```", "parts/", True),
         ("Your plan is `notes/plan.md`", "notes/plan.md", True),
         ("It calls `drawOven`", "drawOven", True),
         ("Pass `--too-hot`", "--too-hot", True),
         ("Run `make oven`", "oven", False),
-        ("The view is `ui/oven-view.tsx`", "ui/oven-view.tsx", False),
+        ("**View**: `ui/oven-view.tsx`", "ui/oven-view.tsx", False),
+        ("`ui/oven-view.tsx` - the view", "ui/oven-view.tsx", False),
+        ("Read it with `cat ui/oven-view.tsx`", "ui/oven-view.tsx", False),
         ("```sh\ncat ui/oven-view.tsx\n```", "ui/oven-view.tsx", False),
         ("```\nui/\n└── oven-view.tsx\n```", "oven-view.tsx", False),
     ],
@@ -368,19 +385,48 @@ def test_a_vague_name_counts_only_if_it_was_there_when_it_was_written(repo, text
     repo.commit({"notes/a.md": "# Kiln\n", "ui/keep.tsx": ""})
     remember("before it came")
     repo.write({"Makefile": "oven:\n", "a.js": "function drawOven() {}\ncli.option('--too-hot')\n"})
-    repo.add("ui/oven-view.tsx", "notes/plan.md")
+    repo.add("ui/oven-view.tsx", "ui/parts/door.tsx", "notes/plan.md")
     remember("while it was there")
-    repo.commit(dict.fromkeys(("ui/oven-view.tsx", "notes/plan.md", "Makefile", "a.js")))
+    repo.commit(dict.fromkeys(("ui/oven-view.tsx", "ui/parts", "notes/plan.md", "Makefile", "a.js")))
     remember("after it went")
     is_chance = is_vague and written in ("before it came", "after it went")
     assert in_memory(repo, text) == ([] if is_chance else [subject])
 
 
-def test_a_line_that_was_edited_after_its_path_went_still_counts(repo):
-    repo.commit({"src/oven.py": code("oven"), "notes/a.md": "Heat is in oven.py\n"})
+@pytest.mark.parametrize(
+    ("edited", "found"),
+    [("Heat and time are set in oven.py", ["oven.py"]), ("Until May we also kept oven.py", [])],
+)
+def test_a_line_that_was_edited_after_its_path_went_counts_unless_it_was_rewritten(repo, edited, found):
+    repo.commit({"src/oven.py": code("oven"), "notes/a.md": "Heat is set in oven.py\n"})
     repo.commit({"src/oven.py": None})
-    repo.commit({"notes/a.md": "Heat and time are in oven.py\n"})
-    assert in_memory(repo, "Heat and time are in oven.py") == ["oven.py"]
+    repo.commit({"notes/a.md": f"{edited}\n"})
+    assert in_memory(repo, edited) == found
+
+
+def test_each_line_of_a_wrapped_claim_has_its_own_age(repo):
+    repo.add("src/oven.py", "src/door.py")
+    repo.commit({"AGENTS.md": "1. Heat is set in `src/oven.py`,\n   by the hour.\n"})
+    repo.commit({"src": None})
+    repo.commit({"AGENTS.md": "1. Heat is set in `src/oven.py`,\n   as it once was by `src/door.py`.\n"})
+    found = memstudio.check(repo.folder / "AGENTS.md").findings
+    assert [(each.line, each.subject) for each in found] == [(1, "src/oven.py")]
+
+
+def test_a_path_that_a_subproject_had_when_it_was_written_is_that_one(repo):
+    repo.add("lib/a.ts")
+    repo.commit({"notes/a.md": "Old: lib/a.ts\n"})
+    repo.move("lib", "web/lib")
+    repo.commit({"notes/a.md": "Old: lib/a.ts\nIn the web project: lib/a.ts\n"})
+    assert in_memory(repo, "Old: lib/a.ts") == ["lib/a.ts"]
+    assert in_memory(repo, "In the web project: lib/a.ts") == []
+
+
+def test_only_a_folder_whose_files_are_ignored_is_left_out(repo):
+    repo.add("tools/fire.sh", "out/a.txt", "logs/a.txt")
+    repo.commit(dict.fromkeys(("tools", "out", "logs")))
+    (repo.folder / ".gitignore").write_bytes(b"out/\r\n\r\nlogs/*\r\n")
+    assert repo.found("See tools/, out/ and logs/") == [("deleted", "tools/", None)]
 
 
 def test_asking_when_a_line_was_written_runs_no_program_of_the_repository(repo):
