@@ -330,6 +330,10 @@ def test_letta_blocks_are_read_and_nothing_else_is_kept(tmp_path, value):
     assert "hunter2" not in str(graph) and "SystemExit" not in str(graph)
 
 
+def test_an_ambiguous_date_of_an_agent_file_is_reported(tmp_path):
+    assert "“01/03/2025” is ambiguous" in said(read(tmp_path, AGENT_FILE | {"created_at": "01/03/2025"}))
+
+
 def test_a_shared_letta_block_is_one_entity_and_a_missing_one_is_reported(tmp_path):
     agents = [{"name": name, "block_ids": ["block-0", "block-9"]} for name in ("Sam", "Sleeper")]
     graph = read(tmp_path, AGENT_FILE | {"agents": agents})

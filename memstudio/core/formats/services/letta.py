@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from memstudio.core.formats.memory_file.dates import parse_date
 from memstudio.core.formats.memory_file.keys import CREATED, UPDATED, Members
 from memstudio.core.formats.pieces import lines_of
 from memstudio.core.formats.property_graph.raw_graph import Row
@@ -38,7 +37,7 @@ def read_letta(path: Path, *, limits: Limits, progress: Progress) -> Graph:
                 "in doubt. If agent files were joined, import them as separate files."
             )
     agents: Counter[str] = Counter()
-    exported = parse_date(Members(file.raw.header).take(CREATED))
+    exported = file.take_time(Row({}, 0), Members(file.raw.header), CREATED)
     names: dict[str, str] = {}
     for row in file.records.get("agent", ()):
         members = Members(row.fields)
