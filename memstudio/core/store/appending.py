@@ -12,6 +12,7 @@ from memstudio.core.store.session import Session, Tip, literal
 
 # Handing DuckDB an Arrow table costs about as much as this many rows of plain SQL.
 _FEW_ROWS = 4
+_ROW_GROUP = 122_880
 
 
 def append(
@@ -33,7 +34,7 @@ def append(
         _insert(session, "events", rows.events)
         if rows.contents:
             session.execute(
-                f"INSERT INTO contents SELECT *, {id_code('id')} FROM {session.bind(rows.contents)}"
+                f"INSERT INTO contents SELECT *, {id_code('id')} FROM {_bind(session, rows.contents)}"
             )
         _insert(session, "versions", rows.versions)
         _insert(session, "records", created)
@@ -44,9 +45,18 @@ def append(
     session.tip = tip
 
 
+def _bind(session: Session, rows: pa.Table) -> str:
+    """DuckDB stores a batch of a row group's size as it comes, and copies smaller ones together first."""
+    if len(rows) <= _ROW_GROUP:
+        return session.bind(rows)
+    groups = (rows.slice(start, _ROW_GROUP).combine_chunks() for start in range(0, len(rows), _ROW_GROUP))
+    batches = (batch for group in groups for batch in group.to_batches())
+    return session.bind(pa.RecordBatchReader.from_batches(rows.schema, batches))
+
+
 def _insert(session: Session, table: str, rows: pa.Table) -> None:
     if len(rows) > _FEW_ROWS:
-        session.execute(f"INSERT INTO {table} FROM {session.bind(rows)}")
+        session.execute(f"INSERT INTO {table} FROM {_bind(session, rows)}")
     elif len(rows):
         values = ", ".join(f"({', '.join(map(literal, row.values()))})" for row in rows.to_pylist())
         session.execute(f"INSERT INTO {table} VALUES {values}")

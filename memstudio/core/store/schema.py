@@ -21,7 +21,9 @@ MIGRATIONS: dict[int, str] = {}
 
 
 def _columns(schema: pa.Schema) -> str:
-    types = {"int64": "BIGINT", "string": "VARCHAR", "binary": "BLOB", "bool": "BOOLEAN"}
+    # The binary columns are salts and digests, and trying to compress them only takes time.
+    binary = "BLOB USING COMPRESSION uncompressed"
+    types = {"int64": "BIGINT", "string": "VARCHAR", "binary": binary, "bool": "BOOLEAN"}
     return ", ".join(f"{field.name} {types[str(field.type)]}" for field in schema)
 
 

@@ -3,7 +3,9 @@
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cache
+from itertools import count
+from typing import Any, cast
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -29,6 +31,7 @@ _NO_ENDS: Ends = (None, None)
 _SETTLED = 0
 """In place of the key of a retired entity: nothing may be added to it."""
 _REPORTS_OF_A_KIND = 100
+_COMPARING = "Comparing with the workspace"
 _PROGRESS_EVERY = 20_000
 _WRITTEN_AT_ONCE = 65_536
 _MESSAGES = {
@@ -97,6 +100,8 @@ class ImportPlan:
         keys = [[_SETTLED] * len(file.graph.entities) for file in files]
         # A memory file's reader gives each claim once, so only two names for one entity could repeat one.
         is_one_memory_file = len(files) == 1 and files[0].graph.format == "mcp"
+        self._entities_are_new = is_one_memory_file and not (len(known.rows) or homes.boundaries.walls)
+        """Its entities have no ids, and there is nothing for them to meet or to join."""
         # Placeholders wait for every file's entities, since one file may describe another's missing end.
         for step in ("entity", "placeholder", "observation", "relation"):
             if step == "observation" and is_one_memory_file:
@@ -134,7 +139,9 @@ class ImportPlan:
     def _take(self, step: str, file: SourceFile, origin: int, keys: list[int]) -> None:
         graph = file.graph
         batch = _Batch("entity" if step == "placeholder" else step, file, origin)
-        if batch.kind == "entity":
+        if step == "entity" and self._entities_are_new:
+            self._add_entities(batch, keys)
+        elif batch.kind == "entity":
             mentioned = (
                 only_mentioned(graph) if step == "placeholder" and self._homes.boundaries.walls else ()
             )
@@ -142,21 +149,49 @@ class ImportPlan:
                 if (entry.role == "placeholder") == (step == "placeholder"):
                     keys[place] = self._place_entity(batch, entry, place in mentioned)
         else:
-            reaches: dict[str | None, Reach] = {}
-            for entry in _pop_each(graph.observations if step == "observation" else graph.relations):
-                assert entry.subject is not None
-                ends = keys[entry.subject], None if entry.object is None else keys[entry.object]
-                if _SETTLED in ends:
-                    self._counts.update((step, "decided") * (entry.role == "claim"))
-                    self._report(Outcome.RETIRED, batch, entry)
-                    continue
-                if entry.author not in reaches:
-                    reaches[entry.author] = self._reaches.of(
-                        self._homes.of(entry.author), graph.sha256, False
-                    )
-                self._place(batch, entry, ends, (ends, entry.text, entry.type), reaches[entry.author])
+            for rows in _pop_slices(graph.observations if step == "observation" else graph.relations, keys):
+                if self._are_all_new(rows):
+                    self._add_all(batch, rows)
+                else:
+                    self._place_claims(batch, rows)
         self._write_new(batch)
         self._write_changed(batch)
+
+    def _add_entities(self, batch: "_Batch", keys: list[int]) -> None:
+        entities = batch.file.graph.entities
+        described = [place for place, entry in enumerate(entities) if entry.role == "claim"]
+        for start in range(0, len(described), _WRITTEN_AT_ONCE):
+            places = described[start : start + _WRITTEN_AT_ONCE]
+            for key, place in zip(count(self._draft.next_key, -1), places):
+                keys[place] = key
+            no_ends: list[int | None] = [None] * len(places)
+            self._add_all(batch, ImportRows([entities[place] for place in places], no_ends, no_ends))
+
+    def _are_all_new(self, rows: ImportRows) -> bool:
+        """Without an id, a claim is known by its ends. So none can be met on an entity that is itself new."""
+        # Only a memory file is sure not to repeat, and it gives no ids. New records have negative keys.
+        return (
+            not self._may_repeat and _SETTLED not in rows.objects and max(cast(list[int], rows.subjects)) < 0
+        )
+
+    def _add_all(self, batch: "_Batch", rows: ImportRows) -> None:
+        self._write_new(batch)
+        self._counts[batch.kind] += len(rows.entries)
+        self._done += len(rows.entries)
+        self._progress(_COMPARING, self._done, self._total)
+        batch.new = rows
+        self._write_new(batch)
+
+    def _place_claims(self, batch: "_Batch", rows: ImportRows) -> None:
+        reach_of = cache(
+            lambda author: self._reaches.of(self._homes.of(author), batch.file.graph.sha256, False)
+        )
+        for entry, ends in zip(rows.entries, zip(rows.subjects, rows.objects, strict=True), strict=True):
+            if _SETTLED in ends:
+                self._counts.update((batch.kind, "decided") * (entry.role == "claim"))
+                self._report(Outcome.RETIRED, batch, entry)
+            else:
+                self._place(batch, entry, ends, (ends, entry.text, entry.type), reach_of(entry.author))
 
     def _place_entity(self, batch: "_Batch", entry: Entry, is_mentioned: bool) -> int:
         home = self._homes.of(entry.author)
@@ -181,7 +216,7 @@ class ImportPlan:
         """Settles what becomes of one entry, and gives the key of its record."""
         self._done += 1
         if self._done % _PROGRESS_EVERY == 0:
-            self._progress("Comparing with the workspace", self._done, self._total)
+            self._progress(_COMPARING, self._done, self._total)
         index, mark = reach.records, (identity, side) if side else identity
         key = self._seen.get(mark)
         if key is not None:
@@ -268,9 +303,9 @@ class ImportPlan:
         return _SETTLED if outcome is Outcome.RETIRED else held.key
 
     def _write_new(self, batch: "_Batch") -> None:
-        if count := len(batch.new.entries):
+        if size := len(batch.new.entries):
             content, state = batch.new.columns(self._terms, self._draft.now)
-            self._draft.create_many(count, content, kind=batch.kind, origin=batch.origin, **state)
+            self._draft.create_many(size, content, kind=batch.kind, origin=batch.origin, **state)
             self._counts["added"] += state["role"].count("claim")
             batch.new = ImportRows()
 
@@ -327,11 +362,14 @@ def _is_walled(wordings: list[PastWording] | None, ends: Ends, reach: Reach) -> 
     return not reach.hidden.isdisjoint({wordings[0].subject, wordings[0].object}.difference(ends))
 
 
-def _pop_each(entries: list[Entry]) -> Iterator[Entry]:
-    """Each gives up its memory as the draft grows."""
-    entries.reverse()
+def _pop_slices(entries: list[Entry], keys: list[int]) -> Iterator[ImportRows]:
+    """With the keys of their ends. Each slice gives up its memory as the draft grows."""
     while entries:
-        yield entries.pop()
+        taken = entries[:_WRITTEN_AT_ONCE]
+        del entries[:_WRITTEN_AT_ONCE]
+        subjects = [None if entry.subject is None else keys[entry.subject] for entry in taken]
+        objects = [None if entry.object is None else keys[entry.object] for entry in taken]
+        yield ImportRows(taken, subjects, objects)
 
 
 def _describe_file(file: SourceFile, tool: str) -> Content:

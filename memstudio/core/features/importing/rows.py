@@ -1,6 +1,9 @@
 """A file's entries as the rows that the store takes."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import chain
 from typing import Any
 
 from memstudio.core.model.actors import is_agent, parse_actor
@@ -30,62 +33,70 @@ class ImportOptions:
         return "approved" if self.approve else "unreviewed"
 
 
+@dataclass
 class ImportRows:
     """Entries of one kind from one file, gathered to be written in one go."""
 
-    def __init__(self) -> None:
-        self.entries: list[Entry] = []
-        self.ends: list[tuple[int | None, int | None]] = []
+    entries: list[Entry] = field(default_factory=list)
+    subjects: list[int | None] = field(default_factory=list)
+    objects: list[int | None] = field(default_factory=list)
 
     def add(self, entry: Entry, ends: tuple[int | None, int | None]) -> None:
         self.entries.append(entry)
-        self.ends.append(ends)
+        self.subjects.append(ends[0])
+        self.objects.append(ends[1])
 
     def columns(self, terms: ImportOptions, now: int) -> tuple[dict[str, Any], dict[str, Any]]:
         """Those of the contents, and those of the versions."""
-        given = dict(zip(Entry._fields, zip(*self.entries, strict=True), strict=True))
-        subjects, objects = zip(*self.ends, strict=True)
-        minted = iter(mint_ids(given["id"].count(None), now))
-        authors = {name: author_of(name, terms.author) for name in set(given["author"])}
-        agents = {name: is_agent(author) for name, author in authors.items()}
-        states = list(zip(given["role"], given["approval"], strict=True))
-        approvals = {state: terms.approval(*state) for state in set(states)}
+        cells, width = list(chain.from_iterable(self.entries)), len(Entry._fields)
+        given: dict[str, list[Any]] = {name: cells[at::width] for at, name in enumerate(Entry._fields)}
+        roles, ids = given["role"], mint_ids(given["id"].count(None), now)
+        if len(ids) < len(roles):
+            minted = iter(ids)
+            ids = [next(minted) if known is None else known for known in given["id"]]
+        author = cache(lambda name: author_of(name, terms.author))
+
+        def is_inference(role: str, name: str | None, marked: bool | None) -> bool:
+            return role == "claim" and (is_agent(author(name)) or bool(marked))
+
+        def first_known(time: int | None, other: int | None) -> int:
+            return (now if other is None else other) if time is None else time
+
+        def lapses(role: str, recorded: str | None) -> int | None:
+            is_draft = role == "claim" and terms.approval(role, recorded) == "unreviewed"
+            return now + terms.lifetime if terms.lifetime and is_draft else None
+
         content = {
-            "id": [next(minted) if known is None else known for known in given["id"]],
+            "id": ids,
             "text": given["text"],
             "type": given["type"],
-            "body": list(map(encode_body, given["body"])),
+            "body": _map(encode_body, given["body"]),
         }
         state = {
-            "role": given["role"],
+            "role": roles,
             "status": LIVE,
-            "subject": subjects,
-            "object": objects,
-            "author": [authors[name] for name in given["author"]],
-            "inference": [
-                role == "claim" and (agents[name] or bool(marked))
-                for role, name, marked in zip(given["role"], given["author"], given["inference"], strict=True)
-            ],
-            "created": [
-                (now if updated is None else updated) if created is None else created
-                for created, updated in zip(given["created"], given["updated"], strict=True)
-            ],
-            "updated": [
-                (now if created is None else created) if updated is None else updated
-                for created, updated in zip(given["created"], given["updated"], strict=True)
-            ],
-            "approval": [approvals[state] for state in states],
+            "subject": self.subjects,
+            "object": self.objects,
+            "author": _map(author, given["author"]),
+            "inference": _map(cache(is_inference), roles, given["author"], given["inference"]),
+            "created": _map(first_known, given["created"], given["updated"]),
+            "updated": _map(first_known, given["updated"], given["created"]),
+            "approval": _map(cache(terms.approval), roles, given["approval"]),
             "visibility": given["visibility"],
             "line": given["line"],
             "reason": None,
             "expires": given["expires"],
-            "lapses": terms.lifetime
-            and [
-                now + terms.lifetime if state == ("claim", "unreviewed") else None
-                for state in zip(given["role"], map(approvals.get, states), strict=True)
-            ],
+            "lapses": terms.lifetime and _map(cache(lapses), roles, given["approval"]),
         }
         return content, state
+
+
+def _map(function: Callable[..., Any], *columns: list[Any]) -> Any:
+    """One value stands for all rows if they are alike, as they mostly are."""
+    # Not for bodies, since Python takes {"a": 1} to equal {"a": True}.
+    if all(not isinstance(column[0], dict) and column.count(column[0]) == len(column) for column in columns):
+        return function(*(column[0] for column in columns))
+    return list(map(function, *columns))
 
 
 def author_of(recorded: str | None, fallback: str) -> str:

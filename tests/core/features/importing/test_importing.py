@@ -27,6 +27,37 @@ def test_a_grown_file_adds_only_what_is_new(imported, memory_file):
     assert imported.claims.get("Harbour Office").ai_suggested
 
 
+def test_a_file_of_many_slices_is_saved_whole_and_in_order(workspace, tmp_path, monkeypatch):
+    """Slices of new claims, of known ones and of both follow each other."""
+    monkeypatch.setattr("memstudio.core.features.importing.plan._WRITTEN_AT_ONCE", 3)
+    monkeypatch.setattr("memstudio.core.store.appending._ROW_GROUP", 5)
+    notes = {f"Buoy {n}": [f"Lies at {n}", f"Blinks {n} times"] for n in range(12)}
+    links = [(f"Buoy {n}", "follows", f"Buoy {n + 1}") for n in range(11)]
+    middle = {name: notes[name] for name in list(notes)[4:9]}
+    assert workspace.import_files(write_memory(tmp_path / "a.jsonl", middle, links[4:8])).added == 19
+    report = workspace.import_files(write_memory(tmp_path / "b.jsonl", notes, links))
+    assert (report.entities, report.observations, report.relations, report.added) == (12, 24, 11, 28)
+    workspace.export.write(out := tmp_path / "out.jsonl", format="mcp", include_unreviewed=True)
+    records = [json.loads(line) for line in out.read_text().splitlines()]
+    assert {each["name"]: each["observations"] for each in records[:12]} == notes
+    assert {(each["from"], each["relationType"], each["to"]) for each in records[12:]} == set(links)
+    assert workspace.audit.verify().ok
+
+
+def test_a_new_entity_is_not_linked_to_a_retired_one(imported, tmp_path):
+    imported.entities.delete("Dredger")
+    path = write_memory(tmp_path / "new.jsonl", {"Buoy": [], "Dredger": []}, [("Buoy", "warns", "Dredger")])
+    report = imported.import_files(path)
+    assert (report.added, report.already_decided) == (1, 2)
+
+
+def test_fields_that_python_takes_for_equal_stay_as_written(workspace, tmp_path):
+    lines = [{"name": str(value), "entityType": "Flag", "value": value} for value in (1, True)]
+    (path := tmp_path / "flags.json").write_text(json.dumps(lines))
+    workspace.import_files(path)
+    assert {e.name: type(e.extra["value"]) for e in workspace.entities.list()} == {"1": int, "True": bool}
+
+
 def test_neither_a_dry_run_nor_bad_input_creates_the_workspace(workspace, memory_file, tmp_path):
     assert workspace.import_files(memory_file, dry_run=True).added == 10
     (tmp_path / "prose.txt").write_text("Dear diary")
