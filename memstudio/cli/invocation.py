@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 import click
 
 from memstudio.cli.terminal import say, warn
-from memstudio.core.folders import log_folder
+from memstudio.core.folders import default_workspace, log_folder
 from memstudio.core.model.errors import BusyError, InputError, MemstudioError, RefusedError, StorageError
 from memstudio.core.model.systems import is_windows
 from memstudio.core.model.team import OfflineError
@@ -100,6 +100,13 @@ class Invocation:
             except OfflineError as error:
                 warn(f"warning: {error}")
         return workspace if self.as_of is None else workspace.as_of(self.as_of)
+
+    @property
+    def served_path(self) -> Path:
+        """The workspace's file, for a server that opens it itself."""
+        if self.as_of is not None:
+            raise click.UsageError("A workspace is always served as it is now. Leave out --as-of.")
+        return (self.path or default_workspace()).expanduser().resolve()
 
     @property
     def has_links(self) -> bool:

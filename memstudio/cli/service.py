@@ -1,12 +1,10 @@
 """`service`."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from memstudio.cli.invocation import Invocation, runs
-from memstudio.core.folders import default_workspace
 from memstudio.core.model.strings import counted
 
 if TYPE_CHECKING:
@@ -40,7 +38,7 @@ def status(invocation: Invocation) -> None:
     """
     from memstudio.server import control
 
-    _report(invocation, control.status(_path(invocation)))
+    _report(invocation, control.status(invocation.served_path))
 
 
 @service.command()
@@ -74,7 +72,7 @@ def stop(invocation: Invocation, at_login: bool | None) -> None:
     """
     from memstudio.server import control
 
-    control.stop(_path(invocation))
+    control.stop(invocation.served_path)
     _report(invocation, None, at_login)
 
 
@@ -91,21 +89,15 @@ def run(invocation: Invocation, stay: bool) -> None:
     from memstudio.server import control, service
 
     with control.explaining_failures("Cannot run the service"):
-        service.run(_path(invocation), stays=stay)
-
-
-def _path(invocation: Invocation) -> Path:
-    if invocation.as_of is not None:
-        raise click.UsageError("The service is always of the present. Leave out --as-of.")
-    return (invocation.path or default_workspace()).expanduser().resolve()
+        service.run(invocation.served_path, stays=stay)
 
 
 def _report(invocation: Invocation, running: "RunningService | None", at_login: bool | None = None) -> None:
     from memstudio.server.login import set_start_at_login, starts_at_login
 
     if at_login is not None:
-        set_start_at_login(_path(invocation), at_login)
-    at_login = starts_at_login(_path(invocation))
+        set_start_at_login(invocation.served_path, at_login)
+    at_login = starts_at_login(invocation.served_path)
     data = {"running": bool(running), "pid": None, "at_login": at_login} | (
         running._asdict() if running else {}
     )

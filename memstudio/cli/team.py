@@ -14,7 +14,6 @@ import click
 
 from memstudio.cli.invocation import Handler, Invocation, given, limit_option, option_group, runs
 from memstudio.cli.terminal import columns, progress_bar, warn
-from memstudio.core.folders import default_workspace
 from memstudio.core.model import times
 from memstudio.core.model.actors import is_agent
 from memstudio.core.model.errors import InputError
@@ -69,7 +68,7 @@ def serve(invocation: Invocation, file: Path | None, **flags: Any) -> None:
     from memstudio.server.team.config import ServerConfig
 
     running.serve(
-        _path(invocation),
+        invocation.served_path,
         ServerConfig.read(file, given(**flags)),
         lambda url: click.echo(json.dumps({"url": url})),
     )
@@ -275,14 +274,8 @@ def reindex(invocation: Invocation, file: Path | None, database: str | None, ten
 
     config = ServerConfig.read(file, given(database=database))
     with progress_bar() as progress:
-        claims = reindex_tenant(_path(invocation), config, tenant, progress)
+        claims = reindex_tenant(invocation.served_path, config, tenant, progress)
     invocation.answer({"claims": claims}, [f"Indexed {counted(claims, 'claim')}."])
-
-
-def _path(invocation: Invocation) -> Path:
-    if invocation.as_of is not None:
-        raise click.UsageError("A team is always served the present. Leave out --as-of.")
-    return (invocation.path or default_workspace()).expanduser().resolve()
 
 
 @contextmanager
