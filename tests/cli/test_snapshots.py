@@ -60,6 +60,15 @@ def test_a_backup_opens_and_nothing_is_replaced_or_misread(shell, monkeypatch):
     shell.run("audit verify")
 
 
+def test_a_backups_own_record_is_not_reported_as_lost(shell):
+    for line in ("import memory.jsonl", "backup friday.memdb"):
+        shell.run(line)
+    assert "Restored a backup as of event 1. What" in shell.run("restore-backup friday.memdb").stdout
+    shell.run("backup monday.memdb")
+    shell.run("entities add --name Buoy --type Tool")
+    assert "event 2, without 1 event saved later" in shell.run("restore-backup monday.memdb").stdout
+
+
 def test_a_replaced_file_is_reported_until_it_is_recovered_or_restored(shell):
     for line in ("import memory.jsonl", "backup friday.memdb", "entities add --name Buoy --type Tool"):
         shell.run(line)

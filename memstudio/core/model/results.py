@@ -130,7 +130,7 @@ class Recovery:
 
     description: str
     missing: int
-    """How many events that had been saved are gone from the workspace, at the least."""
+    """How many events that had been saved are gone, at the least. A backup's own record is not counted."""
     head: Head
     kept: Path | None
     """The folder with the files that were replaced, if there were any."""

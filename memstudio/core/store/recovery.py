@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 import duckdb
 
-from memstudio.core.model.errors import InputError, MissingEventsError, StorageError
+from memstudio.core.model.errors import InputError, MemstudioError, MissingEventsError, StorageError
 from memstudio.core.model.progress import Progress
 from memstudio.core.model.results import Head, Recovery
 from memstudio.core.store import acknowledged, database
@@ -111,11 +111,25 @@ def _copy_sound_part(log: Path, draft: Path) -> None:
     database.log_of(draft).write_bytes(whole[:sound])
 
 
+def _records_backup_next(path: Path, head: Head) -> bool:
+    """A backup is recorded after it is made, so it always lacks that event. Nobody's work is in it."""
+    try:
+        with closing(database.open_untouched(path)) as session:
+            events = session.rows(
+                "SELECT hash, kind FROM events WHERE seq - ? IN (0, 1) ORDER BY seq", [head.seq]
+            )
+    except (duckdb.Error, MemstudioError, OSError):
+        return False
+    return len(events) == 2 and (events[0][0], events[1][1]) == (head.hash, "backup")
+
+
 def _install(store: Store, draft: Path, *, from_backup: bool) -> Recovery:
     path = store.path
     with closing(database.open_file(draft, read_only=False)) as session:
         missing = acknowledged.count_missing(path, session, has_log=True)
         last = session.tip.seq
+        if missing and from_backup and _records_backup_next(path, Head(last, session.tip.hash)):
+            missing -= 1
         edit = Draft(store.actor, last).finish("recovery", last=last, missing=missing, backup=from_backup)
         commit = Commit(session, edit, store.actor)
         commit.apply()
