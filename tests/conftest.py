@@ -53,6 +53,13 @@ def pytest_collection_modifyitems(config, items):
         items[:] = [item for item in items if item not in slow]
 
 
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("git") and not shutil.which("git"):
+        pytest.skip("git is not installed")
+    if (needs := item.get_closest_marker("posix")) and os.name != "posix":
+        pytest.skip(f"needs POSIX: {needs.args[0]}")
+
+
 @pytest.fixture(scope="session")
 def thrifty_engine(tmp_path_factory):
     with closing(ThriftyEngine(tmp_path_factory.mktemp("engine"))) as engine:

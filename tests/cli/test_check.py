@@ -14,6 +14,8 @@ from memstudio.cli import root
 from memstudio.core.features.projects.repositories import claude_name
 from tests.core.features.checks.repository import Repository
 
+pytestmark = pytest.mark.git
+
 TOKEN = "ghp_" + "a1B2" * 9
 
 

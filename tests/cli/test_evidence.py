@@ -7,6 +7,8 @@ import pytest
 from tests.core.features.checks.test_workspace import FILES, commit, git
 from tests.core.features.links.linked import change, read, write
 
+pytestmark = pytest.mark.git
+
 
 @pytest.fixture
 def ids(shell):

@@ -10,6 +10,7 @@ from click.testing import CliRunner
 
 from memstudio.cli import root
 from memstudio.core.features.agents.client_config import client_config, find_old_memory_files
+from memstudio.core.model.systems import command_line
 
 
 @pytest.fixture(autouse=True)
@@ -42,8 +43,8 @@ def test_every_client_gets_the_same_command_with_absolute_paths(tmp_path):
     assert json.loads(printed("--client", "vscode").stdout) == {
         "servers": {"memory": server | {"type": "stdio"}}
     }
-    words = shlex.split(json.loads(printed("--client", "claude-code", "--json").stdout)["command"])
-    assert words[words.index("--") + 1 :] == [server["command"], *server["args"]]
+    line = json.loads(printed("--client", "claude-code", "--json").stdout)["command"]
+    assert line.partition(" -- ")[2] == command_line([server["command"], *server["args"]])
     assert not list(tmp_path.iterdir())
 
 
@@ -90,7 +91,7 @@ def test_old_memory_files_are_found_through_the_clients():
     entry = json.dumps(official | {"env": {"MEMORY_FILE_PATH": "${userHome}/notes/a,].jsonl"}})
     write("apps/Code/User/mcp.json", f'{{ // mine\n "servers": {{"m": {entry}, /* more */ }} }}')
     assert find_old_memory_files() == [cached, named]
-    assert f"memstudio import {cached} --author 'agent:a b'" in printed().stderr
+    assert command_line(["memstudio", "import", str(cached), "--author", "agent:a b"]) in printed().stderr
 
 
 TOKEN = f"mst_{'a' * 32}_{'b' * 48}"

@@ -1,5 +1,6 @@
 """The contract of working memory, which SQLite and Redis both meet, and then what is each one's own."""
 
+import os
 import secrets
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
@@ -234,7 +235,7 @@ def test_it_stays_out_of_the_workspace(imported, scratch):
     files = [path for path in imported.path.parent.rglob("*") if path.is_file()]
     imported.close()
     assert [path for path in files if path.exists() and b"canary" in path.read_bytes()] == [scratch.path]
-    assert scratch.path.stat().st_mode & 0o777 == 0o600
+    assert scratch.path.stat().st_mode & 0o777 == 0o600 or os.name == "nt"
 
 
 @only_sqlite

@@ -16,7 +16,7 @@ from benchmarks.mcp_process import McpProcess, our_command
 from memstudio.server import channel, control
 from memstudio.server.address import address_of, locked
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="it uses signals and permissions")
+pytestmark = pytest.mark.posix("signals and permissions")
 
 PATIENCE = 120
 

@@ -229,6 +229,7 @@ def test_copies_of_a_dataset_are_judged_apart(folder):
     assert validate(folder / INDEX).ok
 
 
+@pytest.mark.posix("symbolic links")
 def test_nothing_outside_the_folder_is_read(folder):
     outside = (folder / META).rename(folder.parent / "meta.json")
     (folder / META).symlink_to(outside)

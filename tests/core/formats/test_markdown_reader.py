@@ -113,6 +113,7 @@ def test_encodings_and_line_ends(tmp_path, encoding, end):
     ]
 
 
+@pytest.mark.git
 def test_a_date_is_the_files_own_else_the_commits_else_the_files_time(tmp_path):
     write(tmp_path, {"docs/a.md": "- Committed\n"})
     who = ["-c", "user.name=ada", "-c", "user.email=ada@example.org", "-c", "commit.gpgsign=false"]
@@ -129,7 +130,7 @@ def test_a_date_is_the_files_own_else_the_commits_else_the_files_time(tmp_path):
     assert place(notes[1]) == "docs/a.md:2"
 
 
-@pytest.mark.skipif(os.name == "nt", reason="needs symbolic links and pipes")
+@pytest.mark.posix("symbolic links and pipes")
 def test_bad_files_are_named_once_and_the_rest_is_read(workspace, tmp_path):
     bad = {"picture.md": b"\x89PNG\0\0", "late.md": b"- text " * 9 + b"\0", "vast.md": b"- word\n" * 99}
     folder = write(tmp_path / "memory", {"good.md": "- Fine\n", "empty.md": "", **bad})

@@ -159,6 +159,7 @@ def test_each_limit_refuses_by_name(tree, name, limit):
         read(tree, limits=Limits(**limit))
 
 
+@pytest.mark.posix("symbolic links")
 def test_nothing_outside_the_folder_is_read(tree, tmp_path):
     outside = write_dataset(tmp_path / "outside", [{"id": "sig:x", "text": "Outsider"}], [])
     (tree / "graph/more.jsonl").symlink_to(put(tmp_path / "log.jsonl", entity(8, "Outsider")))

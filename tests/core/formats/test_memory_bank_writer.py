@@ -165,6 +165,7 @@ def test_a_failure_midway_leaves_the_tree_as_it_was(export, out, monkeypatch, fa
 
 
 @pytest.mark.parametrize("name", ["graph", LOG, "graph/snapshots", "logs", "MEMORY_GRAPH_CONTEXT/orchard"])
+@pytest.mark.posix("symbolic links")
 def test_nothing_is_written_through_a_link(export, out, tmp_path, name):
     export(out, orchard())
     (out / name).symlink_to(shutil.move(out / name, tmp_path / "outside"))
@@ -174,6 +175,7 @@ def test_nothing_is_written_through_a_link(export, out, tmp_path, name):
     assert files_of(tmp_path) == before
 
 
+@pytest.mark.posix("symbolic links")
 def test_a_linked_file_is_set_aside_and_its_target_left_alone(export, out, tmp_path):
     export(out, orchard())
     (out / ENTITIES).symlink_to(outside := (out / ENTITIES).rename(tmp_path / "outside"))

@@ -134,6 +134,7 @@ def test_foreign_files_need_force_which_keeps_a_backup(out, exchanges, name):
     assert publish(out, OLD, owned=(), force=True) not in (None, backup)
 
 
+@pytest.mark.posix("symbolic links")
 def test_a_linked_chunks_folder_is_not_written_through(out):
     elsewhere = (out / "chunks").rename(out.parent / "elsewhere")
     (out / "chunks").symlink_to(elsewhere)
@@ -220,7 +221,7 @@ def kills(source, out, exchanges):
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(sys.platform == "win32", reason="needs fork")
+@pytest.mark.posix("fork")
 @pytest.mark.parametrize("files", [NEW, RENAMED], ids=["same", "renamed"])
 def test_a_kill_at_any_step_leaves_a_whole_dataset(tmp_path, out, exchanges, files):
     for _ in kills(write(tmp_path / "source", files), out, exchanges):
@@ -235,7 +236,7 @@ def test_a_kill_at_any_step_leaves_a_whole_dataset(tmp_path, out, exchanges, fil
     assert tree(out) == files | UNRELATED
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="needs fork")
+@pytest.mark.posix("fork")
 def test_a_kill_at_any_step_leaves_a_whole_file(tmp_path):
     (out := tmp_path / "memory.jsonl").write_bytes(b"old")
     for _ in kills(tmp_path, out, True):

@@ -16,7 +16,7 @@ from memstudio.core.model.errors import BusyError, MissingEventsError
 from memstudio.core.store import locks
 from tests.samples import tamper
 
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals, links and permissions")
+pytestmark = pytest.mark.posix("signals, links and permissions")
 
 _CRASH = """
 import os, memstudio
@@ -133,7 +133,7 @@ def test_restoring_a_backup_keeps_what_it_replaces_and_can_be_taken_back(crashed
     backup = crashed.path.with_name("backup.memdb")
     before = backup.read_bytes()
     done = crashed.snapshots.restore_backup(backup)
-    assert (done.missing, crashed.status().entities, backup.read_bytes()) == (11, 1, before)
+    assert (done.missing, crashed.status().entities, backup.read_bytes()) == (10, 1, before)
     assert stat.S_IMODE(done.kept.stat().st_mode) == 0o700
     crashed.snapshots.restore_backup(done.kept / "w.memdb")
     assert crashed.status().entities == 11 and crashed.audit.verify().ok

@@ -21,7 +21,6 @@ from memstudio.core.store.storage_errors import explain
 from tests.samples import every_claim, files_in, tamper, write_memory
 
 pytestmark = pytest.mark.as_shipped
-posix_only = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals, limits or permissions")
 
 
 def start(workspace, script, *arguments):
@@ -66,7 +65,7 @@ def test_an_idle_workspace_is_one_file_that_others_can_open(imported, monkeypatc
         assert connection.execute("SELECT count(*) FROM events").fetchone() == (1,)
 
 
-@posix_only
+@pytest.mark.posix("signals, limits or permissions")
 def test_a_stuck_holder_is_named_and_its_death_frees_the_file(imported, monkeypatch):
     imported.close()
     holder = start(imported, "with workspace._store.read(): print(flush=True); import time; time.sleep(60)")
@@ -97,7 +96,7 @@ def test_a_waiter_that_stopped_at_the_turnstile_is_named_rather_than_the_last_ho
 
 
 @pytest.mark.slow
-@posix_only
+@pytest.mark.posix("signals, limits or permissions")
 @pytest.mark.parametrize(("dies_in", "entities"), [("appending._update_records", 3), ("Session.unbind", 303)])
 def test_an_import_killed_around_its_commit_is_absent_or_whole(imported, tmp_path, dies_in, entities):
     file = write_memory(tmp_path / "big.jsonl", {f"E{n}": ["note"] for n in range(300)})
@@ -117,7 +116,7 @@ def test_an_import_killed_around_its_commit_is_absent_or_whole(imported, tmp_pat
 
 
 @pytest.mark.slow
-@posix_only
+@pytest.mark.posix("signals, limits or permissions")
 def test_a_disk_that_takes_no_more_leaves_the_workspace_and_the_export_whole(imported, tmp_path):
     imported.export.kglite(tmp_path / "set")
     exported, claims = files_in(tmp_path / "set"), every_claim(imported)
@@ -142,7 +141,7 @@ def test_a_disk_that_takes_no_more_leaves_the_workspace_and_the_export_whole(imp
     assert imported.audit.verify().ok
 
 
-@posix_only
+@pytest.mark.posix("signals, limits or permissions")
 def test_the_file_is_private(imported):
     for path in imported.path.parent.glob("test.memdb*"):
         assert stat.S_IMODE(path.stat().st_mode) & 0o077 == 0, path
@@ -198,7 +197,7 @@ def test_a_truncated_or_damaged_workspace_is_refused_untouched(imported):
         assert imported.path.read_bytes() == damaged
 
 
-@posix_only
+@pytest.mark.posix("signals, limits or permissions")
 def test_no_write_goes_to_a_file_that_left_its_place_while_open(imported, tmp_path, monkeypatch):
     monkeypatch.setattr("memstudio.core.store.lease._IDLE", 60)
     imported.close()

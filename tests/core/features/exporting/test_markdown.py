@@ -1,6 +1,5 @@
 import codecs
 import re
-import sys
 
 import pytest
 import yaml
@@ -41,7 +40,6 @@ NAMES = [
         "a\u2028b\x85c",
     ),
 ]
-needs_links = pytest.mark.skipif(sys.platform == "win32", reason="modes and symbolic links")
 
 
 @pytest.fixture
@@ -178,7 +176,7 @@ class TestInstructions:
         export()
         assert file.read_bytes() == data
 
-    @needs_links
+    @pytest.mark.posix("modes and symbolic links")
     def test_a_symbolic_link_and_the_mode_stay(self, export, file):
         (real := file.with_name("CLAUDE.md")).write_text("Rules\n")
         real.chmod(0o640)

@@ -8,6 +8,8 @@ import pytest
 from memstudio import ClaimFilter
 from tests.core.features.links.linked import claim, contents, counts, read, waiting, write
 
+pytestmark = pytest.mark.git
+
 MAIN = "- Uses Go\n- Deploys on Fridays\n"
 
 

@@ -244,6 +244,7 @@ def test_a_missing_folder_is_no_deletion(workspace, folder, approved):
     assert counts(workspace.links.sync()) == (0, 0, 0, 1)
 
 
+@pytest.mark.posix("symbolic links and pipes")
 def test_bad_files_are_named_and_skipped(workspace, folder, approved, tmp_path):
     workspace.settings.set("limits.record_bytes", 2000)
     write(approved, b"\0\1\2\3" * 9)
@@ -260,6 +261,7 @@ def test_bad_files_are_named_and_skipped(workspace, folder, approved, tmp_path):
             workspace.links.add(path)
 
 
+@pytest.mark.posix("symbolic links")
 def test_a_symbolic_link_is_counted_once_and_written_through(workspace, folder):
     target = write(folder / "AGENTS.md", "- Run the linter\n- Use tabs\n")
     (folder / "CLAUDE.md").symlink_to("AGENTS.md")

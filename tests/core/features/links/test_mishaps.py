@@ -163,6 +163,7 @@ def test_a_file_passes_from_one_link_to_another_that_overlaps_it(workspace, fold
     assert (counts(workspace.links.sync()), read(path), waiting(workspace)) == (NOTHING, BUILD, [])
 
 
+@pytest.mark.posix("symbolic links")
 def test_a_folder_that_becomes_a_symbolic_link_waits_until_its_target_is_linked(workspace, folder, tmp_path):
     write(folder / "build.md", BUILD)
     workspace.links.add(folder, approve=True)
