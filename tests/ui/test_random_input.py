@@ -18,7 +18,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QFileDialo
 from memstudio import Workspace
 from memstudio.ui.pages.review import queue
 from memstudio.ui.search_indexer import SearchIndexer
-from memstudio.ui.shell.workspace_view import PAGES
+from memstudio.ui.shell.page_stack import PAGES
 from memstudio.ui.window import Window
 
 SEED = int(os.environ.get("RANDOM_SEED", "1"))

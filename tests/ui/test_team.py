@@ -18,7 +18,7 @@ from memstudio.ui import app
 from memstudio.ui.pages.audit.timeline.events import byline
 from memstudio.ui.pages.team import dialogs
 from memstudio.ui.rights import RIGHT_OF
-from memstudio.ui.shell.workspace_view import PAGES
+from memstudio.ui.shell.page_stack import PAGES
 from memstudio.ui.team import following
 from memstudio.ui.team.join_dialog import JoinDialog
 from tests.teams import waiting

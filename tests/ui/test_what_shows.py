@@ -8,7 +8,7 @@ from memstudio.ui.pages.browse.table import EntityTable
 from memstudio.ui.pages.datasets.health.view import HealthView
 from memstudio.ui.pages.map.overview_pane import OverviewPane
 from memstudio.ui.pages.review.queue_view import QueueView
-from memstudio.ui.shell.workspace_view import PAGES
+from memstudio.ui.shell.page_stack import PAGES
 from memstudio.ui.widgets.difference import DifferenceView
 from tests.ui.driving import click, press, settle
 

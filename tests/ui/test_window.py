@@ -8,8 +8,8 @@ from PySide6.QtCore import QPoint, QRect, Qt
 
 from memstudio import ClaimFilter, StorageError, Workspace
 from memstudio.ui.key_list import KeyList
+from memstudio.ui.shell.page_stack import PAGES
 from memstudio.ui.shell.welcome import Welcome
-from memstudio.ui.shell.workspace_view import PAGES
 from tests.ui.driving import click, drop, press, settle, shown
 
 

@@ -1,24 +1,23 @@
-"""An open workspace: its pages, and the bars and notices around them."""
+"""An open workspace: the bars, notices and actions around its pages."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from importlib import import_module
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import TYPE_CHECKING, cast
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QMouseEvent
-from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from memstudio.core.lookups import Overview
 from memstudio.core.model.actors import short_name
 from memstudio.core.model.errors import BusyError
 from memstudio.core.model.results import Change
 from memstudio.ui.actions import Action
-from memstudio.ui.context import Context, MapRequest
+from memstudio.ui.context import Context
 from memstudio.ui.jobs import OpenedWorkspace, is_large
 from memstudio.ui.jobs.input_files import InputFile
 from memstudio.ui.key_list import KeyList
-from memstudio.ui.pages.page import Page, TabbedPage
+from memstudio.ui.pages.page import Page
 from memstudio.ui.palette import Match, Palette
 from memstudio.ui.rights import Rights
 from memstudio.ui.saved_state import SavedState
@@ -29,7 +28,7 @@ from memstudio.ui.shell.consolidation_hint import ConsolidationHint
 from memstudio.ui.shell.history_actions import HistoryActions
 from memstudio.ui.shell.importing import ImportActions
 from memstudio.ui.shell.link_actions import LinkActions
-from memstudio.ui.shell.navigation_history import NavigationHistory, Visit
+from memstudio.ui.shell.page_stack import ALL_PAGES, PageStack
 from memstudio.ui.shell.palette_search import find_matches
 from memstudio.ui.shell.places import tab_actions
 from memstudio.ui.shell.project_switcher import ProjectSwitcher
@@ -37,42 +36,17 @@ from memstudio.ui.shell.snapshot_schedule import SnapshotSchedule
 from memstudio.ui.shell.time_travel import TimeAwareActions, TimeTravelBar
 from memstudio.ui.shell.undo import UndoActions
 from memstudio.ui.shell.view_as import SEEN_PAGES, ViewAsBar
-from memstudio.ui.shell.welcome import Welcome
 from memstudio.ui.tasks import Tasks
 from memstudio.ui.widgets.buttons import Button
 from memstudio.ui.widgets.notices import Banner, Toast
 from memstudio.ui.widgets.side_bar import SideBar
 
 if TYPE_CHECKING:
-    from memstudio.ui.pages.audit import AuditPage
-    from memstudio.ui.pages.browse import BrowsePage
     from memstudio.ui.pages.datasets import DatasetsPage
-    from memstudio.ui.pages.map import MapPage
     from memstudio.ui.pages.review import ReviewPage
     from memstudio.ui.team.standing import TeamStanding
 
 
-class _PageSpec(NamedTuple):
-    title: str
-    key: str
-    class_name: str
-    keywords: tuple[str, ...] = ()
-
-
-PAGES = {
-    "review": _PageSpec("Review", "Ctrl+1", "ReviewPage"),
-    "browse": _PageSpec("Browse", "Ctrl+2", "BrowsePage"),
-    "map": _PageSpec(
-        "Map", "Ctrl+3", "MapPage", ("compartments", "walls", "leaks", "flow", "paths", "gravity")
-    ),
-    "datasets": _PageSpec("Datasets", "Ctrl+4", "DatasetsPage"),
-    "audit": _PageSpec("Audit", "Ctrl+5", "AuditPage"),
-}
-_WITH_TEAM = PAGES | {
-    "team": _PageSpec("Team", "Ctrl+6", "TeamPage", ("members", "roles", "invite", "token", "denials"))
-}
-_FIRST_TABS = {"review": "queue", "browse": "entities"}
-"""Their other tabs have actions of their own."""
 _MENUS = ("File", "Edit", "View", "Help")
 _MOUSE_STEPS = {Qt.MouseButton.BackButton: "view.back", Qt.MouseButton.ForwardButton: "view.forward"}
 
@@ -95,13 +69,7 @@ class WorkspaceView(QWidget):
         context.set_overview(opened.overview)
         self._actions.rights = Rights(opened.overview.is_shared, opened.overview.member)
         self.standing: TeamStanding | None = None
-        self.page_id = ""
-        self._pages: dict[str, Page] = {}
-        self._welcome: Welcome | None = None
-        self._is_empty = False
-        self._navigation = NavigationHistory()
         self._busy_message: str | None = None
-        self.stack = QStackedWidget()
         self.banner = Banner()
         self._content = QWidget()
         self.status_line = StatusLine(context)
@@ -112,8 +80,9 @@ class WorkspaceView(QWidget):
         context.actions.add(*first)
         self._schedule = SnapshotSchedule(context, self.banner)
         self.linking = LinkActions(context, self.banner)
+        self.stack = PageStack(context, self.linking)
         self._imports = ImportActions(context, self.banner)
-        export = partial(self._show_tab, "datasets", "export")
+        export = partial(self.stack.show_tab, "datasets", "export")
         context.actions.add(Action("file.export", "Export…", export, ("Ctrl+E",), group="File"))
         self._history_actions = HistoryActions(context, self.banner)
         self._undo = UndoActions(context, self._watcher, self.toast)
@@ -128,19 +97,14 @@ class WorkspaceView(QWidget):
         )
         self._lay_out()
 
+        self.stack.shown.connect(self._follow_page)
+        self.stack.workspace_chosen.connect(self.workspace_chosen)
         self._watcher.overview_read.connect(self._show_overview)
         self._imports.imported.connect(self._land_on_review)
         self.linking.linked.connect(self._land_on_link)
         self.finder.entity_chosen.connect(self.show_entity)
-        self.finder.page_wanted.connect(self._go_to_actions)
+        self.finder.page_wanted.connect(self.stack.go_to_actions)
         self.finder.refused.connect(context.notice)
-        context.actions.listing.connect(self._build_pages)
-        context.entity_requested.connect(self.show_entity)
-        context.page_requested.connect(self.go_to)
-        context.map_requested.connect(self._hand_to_map)
-        context.event_requested.connect(lambda seq: self._go_to_audit().show_event(seq))
-        context.trace_requested.connect(lambda claim: self._go_to_audit().show_claim(claim))
-        context.blast_requested.connect(lambda origin: self._go_to_audit().show_origin(origin))
         context.viewer_changed.connect(self._clear_notices)
         context.moment_changed.connect(self._follow_moment)
         context.notice.connect(self.toast.show_message)
@@ -152,24 +116,18 @@ class WorkspaceView(QWidget):
         self._follow_rights()
         self._show_overview(opened.overview)
 
+    @property
+    def page_id(self) -> str:
+        return self.stack.page_id
+
     def page(self, page_id: str) -> Page:
-        """Imported and built on first use, to keep the launch short."""
-        if page_id not in self._pages:
-            module = import_module(f"memstudio.ui.pages.{page_id}")
-            page = self._pages[page_id] = getattr(module, _WITH_TEAM[page_id].class_name)(self.context)
-            self.stack.addWidget(page)
-            if page_id == "browse":
-                page.entity_shown.connect(lambda entity: self._navigation.amend(Visit("browse", entity)))
-        return self._pages[page_id]
+        return self.stack.page(page_id)
 
     def go_to(self, page_id: str) -> None:
-        if page_id != self.page_id:
-            self._navigation.visit(Visit(page_id))
-        self._show(Visit(page_id))
+        self.stack.go_to(page_id)
 
     def show_entity(self, entity: str) -> None:
-        self._navigation.visit(Visit("browse", entity))
-        self._show(Visit("browse", entity))
+        self.stack.show_entity(entity)
 
     def receive(self, inputs: Sequence[InputFile]) -> None:
         """One dataset goes to be validated; anything else, to be imported."""
@@ -197,29 +155,6 @@ class WorkspaceView(QWidget):
             self.context.actions.trigger(action)
 
     def _build_actions(self) -> list[Action]:
-        pages = [
-            Action(
-                f"view.{page}",
-                f"Go to {entry.title}",
-                partial(self.go_to, page),
-                (entry.key,),
-                group="View",
-                keywords=entry.keywords,
-            )
-            for page, entry in _WITH_TEAM.items()
-        ]
-        steps = [
-            Action(
-                f"view.{title.lower()}",
-                title,
-                partial(self._retrace, step),
-                (key,),
-                partial(self._navigation.can_move, step),
-                group="View",
-                separated=step < 0,
-            )
-            for title, key, step in (("Back", "Alt+Left", -1), ("Forward", "Alt+Right", 1))
-        ]
         jobs = self.status_line.jobs
         return [
             Action(
@@ -240,10 +175,10 @@ class WorkspaceView(QWidget):
                 separated=True,
                 keywords=("theme", "dark", "light", "preferences"),
             ),
-            *pages,
-            *tab_actions(self.context.actions, self._show_tab),
+            *self.stack.page_actions(),
+            *tab_actions(self.context.actions, self.stack.show_tab),
             Action("view.agents", "Agents…", self._list_agents, ("Ctrl+G",), group="View"),
-            *steps,
+            *self.stack.step_actions(),
             Action(
                 "view.palette",
                 "Search or run a command",
@@ -259,7 +194,7 @@ class WorkspaceView(QWidget):
     def _build_side_bar(self) -> SideBar:
         side_bar = SideBar()
         side_bar.set_workspace(self.context.workspace.path)
-        for page, entry in _WITH_TEAM.items():
+        for page, entry in ALL_PAGES.items():
             side_bar.add_page(page, entry.title, entry.key)
         side_bar.page_chosen.connect(self.go_to)
         side_bar.agent_chosen.connect(lambda name: self._list_agents(name and f"agent:{name}"))
@@ -290,17 +225,15 @@ class WorkspaceView(QWidget):
         layout.addWidget(self.side_bar)
         layout.addWidget(self._content, 1)
 
-    def _show_tab(self, page_id: str, tab: str) -> None:
-        self.go_to(page_id)
-        cast("TabbedPage", self.page(page_id)).show_tab(tab)
-
-    def _hand_to_map(self, request: MapRequest) -> None:
-        self.go_to("map")
-        cast("MapPage", self.page("map")).receive(request)
-
-    def _go_to_audit(self) -> "AuditPage":
-        self.go_to("audit")
-        return cast("AuditPage", self.page("audit"))
+    def _follow_page(self) -> None:
+        page, actions = self.page_id, self.context.actions
+        self.side_bar.set_current(page)
+        self.top_bar.refresh()
+        self.time_travel.offer(page == "audit")
+        self.view_as_bar.show_page(page, ALL_PAGES[page].title)
+        self._clear_notices()
+        own = (a.group for a in actions if a.page == actions.page and a.group and a.group not in _MENUS)
+        self.menus_changed.emit([*_MENUS[:-1], *dict.fromkeys(own), _MENUS[-1]])
 
     def _follow_moment(self) -> None:
         self._actions.is_past = not self.context.is_present()
@@ -345,36 +278,6 @@ class WorkspaceView(QWidget):
             self.toast.hide()
             self.banner.hide()
 
-    def _retrace(self, steps: int) -> None:
-        self._show(self._navigation.move(steps))
-
-    def _show(self, place: Visit) -> None:
-        if place.page == "team" and not self.context.rights.has("members"):
-            place = Visit("review")
-        self.page_id = place.page
-        welcoming = place.page == "review" and self._is_empty
-        shown = self._build_welcome() if welcoming else self.page(place.page)
-        actions = self.context.actions
-        actions.set_page(None if welcoming else place.page)
-        self.stack.setCurrentWidget(shown)
-        self.side_bar.set_current(place.page)
-        self.top_bar.refresh()
-        self.time_travel.offer(place.page == "audit")
-        self.view_as_bar.show_page(place.page, _WITH_TEAM[place.page].title)
-        self._clear_notices()
-        shown.setFocus()
-        if place.entity:
-            cast("BrowsePage", shown).show_entity(place.entity)
-        own = (a.group for a in actions if a.page == actions.page and a.group and a.group not in _MENUS)
-        self.menus_changed.emit([*_MENUS[:-1], *dict.fromkeys(own), _MENUS[-1]])
-
-    def _build_welcome(self) -> Welcome:
-        if self._welcome is None:
-            self._welcome = Welcome(self.context, self.linking)
-            self._welcome.recents.chosen.connect(self.workspace_chosen)
-            self.stack.addWidget(self._welcome)
-        return self._welcome
-
     def _show_overview(self, overview: Overview) -> None:
         self.context.set_overview(overview)
         if overview.is_shared and not self.standing:
@@ -394,10 +297,7 @@ class WorkspaceView(QWidget):
         if status.head.seq and self.context.saved_state.recent_workspaces()[:1] != [path]:
             self.context.saved_state.add_recent(path)
         is_alone_now = self.context.is_present() and not overview.member
-        is_empty = is_alone_now and not (status.entities or status.placeholders)
-        was_empty, self._is_empty = self._is_empty, is_empty
-        if self.page_id == "review" and was_empty != self._is_empty:
-            self._show(Visit("review"))
+        self.stack.set_empty(is_alone_now and not (status.entities or status.placeholders))
 
     def _land_on_review(self, change: Change) -> None:
         self._undo.announce(change)
@@ -431,20 +331,8 @@ class WorkspaceView(QWidget):
         search = partial(find_matches, self.context.seen, query, indexer.words is not None)
         self.context.tasks.read(self, search, found, failed, channel="palette")
 
-    def _build_pages(self) -> None:
-        """A page brings its actions with it."""
-        for page in _WITH_TEAM if self.context.rights.has("members") else PAGES:
-            self.page(page)
-
-    def _go_to_actions(self, scope: str) -> None:
-        page, _, tab = scope.partition(".")
-        if tab := tab or _FIRST_TABS.get(page, ""):
-            self._show_tab(page, tab)
-        else:
-            self.go_to(page)
-
     def _list_keys(self) -> None:
-        self._build_pages()
+        self.stack.build_pages()
         KeyList(self, self.context.actions).open()
 
     def _list_agents(self, current: str = "") -> None:
