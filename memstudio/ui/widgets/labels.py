@@ -21,6 +21,8 @@ from memstudio.ui.plain_text import MARK, one_line, reveal, tooltip
 from memstudio.ui.widgets.menus import passing_menu
 
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+_SINGLE_LINE = int(Qt.TextFlag.TextSingleLine)
+"""As a number, since joining two kinds of flag takes as long as drawing the text."""
 _LEADING = 3
 _WRAP_LIMIT = 10_000
 
@@ -41,8 +43,9 @@ def paint_text(
     """Draw one revealed, elided line: for delegates. It leaves the painter's font and pen changed."""
     painter.setFont(theme.font(role))
     painter.setPen(theme.colour(colour))
-    line = painter.fontMetrics().elidedText(one_line(text), Qt.TextElideMode.ElideRight, rect.width())
-    painter.drawText(rect, align | Qt.TextFlag.TextSingleLine, line)
+    if text:
+        line = painter.fontMetrics().elidedText(one_line(text), Qt.TextElideMode.ElideRight, rect.width())
+        painter.drawText(rect, int(align) | _SINGLE_LINE, line)
 
 
 class Label(QLabel):

@@ -8,6 +8,8 @@ from memstudio.core.model.records import Claim
 from memstudio.core.model.rows import Keys
 from memstudio.ui.pages.review.card_state import CardState
 
+_NEAR = 100
+
 
 class Cursor:
     def __init__(self) -> None:
@@ -54,8 +56,11 @@ class Cursor:
     def position_of(self, key: int | None) -> int | None:
         if key is None:
             return None
-        found = np.flatnonzero(self.keys == key)
-        return int(found[0]) if len(found) else None
+        # It is nearly always beside the cursor, and a long queue takes a millisecond to search.
+        for start, end in ((max(self.position - _NEAR, 0), self.position + _NEAR), (0, None)):
+            if len(found := np.flatnonzero(self.keys[start:end] == key)):
+                return start + int(found[0])
+        return None
 
     def first_selected(self, count: int) -> list[int]:
         return list(self.keys[np.isin(self.keys, [*self.selected])][:count].tolist())
