@@ -9,7 +9,8 @@ import statistics
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from unittest.mock import patch
 
@@ -23,6 +24,8 @@ from memstudio.ui.window import Window
 
 DECISIONS = 120
 SCROLLS = 120
+ARRIVALS = 20
+_SETTLING = 3.0
 _TYPING_PAUSE = 0.08
 _PATIENCE = 60
 
@@ -48,27 +51,50 @@ class _Stalls:
 
 def measure(workspace_path: Path | str) -> dict[str, float]:
     """In milliseconds. The workspace needs unreviewed claims, and must not be open."""
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        _reviewing(Path(shutil.copy(workspace_path, Path(folder) / "copy.memdb"))) as page,
+    ):
+        return _exercise(page)
+
+
+def time_arrivals(workspace_path: Path, propose: Callable[[], None]) -> list[float]:
+    """In seconds, from the start of each proposal until the queue counts it. They start a second apart."""
+    delays = []
+    with _reviewing(workspace_path) as page:
+        _pause(_SETTLING)
+        for _ in range(ARRIVALS):
+            before, start = page.loader.counts["unreviewed"], time.perf_counter()
+            propose()
+            _wait_until(lambda before=before: page.loader.counts["unreviewed"] > before)
+            delays.append(time.perf_counter() - start)
+            _pause(max(1 - delays[-1], 0))
+    return delays
+
+
+@contextmanager
+def _reviewing(workspace_path: Path) -> Iterator[ReviewPage]:
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     app = QApplication.instance() or QApplication([])
     with tempfile.TemporaryDirectory() as folder, patch.dict(os.environ, MEMSTUDIO_HOME=folder):
         window = Window("benchmark")
         try:
-            window.open_workspace(Path(shutil.copy(workspace_path, Path(folder) / "copy.memdb")))
+            window.open_workspace(workspace_path)
             window.resize(1440, 860)
             window.show()
             window.activateWindow()
             _wait_until(lambda: window.workspace_view is not None and window.isActiveWindow())
-            return _exercise(window)
+            page = window.findChild(ReviewPage)
+            assert page is not None
+            _wait_until(lambda: page.queue.ready and page.loader.counts)
+            yield page
         finally:
             window.shut_down()
             delete(window)
             app.processEvents()
 
 
-def _exercise(window: Window) -> dict[str, float]:
-    page = window.findChild(ReviewPage)
-    assert page is not None
-    _wait_until(lambda: page.queue.ready and page.loader.counts)
+def _exercise(page: ReviewPage) -> dict[str, float]:
     stalls = _Stalls()  # Background jobs may still be running, as they would be for a reviewer.
     delays = _decide(page)
     deciding, stalls = stalls.stop(), _Stalls()

@@ -4,6 +4,7 @@ import http.client
 import json
 import multiprocessing
 import random
+import statistics
 import subprocess
 import sys
 import threading
@@ -50,6 +51,13 @@ def measure_team(record: Workspace, memory_file: Path, folder: Path, rounds: int
                 work = f"A decision through the server, while {_AGENTS} agents write {pace}"
                 yield Comparison(work, ours, "the same on a local file", baseline, 3)
 
+        from benchmarks.review_window import time_arrivals
+
+        with closing(http.client.HTTPConnection(urlsplit(url).netloc)) as connection:
+            delays = time_arrivals(folder / "copy-0.memdb", lambda: _propose(connection, agents[0]))
+        for name, seconds in (("median", statistics.median(delays)), ("slowest", max(delays))):
+            yield Comparison(f"A proposal to a member's window, {name}", seconds, "a second", 1, 1)
+
 
 def _time_decisions(*workspaces: Workspace) -> list[float]:
     """Of claims that were shown. The two take turns, so both share the computer with the agents."""
@@ -95,11 +103,7 @@ def _run_agents(url: str, tokens: list[str], pause: float, ready: Event, stop: E
         chance = random.Random(number)
         with closing(http.client.HTTPConnection(urlsplit(url).netloc)) as connection:
             for turn in count():
-                entity = {"name": f"Note {time.time_ns()}", "entityType": "note", "observations": ["Is new"]}
-                params = {"name": "create_entities", "arguments": {"entities": [entity]}}
-                call = {"jsonrpc": "2.0", "id": turn, "method": "tools/call", "params": params}
-                connection.request("POST", "/mcp", json.dumps(call), {"Authorization": f"Bearer {token}"})
-                if json.load(connection.getresponse()).get("result", {}).get("isError", True):
+                if not _propose(connection, token):
                     stop.set()
                 if turn == 0:
                     everyone.wait()
@@ -111,3 +115,12 @@ def _run_agents(url: str, tokens: list[str], pause: float, ready: Event, stop: E
         thread.start()
     for thread in threads:
         thread.join()
+
+
+def _propose(connection: http.client.HTTPConnection, token: str) -> bool:
+    """Whether it was saved."""
+    entity = {"name": f"Note {time.time_ns()}", "entityType": "note", "observations": ["Is new"]}
+    params = {"name": "create_entities", "arguments": {"entities": [entity]}}
+    call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
+    connection.request("POST", "/mcp", json.dumps(call), {"Authorization": f"Bearer {token}"})
+    return not json.load(connection.getresponse()).get("result", {}).get("isError", True)

@@ -47,10 +47,10 @@ def is_not_withheld(contents: str = "contents") -> str:
     return " AND ".join(f"coalesce({name}, 0) NOT IN ({withheld})" for name in KEY_COLUMNS)
 
 
-def newest_versions(last_seq: int) -> str:
-    """SQL for the state of every record after an event."""
+def newest_versions(last_seq: int, among: str = "true") -> str:
+    """SQL for the state after an event of every record that meets the condition."""
     return f"""(
-        SELECT * FROM versions WHERE seq <= {last_seq} AND {is_not_withheld()}
+        SELECT * FROM versions WHERE seq <= {last_seq} AND {among} AND {is_not_withheld()}
         QUALIFY row_number() OVER (PARTITION BY key ORDER BY seq DESC) = 1
     )"""
 

@@ -81,7 +81,12 @@ class Session:
         else:
             if len(self._pasts) == _PASTS_KEPT:
                 self.execute(f"DROP TABLE temp.{self._pasts.pop(0)}")
-            self.execute(f"CREATE TEMP TABLE {name} AS FROM {newest_versions(seq)} ORDER BY key")
+            # A long job falls a few events behind whenever an agent writes, and then few records differ.
+            changed = newest_versions(seq, f"key IN (SELECT key FROM versions WHERE seq > {seq})")
+            self.execute(
+                f"""CREATE TEMP TABLE {name} AS
+                FROM (FROM records WHERE seq <= {seq} UNION ALL FROM {changed}) ORDER BY key"""
+            )
         self._pasts.append(name)
         return name
 

@@ -112,7 +112,10 @@ class Members:
 
     def _note(self, kind: str, member: Member) -> None:
         roles = f" as {', '.join(member.roles)}" * bool(member.roles)
-        limit = f", limited to {', '.join(member.compartments)}" * bool(member.compartments)
+        with self._store.read() as view:
+            names = {wall.id: wall.name for wall in view.boundaries.walls.values()}
+        inside = ", ".join(names.get(each, each) for each in member.compartments)
+        limit = f", limited to {inside}" * bool(inside)
         self._roster.note(self._store.actor, kind, member.name + roles + limit)
 
 
