@@ -15,6 +15,7 @@ from memstudio.core.features.agents.edits.additions import Additions
 from memstudio.core.features.agents.edits.call import AgentCall
 from memstudio.core.features.agents.edits.changes import Changes
 from memstudio.core.features.agents.edits.propose import propose
+from memstudio.core.features.agents.limits import Limits
 from memstudio.core.features.agents.own_ids import own_ids_by_stored, stored_ids_by_own
 from memstudio.core.features.agents.reads import ENTITY, OBSERVATION, Replica
 from memstudio.core.features.agents.receipts import Receipts
@@ -29,7 +30,6 @@ from memstudio.core.features.agents.submissions import entry_submission, read_su
 from memstudio.core.features.gravity.api import ReadRecorder, ReadState
 from memstudio.core.features.recall.model import CHARACTERS_IN_A_TOKEN, SHORTENED, RecallResult, handle_in
 from memstudio.core.folders import default_workspace
-from memstudio.core.model import times
 from memstudio.core.model.actors import DEFAULT_AGENT, agent_named
 from memstudio.core.model.agent_calls import (
     EvidencePack,
@@ -40,8 +40,7 @@ from memstudio.core.model.agent_calls import (
     SourceRef,
 )
 from memstudio.core.model.audience import Audience
-from memstudio.core.model.canonical import canonical_json
-from memstudio.core.model.errors import InputError, MemstudioError, RefusedError
+from memstudio.core.model.errors import InputError, MemstudioError
 from memstudio.core.model.flow_arrays import Mask
 from memstudio.core.model.graph import Entry
 from memstudio.core.model.references import with_ids_replaced
@@ -50,7 +49,6 @@ from memstudio.core.model.strings import require_unicode
 from memstudio.core.store.edit import Edit
 from memstudio.core.store.evidence import hash_of
 from memstudio.core.store.gates import GateError
-from memstudio.core.store.history import count_events_of_day
 from memstudio.core.store.store import Store
 from memstudio.core.store.view import View
 from memstudio.core.store.working_memory import WorkingMemory
@@ -82,7 +80,7 @@ class AgentMemory:
             Replica(),
         )
         self.receipts = Receipts(self._store)
-        self._corrections = KnownCorrections()
+        self._corrections, self._limits = KnownCorrections(), Limits(self._setting)
         self.scratch = WorkingMemory(self._store.work_folder, self.agent, self.setting)
         self._seen = self._store.seen_by(Audience(include_unreviewed=True, agent=self.agent))
         self.recorder = ReadRecorder(self._store, self.agent)
@@ -280,7 +278,7 @@ class AgentMemory:
             submission = read_submission(pack, claim, entity, record, replaces)
             if ledger is not None:
                 submission = entry_submission(call, claim, entity, ledger)._replace(replaces=replaces)
-            self._require_few(len(submission.notes) + 1)
+            self._limits.require_few(len(submission.notes) + 1)
             key = propose(call, submission, pack, require_citable(pack.files, pins))
             return {"id": call.id_of(key), "hash": hash_of(call.content_of(key))}
 
@@ -355,9 +353,9 @@ class AgentMemory:
 
         def plan(view: View) -> Edit:
             self._catch_up(view)
-            self._require_quota(view)
-            self._require_few(claims)
-            self._require_small(arguments)
+            self._limits.require_quota(view)
+            self._limits.require_few(claims)
+            self._limits.require_small(arguments)
             lifetime = draft_lifetime(self._replica.settings, is_draft=tool == "propose")
             call = AgentCall(view, ReplicaPolicy(self._replica, self.agent), tool, lifetime)
             try:
@@ -380,36 +378,6 @@ class AgentMemory:
             return self._logged(tool, replies[-1])
         except MemstudioError:  # the write is saved, but what its notes quote cannot be logged
             return Reply(replies[-1].result, ["Saved. The notes on this call are not available."])
-
-    def _require_quota(self, view: View) -> None:
-        """Refusals count too. Only the first over the quota is recorded, so no loop fills the history."""
-        allowed, now = self._setting("agents.writes_per_day"), times.now()
-        used = count_events_of_day(view, now)
-        if used >= allowed:
-            message = (
-                f"You have made today's {allowed:,} write calls (the setting agents.writes_per_day). Reading "
-                "still works. Write again after midnight UTC, or ask a curator to raise the limit."
-            )
-            raise (GateError if used == allowed else RefusedError)(message, "quota")
-
-    def _require_few(self, claims: int) -> None:
-        if claims > (most := self._setting("agents.claims_per_call")):
-            message = f"One call may hold {most:,} claims (agents.claims_per_call), and this has {claims:,}."
-            raise GateError(f"{message} Split it into several calls.", "limit")
-
-    def _require_small(self, arguments: object) -> None:
-        try:
-            size = len(canonical_json(arguments).encode())
-        except (ValueError, RecursionError) as error:
-            raise GateError(
-                f"The call is not valid JSON text: {type(error).__name__}. Remove lone surrogates and NaN.",
-                "schema",
-            ) from None
-        if size > (most := self._setting("agents.bytes_per_call")):
-            message = f"One call may hold {most:,} bytes (agents.bytes_per_call), and this has {size:,}."
-            raise GateError(
-                f"{message} Split it, and store a pointer to long text instead of the text.", "limit"
-            )
 
 
 def _observe(additions: Additions, meant: list[int], texts: Sequence[str]) -> list[str]:

@@ -112,10 +112,8 @@ class Members:
 
     def _note(self, kind: str, member: Member) -> None:
         roles = f" as {', '.join(member.roles)}" * bool(member.roles)
-        with self._store.read() as view:
-            names = {wall.id: wall.name for wall in view.boundaries.walls.values()}
-        inside = ", ".join(names.get(each, each) for each in member.compartments)
-        limit = f", limited to {inside}" * bool(inside)
+        # By id: the log cannot be erased, and an auditor who reads it may be limited to other compartments.
+        limit = f", limited to {', '.join(member.compartments)}" * bool(member.compartments)
         self._roster.note(self._store.actor, kind, member.name + roles + limit)
 
 
