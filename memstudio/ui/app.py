@@ -26,6 +26,8 @@ def run(
     workspace: Path | None, *, user: str | None = None, offer: Sequence[Path] = (), as_of: str | None = None
 ) -> int:
     """Shows `workspace`, or the default one, until the window closes. `offer` is as if dropped on it."""
+    # Otherwise NumPy's threads spin for a tenth of a second as it loads, and after each use.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
     app = QApplication(sys.argv[:1])
     app.setApplicationName("memstudio")
     app.setApplicationVersion(VERSION)

@@ -15,6 +15,8 @@ from memstudio.core.store.view import View, review_state
 if TYPE_CHECKING:
     from memstudio.core.model.flow_results import AgentSummary
 
+_MOST_AUTHORS = 500
+
 
 class _Group(NamedTuple):
     author: str
@@ -99,7 +101,7 @@ def first_authors(view: View) -> list[str]:
     written: Counter[str] = Counter()
     for group, count in _CLAIMS.of(view).counts.items():
         written[group.author] += count
-    return sorted(written, key=lambda author: (-written[author], author))
+    return sorted(written, key=lambda author: (-written[author], author))[:_MOST_AUTHORS]
 
 
 def withheld_counts(view: View) -> dict[str, int]:

@@ -11,7 +11,7 @@ from memstudio.ui.context import Context
 _POLL_MS = 300
 _REST_MS = 300
 _LONGEST_REST_MS = 4000
-_RESTS_TO_A_READ = 4
+_RESTS_TO_A_READ = 10
 """On a huge workspace the rest is this many times as long as reading the totals takes."""
 
 

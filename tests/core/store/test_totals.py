@@ -103,7 +103,7 @@ def test_decisions_undo_and_another_process_take_no_full_count(imported, full_co
     approve = "import sys, memstudio as m; m.Workspace(sys.argv[1]).review.approve(m.ClaimFilter())"
     subprocess.run([sys.executable, "-c", approve, imported.path], check=True)
     assert lookups.overview().status.approved == 10
-    assert (lookups.table.authors(), full_counts) == (["agent:default"], [])
+    assert (lookups.queue.authors(), full_counts) == (["agent:default"], [])
 
 
 def test_a_big_change_is_counted_afresh(imported, full_counts, monkeypatch):

@@ -99,13 +99,9 @@ def facets(view: View) -> Facets:
         types=commonest("type", f"{words} 'entity'"),
         labels=commonest(f"unnest({_LABELS})", f"{words} 'entity'"),
         verbs=commonest("type", f"{words} 'relation'"),
-        authors=authors(view),
+        authors=first_authors(view),
         compartments=_compartments_in_sight(view),
     )
-
-
-def authors(view: View) -> list[str]:
-    return first_authors(view)[:_FACET_LENGTH]
 
 
 def facet_counts(view: View, facet: str, keys: Keys) -> dict[str, int]:

@@ -6,7 +6,6 @@ from typing import Any
 from memstudio.core.features.claims.bulk import BulkChange, update_entities
 from memstudio.core.features.claims.model import EntityRow, Facets, Variety
 from memstudio.core.features.claims.reads import (
-    authors,
     entity_keys,
     entity_rows,
     facet_counts,
@@ -32,10 +31,6 @@ class TableCalls:
     def facets(self) -> Facets:
         with self._store.read() as view:
             return facets(view)
-
-    def authors(self) -> list[str]:
-        with self._store.read() as view:
-            return authors(view)
 
     def facet_counts(self, facet: str, keys: Keys) -> dict[str, int]:
         with self._store.read() as view:

@@ -24,6 +24,7 @@ from memstudio.core.store import history
 from memstudio.core.store.find import find_claims
 from memstudio.core.store.selection import count_claims, selected_keys
 from memstudio.core.store.store import Store
+from memstudio.core.store.totals import first_authors
 
 if TYPE_CHECKING:
     from memstudio.core.features.suspicion.model import Ranking
@@ -36,6 +37,10 @@ class QueueCalls:
     def count(self, where: ClaimFilter) -> int:
         with self._store.read() as view:
             return count_claims(view, where)
+
+    def authors(self) -> list[str]:
+        with self._store.read() as view:
+            return first_authors(view)
 
     def card_keys(self, where: ClaimFilter, order: ReviewOrder, progress: Progress = silent) -> Keys:
         """The entities that have selected claims."""

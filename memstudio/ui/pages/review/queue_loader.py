@@ -239,7 +239,7 @@ class QueueLoader(QObject):
             self._move_on()
             self.read_selection_counts()
             self._read_counts()
-            self._read("authors", lambda: lookups.table.authors(), self.authors_read.emit)
+            self._read("authors", lookups.queue.authors, self.authors_read.emit)
 
         lookups, where = self._lookups, self.where
         order = "oldest" if self.order == "suspicion" else self.order  # Ranking is a job's work.

@@ -129,7 +129,7 @@ def _select(box: QComboBox, value: str, caption: str) -> None:
 def _choices(workspace: Workspace) -> tuple[Captions, Captions]:
     lookups = Lookups(workspace)
     imports = workspace.audit.log(EventFilter(kind="import"), limit=_IMPORTS_LISTED).events
-    authors = sorted({*lookups.table.authors(), *(agent.name for agent in lookups.overview().agents)})
+    authors = sorted({*lookups.queue.authors(), *(agent.name for agent in lookups.overview().agents)})
     return (
         {str(e.seq): dotted(e.description, f"event {number(e.seq)}", exact_time(e.at)) for e in imports},
         {author: author for author in authors},
