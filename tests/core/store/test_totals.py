@@ -8,11 +8,14 @@ from contextlib import suppress
 import pytest
 
 from memstudio import ClaimFilter, MemstudioError, Workspace
+from memstudio.core.features.similar import api as similar
+from memstudio.core.features.suspicion import api as suspicion
 from memstudio.core.lookups import Lookups
 from memstudio.core.model import times
 from memstudio.core.model.agent_calls import EvidencePack
 from memstudio.core.store import kept_totals
-from tests.samples import kept_and_fresh_totals, tamper, write_memory
+from memstudio.core.store.session import Session
+from tests.samples import claim_saying, decide_by_topic, kept_and_fresh_totals, tamper, write_memory
 
 NAMES = ("Tide Gauge", "Pilot App", "Dredger", "Harbour Office", "Buoy", "Crane")
 NOTES = ("Works on Tuesdays", "Is painted red", "Needs a new battery")
@@ -127,3 +130,21 @@ def test_a_rebuild_is_counted_afresh(imported):
     assert imported.status().relations == 0
     imported.rebuild()
     assert imported.status().relations == 3
+
+
+@pytest.mark.parametrize(("module", "step"), [(similar, "best_matches"), (suspicion, "needs_graph")])
+def test_a_slow_read_that_a_decision_overtakes_does_not_rebuild_the_past(imported, monkeypatch, module, step):
+    real = getattr(module, step)
+
+    def decide_first(*arguments):
+        imported.review.quarantine("Dredger")
+        return real(*arguments)
+
+    decide_by_topic(imported)
+    claim = claim_saying(imported, "The ferry has the paint")
+    monkeypatch.setattr(suspicion, "_latest", None)
+    monkeypatch.setattr(module, step, decide_first)
+    monkeypatch.delattr(Session, "records_after")
+    assert imported.review.similar(claim).claim.id == claim.id
+    assert len(Lookups(imported).queue.card_keys(ClaimFilter(), "suspicion"))
+    assert imported.entities.get("Dredger").entity.approval == "quarantined"

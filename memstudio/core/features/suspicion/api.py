@@ -1,6 +1,7 @@
 """Suspicion for claims by key. It reads in short holds of the lease, and computes between them.
 
-The model follows from the workspace's state alone, so every process gives the same scores.
+The model follows from the workspace's state alone, so every process gives the same scores. If a decision
+lands between two holds, the later ones see it: working out the past would keep the reviewer waiting.
 """
 
 import os
@@ -80,9 +81,9 @@ def _rank(
 ) -> Ranking:
     ranked, scores, numbers = [np.zeros(0, np.int64)], [np.zeros(0)], [np.zeros((0, MOST_REASONS), np.int64)]
     sentences: list[str] = []
-    for cases, flagged in _slices(store, learned.seq, np.unique(np.asarray(keys, np.int64)), progress):
+    for cases, flagged in _slices(store, np.unique(np.asarray(keys, np.int64)), progress):
         if learned.model.uses_graph and not learned.graph and is_kind(cases, "relation").any():
-            learned.graph = _read_graph(store, learned.seq)
+            learned.graph = _read_graph(store)
         scored = Scores(learned.model, cases, flagged, learned.graph)
         ranked.append(np.asarray(cases["key"], np.int64))
         scores.append(scored.chances())
@@ -99,13 +100,13 @@ def _rank(
     )
 
 
-def _slices(store: Store, seq: int, keys: Keys, progress: Progress) -> Iterator[tuple[pa.Table, Flagged]]:
+def _slices(store: Store, keys: Keys, progress: Progress) -> Iterator[tuple[pa.Table, Flagged]]:
     for start in range(0, len(keys), _SLICE):
         progress("Scoring claims", start, len(keys))
-        with store.read(as_of=seq) as view:
+        with store.read() as view:
             cases = reads.read_claims_to_score(view, keys[start : start + _SLICE])
         if len(cases):
-            yield cases, _read_flags(store, seq, cases)
+            yield cases, _read_flags(store, cases)
 
 
 def _learned(store: Store) -> _Learned:
@@ -123,10 +124,10 @@ def _learned(store: Store) -> _Learned:
     elif is_whole and (saved := load_arrays(store.path, _SAVED_AS, stamp)):
         learned = _Learned(state, seq, SuspicionModel(**saved))
     else:
-        with store.read(as_of=seq) as view:
+        with store.read() as view:
             decided = reads.read_training_data(view)
-        graph = _read_graph(store, seq) if needs_graph(decided) else None
-        model = learn(decided, _read_flags(store, seq, decided), graph)
+        graph = _read_graph(store) if needs_graph(decided) else None
+        model = learn(decided, _read_flags(store, decided), graph)
         learned = _Learned(state, seq, model, graph if model.uses_graph else None)
         if is_whole and len(decided) >= _WORTH_SAVING:
             with store.read() as view:
@@ -136,16 +137,16 @@ def _learned(store: Store) -> _Learned:
     return learned
 
 
-def _read_flags(store: Store, seq: int, cases: pa.Table) -> Flagged:
+def _read_flags(store: Store, cases: pa.Table) -> Flagged:
     keys, flagged = np.asarray(cases["key"], np.int64), {}
     for start in range(0, len(keys), _SLICE):
-        with store.read(as_of=seq) as view:
+        with store.read() as view:
             flagged.update(flags_of(view, keys[start : start + _SLICE]))
     return flagged
 
 
-def _read_graph(store: Store, seq: int) -> ApprovedGraph:
-    with store.read(as_of=seq) as view:
+def _read_graph(store: Store) -> ApprovedGraph:
+    with store.read() as view:
         relations = reads.read_approved_relations(view)
     return ApprovedGraph(links_of(relations))
 

@@ -18,7 +18,7 @@ _FARTHEST = 4
 @dataclass(frozen=True, eq=False)
 class Ranking:
     seq: int
-    """The event after which the workspace was read."""
+    """The newest event when the reading began."""
     keys: Numbers
     """Sorted."""
     scores: Floats
