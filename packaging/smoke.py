@@ -9,6 +9,7 @@ import os
 import subprocess
 import sys
 import sysconfig
+import time
 import venv
 import zipfile
 from contextlib import chdir
@@ -20,18 +21,7 @@ ROOT = Path(__file__).resolve().parents[1]
 PATIENCE = 120
 MEMORY = {"type": "entity", "name": "Café", "entityType": "Place", "observations": ["Opens at nine"]}
 HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "smoke", "version": "1"}}
-DRAW_WINDOW = """
-import sys, memstudio
-from PySide6.QtWidgets import QApplication
-from memstudio.ui import theme
-from memstudio.ui.window import Window
-
-assert memstudio.__file__.startswith(sys.prefix), memstudio.__file__
-app = QApplication([])
-window = Window(None)
-assert not window.grab().isNull() and not theme.app_icon().pixmap(32).isNull()
-window.shut_down()
-"""
+IS_INSTALLED = "import sys, memstudio; assert memstudio.__file__.startswith(sys.prefix), memstudio.__file__"
 
 
 def require(holds: object, failure: str) -> None:
@@ -99,20 +89,48 @@ def try_libraries(program: Path) -> None:
     run(program, "import", "links.ods", "graph.gexf", "--dry-run")
 
 
+def try_linked_folder(program: Path) -> None:
+    Path("notes").mkdir()
+    notes = Path("notes", "harbour.md")
+    notes.write_text("- The ferry leaves at noon\n- The moon is made of cheese\n", "utf-8")
+    run(program, "link", "notes")
+    waiting = json.loads(run(program, "review", "list", "--json"))["items"]
+    run(program, "review", "quarantine", *(each["id"] for each in waiting if "cheese" in each["text"]))
+    require(notes.read_text("utf-8") == "- The ferry leaves at noon\n", "a decision did not reach its file")
+
+
+def try_window(program: Path, home: Path) -> None:
+    """The window notes a workspace as recent once it shows it, and closes in order on SIGTERM."""
+    state, deadline = home / "window.ini", time.monotonic() + PATIENCE
+    with subprocess.Popen([program]) as window:
+        try:
+            while not (state.exists() and b"default.memdb" in state.read_bytes()):
+                require(window.poll() is None and time.monotonic() < deadline, "the window did not open")
+                time.sleep(0.1)
+            window.terminate()
+            require(window.wait(PATIENCE) == 0 or os.name == "nt", "the window did not close in order")
+        finally:
+            window.kill()
+    require(not (home / "errors.log").exists(), "the window met the error above")
+
+
 def try_server(program: Path) -> None:
     """Starts it as a client would, from the configuration that it prints."""
     config = json.loads(run(program, "mcp", "--print-config"))["mcpServers"]["memory"]
+    added = {"observations": [{"entityName": "Café", "contents": ["Closes at five"]}]}
     messages = [
         {"id": 1, "method": "initialize", "params": HELLO},
         {"method": "notifications/initialized"},
-        {"id": 2, "method": "tools/call", "params": {"name": "read_graph", "arguments": {}}},
+        {"id": 2, "method": "tools/call", "params": {"name": "add_observations", "arguments": added}},
+        {"id": 3, "method": "tools/call", "params": {"name": "search_nodes", "arguments": {"query": "five"}}},
     ]
     lines = "".join(json.dumps({"jsonrpc": "2.0", **message}) + "\n" for message in messages)
     command = [config["command"], *config["args"]]
     done = subprocess.run(command, input=lines, capture_output=True, encoding="utf-8", timeout=PATIENCE)
-    require("Opens at nine" in done.stdout, f"the server gives no graph\n{done.stdout}{done.stderr}")
     was_running = json.loads(run(program, "service", "status", "--json"))["running"]
     run(program, "service", "stop")
+    # Only the search gives the older observation, and only if it finds the newer one.
+    require("Opens at nine" in done.stdout, f"the agent does not find its write\n{done.stdout}{done.stderr}")
     require(was_running, f"the server did without the service\n{done.stderr}")
 
 
@@ -122,15 +140,17 @@ def main(program: Path | None) -> None:
         for variable in ("PYTHONPATH", "PYTHONDONTWRITEBYTECODE", "MEMSTUDIO_WORKSPACE"):
             os.environ.pop(variable, None)
         os.environ.update(MEMSTUDIO_HOME=str(folder / "home"), QT_QPA_PLATFORM="offscreen", PYTHONUTF8="1")
-        os.environ["MEMSTUDIO_NOTIFICATIONS"] = "off"
+        os.environ.update(MEMSTUDIO_NOTIFICATIONS="off", HOME=str(folder), USERPROFILE=str(folder))
         with chdir(folder):
             if program is None:
                 programs = install(build_wheel(folder), folder / "environment")
-                run(programs / "python", "-c", DRAW_WINDOW)
+                run(programs / "python", "-c", IS_INSTALLED)
                 program = programs / "memstudio"
             try_commands(program)
             try_libraries(program)
+            try_linked_folder(program)
             try_server(program)
+            try_window(program, folder / "home")
     print("The package works.")
 
 
