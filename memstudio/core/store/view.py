@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -51,7 +50,8 @@ class View:
     @property
     def workspace(self) -> Path:
         """Its file. For one that does not exist yet, a place where nothing lies."""
-        return self.session.path or Path(os.devnull)
+        # Not os.devnull: on Windows, `nul` with any suffix exists.
+        return self.session.path or Path(__file__).with_name("no-workspace")
 
     def seen_by(self, audience: Audience | None) -> View:
         """The same records, real or supposed, as another reader sees them."""
