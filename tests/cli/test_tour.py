@@ -6,6 +6,7 @@ import shlex
 import subprocess
 from pathlib import Path
 
+import pytest
 from click.testing import CliRunner
 
 from memstudio.cli import root
@@ -35,6 +36,7 @@ def run(line, monkeypatch):
     return ""
 
 
+@pytest.mark.git
 def test_the_tour_prints_what_it_shows(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     page = TOUR.read_text("utf-8")

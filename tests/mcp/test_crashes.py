@@ -97,6 +97,7 @@ def processes_naming(path):
 
 
 @pytest.mark.slow
+@pytest.mark.posix("signals and /proc")
 def test_no_acknowledged_write_is_lost_or_doubled(imported):
     imported.close()
     crowd, chance = Crowd(imported.path), random.Random(4)

@@ -163,6 +163,7 @@ def test_the_official_servers_file_belongs_to_the_one_project_that_uses_it(found
     }
 
 
+@pytest.mark.posix("symbolic links")
 def test_a_file_counts_once_and_no_symbolic_link_leads_out_of_a_repository(found, home):
     for name in ("ferry/AGENTS.md", "ferry/.cursor/rules/main.mdc", "Documents/diary.md"):
         write(name)
@@ -172,6 +173,7 @@ def test_a_file_counts_once_and_no_symbolic_link_leads_out_of_a_repository(found
     assert list(found(home / "ferry")) == ["ferry/.cursor/rules", "ferry/AGENTS.md"]
 
 
+@pytest.mark.git
 def test_subfolders_and_worktrees_belong_to_their_repository(found, home):
     for name in ("ferry/AGENTS.md", "ferry/web/CLAUDE.md"):
         write(name)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import threading
 
 import pytest
@@ -72,7 +73,8 @@ def test_a_snapshot_and_a_backup_each_rebuild_the_workspace_elsewhere(rich, memo
         assert everything(new) == everything(copy) == everything(rich)
         assert new.import_files(memory_file).already_decided == 1
         assert copy.audit.verify(head=head.hash).ok and copy.status().head == head
-    assert {path.stat().st_mode & 0o077 for path in (snapshot.path, tmp_path / "copy.memdb")} == {0}
+    if os.name == "posix":
+        assert {path.stat().st_mode & 0o077 for path in (snapshot.path, tmp_path / "copy.memdb")} == {0}
     with pytest.raises(InputError, match="taken"):
         rich.snapshots.backup(tmp_path / "copy.memdb")
     assert "export.set_id" in rich.undo().description

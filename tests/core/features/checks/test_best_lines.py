@@ -7,6 +7,8 @@ from memstudio.core.features.checks.dependencies import dependencies_in
 from memstudio.core.formats.tracked_text import TrackedText
 from tests.core.features.checks.repository import Repository
 
+pytestmark = pytest.mark.git
+
 SECRET = "AKIA" + "Q7R2M9XW4T6B3ZKD"
 FILES = {
     "src/oven.py": "import time\n\n\ndef fire_kiln(hours):\n    time.sleep(hours)\n\n    return 3\n\n\n"

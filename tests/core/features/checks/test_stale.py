@@ -13,6 +13,8 @@ from memstudio.core.features.checks.stale import StaleReferences
 from memstudio.core.formats import git
 from tests.core.features.checks.repository import Repository, code
 
+pytestmark = pytest.mark.git
+
 
 @pytest.fixture
 def repo(tmp_path):
@@ -283,6 +285,7 @@ def test_no_program_of_the_repository_is_run(repo):
     assert not mark.exists()
 
 
+@pytest.mark.posix("a shell script in place of git")
 def test_a_git_in_the_checkout_is_not_run(repo, monkeypatch):
     repo.add("a.py")
     repo.commit({"a.py": None, "git": f"#!/bin/sh\ntouch {repo.folder}/ran\n"})
@@ -341,6 +344,7 @@ def test_a_partial_clone_still_gives_paths(repo, tmp_path):
     assert "lacks part of it. Identifiers" in stale.notes[0]
 
 
+@pytest.mark.posix("a shell script in place of git")
 def test_a_history_that_takes_too_long_is_cut_short(kiln, tmp_path, monkeypatch):
     slow, real = tmp_path / "git", shutil.which("git")
     slow.write_text(

@@ -15,6 +15,8 @@ from memstudio.core.model.agent_calls import EvidencePack, FileRef
 from memstudio.core.model.errors import InputError, RefusedError
 from tests.core.features.links.linked import change, claim, read, write
 
+pytestmark = pytest.mark.git
+
 LIMIT = "MAX_RETRIES = 7  # per quay"
 FILES = {
     "src/net/retry.py": f"import time\n\n{LIMIT}\n\n\ndef back_off(attempt):\n    time.sleep(attempt)\n",
@@ -188,6 +190,7 @@ def test_what_no_tracked_file_holds_is_named(linked, repo):
     assert linked.checks.evidence(claim(linked, "`back_off` and")).missing == ["give_up", "src/policies/"]
 
 
+@pytest.mark.posix("symbolic links")
 def test_only_tracked_text_inside_the_repository_is_evidence(linked, repo, tmp_path):
     words = "short_answers = 'prefers short answers'\n"
     (repo / "link.py").symlink_to(write(tmp_path / "outside/swapped.py", words))
@@ -424,6 +427,7 @@ def test_an_agent_cites_lines_for_the_reviewer(workspace, agent, repo):
     )
 
 
+@pytest.mark.posix("symbolic links")
 def test_every_file_that_cannot_be_cited_gets_the_same_refusal(workspace, agent, scout, repo, tmp_path):
     (repo / "link.py").symlink_to(outside := write(tmp_path / "outside.py", "x = 1\n"))
     write(repo / "CLAUDE.md", "- Three tries\n")

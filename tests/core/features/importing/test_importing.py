@@ -178,6 +178,7 @@ def test_a_write_during_an_import_is_not_doubled(workspace, memory_file):
     assert workspace.status().entities == 3
 
 
+@pytest.mark.git
 def test_the_source_is_relative_and_names_the_checkouts_head(workspace, tmp_path):
     checkout = tmp_path / "project"
     (checkout / "notes").mkdir(parents=True)

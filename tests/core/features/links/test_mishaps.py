@@ -176,6 +176,7 @@ def test_a_folder_that_becomes_a_symbolic_link_waits_until_its_target_is_linked(
     assert ("| Go" in read(moved / "build.md"), workspace.links.pending()) == (False, [])
 
 
+@pytest.mark.posix("symbolic links")
 def test_an_inner_folder_that_moves_and_leaves_a_symbolic_link_is_not_queued_again(workspace, folder):
     inner = write(folder / "inner" / "build.md", BUILD).parent
     workspace.links.add(folder, approve=True)

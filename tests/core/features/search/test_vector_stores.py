@@ -301,6 +301,7 @@ def test_plain_sql_sees_one_tenant_and_no_words(team, harbour, database_url, pos
 
 @pytest.mark.slow
 @pytest.mark.parametrize("store", ["pgvector"])
+@pytest.mark.posix("signals")
 def test_a_frozen_connection_to_pgvector_is_replaced(team, harbour):
     frozen = team.stores.vectors._idle[-1].info.backend_pid
     os.kill(frozen, signal.SIGSTOP)

@@ -119,6 +119,7 @@ def test_r_replaces_the_older_claim_in_one_undoable_step(workspace, review):
 
 
 @pytest.mark.slow
+@pytest.mark.git
 def test_approved_lines_that_change_and_paths_that_move_come_back(
     qtbot, workspace, tmp_path, request, monkeypatch
 ):
