@@ -1,6 +1,6 @@
 """`memstudio check` on published memories: `python -m benchmarks.check FOLDER [--list]`.
 
-FOLDER holds a full clone of each repository in check.toml, under its name and at its commit.
+FOLDER holds a full clone of each repository in check.toml, as OWNER/NAME and at its commit.
 """
 
 import argparse
@@ -14,6 +14,7 @@ import tomllib
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import memstudio
 from benchmarks.comparison import medians
@@ -63,31 +64,43 @@ def label_of(checkout: Path, file: Path, subject: str) -> str:
     ]
 
 
-def _report_accuracy(name: str, checkouts: list[Path], labels: dict[str, bool], *, lists: bool) -> None:
-    """A path counts once for each file that names it."""
-    stale, found, kinds = {}, set(), {"paths": {}, "others": {}}
-    for checkout in checkouts:
-        report = memstudio.check(repo=checkout)
-        stale |= {
-            (file, path): line for each in report.files for file, path, line in went_stale(checkout, each)
-        }
-        for each in report.findings:
-            if each.code in ("moved", "deleted", "broken_link"):
-                found.add((each.file, _plain(each.subject)))
-            if each.commit:
-                kind = kinds["paths" if each.code in ("moved", "deleted") else "others"]
-                kind.setdefault(label_of(checkout, each.file, each.subject), each)
-    cells = [name, str(len(checkouts)), _share(len(found & stale.keys()), len(stale))]
-    for findings in kinds.values():
-        verdicts = [labels[label] for label in findings if label in labels]
-        cells += [str(len(findings)), _share(sum(verdicts), len(verdicts))]
-    print(f"| {' | '.join(cells)} |", flush=True)
+class _Result(NamedTuple):
+    """Of one repository. A path counts once for each file that names it."""
+
+    stale: int
+    found: int
+    paths: list[str]
+    others: list[str]
+    """These two hold the labels of the findings."""
+
+
+def _result_of(checkout: Path, *, lists: bool) -> _Result:
+    report = memstudio.check(repo=checkout)
+    stale = {(file, path): line for each in report.files for file, path, line in went_stale(checkout, each)}
+    found, kinds = set(), {"paths": {}, "others": {}}
+    for each in report.findings:
+        if each.code in ("moved", "deleted", "broken_link"):
+            found.add((each.file, _plain(each.subject)))
+        if each.commit:
+            kind = kinds["paths" if each.code in ("moved", "deleted") else "others"]
+            kind.setdefault(label_of(checkout, each.file, each.subject), each)
     if lists:
         for file, path in sorted(stale.keys() - found):
             print(f"missed {file}:{stale[file, path]} {path}")
         for kind, findings in kinds.items():
-            for label, each in sorted(findings.items()):
+            for label, each in findings.items():
                 print(f"{kind} {each.file}:{each.line} {label} {each.message}")
+    return _Result(len(stale), len(found & stale.keys()), list(kinds["paths"]), list(kinds["others"]))
+
+
+def _report_accuracy(name: str, results: list[_Result], labels: dict[str, bool]) -> None:
+    found, stale = sum(each.found for each in results), sum(each.stale for each in results)
+    cells = [name, str(len(results)), _share(found, stale)]
+    for kind in ("paths", "others"):
+        findings = [label for each in results for label in getattr(each, kind)]
+        verdicts = [labels[label] for label in findings if label in labels]
+        cells += [str(len(findings)), _share(sum(verdicts), len(verdicts))]
+    print(f"| {' | '.join(cells)} |", flush=True)
 
 
 def _share(part: int, whole: int) -> str:
@@ -115,7 +128,7 @@ def main() -> None:
     parser.add_argument("--list", action="store_true", help="also print each miss and each finding")
     arguments, plan = parser.parse_args(), tomllib.loads(_PLAN.read_text("utf-8"))
     folder, commits = arguments.folder.resolve(), plan["development"] | plan["aside"]
-    clones = {name: folder / name.partition("/")[2] for name in commits}
+    clones = {name: (folder / name).resolve() for name in commits}
     for name, commit in commits.items():
         if not git(clones[name], "rev-parse", "HEAD").startswith(commit):
             raise SystemExit(f"Clone {name} from GitHub to {clones[name]}, and check out {commit}.")
@@ -126,7 +139,10 @@ def main() -> None:
         print("|---" * 7 + "|")
         for group in ("development", "aside"):
             if arguments.only in (None, group):
-                _report_accuracy(group, [clones[name] for name in plan[group]], labels, lists=arguments.list)
+                results = [_result_of(clones[name], lists=arguments.list) for name in plan[group]]
+                results.sort(key=lambda each: len(each.paths))
+                _report_accuracy(group, results, labels)
+                _report_accuracy("without the one that gives most", results[:-1], labels)
         if arguments.only in (None, "timed"):
             print("\n| Repository | Commits | `check` | `git log -p` | Ratio | Target |\n" + "|---" * 6 + "|")
             for name in plan["timed"]:
