@@ -100,6 +100,7 @@ def test_linked_files_are_left_to_an_open_window(workspace, tmp_path, monkeypatc
         assert (workspace.status().unreviewed, checked) == (1, [True])
 
 
+@pytest.mark.posix("paths with forward slashes")
 def test_a_login_entry_keeps_an_odd_path_whole():
     path = Path('/a b/"50%" $x\n.memdb')
     _, entry = login._entry(path, "linux")
@@ -119,6 +120,7 @@ def test_a_clients_log_is_told_once_that_reads_cannot_be_logged(host, workspace)
     assert b"Pier" in result and "missing from the access log" in first["log"] and "log" not in second
 
 
+@pytest.mark.posix("an index that stays mapped between searches")
 def test_a_write_is_indexed_for_the_next_recall_while_the_agent_thinks(host, monkeypatch):
     guest = Guest(host)
     call(guest, "create_entities", {"entities": [PIER]})

@@ -63,7 +63,7 @@ def test_every_tool_that_gives_a_claim_is_logged_by_id_and_moves_no_head(approve
     found = approved.audit.reads(limit=2)
     assert (found.total, len(found.reads)) == (8, 2) and "linked files and exports" in found.notes[0]
     assert b"hunter2" not in logged_bytes(approved) and b"Pilot" not in logged_bytes(approved)
-    assert stat.S_IMODE(reads_file_of(approved.path).stat().st_mode) & 0o077 == 0 or Path().drive
+    assert stat.S_IMODE(reads_file_of(approved.path).stat().st_mode) & 0o077 == 0 or approved.path.drive
     with pytest.raises(NotFoundError):
         approved.audit.reads(claim="No such claim")
 
