@@ -68,9 +68,6 @@ class KeptTotals:
         found: T = self._totals[total]
         return found
 
-    def forget(self) -> None:
-        self._totals = {}
-
     def _followed(self, view: View, now: int) -> dict[Total[Any], Any]:
         keys = self._changed_keys(view, now)
         if not keys:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -66,12 +67,20 @@ class Session:
 
     @cached_property
     def edition(self) -> str | None:
-        """A team's copy gets another whenever it is written anew, which may leave its head as it was."""
+        """Changes when the state is made anew under the same head: by a rebuild, or in a team's copy."""
         edition: str | None = self.value(
             """SELECT comment FROM duckdb_tables()
             WHERE table_name = 'contents' AND database_name = current_database()"""
         )
         return edition
+
+    def begin_edition(self) -> None:
+        """So that every process drops what it has worked out from the records."""
+        self.edition = os.urandom(8).hex()
+        self.execute(f"COMMENT ON TABLE contents IS '{self.edition}'")
+        self.cache = RowCache()
+        while self._pasts:
+            self.execute(f"DROP TABLE temp.{self._pasts.pop()}")
 
     def records_after(self, seq: int) -> str:
         """A name for the state after an earlier event. It is worked out once, as a query names it often."""
@@ -126,7 +135,7 @@ class Session:
             found += rows
         return found
 
-    def bind(self, table: pa.Table) -> str:
+    def bind(self, table: pa.Table | pa.RecordBatchReader) -> str:
         """A name under which SQL can read `table`, until `unbind`."""
         name = f"bound_{len(self._bound)}"
         self._connection.register(name, table)

@@ -23,7 +23,6 @@ from memstudio.core.model.team import Member, Role
 from memstudio.core.store import acknowledged, database
 from memstudio.core.store.kept_totals import KeptTotals
 from memstudio.core.store.lease import Lease
-from memstudio.core.store.row_cache import RowCache
 from memstudio.core.store.schema import newest_versions
 from memstudio.core.store.session import Session
 from memstudio.core.store.team.following import Following, read_following
@@ -232,10 +231,10 @@ class Store:
         """Makes the current state anew from the history, and counts its records."""
         self.require_writable()
         with self._lease.hold(write=database.exists(self.path)) as session:
-            session.cache = RowCache()
-            self._totals.forget()
             newest = newest_versions(session.tip.seq)
-            session.execute(f"CREATE OR REPLACE TABLE records AS FROM {newest} ORDER BY key")
+            with session.transaction():
+                session.execute(f"CREATE OR REPLACE TABLE records AS FROM {newest} ORDER BY key")
+                session.begin_edition()
             return int(session.value("SELECT count(*) FROM records"))
 
     def keep_open(self, wanted: bool) -> None:

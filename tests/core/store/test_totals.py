@@ -148,3 +148,27 @@ def test_a_slow_read_that_a_decision_overtakes_does_not_rebuild_the_past(importe
     assert imported.review.similar(claim).claim.id == claim.id
     assert len(Lookups(imported).queue.card_keys(ClaimFilter(), "suspicion"))
     assert imported.entities.get("Dredger").entity.approval == "quarantined"
+
+
+def test_a_rebuild_elsewhere_reaches_whoever_has_the_workspace_open(imported, colleague, scout):
+    tamper(imported, "UPDATE records SET approval = 'approved' WHERE role = 'claim'")
+    assert imported.status().approved == 10
+    imported.close()
+    assert "Tuesdays" in scout.recall("dredger tuesdays", 500).text
+    scout.close()
+    colleague.rebuild()
+    colleague.close()
+    assert "Tuesdays" not in scout.recall("dredger tuesdays", 500).text
+    assert not scout.read_graph().result["entities"]
+    scout.close()
+    assert imported.status().approved == 0
+
+
+def test_a_rebuild_mends_the_past_too(imported):
+    seq = imported.status().head.seq
+    imported.entities.add("Buoy", "Tool")
+    tamper(imported, "DELETE FROM records WHERE kind = 'relation'")
+    with imported._store.together():
+        imported.as_of(seq).status()
+        imported.rebuild()
+        assert imported.as_of(seq).status().relations == 3

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
-from secrets import token_hex
 
 from memstudio.core.model.progress import Progress
 from memstudio.core.model.rows import Content
@@ -39,7 +38,7 @@ def copy_anew(
                 _require_continued(old, new)
                 positions = new.bind(old.table("FROM positions"))
                 new.execute(f"INSERT INTO positions FROM {positions}")
-                new.execute(f"COMMENT ON TABLE contents IS '{token_hex(8)}'")  # see `Session.edition`
+                new.begin_edition()
                 new.execute("CHECKPOINT")
                 return page, _words_erased(old, new)
         first = None
