@@ -1,10 +1,12 @@
 """A member who is limited to compartments has no word from outside them, and a copy that verifies."""
 
 import json
+from contextlib import closing
 
 import pytest
 
 from memstudio import ClaimFilter, RefusedError
+from memstudio.core.features.agents.api import AgentMemory
 from memstudio.core.model.graph import Entry
 from memstudio.core.model.rows import RETIRED
 from tests.samples import kept_and_fresh_totals, write_dataset, write_memory
@@ -63,6 +65,23 @@ def test_nothing_from_outside_is_on_their_computer_and_their_copy_verifies(depar
     lee.close()
     assert not files_holding(lee.path.parent, CANARY)
     assert files_holding(lee.path.parent, "Works on Tuesdays")
+
+
+def test_what_is_withheld_later_is_absent_for_an_agent_that_reads_their_copy(departments):
+    def read(agent):
+        with closing(agent):
+            return agent.read_graph().result, agent.recall("dredger withheld", 500).text
+
+    record, lee = departments.record, departments.join("lee", "reviewer", compartments=["Works"])
+    record.review.approve(ClaimFilter())
+    lee.team.catch_up()
+    lee.close()
+    before = read(scout := AgentMemory(lee.path, "scout"))
+    record.entities.add("Audit", type="note", observations=[CANARY])
+    record.relations.add("Dredger", "owes", "Audit")
+    lee.team.catch_up()
+    lee.close()
+    assert read(scout) == before and "Dredger" in before[1]
 
 
 @pytest.mark.slow

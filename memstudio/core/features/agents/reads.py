@@ -21,6 +21,7 @@ from memstudio.core.store.aliases import ALIASES, MAY_HAVE_ALIASES, MERGED_IDS
 from memstudio.core.store.boundaries import BOUNDARY_KINDS
 from memstudio.core.store.history import only_appended_since
 from memstudio.core.store.system_records import stored_settings
+from memstudio.core.store.team.withholding import changes_after
 from memstudio.core.store.view import View
 
 _KINDS = ("entity", "observation", "relation", "edit", "deletion", "authorship", "overlay", "setting")
@@ -141,7 +142,7 @@ class Replica:
 
     def _follow(self, view: View) -> None:
         session, columns = view.session, self.columns
-        source = f"versions WHERE seq > {self._seq} ORDER BY seq" if self._seq else "records"
+        source = changes_after(session, self._seq) if self._seq else "records"
         rows = session.table(f"SELECT key, author, {_SELECTION} FROM {source}")
         self._grow(session.tip.key + 1)
         keys = np.asarray(rows["key"], np.int64)

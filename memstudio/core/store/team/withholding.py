@@ -94,6 +94,12 @@ def digest_of_withheld(session: Session) -> str:
     return session.cache.withheld
 
 
+def changes_after(session: Session, seq: int) -> str:
+    """SQL for the rows that bring the records up to date from that event, oldest first."""
+    # The history is quicker to read, but in a limited member's copy it has records that the copy lacks.
+    return f"{'records' if digest_of_withheld(session) else 'versions'} WHERE seq > {seq} ORDER BY seq"
+
+
 def _with_dependants(rows: pa.Table, last_key: int) -> Keys:
     """Whatever rests on a hidden record is hidden. A placeholder shows if something shown links to it."""
     keys, subjects, objects = (rows[name].to_numpy() for name in ("key", "subject", "object"))

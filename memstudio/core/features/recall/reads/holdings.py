@@ -14,6 +14,7 @@ from memstudio.core.model.results import Head
 from memstudio.core.model.rows import LIVE, Content, Keys
 from memstudio.core.store.comparable_claims import IS_A_SENTENCE
 from memstudio.core.store.history import only_appended_since
+from memstudio.core.store.team.withholding import changes_after
 from memstudio.core.store.view import View
 
 _KINDS = ["entity", "observation", "relation", "overlay"]
@@ -111,7 +112,7 @@ class Holdings:
         if last is None:
             self._clear()
         self.head = None  # until all is read
-        source = f"versions WHERE seq > {last.seq} ORDER BY seq" if last else view.records
+        source = changes_after(session, last.seq) if last else view.records
         # Where a key comes twice the later row wins, as numpy assigns in order.
         rows = session.table(f"SELECT key, {_selection(_STATE)} FROM {source}")
         _fill(self._state, rows, session.tip.key + 1)
