@@ -13,7 +13,13 @@ import orjson
 
 from memstudio.core.features.agents.api import AgentMemory
 from memstudio.core.model.actors import DEFAULT_AGENT
-from memstudio.core.model.errors import BusyError, InputError, MemstudioError, MissingEventsError
+from memstudio.core.model.errors import (
+    BusyError,
+    CancelledError,
+    InputError,
+    MemstudioError,
+    MissingEventsError,
+)
 from memstudio.core.model.settings import SETTINGS
 from memstudio.core.model.team import BY_TOKEN
 from memstudio.core.shared_workspace import SharedWorkspace, giving_up_after
@@ -38,16 +44,18 @@ class Host:
         self._turn = threading.Lock()
         self._called = threading.Event()
         """Set by the next call, which ends the warming."""
+        self._warming: threading.Thread | None = None
         self._chores = ExitStack()
         self._chores.enter_context(doing_chores(self.shared))
 
     @contextmanager
     def turn(self, patience: float) -> Iterator[None]:
         deadline = time.monotonic() + patience
+        self._called.set()
         if not self._turn.acquire(timeout=patience):
             raise BusyError("The workspace is busy with another call. Nothing was changed; try again.")
         try:
-            self._called.set()
+            self._called.set()  # The call that it waited for may have begun another warming.
             with giving_up_after(deadline - time.monotonic()):
                 yield
         finally:
@@ -56,25 +64,39 @@ class Host:
     def warm_when_idle(self, memory: AgentMemory, has_written: bool) -> None:
         """Changes are taken in while the agent thinks, instead of during its next call."""
 
-        def warm(pause: float, work: Callable[[], None]) -> bool:
-            if called.wait(pause):
-                return False
-            with suppress(MemstudioError), self._turn, giving_up_after(_SHORT_PATIENCE):
-                if not called.is_set() and self.shared.is_serving(memory):
-                    work()
-                    return True
-            return False  # the next call meets any fault again
+        def give_way(*_: object) -> None:
+            if called.is_set():
+                raise CancelledError
 
-        def warm_all() -> None:
-            if warm(_IDLE, memory.warm) and memory.has_recalled:
-                warm(_THINKING, memory.warm_recall)
+        def warm() -> None:
+            # The next call meets any fault again, and reports it without quoting a claim.
+            with suppress(Exception):
+                with self._idle_turn(memory, called, _IDLE):
+                    memory.warm()
+                if memory.expects_recall:
+                    with self._idle_turn(memory, called, _THINKING):
+                        memory.warm_recall(give_way)
 
-        if has_written or memory.has_recalled:
+        if has_written or memory.expects_recall:
             called = self._called = threading.Event()
-            threading.Thread(target=warm_all, name="warming").start()
+            warming = threading.Thread(target=warm, name="warming")
+            warming.start()
+            self._warming = warming
+
+    @contextmanager
+    def _idle_turn(self, memory: AgentMemory, called: threading.Event, pause: float) -> Iterator[None]:
+        """Raises `CancelledError` if a call comes first, or the agent leaves."""
+        if called.wait(pause):
+            raise CancelledError
+        with self._turn, giving_up_after(_SHORT_PATIENCE):
+            if called.is_set() or not self.shared.is_serving(memory):
+                raise CancelledError
+            yield
 
     def close(self) -> None:
         self._called.set()
+        if self._warming:
+            self._warming.join()  # or it would open the workspace again
         self._chores.close()
         self.shared.close()
 

@@ -8,9 +8,11 @@ from pathlib import Path
 
 import pytest
 
+from memstudio.core.features.search.by_words import WordSearch
+from memstudio.core.features.search.scopes import Scopes
 from memstudio.core.features.search.text_index import TextIndex
 from memstudio.core.shared_workspace import SharedWorkspace
-from memstudio.core.store.locks import TurnLock
+from memstudio.core.store.locks import TurnLock, index_lock
 from memstudio.server import chores, control, login
 from memstudio.server.host import Guest, Host
 from memstudio.server.notifications import notify_if_due
@@ -120,15 +122,76 @@ def test_a_clients_log_is_told_once_that_reads_cannot_be_logged(host, workspace)
     assert b"Pier" in result and "missing from the access log" in first["log"] and "log" not in second
 
 
-@pytest.mark.posix("an index that stays mapped between searches")
-def test_a_write_is_indexed_for_the_next_recall_while_the_agent_thinks(host, monkeypatch):
+@pytest.fixture
+def recaller(host):
+    """A guest that has recalled, and so is warmed for."""
     guest = Guest(host)
     call(guest, "create_entities", {"entities": [PIER]})
     call(guest, "recall", {"context": "pier"})
-    call(guest, "add_observations", {"observations": [{"entityName": "Pier", "contents": ["Is tarred"]}]})
+    finish_warming()
+    yield guest
+    guest.leave()
+
+
+def finish_warming():
     for thread in threading.enumerate():
         if thread.name == "warming":
             thread.join()
+
+
+def observe(guest, text, **more):
+    return call(
+        guest, "add_observations", {"observations": [{"entityName": "Pier", "contents": [text]}]}, **more
+    )
+
+
+@pytest.mark.posix("an index that stays mapped between searches")
+def test_a_write_is_indexed_for_the_next_recall_while_the_agent_thinks(recaller, monkeypatch):
+    observe(recaller, "Is tarred")
+    finish_warming()
     monkeypatch.setattr(TextIndex, "update", None)
-    assert "Is tarred" in call(guest, "recall", {"context": "tarred"})["structuredContent"]["text"]
-    guest.leave()
+    assert "Is tarred" in call(recaller, "recall", {"context": "tarred"})["structuredContent"]["text"]
+
+
+def test_warming_leaves_the_index_alone_while_nothing_changes(recaller, monkeypatch):
+    """On Windows each use maps its files anew, which would stand in the way of an erasure."""
+    uses = []
+    monkeypatch.setattr(WordSearch, "_ask", lambda *_: uses.append(1))
+    call(recaller, "open_nodes", {"names": ["Pier"]})
+    finish_warming()
+    assert not uses
+
+
+@pytest.fixture
+def stuck_warming(host, recaller, monkeypatch):
+    """It waits for the index, which another process has, and it would wait for an hour."""
+    waits, real = threading.Event(), Scopes.lock
+    monkeypatch.setattr(Scopes, "lock", lambda *arguments: waits.set() or real(*arguments))
+    monkeypatch.setattr("memstudio.server.host._SHORT_PATIENCE", 3600)
+    with index_lock(host.shared.path):
+        observe(recaller, "Is tarred")
+        assert waits.wait(60)
+        yield
+
+
+def test_a_call_does_not_wait_for_a_warming_that_waits_for_the_index(recaller, stuck_warming):
+    assert not observe(recaller, "Is long", patience=10)["isError"]
+
+
+def test_no_warming_outlasts_its_host(host, stuck_warming):
+    host.close()
+    assert "warming" not in [thread.name for thread in threading.enumerate()]
+
+
+def test_a_bug_in_warming_quotes_no_claim_in_the_log_and_is_not_met_after_every_call(recaller, monkeypatch):
+    def fail(*_):
+        tries.append(1)
+        raise RuntimeError("Is tarred")
+
+    tries, logged = [], []
+    monkeypatch.setattr(threading, "excepthook", logged.append)
+    monkeypatch.setattr(TextIndex, "update", fail)
+    for text in ("Is tarred", "Is long"):
+        observe(recaller, text)
+        finish_warming()
+    assert (logged, tries) == ([], [1])

@@ -43,6 +43,7 @@ from memstudio.core.model.audience import Audience
 from memstudio.core.model.errors import InputError, MemstudioError
 from memstudio.core.model.flow_arrays import Mask
 from memstudio.core.model.graph import Entry
+from memstudio.core.model.progress import Progress
 from memstudio.core.model.references import with_ids_replaced
 from memstudio.core.model.settings import SETTINGS, draft_lifetime
 from memstudio.core.model.strings import require_unicode
@@ -84,7 +85,7 @@ class AgentMemory:
         self.scratch = WorkingMemory(self._store.work_folder, self.agent, self.setting)
         self._seen = self._store.seen_by(Audience(include_unreviewed=True, agent=self.agent))
         self.recorder = ReadRecorder(self._store, self.agent)
-        self.has_recalled = False
+        self.expects_recall = False
 
     @cached_property
     def _search(self) -> "Search":
@@ -123,8 +124,11 @@ class AgentMemory:
                 self._catch_up(view)
             self._replica.fingerprint = fingerprint
 
-    def warm_recall(self) -> None:
-        self._recaller.warm()
+    def warm_recall(self, progress: Progress) -> None:
+        """If it fails or is cancelled, it is not worth trying again before the agent's next recall."""
+        self.expects_recall = False
+        self._recaller.warm(progress)
+        self.expects_recall = True
 
     def setting(self, key: str) -> Any:
         self.warm()
@@ -164,7 +168,7 @@ class AgentMemory:
     def recall(self, context: str, budget: int) -> RecallResult:
         most = self.setting("agents.reply_characters") // CHARACTERS_IN_A_TOKEN
         result, claims = self._recaller.recall(context, min(budget, most))
-        self.has_recalled = True
+        self.expects_recall = True
         self.warm()
         self._log("recall", claims)
         return result

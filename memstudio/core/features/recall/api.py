@@ -70,12 +70,14 @@ class Recaller:
             RecallResult(text, count_tokens(text), budget, items, page.left_out, notes), sorted(page.given)
         )
 
-    def warm(self) -> None:
+    def warm(self, progress: Progress) -> None:
         """Takes in what has changed, which the next recall would otherwise wait for."""
         with self._turn:
-            sight, disputes = self._look()
-            self._ranked(sight, "", silent)
-            _ = sight.handles, disputes.stated
+            earlier = self._seen
+            if (seen := self._look()) is not earlier:
+                sight, disputes = seen
+                self._ranked(sight, "", progress)
+                _ = sight.handles, disputes.stated
 
     def closest(self, text: str, most: int) -> list[tuple[int, str, str]]:
         """For words that may be misspelled: the best claims' keys, entities and texts."""
