@@ -141,6 +141,7 @@ class ReviewQueue(Cursor):
         """The current card stays, even if it is no longer among them."""
         finished = [key for decision in self.pending for key in decision.finished]
         self.loaded, self.keys = True, keys[~np.isin(keys, finished)]
+        self.is_opening &= len(self.keys) > 0  # A claim that comes later appears by itself.
         if self.selected:
             self.selected = set(self.keys[np.isin(self.keys, [*self.selected])].tolist())
             self._normalise_selection()

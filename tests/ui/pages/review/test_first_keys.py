@@ -5,6 +5,7 @@ import pytest
 from memstudio.core.features.review.queue import QueueCalls
 from memstudio.core.model.errors import InputError
 from memstudio.ui.pages.review import ReviewPage, queue
+from tests.samples import write_memory
 
 
 @pytest.fixture
@@ -66,3 +67,17 @@ def test_a_first_card_that_cannot_be_read_leaves_the_queue_listed(
     page = open_page(context, host)
     qtbot.waitUntil(lambda: "damaged" in page.queue_view.banner.label.text(), timeout=20_000)
     assert len(page.queue.keys) == 3
+
+
+def test_a_claim_that_comes_to_an_empty_queue_waits_like_any_other(
+    qtbot, workspace, context, host, monkeypatch
+):
+    monkeypatch.setattr(queue, "SEEN_DELAY", 600)
+    monkeypatch.setattr(queue, "FRAME", 0)
+    page = open_page(context, host)
+    qtbot.waitUntil(lambda: page.queue.loaded, timeout=20_000)
+    workspace.import_files(write_memory(workspace.path.with_name("late.jsonl"), {"Buoy": []}, []))
+    with qtbot.waitSignal(page.card.claims.current_painted, timeout=20_000):
+        page.queue_view.loader.refresh()
+    qtbot.waitUntil(lambda: context.tasks.idle and not page.queue.is_opening, timeout=20_000)
+    assert page.queue.claim and not page.queue.ready
