@@ -7,7 +7,7 @@ from typing import Any, cast
 from memstudio.core.features.claims import edits, reads
 from memstudio.core.features.claims.bulk import BulkChange, update_entities
 from memstudio.core.features.claims.co_access import associate
-from memstudio.core.features.claims.dossier import read_dossier_with
+from memstudio.core.features.claims.dossier import read_dossier
 from memstudio.core.model.errors import InputError, NotFoundError
 from memstudio.core.model.filters import ENTITY_ORDERS, EntityFilter, EntityOrder, at_most, require_one_of
 from memstudio.core.model.records import Claim, Entity, Observation, Relation
@@ -60,7 +60,7 @@ class Entities:
     def get(self, entity: str | Entity, *, limit: int = 0) -> Dossier:
         """The entity with its observations, relations and recent history. A `limit` of 0 means all."""
         with self._store.read() as view:
-            return read_dossier(view, _key_of(view, entity), limit)
+            return read_dossier(view, _key_of(view, entity), limit)[0]
 
     def observations(self, entities: Sequence[str | Entity]) -> list[Observation]:
         """Those of all the entities, oldest first."""
@@ -189,10 +189,6 @@ class Relations:
     ) -> list[Relation]:
         with self._store.read() as view:
             return _relations(view, from_, rel, to, limit)
-
-
-def read_dossier(view: View, key: int, limit: int) -> Dossier:
-    return read_dossier_with(view, key, limit, [])[0]
 
 
 def _references(entities: str | Entity | Sequence[str | Entity]) -> list[str]:

@@ -14,7 +14,7 @@ from memstudio.core.store.view import View
 _HISTORY_LENGTH = 50
 
 
-def read_dossier_with(view: View, key: int, limit: int, others: Sequence[int]) -> tuple[Dossier, list[Claim]]:
+def read_dossier(view: View, key: int, limit: int, others: Sequence[int] = ()) -> tuple[Dossier, list[Claim]]:
     """Also gives other claims, since a second fetch would cost as much as the first."""
     observations = claim_keys_of(view, [key], "observation")
     relations = claim_keys_of(view, [key], "relation")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from memstudio.core.features.claims.dossier import read_dossier_with
+from memstudio.core.features.claims.dossier import read_dossier
 from memstudio.core.features.review.model import Card, QueueRow
 from memstudio.core.features.review.reads import (
     card_keys,
@@ -71,7 +71,7 @@ class QueueCalls:
         with self._store.read() as view:
             keys = claims_on_cards(view, [key], where)
             first = keys[:limit].tolist()
-            dossier, claims = read_dossier_with(view, key, limit, first)
+            dossier, claims = read_dossier(view, key, limit, first)
             return Card(key, dossier, claims, len(keys), *end_states(view, first))
 
     def parent_bullets(self, claims: Sequence[str]) -> dict[str, list[str]]:
