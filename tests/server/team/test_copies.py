@@ -176,6 +176,7 @@ def test_a_token_ends_when_it_is_revoked_replaced_or_expired(team, monkeypatch):
     with pytest.raises(TokenError, match="expired"):
         cy.team.catch_up()
     assert [entry.kind for entry in team.record.team.log()].count("denied") == 3
+    team.record.close()  # Windows lets nobody read an open workspace
     assert not files_holding(team.record.path.parent, renewed.token[-48:], but=team.folder)
 
 
