@@ -3,7 +3,6 @@
 import sqlite3
 import stat
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
