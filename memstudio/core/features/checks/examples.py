@@ -20,8 +20,6 @@ _PLAIN_TEXT = ("", "text", "txt", "plaintext", "markdown", "md")
 _IN_A_TREE = re.compile(r"[├└]─")
 _LANGUAGE = re.compile(r"(?:```|~~~)(\w*)")
 _COMMAND = re.compile(r"`[a-z][\w.-]* ")
-_LABEL = re.compile(rf"(?:[^`.]{{0,40}}[:：|]|[#\d. ]*){DECORATION}")
-_DESCRIPTION = re.compile(r"[`*\] ]*+(?:[-–—:：|(（]|\Z)")
 _COMMENT = re.compile(r"(?:^|\s)(?://|#|/?\*|--|<!--)\s")
 _SUFFIX = re.compile(r"\.(?:py|[jt]sx?|rs|go|rb|java|kt|swift|cs|php|sh|md|json|ya?ml)\b")
 _PUTS = re.compile(
@@ -59,13 +57,9 @@ def is_example(text: str, reference: Reference) -> bool:
     return bool(_EXAMPLE.search(sentence_around(text, reference)[0])) or _is_sample(text, reference)
 
 
-def _code_around(text: str, reference: Reference) -> re.Match[str] | None:
-    code = next((each for each in CODE.finditer(text) if each.end() > reference.start), None)
-    return code if code and code.start() <= reference.start else None
-
-
 def _is_sample(text: str, reference: Reference) -> bool:
-    if not (code := _code_around(text, reference)):
+    code = next((each for each in CODE.finditer(text) if each.end() > reference.start), None)
+    if not code or code.start() > reference.start:
         return False
     fence = _LANGUAGE.match(code[0])
     language = fence[1].lower() if fence else ""
@@ -81,14 +75,6 @@ def _is_sample(text: str, reference: Reference) -> bool:
     if above and _COMMENT.match(above[-1].lstrip()) and announces_examples(above[-1]):
         return True
     return language not in _SHELLS + _PLAIN_TEXT
-
-
-def is_listed(text: str, reference: Reference) -> bool:
-    """Whether it stands in a block, a command or an entry such as "`a.py`: the parser"."""
-    if (code := _code_around(text, reference)) and (_LANGUAGE.match(code[0]) or _COMMAND.match(code[0])):
-        return True
-    before, after = sentence_around(text, reference)
-    return bool(_LABEL.fullmatch(before) and _DESCRIPTION.match(after))
 
 
 def is_place(reference: Reference, path: str) -> bool:

@@ -366,7 +366,7 @@ def in_memory(repo, text, file="notes/a.md"):
     ("text", "subject", "is_vague"),
     [
         ("A good name is oven-view.tsx", "oven-view.tsx", True),
-        ("We once drew it in `ui/oven-view.tsx`", "ui/oven-view.tsx", True),
+        ("We draw it in `ui/oven-view.tsx`", "ui/oven-view.tsx", False),
         ("Parts: `ui/parts/`", "ui/parts/", True),
         ("```\nui/\n└── parts/\n```", "parts/", True),
         ("Your plan is `notes/plan.md`", "notes/plan.md", True),
@@ -410,11 +410,11 @@ def test_a_line_that_was_edited_after_its_path_went_counts_unless_it_was_rewritt
 
 def test_each_line_of_a_wrapped_claim_has_its_own_age(repo):
     repo.add("src/oven.py", "src/door.py")
-    repo.commit({"AGENTS.md": "1. Heat is set in `src/oven.py`,\n   by the hour.\n"})
+    repo.commit({"AGENTS.md": "1. Heat is set in `oven.py`,\n   by the hour.\n"})
     repo.commit({"src": None})
-    repo.commit({"AGENTS.md": "1. Heat is set in `src/oven.py`,\n   as it once was by `src/door.py`.\n"})
+    repo.commit({"AGENTS.md": "1. Heat is set in `oven.py`,\n   as it once was by `door.py`.\n"})
     found = memstudio.check(repo.folder / "AGENTS.md").findings
-    assert [(each.line, each.subject) for each in found] == [(1, "src/oven.py")]
+    assert [(each.line, each.subject) for each in found] == [(1, "oven.py")]
 
 
 def test_a_path_that_a_subproject_had_when_it_was_written_is_that_one(repo):
