@@ -25,12 +25,13 @@ from benchmarks import (
 )
 from benchmarks.comparison import Comparison
 from benchmarks.usual_graph import write_memory_file
-from memstudio import Workspace
+from memstudio import ClaimFilter, Workspace
 
 TIMED = [
     "status", "import", "approve", "datasets", "window", "launch", "flow", "canvas", "layout", "agents",
     "recall", "search", "consolidation", "sync", "team", "tree", "redacted",
 ]  # fmt: skip
+_OF_APPROVED = ("datasets", "tree", "redacted")
 _FRAME = 0.016
 _RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
@@ -48,6 +49,8 @@ class Bench:
     def run(self, group: str) -> list[tuple[Comparison, int]]:
         """Each row with the most bytes that its process has held by then. A failure costs only its group."""
         try:
+            if group in _OF_APPROVED and not self._graph_for(group).exists():
+                _apart(self._approve_all, self._graph_for(group))
             return _apart(self._measure, group)
         except Exception as error:
             print(f"| The group {group} failed: {error!r} |", flush=True)
@@ -60,10 +63,17 @@ class Bench:
         with Workspace(self._folder / "usual.memdb") as workspace:
             workspace.import_files(self._memory_file)
 
+    def _approve_all(self, path: Path) -> None:
+        with Workspace(shutil.copy(self._folder / "usual.memdb", path)) as workspace:
+            workspace.review.approve(ClaimFilter())
+
+    def _graph_for(self, group: str) -> Path:
+        return self._folder / ("approved.memdb" if group in _OF_APPROVED else "usual.memdb")
+
     def _measure(self, group: str) -> list[tuple[Comparison, int]]:
         with tempfile.TemporaryDirectory(dir=self._folder) as scratch:
             folder = Path(scratch)
-            with Workspace(shutil.copy(self._folder / "usual.memdb", folder)) as workspace:
+            with Workspace(shutil.copy(self._graph_for(group), folder)) as workspace:
                 return [(row, _peak()) for row in getattr(self, f"_{group}")(workspace, folder)]
 
     def _status(self, workspace: Workspace, folder: Path) -> Iterator[Comparison]:

@@ -55,8 +55,6 @@ def measure_approve(workspace: Workspace, folder: Path) -> Iterator[Comparison]:
 
 
 def measure_datasets(workspace: Workspace, folder: Path, rounds: int) -> Iterator[Comparison]:
-    workspace.review.approve(ClaimFilter())
-
     def hash_files(n: int) -> None:
         _hash_files(folder / f"set-{n}")
 
@@ -75,7 +73,6 @@ def measure_datasets(workspace: Workspace, folder: Path, rounds: int) -> Iterato
 
 def measure_tree(workspace: Workspace, folder: Path, rounds: int) -> Iterator[Comparison]:
     """A tree holds the graph four times, and the baseline reads only its dataset."""
-    workspace.review.approve(ClaimFilter())
     ours, baseline = medians(
         rounds,
         lambda n: workspace.export.write(folder / f"tree-{n}", format="memory-bank"),
@@ -85,7 +82,6 @@ def measure_tree(workspace: Workspace, folder: Path, rounds: int) -> Iterator[Co
 
 
 def measure_redacted(workspace: Workspace, folder: Path, rounds: int) -> Iterator[Comparison]:
-    workspace.review.approve(ClaimFilter())
     ours, baseline = medians(
         rounds,
         lambda n: workspace.export.kglite(folder / f"set-{n}", redact=True),
