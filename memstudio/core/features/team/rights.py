@@ -125,6 +125,8 @@ def _needs(view: View, edit: Edit) -> Iterator[Need]:
 
 
 def _of_new_records(edit: Edit, actor: str) -> Iterator[Need]:
+    if not edit.created:
+        return
     rows, arriving = edit.created, edit.after["key"].filter(_arrives(edit))
     marks = {
         "is_imported": rows["origin"].is_valid(),

@@ -48,7 +48,8 @@ def unpack(message: bytes, schemas: Sequence[pa.Schema] = ()) -> tuple[Header, l
 def pack_edit(edit: Edit, **more: Any) -> bytes:
     header = {"kind": edit.kind, "detail": edit.detail, "target": edit.target, **more}
     tables = (edit.contents, edit.created, edit.before, edit.after)
-    return pack(header, [table.cast(schema) for table, schema in zip(tables, _EDIT_TABLES, strict=True)])
+    pairs = zip(tables, _EDIT_TABLES, strict=True)
+    return pack(header, [rows if rows.schema == schema else rows.cast(schema) for rows, schema in pairs])
 
 
 def unpack_edit(message: bytes) -> tuple[Header, Edit]:
