@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memstudio.core.model.boundaries import NO_KEYS
+from memstudio.core.model.ranges import spread
 from memstudio.core.model.rows import Keys
 
 _MOST_CHANGED = 2_000
@@ -32,8 +33,6 @@ class ColumnIndex:
             self._sorted = column[order], order
         ordered, order = self._sorted
         wanted = np.unique(values).astype(ordered.dtype)  # or NumPy would convert the whole column
-        starts, ends = ordered.searchsorted(wanted), ordered.searchsorted(wanted, "right")
-        counts = ends - starts
-        places = np.repeat(ends - counts.cumsum(), counts) + np.arange(counts.sum())
+        _, places = spread(ordered.searchsorted(wanted), ordered.searchsorted(wanted, "right"))
         candidates = np.union1d(order[places], self._changed)
         return candidates.compress(np.isin(column[candidates], wanted))

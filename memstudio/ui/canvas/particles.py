@@ -6,6 +6,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPixmap
 
+from memstudio.core.model.ranges import spread
 from memstudio.ui.canvas.connections import Connections
 from memstudio.ui.canvas.data import Floats, Indices, Mask
 from memstudio.ui.canvas.scene import Scene, fixed_random
@@ -60,9 +61,9 @@ def plan_streams(scene: Scene, view: Viewport, connections: Connections) -> Part
     # A few connections carry a string of large particles each; many carry a small one.
     calm = min(1.0, 40 / max(len(crossing), 1))
     counts = np.ceil(lengths(connections.lines[rows[crossing]]) * calm / _SPACING).astype(np.intp)
-    place = np.arange(counts.sum()) - np.repeat(counts.cumsum() - counts, counts)
-    share = np.concatenate([(place / np.repeat(counts, counts))[:_MAX_CROSSING], np.zeros(len(plain))])
-    chosen = np.concatenate([np.repeat(crossing, counts)[:_MAX_CROSSING], plain])
+    owners, place = spread(np.zeros_like(counts), counts)
+    share = np.concatenate([(place / counts[owners])[:_MAX_CROSSING], np.zeros(len(plain))])
+    chosen = np.concatenate([crossing[owners][:_MAX_CROSSING], plain])
 
     rows, forward = rows[chosen], forward[chosen]
     edges, notable = connections.edges[rows], connections.notable[rows]

@@ -10,6 +10,7 @@ from memstudio.core.features.compartments.mentions import Mentions
 from memstudio.core.model.flow_arrays import Indices, Mask
 from memstudio.core.model.flow_results import LeakKind
 from memstudio.core.model.ontology import Ontology
+from memstudio.core.model.ranges import spread
 
 LEAK_KINDS: tuple[LeakKind, ...] = ("cites", "derives", "names", "formation")
 
@@ -87,8 +88,7 @@ def _unread_placeholders(field: FlowField, mentions: Mentions, among: Mask) -> M
         order = np.argsort(ends, kind="stable")
         ends, others = ends[order], np.concatenate([network.target, network.source])[order]
         first, last = (np.searchsorted(ends, mentions.holder[rows], side) for side in ("left", "right"))
-        counts = last - first
-        links = np.arange(counts.sum()) + np.repeat(first - (np.cumsum(counts) - counts), counts)
-        row_of = np.repeat(rows, counts)
+        owners, links = spread(first, last)
+        row_of = rows[owners]
         unread[row_of[field.rule.is_sealed_from(mentions.node[row_of], others[links])]] = False
     return unread

@@ -4,7 +4,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from memstudio.core.features.suspicion.regression import Floats, Numbers
-from memstudio.core.features.suspicion.relation_arrays import Links, places_or_end, spread
+from memstudio.core.features.suspicion.relation_arrays import Links, places_or_end
+from memstudio.core.model.ranges import spread
 
 _MOST_EXAMPLES = 20_000
 _MOST_FIRST_STEPS = 128

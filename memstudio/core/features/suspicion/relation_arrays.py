@@ -34,13 +34,6 @@ def places_or_end(known: Numbers, wanted: Numbers) -> Numbers:
     return np.where(np.append(known, 0)[places] == wanted, places, len(known))
 
 
-def spread(starts: Numbers, stops: Numbers) -> tuple[Numbers, Numbers]:
-    """All the ranges laid end to end: for each member, which range it is of, and the member itself."""
-    sizes = stops - starts
-    owners = np.repeat(np.arange(len(sizes)), sizes)
-    return owners, np.arange(len(owners)) + (stops - np.cumsum(sizes))[owners]
-
-
 def scatter(keys: Numbers, among: int) -> Numbers:
     """Deals keys into groups, evenly even if they follow a pattern."""
     return (keys * 2246822519 >> 16) % among

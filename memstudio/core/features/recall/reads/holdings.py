@@ -80,7 +80,6 @@ class Holdings:
     def about(self, entities: Keys, among: Mask) -> Keys:
         """The records with one of those as their subject."""
         keys = self._by_subject.find(self["subject"], entities)
-        keys = keys[keys < len(among)]
         return keys.compress(among[keys])
 
     def words(self, keys: Keys) -> dict[int, Content]:
