@@ -20,6 +20,14 @@ def decode_body(stored: str) -> dict[str, Any]:
     return {} if stored == EMPTY else dict(json.loads(stored))
 
 
+def other_names_in(stored: str) -> tuple[list[str], list[str]]:
+    """An entity's aliases, and in lower case the ids of those that were merged into it."""
+    if '"aliases"' not in stored and '"merged_ids"' not in stored:
+        return [], []
+    body = decode_body(stored)
+    return body.get("aliases", []), [each.lower() for each in body.get("merged_ids", [])]
+
+
 def with_defaults(kind: str, body: dict[str, Any]) -> dict[str, Any]:
     """`body` with what it leaves unsaid. Trust starts from the tier."""
     complete = _defaults(kind) | body

@@ -16,7 +16,6 @@ from memstudio.core.store.authors import last_of, substance, terms_of
 from memstudio.core.store.edit import Edit
 from memstudio.core.store.find import keys_by_id
 from memstudio.core.store.row_cache import Row
-from memstudio.core.store.schema import ascii_id_code
 from memstudio.core.store.session import Session, literal
 from memstudio.core.store.view import View
 
@@ -37,7 +36,6 @@ _MAY_CHANGE = {
 }
 _AS_SOLE_AUTHOR = {"status", "content", "subject", "object", "lapses", "updated"}
 _IN_A_HANDOVER = {"author", "content", "created", "updated", "inference", "origin", "line", "lapses"}
-_FEW_IDS = 4
 _CLOCK_SLACK = 60_000_000
 _MALFORMED = "That edit is not one that an agent can make. Write through the agent's tools."
 _NOT_ITS_OWN = "An agent may write and change only claims of its own."
@@ -303,11 +301,8 @@ class AgentRights:
             )
             new_ids += [written["id"].lower()] * (row["key"] < 0)
         _require(len(set(new_ids)) == len(new_ids) and all(map(str.isascii, new_ids)))
-        # The codes alone are quick to search, and nearly always tell that the ids are free.
-        codes = ", ".join(f"{ascii_id_code(each)}::UBIGINT" for each in new_ids[:_FEW_IDS])
-        taken = f"SELECT 1 FROM contents WHERE id_code IN ({codes}) LIMIT 1"
-        if len(new_ids) > _FEW_IDS or (new_ids and self._session.value(taken)):
-            _require(not keys_by_id(self._view, new_ids))
+        if chosen := sorted(set(new_ids).difference(map(str.lower, self._edit.minted))):
+            _require(not keys_by_id(self._view, chosen))
 
     def _lands(self, claim: Row) -> None:
         """Notes that the agent must see what the claim is about, and be allowed to write there."""

@@ -2,16 +2,20 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pyarrow as pa
 
+from memstudio.core.model.actors import is_person
 from memstudio.core.model.rows import EventRows
+from memstudio.core.model.times import DAY
 from memstudio.core.model.vocabulary import CITING_KINDS
 from memstudio.core.store.boundaries import BOUNDARY_KINDS
+from memstudio.core.store.row_cache import RowCache
 from memstudio.core.store.schema import id_code
 from memstudio.core.store.session import Session, Tip, literal
 
 # Handing DuckDB an Arrow table costs about as much as this many rows of plain SQL.
-_FEW_ROWS = 4
+_FEW_ROWS, _FEW_BYTES = 6, 4_000
 _ROW_GROUP = 122_880
 
 
@@ -19,7 +23,27 @@ def append(
     session: Session, rows: EventRows, created: pa.Table, changed: pa.Table, columns: Sequence[str], tip: Tip
 ) -> None:
     """`created` and `changed` are the records as the events leave them, and `columns` those that change."""
-    cache, kinds = session.cache, {*rows.versions["kind"].unique().to_pylist()}
+    cache = session.cache
+    _forget_what_changes(cache, rows, created, changed, columns)
+    with session.transaction():
+        _insert(session, "events", rows.events)
+        _insert_contents(session, rows.contents)
+        _insert(session, "versions", rows.versions)
+        _insert(session, "records", created)
+        _update_records(session, changed.select(["key", *columns]))
+    if len(changed) <= _FEW_ROWS:
+        cache.note_rows(changed.to_pylist())
+    for actor, at in zip(*rows.events.select(["actor", "at"]).to_pydict().values(), strict=True):
+        if (actor, at // DAY) in cache.events_of_day:
+            cache.events_of_day[actor, at // DAY] += 1
+    cache.note_events(session.tip.seq, session.tip.hash, rows)
+    session.tip = tip
+
+
+def _forget_what_changes(
+    cache: RowCache, rows: EventRows, created: pa.Table, changed: pa.Table, columns: Sequence[str]
+) -> None:
+    kinds = {*rows.versions["kind"].unique().to_pylist()}
     cache.forget(changed["key"])
     if not kinds.isdisjoint(CITING_KINDS):
         cache.has_citations = True
@@ -30,19 +54,12 @@ def append(
     sets_a_wall = "permeability" in columns or created["permeability"].null_count < len(created)
     if sets_a_wall or not kinds.isdisjoint(BOUNDARY_KINDS):
         cache.boundaries = None
-    with session.transaction():
-        _insert(session, "events", rows.events)
-        if rows.contents:
-            session.execute(
-                f"INSERT INTO contents SELECT *, {id_code('id')} FROM {_bind(session, rows.contents)}"
-            )
-        _insert(session, "versions", rows.versions)
-        _insert(session, "records", created)
-        _update_records(session, changed.select(["key", *columns]))
-    if len(changed) <= _FEW_ROWS:
-        cache.note_rows(changed.to_pylist())
-    cache.note_events(session.tip.seq, session.tip.hash, rows)
-    session.tip = tip
+    if cache.corrections and (
+        "supersession" in kinds
+        or (rows.contents and any(map(is_person, rows.events["actor"].to_pylist())))
+        or np.isin(changed["key"], [*cache.corrections[0]]).any()
+    ):
+        cache.corrections = None
 
 
 def _bind(session: Session, rows: pa.Table) -> str:
@@ -60,6 +77,17 @@ def _insert(session: Session, table: str, rows: pa.Table) -> None:
     elif len(rows):
         values = ", ".join(f"({', '.join(map(literal, row.values()))})" for row in rows.to_pylist())
         session.execute(f"INSERT INTO {table} VALUES {values}")
+
+
+def _insert_contents(session: Session, rows: pa.Table) -> None:
+    if len(rows) > _FEW_ROWS or rows.nbytes > _FEW_BYTES:
+        session.execute(f"INSERT INTO contents SELECT *, {id_code('id')} FROM {_bind(session, rows)}")
+    elif len(rows):
+        values = ", ".join(
+            f"({', '.join(map(literal, row.values()))}, {id_code(literal(row['id']))})"
+            for row in rows.to_pylist()
+        )
+        session.execute(f"INSERT INTO contents VALUES {values}")
 
 
 def _update_records(session: Session, rows: pa.Table) -> None:

@@ -11,7 +11,19 @@ _CLAIMS = "role = 'claim' AND kind IN ('entity', 'observation', 'relation')"
 
 
 def read_corrections(view: View) -> list[Correction]:
-    """Of all claims, whoever may see them. The current wording of each is live and not quarantined."""
+    """Of all claims, whoever may see them. The current wording of each is live and not quarantined.
+
+    Every claim that is shown or proposed asks for them, so the same list is given until it may have changed.
+    """
+    if not view.is_whole:
+        return _read(view)[1]
+    cache = view.session.cache
+    cache.corrections = cache.corrections or _read(view)
+    return cache.corrections[1]
+
+
+def _read(view: View) -> tuple[set[int], list[Correction]]:
+    """With the keys of the claims that they rest on."""
     session, edits = view.session, f"(SELECT seq FROM events WHERE {_BY_A_PERSON} AND seq <= {view.seq})"
     links = session.rows(
         f"""SELECT key, key, NULL FROM contents WHERE seq IN {edits} AND key NOTNULL AND id != ''
@@ -19,19 +31,13 @@ def read_corrections(view: View) -> list[Correction]:
         WHERE kind = 'supersession' AND status = '{LIVE}'"""
     )
     if not links:
-        return []
+        return set(), []
     # A supersession with a type stands for a merge or a summary, which corrects nothing.
     words = view.contents([content for _, _, content in links if content])
     heirs = {old: new for old, new, content in links if content and not words[content].type}
     reworded = session.among("key", [key for key, _, content in links if not content])
-    keys = session.among("key", [*{*heirs, *heirs.values(), *(key for key, _, c in links if not c)}])
-    if not view.is_whole:
-        return _corrections(view, edits, heirs, reworded, keys)
-    # Every claim that is shown asks for them, and few decisions touch one.
-    stamp = len(links), session.value(f"SELECT max(seq) FROM records WHERE {keys}"), *sorted(heirs.items())
-    if session.cache.corrections[0] != stamp:
-        session.cache.corrections = stamp, _corrections(view, edits, heirs, reworded, keys)
-    return session.cache.corrections[1]
+    keys = {*heirs, *heirs.values(), *(key for key, _, content in links if not content)}
+    return keys, _corrections(view, edits, heirs, reworded, session.among("key", [*keys]))
 
 
 def _corrections(view: View, edits: str, heirs: dict[int, int], reworded: str, keys: str) -> list[Correction]:

@@ -38,6 +38,8 @@ class Edit:
     target: int | None = None
     repeated: Mapping[int, Content] | None = None
     """The words of each claim that an agent signs, to show that it knew them. They are not saved."""
+    minted: frozenset[str] = frozenset()
+    """Ids that this process has just drawn at random, and so need not look for."""
 
     @property
     def is_empty(self) -> bool:
@@ -74,6 +76,7 @@ class Draft:
         self._created: list[pa.Table] = []
         self._before: list[pa.Table] = []
         self._after: list[pa.Table] = []
+        self._minted: list[str] = []
         self._last_key = self._last_content = 0
 
     @property
@@ -93,7 +96,8 @@ class Draft:
         return Content._make(row[name] for name in Content._fields)
 
     def mint_id(self) -> str:
-        return mint_ids(1, self.now)[0]
+        self._minted += mint_ids(1, self.now)
+        return self._minted[-1]
 
     def write(self, content: Content, key: int | None = None) -> int:
         """Adds one content and gives its number. A reason or a file's description belongs to no record."""
@@ -141,6 +145,7 @@ class Draft:
             before=before,
             after=after,
             target=target,
+            minted=frozenset(self._minted),
         )
 
 

@@ -127,13 +127,13 @@ def sentence_of(view: View, seq: int) -> str:
 
 def count_events_of_day(view: View, moment: int) -> int:
     """The actor's own on that day in UTC."""
-    start = moment - moment % DAY
-    return int(
-        view.session.value(
-            f"""SELECT count(*) FROM events WHERE "at" >= {start} AND "at" < {start + DAY}
+    counts, day = view.session.cache.events_of_day, moment // DAY
+    if (view.actor, day) not in counts:
+        counts[view.actor, day] = view.session.value(
+            f"""SELECT count(*) FROM events WHERE "at" >= {day * DAY} AND "at" < {(day + 1) * DAY}
             AND actor = {literal(view.actor)}"""
         )
-    )
+    return counts[view.actor, day]
 
 
 def is_in_history(view: View, head: Head) -> bool:

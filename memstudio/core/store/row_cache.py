@@ -33,8 +33,10 @@ class RowCache:
         self.contents: dict[int, Content] = {}
         self.keys: dict[str, int] = {}
         """By id, as it is spelled in the record."""
-        self.corrections: tuple[object, list[Correction]] = None, []
-        """With a stamp that changes when they may have."""
+        self.corrections: tuple[set[int], list[Correction]] | None = None
+        """With the keys of the claims that they rest on."""
+        self.events_of_day: dict[tuple[str, int], int] = {}
+        """How many an actor has made, by the number of the day."""
         self.has_citations: bool | None = None
         self.boundaries: Boundaries | None = None
         self.settings: dict[str, Any] | None = None

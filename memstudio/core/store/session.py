@@ -197,11 +197,11 @@ class Session:
             self._connection.close()
 
 
-def literal(value: str | int | None) -> str:
+def literal(value: str | bytes | int | None) -> str:
     """`value` as SQL. Unlike a parameter, it composes into fragments."""
     if value is None:
         return "NULL"
     if isinstance(value, str):
         text = "'" + require_unicode(value).replace("'", "''") + "'"
         return "(" + text.replace("\0", "' || chr(0) || '") + ")" if "\0" in text else text
-    return str(value)
+    return f"unhex('{value.hex()}')" if isinstance(value, bytes) else str(value)

@@ -8,6 +8,7 @@ from memstudio import ClaimFilter, ConflictError, InputError
 from memstudio.core.features.agents.api import AgentMemory
 from memstudio.core.features.links import disk
 from memstudio.core.features.search.by_meaning import MeaningSearch
+from memstudio.core.store.corrections import read_corrections
 from tests.samples import claim_saying, write_memory
 
 OTHERS = ["Tests live beside the code", "Use short commit titles", "The default timeout is 30 seconds"]
@@ -163,6 +164,26 @@ def test_a_correction_that_was_undone_is_forgotten(workspace, remember, said):
     workspace.undo()
     remember({"Repo": ["The default branch is develop", NEW]})
     assert flagged(workspace, "repeats_corrected") == []
+
+
+def test_the_corrections_that_are_kept_at_hand_follow_every_change(workspace, remember, said):
+    def corrected():
+        with workspace._store.read() as view:
+            return [(each.former.text, each.current.text) for each in read_corrections(view)]
+
+    remember({"Repo": [OLD, "Tags are signed", "Tags are not signed"]}, approve=True)
+    workspace._store.keep_open(True)
+    assert corrected() == []
+    workspace.review.revise(said(OLD), note=NEW)
+    assert corrected() == [(OLD, NEW)]
+    workspace.undo()
+    assert corrected() == []
+    workspace.redo()
+    assert corrected() == [(OLD, NEW)]
+    workspace.review.quarantine(said(NEW).id)
+    assert corrected() == []
+    workspace.review.replace(said("Tags are not signed"), said("Tags are signed"))
+    assert corrected() == [("Tags are signed", "Tags are not signed")]
 
 
 @pytest.mark.parametrize("hidden", ["current", "former"])

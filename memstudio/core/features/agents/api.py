@@ -376,8 +376,7 @@ class AgentMemory:
         if earlier := self.receipts.redeem():
             self.warm()
             return self._logged(tool, cast(Reply[T], earlier))
-        if event := self._store.write(plan, partial(self.receipts.hand_over, replies)):
-            self._corrections.pass_over(event)
+        self._store.write(plan, partial(self.receipts.hand_over, replies))
         try:
             return self._logged(tool, replies[-1])
         except MemstudioError:  # the write is saved, but what its notes quote cannot be logged

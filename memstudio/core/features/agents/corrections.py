@@ -5,30 +5,24 @@ from collections.abc import Iterator
 import numpy as np
 
 from memstudio.core.features.agents.edits.call import AgentCall
-from memstudio.core.model.chain import Event
 from memstudio.core.model.strings import quoted
 from memstudio.core.store.corrections import read_corrections
 from memstudio.core.text.rewordings import Correction, Corrections
 
 
 class KnownCorrections:
-    """Read again only after someone else has written, since an agent's own call corrects nothing."""
-
     def __init__(self) -> None:
-        self._corrections, self._head = Corrections([]), ""
+        self._listed: list[Correction] = []
+        self._corrections = Corrections([])
 
     def notes_on(self, call: AgentCall) -> Iterator[str]:
-        if call.view.session.tip.hash != self._head:
-            self._corrections = Corrections(read_corrections(call.view))
-            self._head = call.view.session.tip.hash
+        if (listed := read_corrections(call.view)) is not self._listed:
+            self._listed, self._corrections = listed, Corrections(listed)
         for claim in call.wordings() if self._corrections else ():
             if told := next((e for e in self._corrections.undone_by(claim) if _may_know(call, e)), None):
                 now = told.current.line
                 call.quoted.append(told.current.key)
                 yield f"A person has corrected {quoted(claim.line)}. The memory now says: “{now}”"
-
-    def pass_over(self, own: Event) -> None:
-        self._head = own.hash(self._head)
 
 
 def _may_know(call: AgentCall, correction: Correction) -> bool:

@@ -9,19 +9,21 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from memstudio.core.model.bodies import other_names_in
 from memstudio.core.model.boundaries import Boundaries
 from memstudio.core.model.chain import GENESIS
 from memstudio.core.model.column_index import ColumnIndex
 from memstudio.core.model.results import Head
-from memstudio.core.model.rows import LIVE, Keys
+from memstudio.core.model.rows import CONTENT, LIVE, VERSION, Keys
 from memstudio.core.model.vocabulary import APPROVALS
-from memstudio.core.store.aliases import ALIASES, MAY_HAVE_ALIASES, MERGED_IDS
+from memstudio.core.store.aliases import MAY_HAVE_ALIASES
 from memstudio.core.store.boundaries import BOUNDARY_KINDS
 from memstudio.core.store.history import only_appended_since
 from memstudio.core.store.system_records import stored_settings
-from memstudio.core.store.team.withholding import changes_after
+from memstudio.core.store.team.withholding import changes_after, digest_of_withheld
 from memstudio.core.store.view import View
 
 _KINDS = ("entity", "observation", "relation", "edit", "deletion", "authorship", "overlay", "setting")
@@ -29,21 +31,9 @@ ENTITY, OBSERVATION, RELATION, EDIT, DELETION, AUTHORSHIP, OVERLAY, _SETTING = r
 UNREVIEWED, APPROVED, QUARANTINED = range(1, len(APPROVALS) + 1)
 NEVER = 2**62
 
-_COLUMNS: dict[str, tuple[str, Any]] = {
-    "kind": (f"list_position({list(_KINDS + BOUNDARY_KINDS)}, kind)", np.int8),
-    "live": (f"status = '{LIVE}' AND role IS DISTINCT FROM 'bookkeeping'", np.bool_),
-    "placeholder": ("role = 'placeholder'", np.bool_),
-    "subject": ("subject", np.int32),
-    "object": ("object", np.int32),
-    "approval": (f"list_position({list(APPROVALS)}, approval)", np.int8),
-    "guarded": ("visibility = 'restricted' OR permeability = 'closed'", np.bool_),
-    "ends_at": (f"least(expires, if(approval = 'unreviewed', lapses, NULL), {NEVER})", np.int64),
-    "lapses": (f"coalesce(lapses, {NEVER})", np.int64),
-    "updated": ("updated", np.int64),
-    "has_setting": ("permeability NOTNULL", np.bool_),
-    "content": ("content", np.int64),
-}
-_SELECTION = ", ".join(f"{sql} AS {name}" for name, (sql, _) in _COLUMNS.items())
+_READ = [
+    name for name in VERSION.names if name not in ("seq", "inference", "created", "origin", "line", "reason")
+]
 _BETWEEN_TEXTS = b"\xff"  # never part of UTF-8
 
 
@@ -58,8 +48,8 @@ class Replica:
         self._seq, self._hash = 0, GENESIS
         self.fingerprint: object = None
         """Of the workspace's files, when it was last known to be current."""
-        self.columns: dict[str, NDArray[Any]] = {
-            name: np.zeros(1, kind) for name, (_, kind) in _COLUMNS.items()
+        self.columns = {
+            name: np.zeros(1, column.dtype) for name, column in _columns_of(VERSION.empty_table()).items()
         }
         self.columns["author"] = np.zeros(1, np.int32)
         self._by_end = {end: ColumnIndex() for end in ("subject", "object")}
@@ -142,16 +132,18 @@ class Replica:
 
     def _follow(self, view: View) -> None:
         session, columns = view.session, self.columns
-        source = changes_after(session, self._seq) if self._seq else "records"
-        rows = session.table(f"SELECT key, author, {_SELECTION} FROM {source}")
+        # An agent's write keeps everyone else waiting, and two queries here would be a third of it.
+        if (recent := session.cache.events_after(self._seq)) and not digest_of_withheld(session):
+            _, contents, rows = recent[1]
+        else:
+            source = changes_after(session, self._seq) if self._seq else "records"
+            contents, rows = CONTENT.empty_table(), session.table(f"SELECT {', '.join(_READ)} FROM {source}")
         self._grow(session.tip.key + 1)
         keys = np.asarray(rows["key"], np.int64)
         held, had_setting = columns["content"][keys], columns["has_setting"][keys].any()
         # Where a key comes twice the later row wins, as numpy assigns in order.
-        for name in _COLUMNS:
-            columns[name][keys] = (
-                rows[name].fill_null(pa.scalar(0, pa.int8()).cast(rows[name].type)).to_numpy()
-            )
+        for name, column in _columns_of(rows).items():
+            columns[name][keys] = column
         authors = rows["author"].combine_chunks().dictionary_encode()
         codes = [
             self.authors.setdefault(name, len(self.authors) + 1) for name in authors.dictionary.to_pylist()
@@ -165,21 +157,23 @@ class Replica:
             self._by_kind.pop(kind, None)
         worded = (columns["content"][keys] != held) & (kinds >= ENTITY) & (kinds <= RELATION)
         self._reworded.update(keys[worded & (held != 0)].tolist())
-        self._read_words(view, columns["content"][keys[worded]])
+        self._read_words(view, columns["content"][keys[worded]], contents)
         if (kinds > _SETTING).any() or had_setting or columns["has_setting"][keys].any():
             self.boundaries = view.boundaries
         if (kinds == _SETTING).any():
             self.settings = stored_settings(view)
 
-    def _read_words(self, view: View, contents: Keys) -> None:
-        if not len(contents):
+    def _read_words(self, view: View, numbers: Keys, at_hand: pa.Table) -> None:
+        if not len(numbers):
             return
-        words = view.session.table(
-            f"""SELECT key, id, text, type, if({MAY_HAVE_ALIASES}, [{ALIASES}, {MERGED_IDS}], NULL) AS others
-            FROM contents WHERE {view.session.among("content", contents)}"""
-        )
+        words = at_hand.filter(pc.is_in(at_hand["content"], pa.array(numbers)))
+        if len(words) < len(numbers):
+            words = view.session.table(
+                f"""SELECT key, id, text, type, if({MAY_HAVE_ALIASES}, body, NULL) AS body
+                FROM contents WHERE {view.session.among("content", numbers)}"""
+            )
         keys = words["key"].to_pylist()
-        self._read_aliases(keys, words.filter(words["others"].is_valid()))
+        self._read_aliases(keys, words.select(["key", "body"]).drop_null())
         kinds = self.columns["kind"][keys].tolist()
         columns = (words[name].to_pylist() for name in ("id", "text", "type"))
         for key, kind, id, text, word in zip(keys, kinds, *columns, strict=True):
@@ -194,12 +188,10 @@ class Replica:
     def _read_aliases(self, reworded: list[int], bearers: pa.Table) -> None:
         for key in self._aliases.keys() & reworded:
             del self._aliases[key], self._merged_ids[key]
-        for key, (aliases, ids) in zip(
-            bearers["key"].to_pylist(), bearers["others"].to_pylist(), strict=True
-        ):
-            if self.columns["kind"][key] == ENTITY:
-                self._aliases[key], self._merged_ids[key] = aliases, [each.lower() for each in ids]
-                for alias in aliases:
+        for key, body in zip(*bearers.to_pydict().values(), strict=True):
+            if self.columns["kind"][key] == ENTITY and any(others := other_names_in(body)):
+                self._aliases[key], self._merged_ids[key] = others
+                for alias in self._aliases[key]:
                     self._aliased.setdefault(alias, set()).add(key)
 
     def _words(self, key: int) -> bytes:
@@ -217,3 +209,32 @@ class Replica:
             self.id += [""] * more
             self.text += [""] * more
             self.type += [""] * more
+
+
+def _columns_of(rows: pa.Table) -> dict[str, NDArray[Any]]:
+    def number(name: str, if_missing: int = 0) -> NDArray[np.int64]:
+        return np.asarray(rows[name].fill_null(pa.scalar(if_missing, pa.int64())))
+
+    def place(name: str, *values: str) -> NDArray[np.int8]:
+        """From 1, and 0 for any other value."""
+        found = pc.index_in(rows[name], pa.array(values, pa.string()))
+        return np.asarray(found.fill_null(pa.scalar(-1, found.type)), np.int8) + np.int8(1)
+
+    def holds(name: str, value: str) -> NDArray[np.bool_]:
+        return place(name, value) > 0
+
+    approval, lapses = place("approval", *APPROVALS), number("lapses", NEVER)
+    return {
+        "kind": place("kind", *_KINDS, *BOUNDARY_KINDS),
+        "live": holds("status", LIVE) & ~holds("role", "bookkeeping"),
+        "placeholder": holds("role", "placeholder"),
+        "subject": number("subject").astype(np.int32),
+        "object": number("object").astype(np.int32),
+        "approval": approval,
+        "guarded": holds("visibility", "restricted") | holds("permeability", "closed"),
+        "ends_at": np.minimum(number("expires", NEVER), np.where(approval == UNREVIEWED, lapses, NEVER)),
+        "lapses": lapses,
+        "updated": number("updated"),
+        "has_setting": np.asarray(rows["permeability"].is_valid(), np.bool_),
+        "content": number("content"),
+    }

@@ -6,7 +6,7 @@ from typing import Any
 
 from memstudio.core.features.importing.reads import PastWording
 from memstudio.core.model.audience import most_guarded
-from memstudio.core.model.bodies import decode_body, with_defaults
+from memstudio.core.model.bodies import decode_body, other_names_in, with_defaults
 from memstudio.core.model.graph import Entry, Graph, Problem
 from memstudio.core.model.rows import RETIRED, VOID
 from memstudio.core.model.strings import quoted
@@ -66,17 +66,9 @@ def says_it_all(entry: Entry, held: PastWording) -> bool:
     return entry.type == held.type and stated | {"source": None} == kept | {"source": None}
 
 
-def other_names_of(entity: PastWording) -> tuple[list[str], list[str]]:
-    """Its aliases, and in lower case the ids of the entities that were merged into it."""
-    if '"aliases"' not in entity.body and '"merged_ids"' not in entity.body:
-        return [], []
-    body = decode_body(entity.body)
-    return body.get("aliases", []), [each.lower() for each in body.get("merged_ids", [])]
-
-
 def _was_merged(entry: Entry, held: PastWording) -> bool:
     """Such an entry is about another entity than the one that it reaches, and must not replace it."""
-    aliases, merged_ids = other_names_of(held)
+    aliases, merged_ids = other_names_in(held.body)
     if entry.id:
         return entry.id.lower() in merged_ids
     return entry.text != held.text and entry.text in aliases

@@ -4,9 +4,8 @@ from collections.abc import Collection, Hashable, Mapping
 from itertools import groupby
 from operator import attrgetter
 
-from memstudio.core.features.importing.conflicts import other_names_of
 from memstudio.core.features.importing.reads import ExistingRecords, PastWording
-from memstudio.core.model.bodies import decode_body, source_of
+from memstudio.core.model.bodies import decode_body, other_names_in, source_of
 from memstudio.core.model.graph import Entry
 from memstudio.core.model.ids import ALIAS_PREFIX
 from memstudio.core.model.rows import LIVE, RETIRED, VOID
@@ -98,7 +97,7 @@ class KnownRecords:
             held = record[0]
             if held.kind != "entity" or held.status == VOID:
                 continue
-            aliases, merged_ids = other_names_of(held)
+            aliases, merged_ids = other_names_in(held.body)
             for mark in (*merged_ids, *((alias,) for alias in aliases)):
                 self._survivors.add(held.key)
                 bearer = self._records.setdefault(mark, record)[0]
