@@ -1,6 +1,6 @@
 """Adding events to the file, with their rows and the state that they leave, in one transaction."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -20,9 +20,18 @@ _ROW_GROUP = 122_880
 
 
 def append(
-    session: Session, rows: EventRows, created: pa.Table, changed: pa.Table, columns: Sequence[str], tip: Tip
+    session: Session,
+    rows: EventRows,
+    created: pa.Table,
+    changed: pa.Table,
+    columns: Sequence[str],
+    tip: Tip,
+    confirm: Callable[[], None] = lambda: None,
 ) -> None:
-    """`created` and `changed` are the records as the events leave them, and `columns` those that change."""
+    """`created` and `changed` are the records as the events leave them, and `columns` those that change.
+
+    If `confirm` raises, just before the commit, nothing is saved.
+    """
     cache = session.cache
     _forget_what_changes(cache, rows, created, changed, columns)
     with session.transaction():
@@ -31,6 +40,7 @@ def append(
         _insert(session, "versions", rows.versions)
         _insert(session, "records", created)
         _update_records(session, changed.select(["key", *columns]))
+        confirm()
     if len(changed) <= _FEW_ROWS:
         cache.note_rows(changed.to_pylist())
     for actor, at in zip(*rows.events.select(["actor", "at"]).to_pydict().values(), strict=True):

@@ -18,7 +18,7 @@ from memstudio.core.model import times
 from memstudio.core.model.audience import Audience
 from memstudio.core.model.errors import RefusedError, StorageError
 from memstudio.core.model.progress import Progress
-from memstudio.core.model.status import Head, Moment
+from memstudio.core.model.status import Moment
 from memstudio.core.model.team import Member, Role
 from memstudio.core.store import acknowledged, database
 from memstudio.core.store.kept_totals import KeptTotals
@@ -38,7 +38,7 @@ if TYPE_CHECKING:
     from memstudio.core.store.team.follower import DatabaseFollower, Follower, ServerFollower
 
 Plan = Callable[[View], "Edit"]
-Foretell = Callable[[Head, "GateError | None"], None]
+Foretell = Callable[["Commit", "GateError | None"], None]
 """Is told of an event just before it is saved, with the refusal that it records, if any."""
 
 
@@ -297,7 +297,7 @@ class Store:
                 if commit is None:
                     return None
                 if foretell:
-                    foretell(Head(commit.tip.seq, commit.tip.hash), refusal)
+                    foretell(commit, refusal)
                 if record:
                     record.save(commit)
                 self._apply(session, commit)

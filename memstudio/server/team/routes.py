@@ -4,15 +4,16 @@ import asyncio
 import logging
 import time
 import traceback
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from http import HTTPStatus
+from typing import Any
 
 from anyio import CapacityLimiter, to_thread
 from starlette.applications import Starlette
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import JSONResponse, Response
+from starlette.responses import JSONResponse, Response, StreamingResponse
 from starlette.routing import Route
 
 from memstudio.core.features.team.serving import PROTOCOL
@@ -69,6 +70,7 @@ class Routes:
                 Route("/health", self._health),
                 Route("/mcp", self._guarded(self._mcp), methods=["GET", "POST", "DELETE"]),
                 Route(f"/team/{PROTOCOL}/news", self._guarded(self._news), methods=["POST"]),
+                Route(f"/team/{PROTOCOL}/edits", self._edit, methods=["POST"]),
                 Route(f"/team/{PROTOCOL}/{{call}}", self._guarded(self._call), methods=["POST"]),
             ]
         )
@@ -102,9 +104,29 @@ class Routes:
             await asyncio.sleep(_BETWEEN_LOOKS)
         return JSONResponse({"head": tenant.service.head(), "member": member.as_json()})
 
+    async def _edit(self, request: Request) -> Response:
+        """Its answer starts as soon as there is a page to send, and ends with how the commit went."""
+        loop = asyncio.get_running_loop()
+        page: asyncio.Future[bytes] = loop.create_future()
+
+        def send(packed: bytes) -> None:
+            loop.call_soon_threadsafe(page.set_result, packed)
+
+        async def submit(request: Request, tenant: OpenTenant, member: team.Member) -> Response:
+            body = await guards.body_of(request, self._config.edit_bytes)
+            return Response(await to_thread.run_sync(tenant.service.submit, member, body, send))
+
+        async def both() -> AsyncIterator[bytes | memoryview]:
+            yield page.result()
+            yield (await asyncio.shield(outcome)).body
+
+        outcome = asyncio.ensure_future(self._guarded(submit)(request))
+        either: list[asyncio.Future[Any]] = [page, outcome]
+        await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+        return StreamingResponse(both()) if page.done() else outcome.result()
+
     async def _call(self, request: Request, tenant: OpenTenant, member: team.Member) -> Response:
-        call = request.path_params["call"]
-        body = await guards.body_of(request, self._config.edit_bytes if call == "edits" else _SMALL_BODY)
+        call, body = request.path_params["call"], await guards.body_of(request, _SMALL_BODY)
         return Response(await to_thread.run_sync(tenant.service.answer, member, call, body))
 
     def _guarded(self, handler: _Handler) -> Callable[[Request], Awaitable[Response]]:
@@ -141,7 +163,7 @@ class Routes:
             message = f"The team's server hit a bug ({type(error).__name__}). Its log has the details."
             facts["trace"] = "".join([*traceback.format_tb(error.__traceback__), type(error).__name__])
         is_denial = status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN) or code == "limit"
-        if caller.tenant and (is_denial or (code == "input" and request.path_params.get("call") == "edits")):
+        if caller.tenant and (is_denial or (code == "input" and request.url.path.endswith("/edits"))):
             # Without a token, nobody may fill the database. The server's own log still has every attempt.
             with suppress(errors.MemstudioError):
                 if caller.name or self._strangers.allows(request.client and request.client.host):

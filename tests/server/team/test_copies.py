@@ -1,15 +1,27 @@
 """Members' copies, against a real server whose record is a file or PostgreSQL."""
 
+import http.client
 import threading
 from contextlib import closing
+from itertools import count
 
 import duckdb
 import pytest
 
-from memstudio import BusyError, ClaimFilter, ConflictError, InputError, Origin, RefusedError, Workspace
+from memstudio import (
+    BusyError,
+    ClaimFilter,
+    ConflictError,
+    InputError,
+    Origin,
+    RefusedError,
+    StorageError,
+    Workspace,
+)
 from memstudio.core.features.team.members import open_roster
 from memstudio.core.model.team import AlteredHistoryError, OfflineError, TokenError
 from memstudio.core.store import database
+from memstudio.core.store.commit import Commit
 from memstudio.core.store.team import client, follower
 from tests.samples import write_memory
 from tests.teams import files_holding, waiting
@@ -122,20 +134,35 @@ def test_another_edit_is_planned_again_and_busy_agents_do_not_starve_it(team):
         bob.entities.add("Weir", type="place")
 
 
-def test_an_edit_whose_answer_was_lost_is_applied_once(team, monkeypatch):
-    bob, exchange, lost = team.join("bob", "reviewer"), client.TeamClient._exchange, []
+@pytest.mark.parametrize("lost_after", [0, 1, 2], ids=["all", "the page", "the outcome"])
+def test_an_edit_whose_answer_was_lost_is_applied_once(team, monkeypatch, lost_after):
+    bob, read, reads = team.join("bob", "reviewer"), http.client.HTTPResponse.read, count()
 
-    def lose_the_first_answer(self, route, body):
-        answer = exchange(self, route, body)
-        if route == "edits" and not lost:
-            lost.append(answer)
-            raise client.UnconfirmedError("The connection was lost.")
-        return answer
+    def cut_off_once(response, size=None):
+        if next(reads) == lost_after:
+            raise ConnectionResetError
+        return read(response, size)
 
-    monkeypatch.setattr(client.TeamClient, "_exchange", lose_the_first_answer)
     before = bob.status().head.seq
+    monkeypatch.setattr(http.client.HTTPResponse, "read", cut_off_once)
     assert bob.entities.add("Weir", type="place").seq == bob.status().head.seq == before + 1
-    assert lost
+    assert next(reads) > lost_after + 3
+    assert bob.status().head == team.join("dee", "auditor").status().head
+
+
+def test_a_copy_keeps_no_event_that_the_server_sent_but_failed_to_save(file_team, monkeypatch):
+    def fail(commit):
+        raise StorageError("The disk is full.")
+
+    bob = file_team.join("bob", "reviewer")
+    head, claim = bob.status().head, waiting(bob)["Dredger"]
+    with monkeypatch.context() as patch, pytest.raises(StorageError, match=r"^The disk is full"):
+        patch.setattr(Commit, "apply", fail)
+        bob.review.approve(claim)
+    assert bob.status().head == file_team.record.status().head == head
+    assert "Dredger" in waiting(bob)
+    assert bob.review.approve(claim).seq == head.seq + 1
+    assert bob.status().head == file_team.record.status().head
 
 
 def test_offline_a_copy_is_read_but_nothing_is_queued(file_team):
@@ -320,16 +347,16 @@ def test_a_member_who_has_nothing_left_to_write_gives_up_the_turn(file_team, mon
 
 
 def test_a_busy_server_does_not_make_a_saved_edit_seem_lost(file_team, monkeypatch):
-    bob, exchange = file_team.join("bob", "reviewer"), client.TeamClient._exchange
+    bob, send = file_team.join("bob", "reviewer"), client.TeamClient._send_edit
     faults = [BusyError("Nothing was saved."), client.UnconfirmedError("The connection was lost.")]
 
-    def fail_twice(self, route, body):
-        answer = exchange(self, route, body)
-        if route == "edits" and faults:
+    def fail_twice(self, message, keep):
+        if faults:
+            self._exchange("edits", message)
             raise faults.pop()
-        return answer
+        return send(self, message, keep)
 
-    monkeypatch.setattr(client.TeamClient, "_exchange", fail_twice)
+    monkeypatch.setattr(client.TeamClient, "_send_edit", fail_twice)
     assert bob.entities.add("Weir", type="place").seq == file_team.record.status().head.seq == 2
 
 

@@ -1,5 +1,6 @@
 """Every role against every kind of change, by the workspace's own calls and by edits built by hand."""
 
+import io
 import json
 from dataclasses import replace
 
@@ -263,7 +264,9 @@ def test_a_forged_or_malformed_edit_is_refused_even_from_an_admin(harbour):
     for body in (b"", b"{}", message[:-9], message + b"x", message[:200] + b"\xff" * 40 + message[240:]):
         assert post(url, body, token)[0] == 400
     assert harbour.record.status().head == head
-    assert [Page.unpacked(post(url, message, token)[1]).saved for _ in range(2)] == [head.seq + 1] * 2
+    for _ in range(2):
+        answer = io.BytesIO(post(url, message, token)[1])
+        assert (Page.unpacked(wire.read_part(answer.read)).saved, answer.read()) == (head.seq + 1, wire.SAVED)
 
 
 def test_a_reviewer_cannot_take_an_entity_out_of_its_compartment_by_taking_it_back(harbour):

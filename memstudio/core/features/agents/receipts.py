@@ -12,6 +12,7 @@ from typing import Any
 from memstudio.core.model.agent_calls import Reply
 from memstudio.core.model.errors import RefusedError
 from memstudio.core.model.results import Head
+from memstudio.core.store.commit import Commit
 from memstudio.core.store.history import is_in_history
 from memstudio.core.store.store import Store
 
@@ -23,9 +24,10 @@ class Receipts:
         self.presented: str | None = None
         """It is unpickled, so it may come only from the same user's own process, and never from a network."""
 
-    def hand_over(self, replies: list[Reply[Any]], head: Head, refusal: RefusedError | None) -> None:
+    def hand_over(self, replies: list[Reply[Any]], commit: Commit, refusal: RefusedError | None) -> None:
         if self.keep:
             outcome = (str(refusal), refusal.code) if refusal else replies[-1]
+            head = Head(commit.tip.seq, commit.tip.hash)
             self.keep(base64.b64encode(pickle.dumps((head, outcome))).decode())
 
     def redeem(self) -> Reply[Any] | None:

@@ -31,11 +31,12 @@ from memstudio.core.model.log_pages import LogPage, Place
 from memstudio.core.model.progress import silent
 from memstudio.core.model.rows import STATE_COLUMNS
 from memstudio.core.model.team import BY_TOKEN, Member, Role, tenant_id_in, unknown_token
+from memstudio.core.store.commit import Commit
 from memstudio.core.store.edit import Edit
 from memstudio.core.store.store import Store
 from memstudio.core.store.team import wire
 from memstudio.core.store.team.following import read_following
-from memstudio.core.store.team.pages import Page
+from memstudio.core.store.team.pages import EVENTS_IN_A_PAGE, Page
 from memstudio.core.store.team.roster import Roster, Tenant
 from memstudio.core.store.team.shared_reads import follow_reads
 from memstudio.core.store.team.withholding import Withheld
@@ -100,15 +101,16 @@ class TeamService:
             time.sleep(_BETWEEN_LOOKS)
 
     def answer(self, member: Member, route: str, message: bytes) -> bytes:
-        if not is_person(member.name):
-            raise RefusedError("An agent's token is for the address that ends in /mcp.", "role")
-        store = self._store.acting_as(member.name, BY_TOKEN)
-        if route == "edits":
-            return self._submit(store, member, message)
+        store = self._store_of(member)
         if route in ("add", "change", "remove"):
             with store.together():  # or `team init` could leave the change behind in the old roster
                 return self._call(store, member, route, message)
         return self._call(store, member, route, message)
+
+    def _store_of(self, member: Member) -> Store:
+        if not is_person(member.name):
+            raise RefusedError("An agent's token is for the address that ends in /mcp.", "role")
+        return self._store.acting_as(member.name, BY_TOKEN)
 
     def _call(self, store: Store, member: Member, route: str, message: bytes) -> bytes:
         members = Members(store, self.roster)
@@ -179,7 +181,9 @@ class TeamService:
             self._withheld[who] = head, reads.withheld(view, member)
         return self._withheld[who][1]
 
-    def _submit(self, store: Store, member: Member, message: bytes) -> bytes:
+    def submit(self, member: Member, message: bytes, send: Callable[[bytes], None]) -> bytes:
+        """`send` gets the answer's page, if it can before the commit, so that the copy saves it meanwhile."""
+        store = self._store_of(member)
         header, edit = wire.unpack_edit(message)
         if not _REQUEST.fullmatch(request := wire.field(header, "request", str)):
             raise InputError("The message is malformed: its request is not 16 hexadecimal digits.")
@@ -188,7 +192,7 @@ class TeamService:
             or "known_by" in edit.detail
         ):
             raise forged("the server itself says who made an event, and when")
-        content, earlier = wire.field(header, "content", int), None
+        content, earlier, is_sent = wire.field(header, "content", int), None, False
 
         def plan(view: View) -> Edit:
             nonlocal earlier
@@ -197,17 +201,26 @@ class TeamService:
             admitted = admit(view, edit, member, self._withheld_from(view, member))
             return replace(admitted, detail=admitted.detail | {"request": request})
 
+        def foretell(commit: Commit, refusal: RefusedError | None) -> None:
+            nonlocal is_sent
+            # What to withhold from a limited member is known only once the event is saved.
+            if not (refusal or member.compartments) and commit.tip.seq - edit.base <= EVENTS_IN_A_PAGE:
+                send(wire.as_parts(self._page(member, edit.base, content).followed_by(commit.rows).packed()))
+                is_sent = True
+
         has_turn = self.roster.whose_turn()
         if has_turn not in (None, member.name):
             self.wait_for_turn(member.name)
         try:
             with store.together():  # or the member would wait behind an agent a second time
-                event = store.write(plan)
-                page = self._page(member, edit.base, content)
+                event = store.write(plan, foretell)
+                if not is_sent:
+                    page = self._page(member, edit.base, content)
+                    send(wire.as_parts(replace(page, saved=event.seq if event else earlier or 0).packed()))
         finally:
             if has_turn == member.name:
                 self.roster.end_turn(member.name)
-        return replace(page, saved=event.seq if event else earlier or 0).packed()
+        return wire.SAVED
 
     def _erase(
         self, store: Store, claim: str, texts: list[str], keep_copies: bool, delete_backups: bool, reason: str

@@ -7,9 +7,13 @@ import select
 import socket
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import cache
 
 from memstudio.core.model import errors
+from memstudio.core.model.chain import Event
 from memstudio.core.model.errors import InputError
 from memstudio.core.model.team import Member, OfflineError, TokenError, UnconfirmedError, team_address
 from memstudio.core.store.edit import Edit
@@ -43,13 +47,13 @@ class TeamClient:
         tip = session.tip
         return Page.unpacked(self.post("history", {"since": tip.seq, "content": tip.content, "turn": turn}))
 
-    def submit(self, edit: Edit, tip: Tip) -> Page:
-        """Gives what follows `tip`, the edit's own event included. Sending it again is safe."""
+    def submit(self, edit: Edit, tip: Tip, keep: Callable[[Page], Event]) -> Event:
+        """`keep` gets what follows `tip`, the edit's own event included. Sending it again is safe."""
         message = wire.pack_edit(edit, head=tip.seq, content=tip.content, request=secrets.token_hex(8))
         deadline = None
         while True:
             try:
-                return Page.unpacked(self._exchange("edits", message))
+                return self._send_edit(message, keep)
             except (OfflineError, errors.BusyError) as error:
                 if deadline is None and not isinstance(error, UnconfirmedError):
                     raise
@@ -88,28 +92,67 @@ class TeamClient:
             while self._idle:
                 self._idle.pop().close()
 
+    def _send_edit(self, message: bytes, keep: Callable[[Page], Event]) -> Event:
+        with self._asking("edits", message, _ANSWER_WITHIN) as read:
+
+            @cache
+            def outcome() -> bytes:
+                with suppress(UnconfirmedError):
+                    return read(None)
+                return b""
+
+            def confirm() -> None:
+                if outcome() != wire.SAVED:
+                    raise self._error(http.HTTPStatus.INTERNAL_SERVER_ERROR, outcome())
+
+            event = keep(replace(Page.unpacked(wire.read_part(read)), confirm=confirm))
+            confirm()
+            return event
+
     def _exchange(self, route: str, body: bytes, within: float = _ANSWER_WITHIN) -> bytes:
-        connection = self._connection()
+        with self._asking(route, body, within) as read:
+            return read(None)
+
+    @contextmanager
+    def _asking(self, route: str, body: bytes, within: float) -> Iterator[Callable[[int | None], bytes]]:
+        connection, response = self._connection(), None
         line = connection.sock
         line.settimeout(within)
         with self._lock:
             self._waiting.add(line)
         headers = {"Authorization": f"Bearer {self._token}", "Content-Type": "application/octet-stream"}
+
+        def read(size: int | None) -> bytes:
+            assert response
+            with self._noticing_loss():
+                part = response.read(size)
+                if len(part) < (size or 0):
+                    raise http.client.IncompleteRead(part)
+            return part
+
         try:
-            connection.request("POST", f"{self._address.path}/team/{wire.PROTOCOL}/{route}", body, headers)
-            response = connection.getresponse()
-            answer = response.read()
-        except (OSError, http.client.HTTPException) as error:
-            connection.close()
-            raise UnconfirmedError(f"The team's server at {self.url} did not answer: {error}.") from error
+            with self._noticing_loss():
+                connection.request(
+                    "POST", f"{self._address.path}/team/{wire.PROTOCOL}/{route}", body, headers
+                )
+                response = connection.getresponse()
+            if response.status != http.HTTPStatus.OK:
+                raise self._error(response.status, read(None))
+            yield read
         finally:
             with self._lock:
                 self._waiting.discard(line)
-        with self._lock:
-            self._idle.append(connection)
-        if response.status != http.HTTPStatus.OK:
-            raise self._error(response.status, answer)
-        return answer
+                if response and response.isclosed():
+                    self._idle.append(connection)
+                else:
+                    connection.close()
+
+    @contextmanager
+    def _noticing_loss(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, http.client.HTTPException) as error:
+            raise UnconfirmedError(f"The team's server at {self.url} did not answer: {error}.") from error
 
     def _connection(self) -> http.client.HTTPConnection:
         with self._lock:

@@ -59,6 +59,7 @@ class Follower(ABC):
                 with self._lease.hold(write=True) as session:
                     page, first = first or fetch(session), None
                     if not can_append(session, page):
+                        page.confirm()
                         return self._rewrite(session, fetch, page, progress)
                     append_page(session, page)
                     if session.tip.seq != (acknowledged.last_announced(self._lease.path) or 0):
@@ -156,13 +157,13 @@ class ServerFollower(Follower):
                         return None
                     planning = time.monotonic() - start
                     try:
-                        page = self.client.submit(edit, session.tip)
+                        event = self.client.submit(edit, session.tip, self._saved)
                     except ConflictError as error:
                         if error.code != "behind":
                             raise
                     else:
                         unused_turn.pop_all()
-                        return self._saved(page)
+                        return event
                     unused_turn.pop_all()
                     unused_turn.callback(self._end_turn)
                     self.catch_up(turn=_SHORTEST_TURN + 3 * planning)
@@ -176,6 +177,7 @@ class ServerFollower(Follower):
         try:
             self.catch_up(first=page)
         except (OfflineError, BusyError) as error:
+            page.confirm()
             raise OfflineError(
                 f"The team saved the change, as event {seq:,}, but this copy does not show it yet. {error}"
             ) from error

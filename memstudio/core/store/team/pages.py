@@ -1,7 +1,7 @@
 """A stretch of the history as rows: reading it from the record, and checking it into a copy."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Self
 
@@ -40,6 +40,7 @@ TABLES = {"events": EVENT, "contents": SAVED_CONTENT, "versions": VERSION}
 ORDER = {"events": "seq", "contents": "content", "versions": "seq, key"}
 EVENTS_IN_A_PAGE = 2_000
 _FEW = 4
+_NO_ROWS = EventRows(*(schema.empty_table() for schema in TABLES.values()))
 
 
 @dataclass(frozen=True)
@@ -60,13 +61,20 @@ class Page:
     tenant: str = ""
     saved: int = 0
     """In answer to an edit, the event that it became."""
+    confirm: Callable[[], None] = lambda: None
+    """That answer comes while the server is still saving the event. This waits, and raises if it fails."""
 
     @property
     def tables(self) -> dict[str, pa.Table]:
         return {name: getattr(self, name) for name in TABLES}
 
+    def followed_by(self, event: EventRows) -> Self:
+        """Call it on a page that reaches the head."""
+        tables = {name: pa.concat_tables([self.tables[name], rows]) for name, rows in event._asdict().items()}
+        return replace(self, **tables, head=self.head + 1, saved=self.head + 1)
+
     def packed(self) -> bytes:
-        header = {name: value for name, value in vars(self).items() if name not in TABLES}
+        header = {name: value for name, value in vars(self).items() if name not in (*TABLES, "confirm")}
         return wire.pack(header | {"member": self.member and self.member.as_json()}, [*self.tables.values()])
 
     @classmethod
@@ -81,8 +89,7 @@ class Page:
 def read_page(session: Session, since: int) -> Page:
     head = session.tip
     if since >= head.seq:
-        events, contents, versions = (schema.empty_table() for schema in TABLES.values())
-        return Page(events, contents, versions, head.hash * (since == head.seq), head.seq, 0)
+        return Page(*_NO_ROWS, head.hash * (since == head.seq), head.seq, 0)
     if recent := session.cache.events_after(since):
         previous, rows = recent
         if "erase" not in rows.events["kind"].to_pylist():
@@ -139,7 +146,7 @@ def append_page(session: Session, page: Page, *, has_erased: bool = False) -> di
     if len(old) < len(changed):
         changed = changed.filter(pc.is_in(changed["key"], old["key"]))
     columns = ["seq", *(name for name in STATE_COLUMNS if old[name] != changed[name])]
-    append(session, EventRows(**page.tables), created, changed, columns, new_tip)
+    append(session, EventRows(**page.tables), created, changed, columns, new_tip, page.confirm)
     return differing
 
 

@@ -1,7 +1,7 @@
 """What a server and a copy send each other: a JSON header and Arrow tables, each after its length."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -13,6 +13,8 @@ from memstudio.core.store.edit import Edit
 Header = dict[str, Any]
 
 PROTOCOL = 1
+SAVED = b"saved"
+"""The answer to an edit is one part, which is a page, and then this or an error."""
 _LENGTH = 8
 _EDIT_TABLES = (CONTENT, VERSION, VERSION, VERSION)
 
@@ -24,7 +26,15 @@ def pack(header: Header, tables: Sequence[pa.Table] = ()) -> bytes:
         with pa.ipc.new_stream(sink, table.schema) as writer:
             writer.write_table(table.combine_chunks())
         parts.append(sink.getvalue())
+    return as_parts(*parts)
+
+
+def as_parts(*parts: bytes) -> bytes:
     return b"".join(piece for part in parts for piece in (len(part).to_bytes(_LENGTH), part))
+
+
+def read_part(read: Callable[[int], bytes]) -> bytes:
+    return read(int.from_bytes(read(_LENGTH)))
 
 
 def unpack(message: bytes, schemas: Sequence[pa.Schema] = ()) -> tuple[Header, list[pa.Table]]:
@@ -32,10 +42,13 @@ def unpack(message: bytes, schemas: Sequence[pa.Schema] = ()) -> tuple[Header, l
     rest, parts = memoryview(message), []
     for _ in range(1 + len(schemas)):
         end = _LENGTH + int.from_bytes(rest[:_LENGTH])
-        parts.append(bytes(rest[_LENGTH:end]))
+        parts.append(rest[_LENGTH:end])
         rest = rest[end:]
     try:
-        header, tables = json.loads(parts[0]), [pa.ipc.open_stream(part).read_all() for part in parts[1:]]
+        header, tables = (
+            json.loads(bytes(parts[0])),
+            [pa.ipc.open_stream(bytes(part)).read_all() for part in parts[1:]],
+        )
         for table in tables:
             table.validate(full=True)
     except (ValueError, OSError, RecursionError, pa.ArrowException) as error:
