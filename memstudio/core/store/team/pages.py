@@ -119,7 +119,8 @@ def read_contents(session: Session, numbers: list[int]) -> pa.Table:
 def _read(session: Session, table: str, condition: str) -> pa.Table:
     schema = TABLES[table]
     rows = session.table(f"FROM {table} WHERE {condition}").select(schema.names).cast(schema)
-    return rows.sort_by([(name, "ascending") for name in ORDER[table].split(", ")])
+    order = pc.sort_indices(rows, [(name, "ascending") for name in ORDER[table].split(", ")])
+    return rows if np.array_equal(order, np.arange(len(rows))) else rows.take(order)
 
 
 def append_page(session: Session, page: Page, *, has_erased: bool = False) -> dict[int, bytes]:

@@ -16,15 +16,18 @@ PROTOCOL = 1
 SAVED = b"saved"
 """The answer to an edit is one part, which is a page, and then this or an error."""
 _LENGTH = 8
+_MANY_ROWS = 100_000
+_ALIGNED = pa.ipc.IpcReadOptions(ensure_alignment=pa.ipc.Alignment.DataTypeSpecific)
 _EDIT_TABLES = (CONTENT, VERSION, VERSION, VERSION)
 
 
 def pack(header: Header, tables: Sequence[pa.Table] = ()) -> bytes:
-    parts = [json.dumps(header).encode()]
+    text = json.dumps(header).encode()
+    parts = [text + b" " * (-len(text) % _LENGTH)]  # so that the tables can be read where they lie
     for table in tables:
         sink = pa.BufferOutputStream()
         with pa.ipc.new_stream(sink, table.schema) as writer:
-            writer.write_table(table.combine_chunks())
+            writer.write_table(table.combine_chunks() if len(table) < _MANY_ROWS else table)
         parts.append(sink.getvalue())
     return as_parts(*parts)
 
@@ -47,7 +50,7 @@ def unpack(message: bytes, schemas: Sequence[pa.Schema] = ()) -> tuple[Header, l
     try:
         header, tables = (
             json.loads(bytes(parts[0])),
-            [pa.ipc.open_stream(bytes(part)).read_all() for part in parts[1:]],
+            [pa.ipc.open_stream(part, options=_ALIGNED).read_all() for part in parts[1:]],
         )
         for table in tables:
             table.validate(full=True)
