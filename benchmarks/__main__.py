@@ -44,6 +44,7 @@ def main() -> None:
         metavar="FOLDER",
         help="the embedding model (default: the tests')",
     )
+    parser.add_argument("--database", metavar="URL", help="a scratch PostgreSQL, to time a team there too")
     parser.add_argument("--locomo", type=Path, metavar="FILE", help="LoCoMo's locomo10.json")
     parser.add_argument(
         "--conversations",
@@ -61,10 +62,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         os.environ["MEMSTUDIO_HOME"] = folder
         if timed_groups := [group for group in groups if group in TIMED]:
-            usual, failed = _report_speed(timed_groups, arguments.entities, _ROUNDS, {})
+            usual, failed = _report_speed(timed_groups, arguments.entities, _ROUNDS, {}, arguments.database)
             if arguments.tenfold:
                 growing = [group for group in timed_groups if group not in _OF_ONE_SIZE]
-                failed += _report_speed(growing, 10 * arguments.entities, 1, usual)[1]
+                failed += _report_speed(growing, 10 * arguments.entities, 1, usual, arguments.database)[1]
         if "codex" in groups:
             _report_accuracy(arguments.codex, Path(folder))
         if "retrieval" in groups:
@@ -76,7 +77,7 @@ def main() -> None:
 
 
 def _report_speed(
-    groups: list[str], entities: int, rounds: int, usual: dict[str, float]
+    groups: list[str], entities: int, rounds: int, usual: dict[str, float], database: str | None
 ) -> tuple[dict[str, float], list[str]]:
     """Gives each work's seconds, and the groups that failed. `usual` has the seconds at a tenth the size."""
     growth = ["Growth"] * bool(usual)
@@ -84,7 +85,7 @@ def _report_speed(
     print(f"\n{entities:,} entities\n\n| {' | '.join(columns)} |\n{'|---' * len(columns)}|")
     seconds = {}
     with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(Path(folder), entities, rounds)
+        bench = Bench(Path(folder), entities, rounds, database)
         for row, peak in (each for group in groups for each in bench.run(group)):
             seconds[row.work] = row.seconds
             grown = [f"{row.seconds / usual[row.work]:.1f}×" if row.work in usual else ""] * bool(usual)

@@ -39,10 +39,10 @@ _RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 class Bench:
     """Each group gets its own folder, and its own copy of the imported graph."""
 
-    def __init__(self, folder: Path, entities: int, rounds: int) -> None:
+    def __init__(self, folder: Path, entities: int, rounds: int, database: str | None = None) -> None:
         """`rounds` is how often a long job is repeated."""
         self._folder, self._entities, self._rounds = folder, entities, rounds
-        self._memory_file = folder / "memory.jsonl"
+        self._memory_file, self._database = folder / "memory.jsonl", database
         self.failed: list[str] = []
         _apart(self._prepare)
 
@@ -133,7 +133,7 @@ class Bench:
         return sync.measure_sync(folder)
 
     def _team(self, workspace: Workspace, folder: Path) -> Iterator[Comparison]:
-        return team.measure_team(workspace, self._memory_file, folder, self._rounds)
+        return team.measure_team(workspace, self._memory_file, folder, self._rounds, self._database)
 
 
 def _apart(work, *arguments):

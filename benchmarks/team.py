@@ -25,7 +25,9 @@ _PAUSES = (5.0, 1.0, 0.0)
 """An agent's mean pause between writes: a model's turn takes seconds. With none, they saturate the server."""
 
 
-def measure_team(record: Workspace, memory_file: Path, folder: Path, rounds: int) -> Iterator[Comparison]:
+def measure_team(
+    record: Workspace, memory_file: Path, folder: Path, rounds: int, database: str | None
+) -> Iterator[Comparison]:
     token = record.team.add("user:bob", roles=["reviewer"]).token
     agents = [record.team.add(f"agent:a{n}").token for n in range(_AGENTS)]
     record.close()
@@ -33,6 +35,16 @@ def measure_team(record: Workspace, memory_file: Path, folder: Path, rounds: int
     def import_anew(n: int) -> None:
         with Workspace(folder / f"local-{n}.memdb") as workspace:
             workspace.import_files(memory_file)
+
+    def decisions(url: str, through: str) -> Iterator[Comparison]:
+        with Workspace(folder / "copy-0.memdb") as copy, Workspace(folder / "local-0.memdb") as local:
+            copy.team.join(url, token)
+            for pause in _PAUSES:
+                with _writing(url, agents, pause):
+                    ours, baseline = _time_decisions(copy, local)
+                pace = f"every {pause:g} s" if pause else "without a pause"
+                work = f"A decision through {through}, while {_AGENTS} agents write {pace}"
+                yield Comparison(work, ours, "the same on a local file", baseline, 3)
 
     with _serving(record.path) as url:
 
@@ -43,13 +55,7 @@ def measure_team(record: Workspace, memory_file: Path, folder: Path, rounds: int
         ours, baseline = medians(rounds, join, import_anew)
         yield Comparison("Join a team", ours, "importing the same graph", baseline, 1)
 
-        with Workspace(folder / "copy-0.memdb") as copy, Workspace(folder / "local-0.memdb") as local:
-            for pause in _PAUSES:
-                with _writing(url, agents, pause):
-                    ours, baseline = _time_decisions(copy, local)
-                pace = f"every {pause:g} s" if pause else "without a pause"
-                work = f"A decision through the server, while {_AGENTS} agents write {pace}"
-                yield Comparison(work, ours, "the same on a local file", baseline, 3)
+        yield from decisions(url, "the server")
 
         from benchmarks.review_window import time_arrivals
 
@@ -57,6 +63,12 @@ def measure_team(record: Workspace, memory_file: Path, folder: Path, rounds: int
             delays = time_arrivals(folder / "copy-0.memdb", lambda: _propose(connection, agents[0]))
         for name, seconds in (("median", statistics.median(delays)), ("slowest", max(delays))):
             yield Comparison(f"A proposal to a member's window, {name}", seconds, "a second", 1, 1)
+
+    if database:
+        with Workspace(record.path) as workspace:
+            workspace.team.init(database, f"benchmark-{time.time_ns()}")
+        with _serving(record.path, "--database", database) as url:
+            yield from decisions(url, "a server on PostgreSQL")
 
 
 def _time_decisions(*workspaces: Workspace) -> list[float]:
@@ -70,8 +82,8 @@ def _time_decisions(*workspaces: Workspace) -> list[float]:
 
 
 @contextmanager
-def _serving(path: Path) -> Iterator[str]:
-    command = [sys.executable, "-m", "memstudio", "serve", "-w", str(path), "--port", "0"]
+def _serving(path: Path, *options: str) -> Iterator[str]:
+    command = [sys.executable, "-m", "memstudio", "serve", "-w", str(path), "--port", "0", *options]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
         try:
             yield json.loads(server.stdout.readline())["url"]
