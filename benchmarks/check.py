@@ -49,7 +49,7 @@ def went_stale(checkout: Path, file: Path) -> Iterator[tuple[Path, str, int]]:
             name = _plain(word)
             if ("/" in word or "." in name) and name in old_endings:
                 is_whole = name in old_paths and "/" in name
-                if name not in (paths if is_whole else endings):
+                if name not in (paths if is_whole else endings) and not (file.parent / name).exists():
                     yield file, name, int(line)
 
 

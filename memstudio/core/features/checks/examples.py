@@ -13,7 +13,7 @@ _EXAMPLE = re.compile(
     re.IGNORECASE,
 )
 _OF_EXAMPLES = re.compile(
-    r"\b(?:naming|example)\b|命名|명명|네이밍|示例|예시|(?<![事条比])例\b", re.IGNORECASE
+    r"\b(?:naming|example|avoid)\b|命名|명명|네이밍|示例|예시|(?<![事条比])例\b", re.IGNORECASE
 )
 _SHELLS = ("bash", "sh", "shell", "zsh", "console", "powershell", "cmd")
 _PLAIN_TEXT = ("", "text", "txt", "plaintext", "markdown", "md")

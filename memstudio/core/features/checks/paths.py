@@ -17,8 +17,11 @@ from memstudio.core.formats.git import is_inner, run_git
 
 _PLACEHOLDER = re.compile(r"<[^/<>]*>|\{[^/{},]*\}")
 _CHOICE = re.compile(r"\{([^{}]*,[^{}]*)\}")
-_DEPENDENCY = re.compile(r"(?:^|/)(?:node_modules|site-packages|vendor|Pods)/")
+_NOT_SOURCE = re.compile(
+    r"(?:^|/)(?:node_modules|site-packages|vendor|Pods|\.?(?:te?mp|scratch)|test-results)/"
+)
 _MOST_NAMESAKES = 20
+_RECURRING = 3
 CONVENTIONS = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", "SKILL.md", "Info.plist", ".env")
 _LITTER = {"__pycache__", ".DS_Store"}
 _MODULES = (".js", ".jsx", ".ts", ".tsx", ".mjs", ".py", ".vue", ".svelte", ".rs", ".go", ".rb")
@@ -80,7 +83,13 @@ class Paths:
         self._unstaged = [path for path in states if path not in self._files]
         self._untracked = [path for path, state in states.items() if state == b"?"]
         self.tracked = [path for path, state in states.items() if state != b"?" and path in self._files]
-        self._present = _Endings(self._files)
+        self._present = _Endings([*self._files, *self._files_with_submodules()])
+
+    def _files_with_submodules(self) -> list[str]:
+        if ".gitmodules" not in self._files:
+            return []
+        listed = run_git(self._checkout, "ls-files", "-z", "--recurse-submodules") or b""
+        return sorted(filter(is_inner, set(os.fsdecode(listed).split("\0")).difference(self._unstaged)))
 
     @cached_property
     def _departures(self) -> dict[str, tuple[str | None, str | None]]:
@@ -97,7 +106,7 @@ class Paths:
 
     @cached_property
     def _gone(self) -> _Endings:
-        return _Endings(path for path in self._departures if not _DEPENDENCY.search(path))
+        return _Endings(path for path in self._departures if not _NOT_SOURCE.search(path))
 
     @cached_property
     def manifests(self) -> dict[str, str]:
@@ -137,8 +146,10 @@ class Paths:
             if "/" not in name and not is_anchored:
                 return None
             is_anchored = True
-        # A bare `main.rs` or `index.ts` is more often a convention than one file.
-        is_anchored |= "/" not in name and is_common_name(name) and name.endswith(_MODULES)
+        # A bare `main.rs` or `index.ts` is more often a convention than one file, unless drawn in a folder.
+        is_anchored |= (
+            "/" not in name and not reference.folder and is_common_name(name) and name.endswith(_MODULES)
+        )
         for choice in _choices(_PLACEHOLDER.sub("*", name)):
             if "*" in choice and "/" not in choice.lstrip("*/"):
                 continue  # `*.log` is a kind of file, and no place
@@ -150,6 +161,8 @@ class Paths:
                 continue
             paths = [path for path in self._gone.like(choice) if path.endswith("/") or not is_folder]
             if any(map(self._is_on_disk, paths)):
+                continue
+            if "/" not in choice and not reference.folder and _recur(paths):
                 continue
             exact = [path for path in paths if path.rstrip("/") == choice]
             # What is drawn in a folder that never held it is a template, or another project.
@@ -217,6 +230,13 @@ class Paths:
             seen.add(place)
             place = self._departures[place][1]
         return place if place in self._files else None
+
+
+def _recur(namesakes: list[str]) -> bool:
+    """What several folders side by side each had, such as each feature's `tasks.md`, is a convention."""
+    parts = [path.split("/") for path in namesakes]
+    forms = Counter((*each[:at], "*", *each[at + 1 :]) for each in parts for at in range(len(each)))
+    return max(forms.values(), default=0) >= _RECURRING
 
 
 def _choices(name: str) -> Iterator[str]:

@@ -67,6 +67,12 @@ _GONE = re.compile(
     r"|削除|廃止|删除|移除|废弃|重命名|삭제|제거",
     re.IGNORECASE,
 )
+# These may also be said of what is still there.
+_OF_THE_PAST = re.compile(
+    r"\b(?:legacy|old(?:er)?|original|previous|earlier|historic(?:al)?|history|missing|was|were|had"
+    r"|alte?|ancien|antig[ou]\w*|anterior|стар\w+|бывш\w+)\b|[原旧舊曾]|以前|之前|かつて|이전|기존",
+    re.IGNORECASE,
+)
 DECORATION = r"[\s`*\"'(\[]*"
 _FORMER = re.compile(rf"\b(?:old|was|instead of|rather than)(?: (?:the|an?))?{DECORATION}\Z", re.IGNORECASE)
 # Whatever the verb, a clause that denies something does not vouch for the names in it.
@@ -197,6 +203,10 @@ def is_told_as_gone(text: str, reference: Reference) -> bool:
     # In "moved to `b.py`", it is something else that is gone.
     is_told_before = _GONE.search(before) and not _SUCCESSOR.search(before) and not _TAKEN_FROM.search(before)
     return bool(is_told_before or _GONE.search(_ACTS_ON_ANOTHER.sub("", after)))
+
+
+def may_be_history(text: str, reference: Reference) -> bool:
+    return bool(_OF_THE_PAST.search(" ".join(sentence_around(text, reference))))
 
 
 def announces_removals(heading: str) -> bool:

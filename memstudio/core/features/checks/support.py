@@ -11,7 +11,7 @@ from memstudio.core.features.checks.code_words import NOT_CODE
 from memstudio.core.features.checks.examples import is_place
 from memstudio.core.features.checks.history import History
 from memstudio.core.features.checks.paths import CONVENTIONS, GonePath
-from memstudio.core.features.checks.references import Reference
+from memstudio.core.features.checks.references import Reference, may_be_history
 from memstudio.core.formats.git import read_blobs, run_git
 
 _BETWEEN_WORDS = re.compile(r"^[ \t>]*+\d++[.)] |[^\w\n]", re.MULTILINE)
@@ -36,7 +36,7 @@ class Support:
         path = gone.path if gone else ""
         # `lib/a.ts` may have meant `web/lib/a.ts` all along, if that is older than the line.
         namesake = gone.now if gone and gone.now and gone.now.endswith(f"/{path}") else None
-        is_vague = self._is_vague(reference, path)
+        is_vague = self._is_vague(text, reference, path)
         if not departure or not (is_vague or namesake):
             return True
         lines = self._lines_of(text, reference)
@@ -48,13 +48,13 @@ class Support:
             or any(self._is_reworded(file, departure, line, reference) for file, _, line in lines)
         )
 
-    def _is_vague(self, reference: Reference, path: str) -> bool:
-        """All but a script, and a file with its folder: those are wrong whenever written."""
+    def _is_vague(self, text: str, reference: Reference, path: str) -> bool:
+        """A script is wrong whenever written. So is a file with its folder, unless it is history."""
         if reference.kind != "path":
             return reference.kind == "identifier"
         has_folder = reference.folder or "/" in reference.name
         is_note = path.startswith(self._memory_folders)
-        return is_note or is_place(reference, path) or not has_folder
+        return is_note or is_place(reference, path) or not has_folder or may_be_history(text, reference)
 
     def _lines_of(self, text: str, reference: Reference) -> list[tuple[str, str, str]]:
         """Each committed line that names it in this claim, after its file and commit.

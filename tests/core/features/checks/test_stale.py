@@ -147,6 +147,34 @@ def test_a_path_from_the_top_has_moved_even_if_it_still_ends_another(repo):
     assert repo.found("lib/a.ts, or a.ts") == [("moved", "lib/a.ts", "web/lib/a.ts")]
 
 
+def test_a_name_that_each_feature_had_is_a_convention_unless_its_place_is_given(repo):
+    repo.add(*(f"specs/{feature}/tasks.md" for feature in ("kiln", "glaze", "clay")), "specs/clay/notes.md")
+    repo.commit({"specs": None})
+    assert repo.found("Scaffold `tasks.md` and `notes.md`") == [("deleted", "notes.md", None)]
+    assert repo.found("Read `clay/tasks.md`") == [("deleted", "clay/tasks.md", None)]
+    assert repo.found("```\nclay/\n└── tasks.md\n```")[-1] == ("deleted", "tasks.md", None)
+
+
+def test_a_common_name_counts_where_a_tree_gives_its_folder(kiln):
+    assert kiln.found("```\nx/\n└── main.rs\n```")[-1] == ("deleted", "main.rs", None)
+
+
+def test_a_temporary_file_that_was_once_committed_is_no_finding(repo):
+    repo.add(".tmp/stage/latest.yml", "test-results/run.xml", "templates/page.html")
+    repo.commit(dict.fromkeys([".tmp", "test-results", "templates"]))
+    assert repo.found("latest.yml, `test-results/` and page.html") == [("deleted", "page.html", None)]
+
+
+def test_a_file_that_a_submodule_now_holds_is_not_gone(repo, tmp_path):
+    (plugin := Repository(tmp_path / "plugin")).add("market.json")
+    repo.add("skills/market.json")
+    repo.commit({"skills": None})
+    assert repo.found("See market.json") == [("deleted", "market.json", None)]
+    repo.git("-c", "protocol.file.allow=always", "submodule", "add", plugin.folder, "plugin")
+    repo.commit()
+    assert repo.found("See market.json") == []
+
+
 def test_changes_that_are_not_committed(repo):
     repo.add("a/staged.py", "a/plain.py", "a/kept.py")
     repo.commit({"a/kept.py": "def fire_kiln(): ...\n"})
@@ -367,6 +395,8 @@ def in_memory(repo, text, file="notes/a.md"):
     [
         ("A good name is oven-view.tsx", "oven-view.tsx", True),
         ("We draw it in `ui/oven-view.tsx`", "ui/oven-view.tsx", False),
+        ("Taken from the legacy `ui/oven-view.tsx`", "ui/oven-view.tsx", True),
+        ("这里是 `ui/oven-view.tsx`（原大文件）的拆分", "ui/oven-view.tsx", True),
         ("Parts: `ui/parts/`", "ui/parts/", True),
         ("```\nui/\n└── parts/\n```", "parts/", True),
         ("Your plan is `notes/plan.md`", "notes/plan.md", True),
