@@ -80,7 +80,7 @@ def _result_of(checkout: Path, *, lists: bool) -> _Result:
     found, kinds = set(), {"paths": {}, "others": {}}
     for each in report.findings:
         if each.code in ("moved", "deleted", "broken_link"):
-            found.add((each.file, _plain(each.subject)))
+            found |= {(each.file, _plain(word)) for word in _BETWEEN_WORDS.split(each.subject)}
         if each.commit:
             kind = kinds["paths" if each.code in ("moved", "deleted") else "others"]
             kind.setdefault(label_of(checkout, each.file, each.subject), each)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memstudio.core.features.checks.history import History, is_common_name
-from memstudio.core.features.checks.references import Reference
+from memstudio.core.features.checks.references import MODULES, Reference
 from memstudio.core.features.checks.scripts import manifest_kind
 from memstudio.core.formats.git import is_inner, run_git
 
@@ -24,7 +24,6 @@ _MOST_NAMESAKES = 20
 _RECURRING = 3
 CONVENTIONS = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", "SKILL.md", "Info.plist", ".env")
 _LITTER = {"__pycache__", ".DS_Store"}
-_MODULES = (".js", ".jsx", ".ts", ".tsx", ".mjs", ".py", ".vue", ".svelte", ".rs", ".go", ".rb")
 
 
 class GonePath(NamedTuple):
@@ -45,7 +44,7 @@ class _Endings:
         for file in files:
             path, name = file, posixpath.basename(file)
             stem, suffix = posixpath.splitext(name)
-            if suffix in _MODULES:
+            if suffix in MODULES:
                 self._by_name[stem].append(file)
             while name and path not in self.all:
                 self.all[path] = None
@@ -148,7 +147,7 @@ class Paths:
             is_anchored = True
         # A bare `main.rs` or `index.ts` is more often a convention than one file, unless drawn in a folder.
         is_anchored |= (
-            "/" not in name and not reference.folder and is_common_name(name) and name.endswith(_MODULES)
+            "/" not in name and not reference.folder and is_common_name(name) and name.endswith(MODULES)
         )
         for choice in _choices(_PLACEHOLDER.sub("*", name)):
             if "*" in choice and "/" not in choice.lstrip("*/"):

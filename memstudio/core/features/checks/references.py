@@ -31,6 +31,7 @@ class Reference(NamedTuple):
         return self.start + len(self.subject)
 
 
+MODULES = (".js", ".jsx", ".ts", ".tsx", ".mjs", ".py", ".vue", ".svelte", ".rs", ".go", ".rb")
 CODE = re.compile(r"(```|~~~).*?(?:\1|\Z)|`[^`\n]+`", re.DOTALL)
 _ADDRESS = re.compile(r"(?<![\w+])(?!file:)[a-z][a-z+]{1,15}://[^\s`)>\]]*")
 # Chinese, Japanese and Korean put no space around a path, so their letters end one.
@@ -160,7 +161,7 @@ def _paths_in(text: str, in_code: bytearray) -> Iterator[Reference]:
         is_path = (
             "/" in subject or "\\" in subject or _FILE_NAME.fullmatch(name) or _BARE_NAME.fullmatch(name)
         )
-        is_call = text.startswith("(", match.end()) and "/" not in subject
+        is_call = text.startswith("(", match.end()) and "/" not in subject and not subject.endswith(MODULES)
         if is_path and not is_call and name.strip("*./") and not subject.startswith("~") and len(name) < 400:
             yield Reference("path", subject, name, match.start() + match[0].index(subject))
 
@@ -197,8 +198,9 @@ def is_told_as_gone(text: str, reference: Reference) -> bool:
     is_struck_out = len(_STRIKE.findall(text, text.rfind("\n", 0, reference.start) + 1, reference.start)) % 2
     if _DENIED.search(before) or _FORMER.search(before) or is_struck_out or "❌" in before + after:
         return True
-    # One arrow between names is a move, made or planned, and several are a flow.
-    if len(_ARROW.findall(before + after)) == 1 and (_TO_A_NAME.match(after) or _FROM_A_PATH.search(before)):
+    # One arrow between names is a move, made or planned, and several are a flow. In a tree it explains.
+    is_one_arrow = len(_ARROW.findall(before + after)) == 1 and not reference.folder
+    if is_one_arrow and (_TO_A_NAME.match(after) or _FROM_A_PATH.search(before)):
         return True
     # In "moved to `b.py`", it is something else that is gone.
     is_told_before = _GONE.search(before) and not _SUCCESSOR.search(before) and not _TAKEN_FROM.search(before)

@@ -42,6 +42,8 @@ def kiln(tmp_path_factory):
         ("Glazes are in `src/glaze.py`.", "src/glaze.py", "core/finish.py"),
         ("See src/glaze.py:12-30, then stop.", "src/glaze.py", "core/finish.py"),
         ("See [it](../src/glaze.py#L4).", "../src/glaze.py", "core/finish.py"),
+        ("Mixing: glaze.py(466 lines)", "glaze.py", "core/finish.py"),
+        ("```\nsrc/\n└── glaze.py → mix_glaze()\n```", "glaze.py", "core/finish.py"),
         ("**glaze.py** mixes", "glaze.py", "core/finish.py"),
         ("釉薬はsrc/glaze.pyにある", "src/glaze.py", "core/finish.py"),
         (r"Run .\src\glaze.py", r".\src\glaze.py", "core/finish.py"),
