@@ -6,7 +6,7 @@ import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -82,6 +82,7 @@ class Paths:
         self._unstaged = [path for path in states if path not in self._files]
         self._untracked = [path for path, state in states.items() if state == b"?"]
         self.tracked = [path for path, state in states.items() if state != b"?" and path in self._files]
+        self._find = cache(self._look_for)
         self._present = _Endings([*self._files, *self._files_with_submodules()])
 
     def _files_with_submodules(self) -> list[str]:
@@ -124,7 +125,7 @@ class Paths:
         return self._last_place(path) in self._untracked
 
     def gone_among(self, references: Iterable[Reference]) -> dict[Reference, GonePath]:
-        found = {each: gone for each in references if (gone := self._find(each))}
+        found = {each: gone for each in references if each.kind == "path" and (gone := self._find(each))}
         # What git is told to ignore is made by a build or by each person, even if it was once committed.
         # A folder is asked for by a file in it, since to git a blank line with a CR ignores any `folder/`.
         asked = {each: os.fsencode(re.sub(r"/\Z", "/file", f"./{gone.path}")) for each, gone in found.items()}
@@ -133,7 +134,7 @@ class Paths:
         ignored = set((run_git(self._checkout, *asking, given=given) or b"").split(b"\0"))
         return {each: gone for each, gone in found.items() if asked[each] not in ignored}
 
-    def _find(self, reference: Reference) -> GonePath | None:
+    def _look_for(self, reference: Reference) -> GonePath | None:
         name = reference.name.removeprefix(f"{self._checkout.as_posix().lstrip('/')}/")
         # A drawing of the tree starts with the repository's own name.
         if name in CONVENTIONS or name.lower() == self._checkout.name.lower():
@@ -163,7 +164,8 @@ class Paths:
                 continue
             if "/" not in choice and not reference.folder and _recur(paths):
                 continue
-            exact = [path for path in paths if path.rstrip("/") == choice]
+            paths = [path for path in paths if path.startswith(reference.home)] or paths
+            exact = [path for path in paths if path.rstrip("/") in (choice, reference.home + choice)]
             # What is drawn in a folder that never held it is a template, or another project.
             if reference.folder:
                 paths = [path for path in paths if reference.folder in self._folders_of(path)]

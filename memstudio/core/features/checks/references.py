@@ -20,11 +20,13 @@ class Reference(NamedTuple):
     """For a script, the program that runs it."""
     folder: str = ""
     """For a path in a drawing of a tree, the name of the folder that it is drawn in."""
+    home: str = ""
+    """For a path, the folder of the memory that names it. What lay in there is meant before a namesake."""
 
     @property
     def key(self) -> tuple[str, ...]:
         """The same wherever a text names this in this way."""
-        return self.kind, self.subject, self.runner, self.folder
+        return self.kind, self.subject, self.runner, self.folder, self.home
 
     @property
     def end(self) -> int:
@@ -42,6 +44,8 @@ _PATH = re.compile(
 _WHOLE_SPAN = re.compile(r"(?<=`)[\w.][\w./-]*+(?: [\w./-]++){0,4}(?=`)")
 _FILE_NAME = re.compile(r"[^.].*\.[A-Za-z]\w{0,11}|\.[A-Za-z][\w.-]{2,}")
 _BARE_NAME = re.compile(r"(?:Docker|Make|[Jj]ust|Proc|Gem|Rake|Pip|Caddy|Vagrant|Jenkins|Container)file")
+_METHOD = re.compile(r"\b(?:GET|POST|PUT|PATCH|DELETE)[ `|]+\Z")
+_PACKAGE = re.compile(r"@[\w-]+/[\w-]+")
 _LEAD = re.compile(r"(?:@/|@|\$\{?\w+\}?/|\.{1,3}/|/)*")
 _SCRIPT = re.compile(
     r"(?<![\w./-])(?:(?P<sure>npm|pnpm|yarn|bun|uv|poetry|pdm|pipenv|rye|composer|mise|deno)"
@@ -78,6 +82,7 @@ DECORATION = r"[\s`*\"'(\[]*"
 _FORMER = re.compile(rf"\b(?:old|was|instead of|rather than)(?: (?:the|an?))?{DECORATION}\Z", re.IGNORECASE)
 # Whatever the verb, a clause that denies something does not vouch for the names in it.
 _DENIED = re.compile(r"(?:(?<![\w./-])(?:no|not|never|without)|n['’]t)\** [^,:(|—–]*\Z", re.IGNORECASE)
+_CLAUSE_END = re.compile(r" (?:[—–(]|--? )")
 _STRIKE = re.compile(r"(?<!~)~~(?!~)")
 _DRAWN = re.compile(r"^[ \t\u00a0\u2500-\u257f|`+-]*+(\S+)", re.MULTILINE)
 _ARROW = re.compile(r"→|->")
@@ -162,7 +167,15 @@ def _paths_in(text: str, in_code: bytearray) -> Iterator[Reference]:
             "/" in subject or "\\" in subject or _FILE_NAME.fullmatch(name) or _BARE_NAME.fullmatch(name)
         )
         is_call = text.startswith("(", match.end()) and "/" not in subject and not subject.endswith(MODULES)
-        if is_path and not is_call and name.strip("*./") and not subject.startswith("~") and len(name) < 400:
+        is_route = _METHOD.search(text, max(0, match.start() - 10), match.start())
+        is_package = _PACKAGE.fullmatch(subject)
+        if (
+            is_path
+            and not (is_call or is_route or is_package)
+            and name.strip("*./")
+            and not subject.startswith("~")
+            and len(name) < 400
+        ):
             yield Reference("path", subject, name, match.start() + match[0].index(subject))
 
 
@@ -213,7 +226,7 @@ def may_be_history(text: str, reference: Reference) -> bool:
 
 def announces_removals(heading: str) -> bool:
     """Whether a heading or a parent bullet says that what follows it is gone."""
-    is_label = len(heading.split()) <= 6 or heading.rstrip("*").endswith(":")
+    is_label = len(_CLAUSE_END.split(heading)[0].split()) <= 6 or heading.rstrip("*").endswith(":")
     return is_label and bool(_GONE.search(_SENTENCE_END.split(heading[-_REACH:])[-1] or heading))
 
 

@@ -3,6 +3,7 @@
 import fnmatch
 import hashlib
 import os
+import posixpath
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -54,10 +55,11 @@ class StaleReferences:
         """The findings of each text. Give all texts at once, since a call may read the whole history."""
         if not self.head:
             return [[] for _ in texts]
-        named = [references_in(text) for text in texts]
-        distinct = {each.key: each for references in named for each in references}.values()
         paths = Paths(self._checkout, self._history)
-        gone = paths.gone_among(each for each in distinct if each.kind == "path")
+        support = Support(self._checkout, self.head, self._memory, self._history)
+        named = _references_with_homes(texts, paths, support)
+        distinct = {each.key: each for references in named for each in references}.values()
+        gone = paths.gone_among(distinct)
         lost = self._symbol_findings({each.name for each in distinct if each.kind == "identifier"}, paths)
         symbols = {finding.subject: finding for finding in lost}
         found = {each.key: _path_finding(each.subject, path) for each, path in gone.items()}
@@ -67,7 +69,6 @@ class StaleReferences:
             elif each.kind == "identifier" and each.name in symbols:
                 found[each.key] = symbols[each.name]
         places = {each.key: path for each, path in gone.items()}
-        support = Support(self._checkout, self.head, self._memory, self._history)
         findings = []
         for text, references in zip(texts, named, strict=True):
             meant = (
@@ -156,6 +157,17 @@ class StaleReferences:
             yield Finding("symbol_gone", word.decode(), printable(message), commit)
 
 
+def _references_with_homes(texts: Sequence[str], paths: Paths, support: Support) -> list[list[Reference]]:
+    """Finding a claim's file takes time, so it is done only for the paths that seem gone."""
+    named = [references_in(text) for text in texts]
+    distinct = {each.key: each for references in named for each in references}
+    gone = {each.key for each in paths.gone_among(distinct.values())}
+    return [
+        [each._replace(home=support.home_of(text, each)) if each.key in gone else each for each in references]
+        for text, references in zip(texts, named, strict=True)
+    ]
+
+
 def _relied_on(
     text: str,
     references: list[Reference],
@@ -172,11 +184,18 @@ def _relied_on(
         (each, finding)
         for each, finding in stale
         if each.subject not in told
-        and (finding.now or "").rstrip("/") not in names
+        and names.isdisjoint(_new_names(each, finding))
         and (each.kind == "path" or each.start not in in_paths)
         and not is_example(text, each)
         and not (each.kind == "path" and need_not_exist(text, each, places[each.key].path))
     ]
+
+
+def _new_names(old: Reference, finding: Finding) -> set[str]:
+    """The new place, and the new name of a file that was renamed."""
+    now = finding.now or ""
+    renamed = {posixpath.basename(now)} - {posixpath.basename(old.name)}
+    return {now.rstrip("/"), *renamed}
 
 
 def _path_finding(subject: str, gone: GonePath) -> Finding:

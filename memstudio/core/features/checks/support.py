@@ -48,11 +48,19 @@ class Support:
             or any(self._is_reworded(file, departure, line, reference) for file, _, line in lines)
         )
 
+    def home_of(self, text: str, reference: Reference) -> str:
+        """The folder of the one committed memory that holds the claim, if that is not at the top."""
+        claim = _claim_around(text, reference)
+        folders = {posixpath.dirname(file) for file, words in self._committed.items() if claim in words}
+        return f"{folders.pop()}/".lstrip("/") if len(folders) == 1 else ""
+
     def _is_vague(self, text: str, reference: Reference, path: str) -> bool:
-        """A script is wrong whenever written. So is a file with its folder, unless it is history."""
+        """A script is wrong whenever written. So is a file with its whole path, unless as history."""
         if reference.kind != "path":
             return reference.kind == "identifier"
-        has_folder = reference.folder or "/" in reference.name
+        inner = (path.removeprefix(start) for start in ("", reference.home))
+        is_whole = any(each.count("/") == reference.name.count("/") for each in inner)
+        has_folder = reference.folder or ("/" in reference.name and is_whole)
         is_note = path.startswith(self._memory_folders)
         return is_note or is_place(reference, path) or not has_folder or may_be_history(text, reference)
 
@@ -61,7 +69,7 @@ class Support:
 
         Only words are compared, since a claim has lost its bullet, and its wrapped lines are joined.
         """
-        claim = _words(text[text.rfind("\n", 0, reference.start) + 1 :].partition("\n")[0])
+        claim = _claim_around(text, reference)
         return [
             (file, commit, line)
             for file, words in self._committed.items()
@@ -113,6 +121,10 @@ class Support:
         return _words(line) not in earlier and any(
             2 * len(words.intersection(each.split())) >= len(words) for each in earlier
         )
+
+
+def _claim_around(text: str, reference: Reference) -> str:
+    return _words(text[text.rfind("\n", 0, reference.start) + 1 :].partition("\n")[0])
 
 
 def _words(text: str) -> str:

@@ -107,6 +107,9 @@ def test_a_path_that_is_gone(kiln, text, subject, now):
         "Files: kebab-case (`fire.sh`, `cool.sh`)",
         "```\nsrc/project/\n    tasks/\n        fire.sh\n    old/\n```",
         "Mount it at /tools",
+        "GET /src/old/ lists them",
+        "Install @lib/api first",
+        "`finish.py`, our name for `glaze.py`",
         "One script a job, e.g. `tools/fire.sh`",
         "スクリプト（例: `tools/fire.sh`、`tools/cool.sh`）",
         "```ts\nimport { api } from '@/lib/api'\n```",
@@ -399,6 +402,7 @@ def in_memory(repo, text, file="notes/a.md"):
         ("We draw it in `ui/oven-view.tsx`", "ui/oven-view.tsx", False),
         ("Taken from the legacy `ui/oven-view.tsx`", "ui/oven-view.tsx", True),
         ("这里是 `ui/oven-view.tsx`（原大文件）的拆分", "ui/oven-view.tsx", True),
+        ("The door is `parts/door.tsx`", "parts/door.tsx", True),
         ("Parts: `ui/parts/`", "ui/parts/", True),
         ("```\nui/\n└── parts/\n```", "parts/", True),
         ("Your plan is `notes/plan.md`", "notes/plan.md", True),
@@ -438,6 +442,23 @@ def test_a_line_that_was_edited_after_its_path_went_counts_unless_it_was_rewritt
     repo.commit({"src/oven.py": None})
     repo.commit({"notes/a.md": f"{edited}\n"})
     assert in_memory(repo, edited) == found
+
+
+def test_a_memory_in_a_folder_means_the_file_that_lay_there(repo):
+    text = "It starts in `start.js`"
+    repo.add("hub/src/start.js", "bot/start.js")
+    repo.commit({"hub/AGENTS.md": text})
+    repo.move("hub/src/start.js", "hub/src/begin.js")
+    repo.move("bot/start.js", "bot/run.js")
+    assert [each.now for each in memstudio.check(repo=repo.folder).findings] == ["hub/src/begin.js"]
+
+
+def test_a_long_heading_can_tell_of_removals(kiln, tmp_path):
+    claim = "- tools/fire.sh\n"
+    (memory := tmp_path / "a.md").write_text(
+        f"# What was deleted - do not bring any of it back\n{claim}# Tools\n{claim}"
+    )
+    assert [each.line for each in memstudio.check(memory, repo=kiln.folder).findings] == [4]
 
 
 def test_each_line_of_a_wrapped_claim_has_its_own_age(repo):
