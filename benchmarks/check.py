@@ -43,13 +43,15 @@ def went_stale(checkout: Path, file: Path) -> Iterator[tuple[Path, str, int]]:
     """
     blame = git(checkout, "blame", "--line-porcelain", "HEAD", "--", str(file))
     paths, endings = _tree(checkout, "HEAD")
+    around = file.relative_to(checkout).parents
     for commit, line, text in re.findall(r"^([0-9a-f]{40}) \d+ (\d+).*?^\t([^\n]*)", blame, re.M | re.S):
         old_paths, old_endings = _tree(checkout, commit)
         for word in _BETWEEN_WORDS.split(text):
             name = _plain(word)
             if ("/" in word or "." in name) and name in old_endings:
                 is_whole = name in old_paths and "/" in name
-                if name not in (paths if is_whole else endings) and not (file.parent / name).exists():
+                is_near = any((folder / name).as_posix() in paths for folder in around)
+                if name not in (paths if is_whole else endings) and not is_near:
                     yield file, name, int(line)
 
 

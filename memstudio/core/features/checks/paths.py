@@ -155,7 +155,8 @@ class Paths:
                 continue  # `*.log` is a kind of file, and no place
             if self._present.like(choice):
                 # After `lib/` has moved into `web/`, a `lib/a.ts` from the top still ends a path.
-                if "/" in choice and choice == name and choice in self._departures:
+                is_from_the_top = "/" in choice and choice == name and choice in self._departures
+                if is_from_the_top and not self._is_around(reference.home, choice):
                     gone = self._trace(choice)
                     return gone if gone.now and not self._is_on_disk(choice) else None
                 continue
@@ -175,6 +176,10 @@ class Paths:
                     return gone._replace(now=self._moved(name, gone), has_heirs=True)
                 return self._agreed(gone, paths[1:])
         return None
+
+    def _is_around(self, home: str, path: str) -> bool:
+        """A memory inside a subproject gives paths from its own folder, or from one above that."""
+        return any((folder / path).as_posix() in self._files for folder in (Path(home), *Path(home).parents))
 
     def _folders_of(self, path: str) -> list[str]:
         """The names of those that it was in, and is in now."""

@@ -46,7 +46,7 @@ _FILE_NAME = re.compile(r"[^.].*\.[A-Za-z]\w{0,11}|\.[A-Za-z][\w.-]{2,}")
 _BARE_NAME = re.compile(r"(?:Docker|Make|[Jj]ust|Proc|Gem|Rake|Pip|Caddy|Vagrant|Jenkins|Container)file")
 _METHOD = re.compile(r"\b(?:GET|POST|PUT|PATCH|DELETE)[ `|]+\Z")
 _PACKAGE = re.compile(r"@[\w-]+/[\w-]+")
-_LEAD = re.compile(r"(?:@/|@|\$\{?\w+\}?/|\.{1,3}/|/)*")
+_LEAD = re.compile(r"(?:@/|@|\$(?:\{\w+\}|[A-Z_]+)/|\.{1,3}/|/)*")
 _SCRIPT = re.compile(
     r"(?<![\w./-])(?:(?P<sure>npm|pnpm|yarn|bun|uv|poetry|pdm|pipenv|rye|composer|mise|deno)"
     r" (?:run-script|run|task)|(?P<bare>npm(?= (?:test|start)\b)|pnpm|yarn|make|just|task|poe|composer))"
@@ -74,7 +74,8 @@ _GONE = re.compile(
 )
 # These may also be said of what is still there.
 _OF_THE_PAST = re.compile(
-    r"\b(?:legacy|old(?:er)?|original|previous|earlier|historic(?:al)?|history|missing|was|were|had"
+    r"\b(?:legacy|old(?:er)?|original|previous|earlier|historic(?:al)?|history|missing"
+    r"|was|were|had|used to|out of"
     r"|alte?|ancien|antig[ou]\w*|anterior|стар\w+|бывш\w+)\b|[原旧舊曾]|以前|之前|かつて|이전|기존",
     re.IGNORECASE,
 )

@@ -453,6 +453,17 @@ def test_a_memory_in_a_folder_means_the_file_that_lay_there(repo):
     assert [each.now for each in memstudio.check(repo=repo.folder).findings] == ["hub/src/begin.js"]
 
 
+def test_a_memory_that_moved_with_its_subproject_still_gives_its_paths(repo):
+    repo.add("src/lib/cache.ts", "src/routes/$id/tags.tsx")
+    repo.commit({"src/lib/AGENTS.md": "- Cache: `src/lib/cache.ts`\n- Tags: `$id/tags.tsx`\n"})
+    repo.move("src", "apps/web/src")
+    repo.commit({"apps/web/src/routes": None})
+    assert [each.subject for each in memstudio.check(repo=repo.folder).findings] == ["$id/tags.tsx"]
+    assert repo.found("Cache: `src/lib/cache.ts`") == [
+        ("moved", "src/lib/cache.ts", "apps/web/src/lib/cache.ts")
+    ]
+
+
 def test_a_long_heading_can_tell_of_removals(kiln, tmp_path):
     claim = "- tools/fire.sh\n"
     (memory := tmp_path / "a.md").write_text(
