@@ -95,13 +95,14 @@ def _result_of(checkout: Path, *, lists: bool) -> _Result:
     return _Result(len(stale), len(found & stale.keys()), list(kinds["paths"]), list(kinds["others"]))
 
 
-def _report_accuracy(name: str, results: list[_Result], labels: dict[str, bool]) -> None:
+def _report_accuracy(name: str, results: list[_Result], labels: dict[str, str]) -> None:
     found, stale = sum(each.found for each in results), sum(each.stale for each in results)
     cells = [name, str(len(results)), _share(found, stale)]
     for kind in ("paths", "others"):
         findings = [label for each in results for label in getattr(each, kind)]
         verdicts = [labels[label] for label in findings if label in labels]
-        cells += [str(len(findings)), _share(sum(verdicts), len(verdicts))]
+        true, gone = verdicts.count("true"), len(verdicts) - verdicts.count("false")
+        cells += [str(len(findings)), _share(true, len(verdicts)), _share(gone, len(verdicts))]
     print(f"| {' | '.join(cells)} |", flush=True)
 
 
@@ -134,11 +135,11 @@ def main() -> None:
     for name, commit in commits.items():
         if not git(clones[name], "rev-parse", "HEAD").startswith(commit):
             raise SystemExit(f"Clone {name} from GitHub to {clones[name]}, and check out {commit}.")
-    labels = {label: verdict == "true" for verdict, text in plan["labels"].items() for label in text.split()}
+    labels = {label: verdict for verdict, text in plan["labels"].items() for label in text.split()}
     with tempfile.TemporaryDirectory() as home:
         os.environ.update(HOME=home, MEMSTUDIO_HOME=home)
-        print("| Set | Repositories | Stale paths found | Paths reported | True | Others reported | True |")
-        print("|---" * 7 + "|")
+        kinds = (f"{kind} reported | True | True or harmless" for kind in ("Paths", "Others"))
+        print(f"| Set | Repositories | Stale paths found | {' | '.join(kinds)} |\n{'|---' * 9}|")
         for group in ("development", "aside"):
             if arguments.only in (None, group):
                 results = [_result_of(clones[name], lists=arguments.list) for name in plan[group]]

@@ -69,7 +69,7 @@ _GONE = re.compile(
     r"|(?:merged|folded|collapsed|split|consolidated) into"
     r"|no longer|no more|any ?more|(?:does|do|did)(?: not|n['’]t) exist"
     r"|entfernt|gelöscht|supprimée?s?|eliminad[oa]s?|removid[oa]s?|удал[её]н\w*)\b"
-    r"|削除|廃止|删除|移除|废弃|重命名|삭제|제거",
+    r"|削除|廃止|[删刪]除|移除|废弃|廢棄|重命名|삭제|제거",
     re.IGNORECASE,
 )
 # These may also be said of what is still there.

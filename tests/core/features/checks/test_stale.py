@@ -107,6 +107,7 @@ def test_a_path_that_is_gone(kiln, text, subject, now):
         "Files: kebab-case (`fire.sh`, `cool.sh`)",
         "```\nsrc/project/\n    tasks/\n        fire.sh\n    old/\n```",
         "Mount it at /tools",
+        "已刪除目錄：`tools/`",
         "GET /src/old/ lists them",
         "Install @lib/api first",
         "`finish.py`, our name for `glaze.py`",
