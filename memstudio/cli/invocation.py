@@ -97,8 +97,8 @@ class Invocation:
         if self.catches_up and os.path.exists(f"{workspace.path}.follows"):  # noqa: PTH110, which never raises
             try:
                 workspace.team.catch_up()
-            except OfflineError as error:
-                warn(f"warning: {error}")
+            except OfflineError:
+                warn("warning: This copy is offline, and may be behind. `memstudio team status` says why.")
         return workspace if self.as_of is None else workspace.as_of(self.as_of)
 
     @property

@@ -38,7 +38,9 @@ def test_an_admin_serves_a_workspace_and_a_member_joins_it(shell):
         assert "needs the role admin" in shell.run("team log").stdout
         newest = shell.json("audit log")["events"][0]
         assert (newest["actor"], newest["known_by"]) == ("user:bob", "token")
-    assert "can only be read" in shell.run("-w bob.memdb status").stderr
+    assert "is offline" in shell.run("-w bob.memdb status").stderr
+    assert shell.run("-w bob.memdb team status", 1).stderr.count("Cannot reach") == 1
+    assert shell.run("-w bob.memdb undo", 1).stderr.count("can only be read") == 1
     assert shell.json("-w bob.memdb undo", 1)["error"]["code"] == "offline"
 
 

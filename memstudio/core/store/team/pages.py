@@ -40,7 +40,7 @@ TABLES = {"events": EVENT, "contents": SAVED_CONTENT, "versions": VERSION}
 ORDER = {"events": "seq", "contents": "content", "versions": "seq, key"}
 EVENTS_IN_A_PAGE = 2_000
 _FEW = 4
-_NO_ROWS = EventRows(*(schema.empty_table() for schema in TABLES.values()))
+NO_ROWS = EventRows(*(schema.empty_table() for schema in TABLES.values()))
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ class Page:
 def read_page(session: Session, since: int) -> Page:
     head = session.tip
     if since >= head.seq:
-        return Page(*_NO_ROWS, head.hash * (since == head.seq), head.seq, 0)
+        return Page(*NO_ROWS, head.hash * (since == head.seq), head.seq, 0)
     if recent := session.cache.events_after(since):
         previous, rows = recent
         if "erase" not in rows.events["kind"].to_pylist():

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from itertools import chain
 from typing import Any
 
 import pyarrow as pa
@@ -14,7 +15,7 @@ from memstudio.core.model.results import Head
 from memstudio.core.model.rows import Content
 from memstudio.core.model.team import OfflineError, UnconfirmedError
 from memstudio.core.store.session import Session
-from memstudio.core.store.team.pages import EVENTS_IN_A_PAGE, ORDER, TABLES, Page
+from memstudio.core.store.team.pages import EVENTS_IN_A_PAGE, NO_ROWS, ORDER, TABLES, Page
 from memstudio.core.store.team.postgres_schema import STEPS
 
 require_extra("postgres", "PostgreSQL")
@@ -145,11 +146,14 @@ class PostgresHistory:
         with database.connected():
             while True:
                 previous, head, erasure = self._ends(since)
+                previous = previous if since else GENESIS
+                if head <= since:
+                    return Page(*NO_ROWS, previous, head, erasure)
                 last = min(since + EVENTS_IN_A_PAGE, head)
                 events, contents, versions = (self._read(name, since, last) for name in TABLES)
                 # Only an erasure changes rows that are already there.
-                if last <= since or self._ends(since)[2] == erasure:
-                    return Page(events, contents, versions, previous if since else GENESIS, head, erasure)
+                if self._ends(since)[2] == erasure:
+                    return Page(events, contents, versions, previous, head, erasure)
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -180,8 +184,8 @@ class PostgresHistory:
                             copy.write_row(row)
                     cursor.execute(f"INSERT INTO {name} ({columns}) TABLE loading; DROP TABLE loading")
                 elif rows:
-                    places = ", ".join(["%s"] * rows.num_columns)
-                    cursor.executemany(f"INSERT INTO {name} ({columns}) VALUES ({places})", stored)
+                    places = ", ".join([f"({', '.join(['%s'] * rows.num_columns)})"] * len(rows))
+                    cursor.execute(f"INSERT INTO {name} ({columns}) VALUES {places}", [*chain(*stored)])
 
     def replace_words(self, contents: pa.Table) -> None:
         """After adding the erasure that vouches for them."""
@@ -219,17 +223,16 @@ class PostgresHistory:
     def _read(self, table: str, since: int, last: int) -> pa.Table:
         schema, batches = TABLES[table], []
         stored = _stored_schema(table, schema)
-        if last > since:
-            with self.database.connected() as connection:
-                cursor = connection.execute(
-                    f"""SELECT {_columns(table)} FROM {table} WHERE seq > %s AND seq <= %s
-                    ORDER BY {ORDER[table]}""",
-                    [since, last],
-                    binary=True,
-                )
-                while rows := cursor.fetchmany(_ROWS_AT_ONCE):
-                    columns = zip(zip(*rows, strict=True), stored.types, strict=True)
-                    batches.append(pa.record_batch([pa.array(*column) for column in columns], schema=stored))
+        with self.database.connected() as connection:
+            cursor = connection.execute(
+                f"""SELECT {_columns(table)} FROM {table} WHERE seq > %s AND seq <= %s
+                ORDER BY {ORDER[table]}""",
+                [since, last],
+                binary=True,
+            )
+            while rows := cursor.fetchmany(_ROWS_AT_ONCE):
+                columns = zip(zip(*rows, strict=True), stored.types, strict=True)
+                batches.append(pa.record_batch([pa.array(*column) for column in columns], schema=stored))
         return pa.Table.from_batches(batches, stored).cast(schema)
 
 
