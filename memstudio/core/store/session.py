@@ -202,6 +202,7 @@ def literal(value: str | bytes | int | None) -> str:
     if value is None:
         return "NULL"
     if isinstance(value, str):
-        text = "'" + require_unicode(value).replace("'", "''") + "'"
-        return "(" + text.replace("\0", "' || chr(0) || '") + ")" if "\0" in text else text
+        text = require_unicode(value)
+        # A NUL would end the statement.
+        return f"decode({literal(text.encode())})" if "\0" in text else "'" + text.replace("'", "''") + "'"
     return f"unhex('{value.hex()}')" if isinstance(value, bytes) else str(value)

@@ -31,6 +31,12 @@ def test_describing_a_placeholder_makes_it_an_entity(imported):
     assert imported.entities.get("Harbour Office").total_relations == 1
 
 
+def test_a_short_text_may_hold_any_number_of_nuls(workspace):
+    text = "It's" + "\0" * 1_000 + "é"
+    workspace.entities.add("Gauge", "instrument", observations=[text])
+    assert [each.text for each in workspace.entities.observations(["Gauge"])] == [text]
+
+
 def test_every_field_of_an_entity_can_be_set(imported):
     fields = {
         "name": "Gauge",
