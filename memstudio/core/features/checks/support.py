@@ -29,6 +29,7 @@ class Support:
         notes = (file for file in memory if "/" in file and posixpath.basename(file) not in CONVENTIONS)
         self._memory_folders = tuple({f"{posixpath.dirname(file)}/" for file in notes})
         self._blame = cache(self._read_blame)
+        self._holders = cache(self._find_holders)
         self._git = cache(lambda *arguments: run_git(checkout, *arguments))
 
     def holds(self, text: str, reference: Reference, gone: GonePath | None, departure: str | None) -> bool:
@@ -50,8 +51,7 @@ class Support:
 
     def home_of(self, text: str, reference: Reference) -> str:
         """The folder of the one committed memory that holds the claim, if that is not at the top."""
-        claim = _claim_around(text, reference)
-        folders = {posixpath.dirname(file) for file, words in self._committed.items() if claim in words}
+        folders = set(map(posixpath.dirname, self._holders(_line_around(text, reference))[1]))
         return f"{folders.pop()}/".lstrip("/") if len(folders) == 1 else ""
 
     def _is_vague(self, text: str, reference: Reference, path: str) -> bool:
@@ -65,18 +65,22 @@ class Support:
         return is_note or is_place(reference, path) or not has_folder or may_be_history(text, reference)
 
     def _lines_of(self, text: str, reference: Reference) -> list[tuple[str, str, str]]:
-        """Each committed line that names it in this claim, after its file and commit.
-
-        Only words are compared, since a claim has lost its bullet, and its wrapped lines are joined.
-        """
-        claim = _claim_around(text, reference)
+        """Each committed line that names it in this claim, after its file and commit."""
+        claim, files = self._holders(_line_around(text, reference))
         return [
             (file, commit, line)
-            for file, words in self._committed.items()
-            if claim in words
+            for file in files
             for commit, line in self._blame(file)
             if reference.subject in line and (claim in (own := _words(line)) or own in claim)
         ]
+
+    def _find_holders(self, line: str) -> tuple[str, list[str]]:
+        """The claim's words, and the committed memories that hold them.
+
+        Only words are compared, since a claim has lost its bullet, and its wrapped lines are joined.
+        """
+        claim = _words(line)
+        return claim, [file for file, words in self._committed.items() if claim in words]
 
     @cached_property
     def _committed(self) -> dict[str, str]:
@@ -123,8 +127,8 @@ class Support:
         )
 
 
-def _claim_around(text: str, reference: Reference) -> str:
-    return _words(text[text.rfind("\n", 0, reference.start) + 1 :].partition("\n")[0])
+def _line_around(text: str, reference: Reference) -> str:
+    return text[text.rfind("\n", 0, reference.start) + 1 :].partition("\n")[0]
 
 
 def _words(text: str) -> str:
