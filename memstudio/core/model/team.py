@@ -39,6 +39,10 @@ class UnconfirmedError(OfflineError):
     """The connection was lost before the answer came, so the change may have been saved."""
 
 
+class NotShownError(StorageError):
+    """The record has the change, and only a copy of it failed. The change must not be made again."""
+
+
 class AlteredHistoryError(RefusedError):
     """What the team serves does not continue the history that this copy holds."""
 
@@ -97,6 +101,12 @@ def tenant_id_in(token: str) -> str:
     if not (found := _TOKEN.fullmatch(token)):
         raise unknown_token()
     return found[1]
+
+
+def not_shown(seq: int, cause: Exception) -> NotShownError:
+    return NotShownError(
+        f"The team saved the change, as event {seq:,}, but this copy does not show it yet. {cause}"
+    )
 
 
 def unknown_token() -> TokenError:

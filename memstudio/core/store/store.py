@@ -19,7 +19,7 @@ from memstudio.core.model.audience import Audience
 from memstudio.core.model.errors import RefusedError, StorageError
 from memstudio.core.model.progress import Progress
 from memstudio.core.model.status import Moment
-from memstudio.core.model.team import Member, Role
+from memstudio.core.model.team import Member, Role, not_shown
 from memstudio.core.store import acknowledged, database
 from memstudio.core.store.kept_totals import KeptTotals
 from memstudio.core.store.lease import Lease
@@ -290,7 +290,7 @@ class Store:
         return kind(self._lease, following, forget and partial(forget, whole))
 
     def _commit(self, plan: Plan, foretell: Foretell | None) -> Event | None:
-        commit, refusal = None, None
+        commit, refusal, is_in_database = None, None, False
         try:
             with self._writing() as (session, record):
                 commit, refusal = self._checked(session, plan)
@@ -300,10 +300,13 @@ class Store:
                     foretell(commit, refusal)
                 if record:
                     record.save(commit)
+                    is_in_database = True
                 self._apply(session, commit)
-        except StorageError:
+        except StorageError as error:
             # A large commit can be safe on disk although the checkpoint that followed it failed.
             if commit is None or not self._holds(commit):
+                if commit and is_in_database and not refusal:
+                    raise not_shown(commit.tip.seq, error) from error
                 raise
         if refusal:
             raise refusal

@@ -1,6 +1,8 @@
 """Members' copies, against a real server whose record is a file or PostgreSQL."""
 
+import errno
 import http.client
+import socket
 import threading
 from contextlib import closing
 from itertools import count
@@ -18,11 +20,12 @@ from memstudio import (
     StorageError,
     Workspace,
 )
+from memstudio.core.features.team import serving
 from memstudio.core.features.team.members import open_roster
 from memstudio.core.model.team import AlteredHistoryError, OfflineError, TokenError
 from memstudio.core.store import database
 from memstudio.core.store.commit import Commit
-from memstudio.core.store.team import client, follower
+from memstudio.core.store.team import client, follower, pages, roster
 from tests.samples import write_memory
 from tests.teams import files_holding, waiting
 
@@ -163,6 +166,71 @@ def test_a_copy_keeps_no_event_that_the_server_sent_but_failed_to_save(file_team
     assert "Dredger" in waiting(bob)
     assert bob.review.approve(claim).seq == head.seq + 1
     assert bob.status().head == file_team.record.status().head
+
+
+@pytest.mark.parametrize(
+    ("served", "failing"),
+    [
+        ("file_team", (pages, "append")),
+        pytest.param("database_team", (Commit, "apply"), marks=pytest.mark.slow),
+    ],
+    ids=["the member's", "the server's"],
+)
+def test_a_change_that_only_a_copy_failed_to_keep_is_reported_as_saved(request, monkeypatch, served, failing):
+    def fail(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    bob = request.getfixturevalue(served).join("bob", "reviewer")
+    with monkeypatch.context() as patch, pytest.raises(StorageError, match=r"saved.* event 2,.*is full"):
+        patch.setattr(*failing, fail)
+        bob.entities.add("Weir", type="place")
+    bob.team.catch_up()
+    assert bob.entities.get("Weir")
+
+
+def test_an_edit_is_not_sent_a_third_time_from_a_copy_that_has_moved_on(file_team, monkeypatch):
+    def cut_off(response, size=None):
+        if next(reads) in (0, 4):  # the first answer, and the page that follows the second
+            raise ConnectionResetError
+        return read(response, size)
+
+    bob, read, reads = file_team.join("bob", "reviewer"), http.client.HTTPResponse.read, count()
+    claim = waiting(bob)["Dredger"]
+    for name in ("Weir", "Lock", "Quay"):
+        file_team.record.entities.add(name, type="place")
+    for module in (pages, serving):
+        monkeypatch.setattr(module, "EVENTS_IN_A_PAGE", 2)
+    monkeypatch.setattr(http.client.HTTPResponse, "read", cut_off)
+    with pytest.raises(StorageError, match="The team saved the change, as event 5"):
+        bob.review.approve(claim)
+
+
+def test_a_turn_that_cannot_be_ended_does_not_make_a_saved_edit_seem_lost(file_team, monkeypatch):
+    def fail(*_):
+        raise OfflineError("The team's database cannot be reached, so nothing can be saved.")
+
+    bob = file_team.join("bob", "reviewer")
+    file_team.record.entities.add("Lock", type="place")
+    monkeypatch.setattr(roster.Roster, "end_turn", fail)
+    assert bob.entities.add("Weir", type="place").seq == file_team.record.status().head.seq == 3
+
+
+@pytest.mark.parametrize(
+    ("head", "error"),
+    [
+        (b"HTTP/1.0 200 OK\r\n\r\n", InputError),
+        (b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n", client.UnconfirmedError),
+    ],
+)
+def test_a_garbled_answer_is_an_error_and_its_connection_is_not_used_again(head, error, monkeypatch):
+    team = client.TeamClient("http://127.0.0.1:8765", "token")
+    connection = http.client.HTTPConnection("127.0.0.1")
+    connection.sock, far_end = socket.socketpair()
+    monkeypatch.setattr(team, "_connection", lambda: connection)
+    with far_end, pytest.raises(error):
+        far_end.sendall(head + b"<!DOCTYPE html>\r\n")
+        team._send_edit(b"", keep=None)
+    assert connection.sock is None
 
 
 def test_offline_a_copy_is_read_but_nothing_is_queued(file_team):

@@ -3,7 +3,7 @@
 import re
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -26,7 +26,14 @@ from memstudio.core.features.team.rights import (
 from memstudio.core.features.team.soundness import forged, require_numbered, require_sound
 from memstudio.core.features.undo import reverse
 from memstudio.core.model.actors import is_person
-from memstudio.core.model.errors import BusyError, ConflictError, InputError, NotFoundError, RefusedError
+from memstudio.core.model.errors import (
+    BusyError,
+    ConflictError,
+    InputError,
+    MemstudioError,
+    NotFoundError,
+    RefusedError,
+)
 from memstudio.core.model.log_pages import LogPage, Place
 from memstudio.core.model.progress import silent
 from memstudio.core.model.rows import STATE_COLUMNS
@@ -182,7 +189,7 @@ class TeamService:
         return self._withheld[who][1]
 
     def submit(self, member: Member, message: bytes, send: Callable[[bytes], None]) -> bytes:
-        """`send` gets the answer's page, if it can before the commit, so that the copy saves it meanwhile."""
+        """`send` gets the answer's page. If that is before the commit, the copy inserts it meanwhile."""
         store = self._store_of(member)
         header, edit = wire.unpack_edit(message)
         if not _REQUEST.fullmatch(request := wire.field(header, "request", str)):
@@ -219,7 +226,8 @@ class TeamService:
                     send(wire.as_parts(replace(page, saved=event.seq if event else earlier or 0).packed()))
         finally:
             if has_turn == member.name:
-                self.roster.end_turn(member.name)
+                with suppress(MemstudioError):  # it also runs out by itself, and the edit may be saved
+                    self.roster.end_turn(member.name)
         return wire.SAVED
 
     def _erase(

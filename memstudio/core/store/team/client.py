@@ -15,7 +15,14 @@ from functools import cache
 from memstudio.core.model import errors
 from memstudio.core.model.chain import Event
 from memstudio.core.model.errors import InputError
-from memstudio.core.model.team import Member, OfflineError, TokenError, UnconfirmedError, team_address
+from memstudio.core.model.team import (
+    Member,
+    NotShownError,
+    OfflineError,
+    TokenError,
+    UnconfirmedError,
+    team_address,
+)
 from memstudio.core.store.edit import Edit
 from memstudio.core.store.session import Session, Tip
 from memstudio.core.store.team import wire
@@ -54,7 +61,9 @@ class TeamClient:
         while True:
             try:
                 return self._send_edit(message, keep)
-            except (OfflineError, errors.BusyError) as error:
+            except NotShownError:
+                raise  # the copy may have moved on from `tip`
+            except (errors.StorageError, errors.BusyError) as error:
                 if deadline is None and not isinstance(error, UnconfirmedError):
                     raise
                 deadline = deadline or time.monotonic() + _RESEND_FOR
@@ -102,7 +111,7 @@ class TeamClient:
                 return b""
 
             def confirm() -> None:
-                if outcome() != wire.SAVED:
+                if outcome() != wire.SAVED:  # anything but an error of the server's leaves it unconfirmed
                     raise self._error(http.HTTPStatus.INTERNAL_SERVER_ERROR, outcome())
 
             event = keep(replace(Page.unpacked(wire.read_part(read)), confirm=confirm))
@@ -124,14 +133,14 @@ class TeamClient:
 
         def read(size: int | None) -> bytes:
             assert response
-            with self._noticing_loss():
+            with self._noticing_loss(connection):
                 part = response.read(size)
                 if len(part) < (size or 0):
                     raise http.client.IncompleteRead(part)
             return part
 
         try:
-            with self._noticing_loss():
+            with self._noticing_loss(connection):
                 connection.request(
                     "POST", f"{self._address.path}/team/{wire.PROTOCOL}/{route}", body, headers
                 )
@@ -148,10 +157,11 @@ class TeamClient:
                     connection.close()
 
     @contextmanager
-    def _noticing_loss(self) -> Iterator[None]:
+    def _noticing_loss(self, connection: http.client.HTTPConnection) -> Iterator[None]:
         try:
             yield
         except (OSError, http.client.HTTPException) as error:
+            connection.close()
             raise UnconfirmedError(f"The team's server at {self.url} did not answer: {error}.") from error
 
     def _connection(self) -> http.client.HTTPConnection:

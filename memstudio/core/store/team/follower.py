@@ -11,10 +11,10 @@ from pydantic import TypeAdapter
 
 from memstudio.core.model.chain import Event
 from memstudio.core.model.columns import equals
-from memstudio.core.model.errors import BusyError, ConflictError, MemstudioError, RefusedError
+from memstudio.core.model.errors import BusyError, ConflictError, MemstudioError, RefusedError, StorageError
 from memstudio.core.model.log_pages import LogPage, Place
 from memstudio.core.model.progress import Progress, silent
-from memstudio.core.model.team import AlteredHistoryError, OfflineError
+from memstudio.core.model.team import AlteredHistoryError, not_shown
 from memstudio.core.store import acknowledged, database
 from memstudio.core.store.commit import Commit
 from memstudio.core.store.edit import Edit
@@ -176,11 +176,9 @@ class ServerFollower(Follower):
         seq = page.saved
         try:
             self.catch_up(first=page)
-        except (OfflineError, BusyError) as error:
+        except (StorageError, BusyError) as error:
             page.confirm()
-            raise OfflineError(
-                f"The team saved the change, as event {seq:,}, but this copy does not show it yet. {error}"
-            ) from error
+            raise not_shown(seq, error) from error
         for row in page.events.filter(equals(page.events["seq"], seq)).to_pylist():
             return event_from([*row.values()][:-1])
         with self._lease.hold() as session:  # it was more than a page behind

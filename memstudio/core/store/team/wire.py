@@ -16,6 +16,7 @@ PROTOCOL = 1
 SAVED = b"saved"
 """The answer to an edit is one part, which is a page, and then this or an error."""
 _LENGTH = 8
+_LONGEST_PART = 2**40
 _MANY_ROWS = 100_000
 _ALIGNED = pa.ipc.IpcReadOptions(ensure_alignment=pa.ipc.Alignment.DataTypeSpecific)
 _EDIT_TABLES = (CONTENT, VERSION, VERSION, VERSION)
@@ -37,7 +38,9 @@ def as_parts(*parts: bytes) -> bytes:
 
 
 def read_part(read: Callable[[int], bytes]) -> bytes:
-    return read(int.from_bytes(read(_LENGTH)))
+    if (length := int.from_bytes(read(_LENGTH))) > _LONGEST_PART:  # such as the start of a proxy's own page
+        raise InputError("The message is malformed or cut short.")
+    return read(length)
 
 
 def unpack(message: bytes, schemas: Sequence[pa.Schema] = ()) -> tuple[Header, list[pa.Table]]:
