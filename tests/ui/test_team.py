@@ -7,9 +7,11 @@ import threading
 from contextlib import closing
 
 import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMenu
 
-from memstudio import Workspace
+from memstudio import ClaimFilter, Workspace
 from memstudio.core.features.team.members import open_roster
 from memstudio.core.folders import data_folder
 from memstudio.core.model.team import OfflineError
@@ -19,7 +21,7 @@ from memstudio.ui.pages.audit.timeline.events import byline
 from memstudio.ui.pages.team import dialogs
 from memstudio.ui.rights import RIGHT_OF
 from memstudio.ui.shell.page_stack import PAGES
-from memstudio.ui.team import following
+from memstudio.ui.team import following, standing
 from memstudio.ui.team.join_dialog import JoinDialog
 from tests.teams import waiting
 from tests.ui.driving import drop, press, settle, shown
@@ -33,6 +35,7 @@ pytestmark = pytest.mark.slow
 @pytest.fixture(autouse=True)
 def short_waits(monkeypatch):
     monkeypatch.setattr(following, "_WAIT", 0.2)
+    monkeypatch.setattr(standing, "_PAUSE_MS", 100)
     monkeypatch.setattr(following, "_LONGEST_REST", 0.2)
 
 
@@ -184,6 +187,42 @@ def test_a_decision_that_fails_is_put_back(team, desk, qtbot):
     reviewer.press("A")
     assert (reviewer.page.queue.claim.id, reviewer.page.queue.claim.approval) == (claim.id, "unreviewed")
     assert "Cannot reach" in reviewer.page.banner.label.text()
+
+
+def test_after_several_failed_decisions_the_cursor_is_on_the_first(team, desk, qtbot):
+    desk.join(team, "bob", "reviewer")
+    reviewer, failing = Reviewer(qtbot, desk.window, team.record), threading.Event()
+    page = reviewer.page
+    claim = page.queue.claim
+    desk.context.tasks.read(desk.view, failing.wait, lambda _: None)  # so that the decisions pile up
+    for _ in range(3):
+        desk.wait(lambda: page.queue.ready)
+        desk.context.actions.trigger("review.approve")
+    team.stop()
+    failing.set()
+    desk.wait_for_state("Offline")
+    reviewer.settle()
+    assert page.queue.claim.id == claim.id
+    assert page.banner.label.text().startswith("Cannot reach")
+    assert "2 later decisions could not be saved" in page.banner.label.text()
+    team.start()
+    desk.wait_for_state("In step")
+    assert not page.banner.isVisible()
+
+
+def test_an_erasure_does_not_reopen_the_window_under_someone_who_is_typing(team, desk, qtbot):
+    desk.join(team, "bob", "reviewer")
+    reviewer, before = Reviewer(qtbot, desk.window, team.record), desk.view
+    reviewer.press("X")
+    with qtbot.waitSignal(before.standing.follower.rewritten, timeout=PATIENCE):
+        team.record.audit.erase(waiting(team.record)["Works on Tuesdays"].id)
+    qtbot.wait(3 * standing._PAUSE_MS)
+    assert desk.view is before
+    reviewer.type("an invention")
+    QTest.keyClick(desk.window.focusWidget(), Qt.Key.Key_Return)
+    desk.wait_until_reopened(before)
+    decided = team.record.review.list(ClaimFilter(state="quarantined")).items
+    assert [each.claim.reason for each in decided] == ["an invention"]
 
 
 def test_a_revoked_token_is_said_once_and_a_new_invitation_keeps_the_copy(team, desk):

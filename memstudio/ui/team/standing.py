@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from PySide6.QtCore import QObject, QTimer, Signal
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtWidgets import QApplication, QLineEdit, QPlainTextEdit, QWidget
 
 from memstudio.core.model.actors import short_name
 from memstudio.core.model.team import AlteredHistoryError, Member, OfflineError, TokenError
@@ -20,7 +20,7 @@ from memstudio.ui.widgets.notices import Icon
 from memstudio.ui.widgets.panels import Panel
 from memstudio.ui.wording import dotted, number
 
-_DIALOG_POLL_MS = 200
+_PAUSE_MS = 1500
 
 
 class TeamStanding(QObject):
@@ -33,14 +33,15 @@ class TeamStanding(QObject):
 
     def __init__(self, parent: QWidget, context: Context) -> None:
         super().__init__(parent)
-        self._context = context
+        self._context, self._view = context, parent
         self.who, self.state = Label(role="small", colour="muted"), Badge(Tag("Connecting…", "neutral"))
         self.sign = QWidget()
         hbox(self.sign, self.who, self.state, spacing=8)
         self.follower = Follower(self, context.present)
         self._lay_out_strip()
-        self._reopening = QTimer(self, interval=_DIALOG_POLL_MS)
-        self._reopening.timeout.connect(self._reopen_unless_asking)
+        self._reopening = QTimer(self, interval=_PAUSE_MS)
+        self._reopening.timeout.connect(self._reopen_unless_typing)
+        context.actions.triggered.connect(self._postpone_reopening)
         self.follower.in_step.connect(self._show_in_step)
         self.follower.failed.connect(self._show_fault)
         self.follower.copying.connect(self._show_copying)
@@ -125,9 +126,15 @@ class TeamStanding(QObject):
         self.strip.show()
         self._context.set_rights(replace(self._context.rights, is_cut_off=True))
 
-    def _reopen_unless_asking(self) -> None:
-        """What someone is typing into a dialog is not taken from them."""
-        if QApplication.activeModalWidget() is None:
+    def _postpone_reopening(self) -> None:
+        if self._reopening.isActive():
+            self._reopening.start()
+
+    def _reopen_unless_typing(self) -> None:
+        """Else their words would be lost, and the rest of them taken for keys that decide claims."""
+        field = self._view.window().focusWidget()
+        is_typing = isinstance(field, QLineEdit | QPlainTextEdit) and not field.isReadOnly()
+        if not (is_typing or QApplication.activeModalWidget()):
             self._reopening.stop()
             self._context.saved_state.forget_words()
             self.reopening_wanted.emit()

@@ -43,7 +43,7 @@ class KeyedModel(QAbstractTableModel, Generic[Row]):
         self._rows: dict[int, Row] = {}
         self._fresh: set[int] = set()
         self._wanted_blocks: dict[int, None] = {}
-        self._reading = False
+        self._reading = self._is_overtaken = False
 
     def rowCount(self, parent: Index = _ROOT) -> int:
         return 0 if parent.isValid() else len(self.keys)
@@ -73,7 +73,10 @@ class KeyedModel(QAbstractTableModel, Generic[Row]):
 
     def reload(self) -> None:
         """Reads the rows on screen again. The old ones show until then."""
-        self.set_keys(self.keys)
+        # A read that is under way is kept. While agents write, none would ever arrive if each were dropped.
+        self._is_overtaken = self._reading
+        self._fresh.clear()
+        self._announce()
 
     def forget(self) -> None:
         """Empties it, so that no row that was read can show again."""
@@ -113,6 +116,9 @@ class KeyedModel(QAbstractTableModel, Generic[Row]):
         self._reading = False
         self._keep(rows)
         self._fresh.update(keys)
+        if self._is_overtaken:
+            self._is_overtaken = False
+            self._fresh.clear()
         self._announce()
         self._read()
 
@@ -131,7 +137,7 @@ class KeyedModel(QAbstractTableModel, Generic[Row]):
 
     def _expire(self) -> None:
         self._tasks.drop(self, "rows")
-        self._reading = False
+        self._reading = self._is_overtaken = False
         self._fresh.clear()
         self._wanted_blocks.clear()
 

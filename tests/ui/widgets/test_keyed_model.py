@@ -58,3 +58,13 @@ def test_a_failed_read_is_reported_and_tried_again_on_reload(qtbot, model, sourc
     source.error = None
     model.reload()
     qtbot.waitUntil(lambda: model.row_at(0) == "old 0")
+
+
+def test_rows_arrive_although_each_read_is_overtaken_by_a_change(qtbot, model, source):
+    model.row_at(1)
+    model._read()
+    model.reload()
+    qtbot.waitSignal(model.dataChanged).wait()
+    assert model.row_at(1) == "old 1"
+    source.word = "new"
+    qtbot.waitUntil(lambda: model.row_at(1) == "new 1")

@@ -55,6 +55,7 @@ class ClaimList(QWidget):
         self._finished: list[CardState] = []
         """They have left the queue, and stay listed above the entity `_after_finished`."""
         self._after_finished: int | None = None
+        self._worked_on: dict[int, tuple[CardState, QueueRow | None]] = {}
         self._open: tuple[CardState, int] | None = None
         self.bar = QScrollBar(Qt.Orientation.Vertical, self)
         self.bar.setAccessibleName("Place in the queue")
@@ -64,10 +65,12 @@ class ClaimList(QWidget):
 
     def forget(self) -> None:
         self.placed, self._lines, self._finished, self._open, self._followed = [], {}, [], None, None
+        self._worked_on.clear()
         self.rows.forget()
 
     def reload(self) -> None:
         self._finished = [each for each in self._finished if self._queue.position_of(each.card.key) is None]
+        self._worked_on = {k: v for k, v in self._worked_on.items() if self._queue.position_of(k) is not None}
         self.rows.reload()
 
     def sync(self) -> None:
@@ -191,6 +194,15 @@ class ClaimList(QWidget):
             for line in self._lines[key][1]
         ]
 
+    def _latest_of(self, key: int, row: QueueRow | None) -> CardState | QueueRow | None:
+        """A row that was read before a decision would show the claim as waiting again."""
+        card_state = self._queue.state_of_card(key)
+        if card_state and card_state.decisions:
+            self._worked_on[key] = card_state, row
+        elif key in self._worked_on and (card_state or self._worked_on[key][1] is not row):
+            del self._worked_on[key]
+        return self._worked_on[key][0] if key in self._worked_on else card_state or row
+
     def _block(self, position: int) -> list[Placed]:
         """An entity's lines, measured from its top."""
         if self._blocks and position in self._blocks:
@@ -199,7 +211,7 @@ class ClaimList(QWidget):
         finished = self._finished if key == self._after_finished else []
         lines = [line for each in finished for line in self._lines_of(each.card.key, each)]
         block, top, width, current = [], 0, self._width, self._current
-        for line in lines + self._lines_of(key, self._queue.state_of_card(key) or row):
+        for line in lines + self._lines_of(key, self._latest_of(key, row)):
             is_current = line.id == current
             height = self._painter.height(line, width, is_current) + self._panel_height * is_current
             block.append(Placed(line, top, height))

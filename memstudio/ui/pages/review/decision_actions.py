@@ -226,14 +226,16 @@ class DecisionActions(QObject):
         return bool(self._queue.selected) or (self._queue.claim and self._queue.claim.id)
 
     def _drop_orphaned_form(self) -> None:
-        """A refusal or an undo has taken the cursor to another claim."""
+        """A refusal, an undo or a colleague's decision has taken the cursor to another claim."""
         if self.form and self._subject != self._current_subject():
             typed = self.edit_form.changes() if self.form is self.edit_form else {}
             self.close_form()
             if typed:
                 words = "\n".join(typed.values())
                 self._loader.failed.emit(
-                    ConflictError(f"The claim you were editing has moved. You had typed: {words}")
+                    ConflictError(
+                        f"The claim you were editing was decided or has moved. You had typed: {words}"
+                    )
                 )
 
     def _confirm(self) -> None:

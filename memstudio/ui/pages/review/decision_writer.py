@@ -1,15 +1,16 @@
 """Saves the queue's decisions, and rolls the queue back when the workspace refuses one."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import partial
 
-from memstudio.core.model.errors import ConflictError
 from memstudio.core.model.filters import ClaimFilter
 from memstudio.core.model.flags import describe_flagged
 from memstudio.core.model.pins import Evidence
 from memstudio.core.model.records import Claim, Proposal
 from memstudio.core.model.results import Change
+from memstudio.core.model.strings import counted
 from memstudio.core.model.vocabulary import Approval
 from memstudio.ui.context import Context
 from memstudio.ui.pages.review.card_state import Decision
@@ -20,6 +21,9 @@ from memstudio.ui.pages.review.queue_loader import QueueLoader, SelectionCounts
 class DecisionWriter:
     def __init__(self, context: Context, loader: QueueLoader) -> None:
         self._context, self._loader, self._queue = context, loader, loader.queue
+        # A quick reviewer is several decisions ahead when the first of them fails.
+        self._made_before_refusal: list[Decision] = []
+        self._refusals: list[Exception] = []
 
     def decide(
         self, claims: list[Claim], approval: Approval, reason: str = "", flagged: int = 0,
@@ -51,13 +55,16 @@ class DecisionWriter:
                 self._loader.refresh()  # An entity that is left empty waits again.
 
         def refused(error: Exception) -> None:
+            if is_first := decision not in self._made_before_refusal:
+                self._made_before_refusal, self._refusals = [*self._queue.pending], []
+            self._refusals.append(error)
             if where is self._loader.where:
                 self._loader.stop_reading()
-                self._queue.refuse(decision)
+                self._queue.refuse(decision, go_back=is_first)
             else:
                 self._queue.pending.remove(decision)
             self._loader.refresh()
-            self._loader.failed.emit(error)
+            self._loader.failed.emit(_summed_up(self._refusals))
             self._loader.changed.emit()
 
         self._loader.changed.emit()  # before the database thread wakes and competes for the interpreter
@@ -134,15 +141,7 @@ class DecisionWriter:
     def change_selection(
         self, selection_counts: SelectionCounts, verb: Callable[[ClaimFilter], Change]
     ) -> None:
-        workspace, (first,) = self._context.workspace, self._queue.first_selected(1)
-        keys, where = self._queue.selected, self._loader.where
-
-        def write() -> Change:
-            if workspace.status().head.seq != selection_counts.seq:
-                raise ConflictError(
-                    "The workspace changed after these claims were counted. Check the count again."
-                )
-            return verb(selection_counts.where)
+        (first,), keys, where = self._queue.first_selected(1), self._queue.selected, self._loader.where
 
         def done(change: Change) -> None:
             self._loader.busy, self._loader.selection_counts = False, None
@@ -160,7 +159,7 @@ class DecisionWriter:
             self._loader.changed.emit()
 
         self._loader.busy = True
-        self._context.write(self._loader, write, done, refused)
+        self._context.write(self._loader, partial(verb, selection_counts.where), done, refused)
         self._loader.changed.emit()
 
     def _verb(self, approval: Approval) -> Callable[..., Change]:
@@ -168,3 +167,13 @@ class DecisionWriter:
         return {"approved": review.approve, "quarantined": review.quarantine, "unreviewed": review.reopen}[
             approval
         ]
+
+
+def _summed_up(errors: list[Exception]) -> Exception:
+    """The first gives the cause, and may be the only one to say that its decision could yet be saved."""
+    first, *later = errors
+    if not later:
+        return first
+    summed_up = copy(first)
+    summed_up.args = (f"{first} {counted(len(later), 'later decision')} could not be saved either.",)
+    return summed_up

@@ -229,13 +229,14 @@ class ReviewQueue(Cursor):
         decision.saved = True
         self.pending.remove(decision)
 
-    def refuse(self, decision: Decision) -> None:
+    def refuse(self, decision: Decision, go_back: bool = True) -> None:
         """The workspace would not have it: its claim is shown again, as it now is."""
         self.pending.remove(decision)
         for card_state in self._card_states.values():
             card_state.forget(decision)
         self.expire()
-        self.return_to(decision.card, decision.claims[0].id)
+        if go_back:
+            self.return_to(decision.card, decision.claims[0].id)
         self.hold(AFTER_REFUSAL)
 
     def _apply(self, decision: Decision) -> None:

@@ -34,12 +34,11 @@ _MOST_READ_FOR_FLAGS = 50_000
 
 @dataclass(frozen=True)
 class SelectionCounts:
-    """What the selected cards held when the history ended at `seq`."""
+    """What the cards held when they were selected. Claims that have come or changed since go on waiting."""
 
     where: ClaimFilter
     claims: int
     flagged: int
-    seq: int
 
 
 class QueueLoader(QObject):
@@ -174,23 +173,29 @@ class QueueLoader(QObject):
         self._read("undo", self._lookups.queue.just_undone, arrive)
 
     def read_selection_counts(self) -> None:
-        lookups, workspace, where = self._lookups, self._context.workspace, self.where
-        keys = [*self.queue.selected]
+        """After the selection has changed."""
+        self.selection_counts = None
+        self._recount_selection()
+
+    def _recount_selection(self) -> None:
+        lookups, workspace, keys = self._lookups, self._context.workspace, [*self.queue.selected]
+        where = self.selection_counts.where if self.selection_counts else self.where
 
         def read() -> SelectionCounts:
-            seq = workspace.status().head.seq
-            chosen = replace(where, entities=tuple(lookups.table.ids_of(keys)))
+            until = where.until or workspace.status().head.seq
+            chosen = replace(where, entities=tuple(lookups.table.ids_of(keys)), until=until)
             flagged = lookups.queue.count(replace(chosen, flag=where.flag or ANY_FLAG))
-            return SelectionCounts(chosen, lookups.queue.count(chosen), flagged, seq)
+            return SelectionCounts(chosen, lookups.queue.count(chosen), flagged)
 
         def arrive(selection_counts: SelectionCounts) -> None:
             self.selection_counts = selection_counts
             self.changed.emit()
 
-        self.selection_counts = None
-        self._context.tasks.drop(self, "selection_counts")
         if keys:
             self._read("selection_counts", read, arrive)
+        else:
+            self.selection_counts = None
+            self._context.tasks.drop(self, "selection_counts")
 
     def _read(self, channel: str, read: Callable[[], Any], arrive: Callable[[Any], object]) -> None:
         self._context.tasks.read(self, read, arrive, partial(self._fail, read), channel=channel)
@@ -237,7 +242,7 @@ class QueueLoader(QObject):
                 self.queue.put_card(first)
             self.rows_expired.emit()
             self._move_on()
-            self.read_selection_counts()
+            self._recount_selection()
             self._read_counts()
             self._read("authors", lookups.queue.authors, self.authors_read.emit)
 

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from memstudio.core.model.errors import RefusedError
 from memstudio.core.model.records import Claim
+from memstudio.core.model.team import OfflineError
 from memstudio.ui.context import Context
 from memstudio.ui.pages.review import phrases
 from memstudio.ui.pages.review.card_list import CardList
@@ -56,7 +57,7 @@ class QueueView(QWidget):
     def __init__(self, context: Context) -> None:
         super().__init__()
         self.context = context
-        self._is_stale = False
+        self._is_stale = self._tells_of_outage = False
         self.loader = QueueLoader(context, self)
         self.queue = self.loader.queue
         self.filters = QueueFilterBar(context)
@@ -195,6 +196,7 @@ class QueueView(QWidget):
         self.decisions.decided.connect(self.banner.hide)
         self.context.actions.triggered.connect(self._follow_action)
         self.context.moment_changed.connect(self._follow_moment)
+        self.context.rights_changed.connect(self._withdraw_outage)
         self._loading_timer.timeout.connect(self._show_loading)
         self._counts_timer.timeout.connect(self._sync_counts)
         self._column_timer.timeout.connect(self._sync_column)
@@ -250,7 +252,13 @@ class QueueView(QWidget):
         if action_id in ("edit.undo", "edit.redo") and self.isVisible():
             self.loader.follow_undo()
 
+    def _withdraw_outage(self) -> None:
+        if self._tells_of_outage and not (self.context.rights.is_cut_off or self.banner.isHidden()):
+            self.banner.hide()
+            self.context.notice.emit("The team is back. What it did not save is still in the queue")
+
     def _show_error(self, error: Exception) -> None:
+        self._tells_of_outage = isinstance(error, OfflineError)
         if isinstance(error, RefusedError):
             self.context.refused.emit()
             self.banner.show_error(error, tone="warning")

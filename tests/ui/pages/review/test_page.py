@@ -118,7 +118,7 @@ def test_an_import_leaves_the_cursor_alone_and_a_relation_says_what_it_implies(m
 
 
 @pytest.mark.slow
-def test_several_claims_or_cards_at_once_unless_they_grew_unseen(me, tmp_path):
+def test_several_claims_or_cards_at_once_but_none_that_came_later(me, tmp_path):
     ctrl_click = (Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ControlModifier, QPoint(50, 65))
     me.qtbot.mouseClick(me.page.cards.viewport(), *ctrl_click)
     me.settle()
@@ -131,10 +131,11 @@ def test_several_claims_or_cards_at_once_unless_they_grew_unseen(me, tmp_path):
 
     me.press("Ctrl+A")
     me.workspace.import_files(write_memory(tmp_path / "more.jsonl", {"Dredger": ["Is loud"]}))
+    me.hear_of_changes()
+    assert me.page.selection.count.text() == "8 claims on 3 entities"
+    me.workspace.import_files(write_memory(tmp_path / "most.jsonl", {"Dredger": ["Is slow"]}))
     me.press("A")
-    assert (me.texts("approved"), me.page.selection.count.text()) == ([], "9 claims on 3 entities")
-    me.press("A")
-    assert len(me.texts("approved")) == 9
+    assert (len(me.texts("approved")), me.texts("unreviewed")) == (8, ["Is loud", "Is slow"])
 
     away = me.workspace.path.rename(tmp_path / "away.memdb")
     me.page.filters.choose_view("approved")
@@ -161,3 +162,17 @@ def test_a_cut_card_approves_what_it_lists_and_a_long_claim_leaves_its_buttons_i
     me.press("M")
     assert claims.placed[0].line.text.startswith("High water") and claims.placed[0].top < 0
     assert panel.buttons.visibleRegion().boundingRect() == panel.buttons.rect()
+
+
+@pytest.mark.slow
+def test_a_decided_claim_does_not_show_as_waiting_while_the_queue_is_read_again(me):
+    me.press("A", "A", "Space")
+    claims = me.page.card.claims
+
+    def signs():
+        return [each.line.sign[0] for each in claims.placed if each.line.sign][:2]
+
+    assert (me.shown, signs()) == ("Pilot App", ["✓", "✓"])
+    me.page.queue.expire()
+    claims.sync()
+    assert signs() == ["✓", "✓"]
