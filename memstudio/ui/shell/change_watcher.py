@@ -11,6 +11,8 @@ from memstudio.ui.context import Context
 _POLL_MS = 300
 _REST_MS = 300
 _LONGEST_REST_MS = 4000
+_BETWEEN_NEWS_MS = 1000
+"""Reading everything again after each write of an agent would hold up someone who is deciding."""
 _RESTS_TO_A_READ = 10
 """On a huge workspace the rest is this many times as long as reading the totals takes."""
 
@@ -32,25 +34,43 @@ class ChangeWatcher(QObject):
         self._rest_ms = _REST_MS
         self._rest = QTimer(self, singleShot=True)
         self._rest.timeout.connect(self._read_overview)
+        self._deciding = QTimer(self, singleShot=True, interval=_BETWEEN_NEWS_MS)
+        self._just_told = QTimer(self, singleShot=True, interval=_BETWEEN_NEWS_MS)
+        self._just_told.timeout.connect(self._tell_news)
+        self._has_news = False
         context.saved.connect(self._note_own_write)
         context.changed.connect(self._note_change)
 
     def catch_up(self, seq: int | None) -> None:
         """Tells everyone of an event that was not written through `context.write`."""
         if seq is not None and seq != self.seq:
-            self.seq = seq
-            self._context.changed.emit(True)
+            self.seq, self._has_news = seq, True
+            self._tell_news()
 
     def stop(self) -> None:
         self._poll.stop()
         self._rest.stop()
+        self._just_told.stop()
 
     def look(self) -> None:
-        self._context.tasks.read(self, self._context.lookups.last_announced, self.catch_up, channel="news")
+        self._context.tasks.read(self, self._context.lookups.last_announced, self._hear, channel="news")
+
+    def _hear(self, seq: int | None) -> None:
+        if not (self._deciding.isActive() and self._just_told.isActive()):
+            self.catch_up(seq)
+        elif seq is not None and seq != self.seq:
+            self.seq, self._has_news = seq, True
+
+    def _tell_news(self) -> None:
+        if self._has_news:
+            self._has_news = False
+            self._just_told.start()
+            self._context.changed.emit(True)
 
     def _note_own_write(self, change: Change) -> None:
         if change.seq:
-            self.catch_up(change.seq - 1)  # someone else may have written since the last poll
+            self._deciding.start()
+            self._hear(change.seq - 1)  # someone else may have written since the last poll
             self.seq = change.seq
 
     def _note_change(self, from_elsewhere: bool) -> None:

@@ -174,12 +174,11 @@ class ReviewQueue(Cursor):
         super().drop_card(key)
 
     def expire(self) -> None:
-        """Anything may have changed. The current card shows until it has been read again."""
-        card_state = self.card_state
-        self._card_states = {}
-        if self.key is not None and card_state:
+        """Anything may have changed. This card and the next show until they have been read again."""
+        kept = [self.key, *self.keys[self.position + 1 : self.position + 2].tolist()]
+        self._card_states = {key: each for key, each in self._card_states.items() if key in kept}
+        for card_state in self._card_states.values():
             card_state.fresh = False
-            self._card_states[self.key] = card_state
 
     def mark_seen(self, claim: Claim) -> None:
         if claim is not self._seen:

@@ -176,3 +176,17 @@ def test_a_decided_claim_does_not_show_as_waiting_while_the_queue_is_read_again(
     me.page.queue.expire()
     claims.sync()
     assert signs() == ["✓", "✓"]
+
+
+@pytest.mark.slow
+def test_while_someone_decides_the_window_takes_in_other_writes_together(me):
+    watcher, heard = me.window.workspace_view._watcher, []
+    for timer in (watcher._deciding, watcher._just_told):
+        timer.setInterval(600_000)
+    me.page.context.changed.connect(heard.append)
+    for name in ("Weir", "Lock", "Sluice"):
+        me.workspace.entities.add(name, type="place")
+        me.press("A")
+    assert heard.count(True) == 1
+    watcher._just_told.start(0)
+    me.qtbot.waitUntil(lambda: heard.count(True) == 2)

@@ -151,6 +151,14 @@ def test_a_claim_changed_elsewhere_stays_as_it_was_shown(bench):
     assert bench.queue.claim.name == "Renamed"
 
 
+def test_after_a_change_elsewhere_the_next_card_is_at_hand_but_is_read_again(bench):
+    bench.cards[2][0] = bench.cards[2][0].model_copy(update={"name": "Renamed", "revision": 9})
+    bench.queue.expire()
+    bench.queue.step_card(1)
+    assert (bench.look().at, bench.queue.ready, bench.queue.wanted()[0]) == ("e2", True, 2)
+    assert bench.load().queue.outdated
+
+
 def test_a_card_decided_elsewhere_goes_when_the_cursor_leaves(bench):
     bench.cards[1] = []
     bench.queue.expire()
