@@ -43,6 +43,12 @@ def words_of(code: bytes, among: set[bytes]) -> set[bytes]:
     return among.intersection(code.translate(_ONLY_WORDS).split() + _OPTION.findall(code))
 
 
+def bare_spellings(option: bytes) -> re.Pattern[bytes]:
+    """Many parsers take `--dry-run` from a string or a field without the dashes: "dry-run", `dryRun:`."""
+    name = b"[-_]?".join(option.removeprefix(b"--").split(b"-"))
+    return re.compile(rb"([\"'])%b\1|^\s*(?:pub )?%b:" % (name, name), re.IGNORECASE | re.MULTILINE)
+
+
 def defines(code: bytes, word: bytes) -> bool:
     """Whether the word is the project's own. That it no longer calls a library's function proves nothing."""
     for found in re.finditer(rb"%b(?![\w-])" % re.escape(word), code):

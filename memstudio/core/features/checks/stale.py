@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from memstudio.core.features.checks.code_words import defines, is_code, words_of
+from memstudio.core.features.checks.code_words import bare_spellings, defines, is_code, words_of
 from memstudio.core.features.checks.examples import is_example, need_not_exist
 from memstudio.core.features.checks.history import History
 from memstudio.core.features.checks.model import Finding
@@ -98,6 +98,8 @@ class StaleReferences:
 
     def _script_finding(self, runner: str, name: str, paths: Paths) -> Finding | None:
         """In a repository of several packages, any package may be the one that has it."""
+        if runner == "make" and "CMakeLists" in paths.stems:
+            return None  # its targets are in a Makefile that the build writes
         kinds = MANIFESTS[runner]
         current: dict[str, dict[str, str]] = {}
         for path, kind in paths.manifests.items():
@@ -153,6 +155,8 @@ class StaleReferences:
                 lost |= {word: (None, path) for word in words if defines(content, word)}
         lost |= self._history.lost_words(missing - held, self._memory)
         for word, (commit, path) in lost.items():
+            if word.startswith(b"--") and any(map(bare_spellings(word).search, map(self._content, code))):
+                continue
             message = f"{word.decode()} is no longer in the code. It left {path} {_when(commit)}."
             yield Finding("symbol_gone", word.decode(), printable(message), commit)
 

@@ -243,6 +243,19 @@ def test_scripts(repo):
     assert repo.found("make sure of npm run build, npm run never, yarn vitest and `make test-unit`") == []
 
 
+def test_make_targets_are_not_checked_where_cmake_writes_them(repo):
+    repo.commit({"tools/Makefile": "run:\n", "CMakeLists.txt": "add_custom_target(run)\n"})
+    repo.commit({"tools": None})
+    assert repo.found("`make run`") == []
+
+
+def test_an_option_that_is_now_defined_without_dashes_is_not_gone(repo):
+    options = ("--skip-install", "--dry-run", "--theme", "--too-hot")
+    repo.commit({"cli.js": "".join(f"cli.option('{each}')\n" for each in options)})
+    repo.commit({"cli.js": "args: {\n  skipInstall: {},\n  theme: {},\n  'dry-run': {},\n} // too hot\n"})
+    assert repo.found(" ".join(options)) == [("symbol_gone", "--too-hot", None)]
+
+
 def test_identifiers(repo):
     old = "def load_glaze(): useMemo(1)\nclass KilnDoor: ...\nos.environ['KILN_URL']\n"
     old += "add_argument('--too-hot')\n"
