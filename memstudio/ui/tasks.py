@@ -97,6 +97,11 @@ class Tasks(QObject):
         return not self._requests
 
     @property
+    def is_reading(self) -> bool:
+        """Someone waits for the answer to a `read`."""
+        return any(not (each.is_write or each.job or each.dropped) for each in self._requests.values())
+
+    @property
     def jobs(self) -> list[Job]:
         return [request.job for request in self._requests.values() if request.job]
 

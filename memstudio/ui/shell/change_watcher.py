@@ -13,6 +13,8 @@ _REST_MS = 300
 _LONGEST_REST_MS = 4000
 _BETWEEN_NEWS_MS = 1000
 """Reading everything again after each write of an agent would hold up someone who is deciding."""
+_LONGEST_READING_MS = 3000
+"""News replaces the reads that the last news began, so it waits this long for them to be answered."""
 _RESTS_TO_A_READ = 10
 """On a huge workspace the rest is this many times as long as reading the totals takes."""
 
@@ -36,8 +38,9 @@ class ChangeWatcher(QObject):
         self._rest.timeout.connect(self._read_overview)
         self._deciding = QTimer(self, singleShot=True, interval=_BETWEEN_NEWS_MS)
         self._just_told = QTimer(self, singleShot=True, interval=_BETWEEN_NEWS_MS)
-        self._just_told.timeout.connect(self._tell_news)
-        self._has_news = False
+        self._just_told.timeout.connect(self._tell_unless_busy)
+        self._reading = QTimer(self, singleShot=True, interval=_LONGEST_READING_MS)
+        self._has_news = self._is_looking = False
         context.saved.connect(self._note_own_write)
         context.changed.connect(self._note_change)
 
@@ -53,18 +56,29 @@ class ChangeWatcher(QObject):
         self._just_told.stop()
 
     def look(self) -> None:
-        self._context.tasks.read(self, self._context.lookups.last_announced, self._hear, channel="news")
+        def arrive(seq: int | None) -> None:
+            self._is_looking = False
+            self._hear(seq)
+
+        if not self._is_looking:  # If each look replaced the last, a slow thread would answer none.
+            self._is_looking = True
+            self._context.tasks.read(self, self._context.lookups.last_announced, arrive)
 
     def _hear(self, seq: int | None) -> None:
-        if not (self._deciding.isActive() and self._just_told.isActive()):
-            self.catch_up(seq)
-        elif seq is not None and seq != self.seq:
+        if seq is not None and seq != self.seq:
             self.seq, self._has_news = seq, True
+        self._tell_unless_busy()
+
+    def _tell_unless_busy(self) -> None:
+        is_deciding = self._deciding.isActive() and self._just_told.isActive()
+        if not (is_deciding or (self._reading.isActive() and self._context.tasks.is_reading)):
+            self._tell_news()
 
     def _tell_news(self) -> None:
         if self._has_news:
             self._has_news = False
             self._just_told.start()
+            self._reading.start()
             self._context.changed.emit(True)
 
     def _note_own_write(self, change: Change) -> None:

@@ -1,6 +1,6 @@
 """A Qt model of any length that holds only keys, and fetches the rows on screen in the background."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Generic, TypeVar
 
@@ -29,6 +29,8 @@ class KeyedModel(QAbstractTableModel, Generic[Row]):
 
     failed = Signal(object)
     """Rows could not be read. They are tried again after `set_keys` or `reload`."""
+    arrived = Signal(list)
+    """The keys whose rows have just been read. `dataChanged` follows."""
 
     def __init__(
         self,
@@ -83,6 +85,12 @@ class KeyedModel(QAbstractTableModel, Generic[Row]):
         self._rows.clear()
         self.set_keys(NO_KEYS)
 
+    def discard(self, keys: Iterable[int]) -> None:
+        """Their rows are too wrong to show until they have been read again."""
+        for key in keys:
+            self._rows.pop(key, None)
+            self._fresh.discard(key)
+
     def key_at(self, position: int) -> int:
         return int(self.keys[position])
 
@@ -119,6 +127,7 @@ class KeyedModel(QAbstractTableModel, Generic[Row]):
         if self._is_overtaken:
             self._is_overtaken = False
             self._fresh.clear()
+        self.arrived.emit([*rows])
         self._announce()
         self._read()
 

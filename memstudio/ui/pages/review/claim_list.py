@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QScrollBar, QWidget
 
 from memstudio.core.features.review.model import QueueRow
 from memstudio.ui import theme
-from memstudio.ui.pages.review.card_state import CardState
+from memstudio.ui.pages.review.card_state import CardState, Decision
 from memstudio.ui.pages.review.claim_panel import ClaimPanel
 from memstudio.ui.pages.review.line_painter import ROW, LinePainter, gap_above
 from memstudio.ui.pages.review.lines import Line, card_lines, decided
@@ -55,28 +55,32 @@ class ClaimList(QWidget):
         self._finished: list[CardState] = []
         """They have left the queue, and stay listed above the entity `_after_finished`."""
         self._after_finished: int | None = None
-        self._worked_on: dict[int, tuple[CardState, QueueRow | None]] = {}
+        self._since_row: dict[int, list[Decision]] = {}
+        """By card, the decisions that its row may lack."""
         self._open: tuple[CardState, int] | None = None
         self.bar = QScrollBar(Qt.Orientation.Vertical, self)
         self.bar.setAccessibleName("Place in the queue")
         self.bar.valueChanged.connect(self._follow_bar)
         panel.setParent(self)
+        rows.arrived.connect(self._note_rows)
         rows.dataChanged.connect(self.sync)
 
     def forget(self) -> None:
         self.placed, self._lines, self._finished, self._open, self._followed = [], {}, [], None, None
-        self._worked_on.clear()
+        self._since_row.clear()
         self.rows.forget()
 
     def reload(self) -> None:
         self._finished = [each for each in self._finished if self._queue.position_of(each.card.key) is None]
-        self._worked_on = {k: v for k, v in self._worked_on.items() if self._queue.position_of(k) is not None}
         self.rows.reload()
 
     def sync(self) -> None:
         queue = self._queue
         if queue.keys is not self.rows.keys:
             self.rows.rearrange(queue.keys)
+        for decision in queue.pending:
+            if decision not in (made := self._since_row.setdefault(decision.card, [])):
+                made.append(decision)
         self._note_finished()
         self._panel_height = self._panel.height_at(self._width) if self._current else 0
         followed = (queue.key, self._current, self._panel_height)
@@ -188,20 +192,23 @@ class ClaimList(QWidget):
             if len(self._lines) > _CARDS_KEPT:
                 self._lines.clear()
             self._lines[key] = (basis, [*card_lines(key, source.entity, source.claims, source.unloaded)])
-        made = source.decisions if isinstance(source, CardState) else {}
+        made = source.decisions if isinstance(source, CardState) else self._missing_from_row(key)
         return [
             decided(line, made[line.id]) if line.sign and line.id in made else line
             for line in self._lines[key][1]
         ]
 
-    def _latest_of(self, key: int, row: QueueRow | None) -> CardState | QueueRow | None:
-        """A row that was read before a decision would show the claim as waiting again."""
-        card_state = self._queue.state_of_card(key)
-        if card_state and card_state.decisions:
-            self._worked_on[key] = card_state, row
-        elif key in self._worked_on and (card_state or self._worked_on[key][1] is not row):
-            del self._worked_on[key]
-        return self._worked_on[key][0] if key in self._worked_on else card_state or row
+    def _missing_from_row(self, key: int) -> dict[str, Decision]:
+        """By claim. Without them, a row that was read before a decision would show its claim as waiting."""
+        standing = (
+            each for each in self._since_row.get(key, ()) if each.saved or each in self._queue.pending
+        )
+        return {claim: each for each in standing for claim in (*each.implied, *(c.id for c in each.claims))}
+
+    def _note_rows(self, keys: list[int]) -> None:
+        """Rows that arrive hold every decision that is saved."""
+        for key in self._since_row.keys() & keys:
+            self._since_row[key] = [each for each in self._since_row[key] if not each.saved]
 
     def _block(self, position: int) -> list[Placed]:
         """An entity's lines, measured from its top."""
@@ -211,7 +218,7 @@ class ClaimList(QWidget):
         finished = self._finished if key == self._after_finished else []
         lines = [line for each in finished for line in self._lines_of(each.card.key, each)]
         block, top, width, current = [], 0, self._width, self._current
-        for line in lines + self._lines_of(key, self._latest_of(key, row)):
+        for line in lines + self._lines_of(key, self._queue.state_of_card(key) or row):
             is_current = line.id == current
             height = self._painter.height(line, width, is_current) + self._panel_height * is_current
             block.append(Placed(line, top, height))

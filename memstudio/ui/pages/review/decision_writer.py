@@ -148,6 +148,7 @@ class DecisionWriter:
             if where is self._loader.where:
                 self._loader.note_place(change, first, None)
                 self._loader.stop_reading()
+                self._loader.cards_decided.emit(keys)
                 self._queue.drop_cards(keys)
             self._loader.refresh()
             self._loader.changed.emit()

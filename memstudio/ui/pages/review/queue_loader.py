@@ -45,6 +45,8 @@ class QueueLoader(QObject):
     changed = Signal()
     """The queue, its counts or those of the selection have changed."""
     rows_expired = Signal()
+    cards_decided = Signal(object)
+    """The keys of a selection that was decided. Later claims may bring those cards back."""
     authors_read = Signal(list)
     failed = Signal(object)
     recovered = Signal()

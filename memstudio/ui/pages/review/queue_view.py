@@ -172,6 +172,7 @@ class QueueView(QWidget):
     def _connect(self) -> None:
         loader, queue = self.loader, self.queue
         loader.changed.connect(self._sync)
+        loader.cards_decided.connect(self.cards.rows.discard)
         loader.failed.connect(self._show_error)
         loader.recovered.connect(self.banner.hide)
         loader.rows_expired.connect(self.cards.rows.reload)

@@ -1,5 +1,7 @@
 """The Review page in the whole window, driven by keys."""
 
+from threading import Event
+
 import pytest
 from PySide6.QtCore import QEvent, QPoint, Qt
 from PySide6.QtGui import QKeyEvent
@@ -190,3 +192,52 @@ def test_while_someone_decides_the_window_takes_in_other_writes_together(me):
     assert heard.count(True) == 1
     watcher._just_told.start(0)
     me.qtbot.waitUntil(lambda: heard.count(True) == 2)
+
+
+@pytest.mark.slow
+def test_a_row_that_was_read_before_a_decision_was_saved_does_not_show_it_as_waiting(me):
+    claims, queue, may_go_on = me.page.card.claims, me.page.queue, Event()
+    first = queue.claim.id
+
+    def sign():
+        queue.expire()
+        claims.sync()
+        return [each.line.sign[0] for each in claims._block(0) if each.line.id == first and each.line.sign]
+
+    me.window.tasks.read(claims, may_go_on.wait, lambda _: None)
+    claims.rows.reload()
+    me.qtbot.waitUntil(lambda: claims.rows._reading)
+    me.page.context.actions.trigger("review.approve")
+    may_go_on.set()
+    me.press("Space")
+    assert sign() == ["✓"]
+    me.workspace.undo()
+    claims.rows.reload()
+    me.qtbot.waitUntil(lambda: sign() == ["+"])
+
+
+@pytest.mark.slow
+def test_the_rows_of_a_decided_selection_do_not_come_back_with_a_later_claim(me):
+    rows = me.page.cards.rows
+    keys = rows.keys
+    me.qtbot.waitUntil(lambda: rows.row_at(0) is not None)
+    me.press("Ctrl+A", "A")
+    rows.rearrange(keys)
+    assert rows.row_at(0) is None
+
+
+@pytest.mark.slow
+def test_news_waits_for_the_reads_that_earlier_news_began(me):
+    watcher, context, heard, may_go_on = me.window.workspace_view._watcher, me.page.context, [], Event()
+    watcher._reading.setInterval(600_000)
+    me.workspace.entities.add("Weir", type="place")
+    me.hear_of_changes()
+    context.changed.connect(lambda _: heard.append("news"))
+    context.tasks.read(me.page, may_go_on.wait, lambda _: None)
+    seq = me.workspace.entities.add("Lock", type="place").seq
+    for _ in range(3):
+        watcher.look()
+    context.tasks.read(me.page, lambda: "answer", heard.append)
+    may_go_on.set()
+    me.qtbot.waitUntil(lambda: "news" in heard)
+    assert (heard, watcher.seq) == (["answer", "news"], seq)
