@@ -97,6 +97,13 @@ class Impact:
         gains = self.widens or any(reader.gains or reader.claims_gained for reader in self.readers)
         return lines if gains else [*lines, ("Nothing becomes newly visible", False)]
 
+    def widens_as(self, agreed: "Impact | None") -> bool:
+        """Whether it tells of the same widenings. What readers lose changes with each write of an agent."""
+        if agreed is None:
+            return False
+        now, then = ([text for text, widens in each.sentences() if widens] for each in (self, agreed))
+        return now == then
+
     def _lines(self, alike: dict[tuple[str, bool], list[str]]) -> list[tuple[str, bool]]:
         return [(f"{who} {words}", widens) for (words, widens), readers in alike.items() for who in readers]
 

@@ -59,7 +59,7 @@ def restore(
     """`agreed` is the impact as of event `seq`. If it now widens access otherwise, that is only tried."""
     if workspace.status().head.seq != seq:
         trial = workspace.snapshots.restore(path, dry_run=True, progress=progress)
-        if trial.impact and trial.impact.widens and trial.impact != agreed:
+        if trial.impact and trial.impact.widens and not trial.impact.widens_as(agreed):
             return trial
     return workspace.snapshots.restore(path, progress=progress)
 

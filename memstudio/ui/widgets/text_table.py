@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, Signal
 from PySide6.QtGui import QFont, QFontMetrics, QPainter
 from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QTableView, QWidget
 
+from memstudio.core.model.rows import Keys
 from memstudio.ui import theme
 from memstudio.ui.plain_text import one_line, tooltip
 from memstudio.ui.widgets.badges import Tag, paint_badges
@@ -76,6 +78,7 @@ class TextTable(QWidget):
         vbox(self, (view, 1), self.detail)
         self.detail.hide()
         self.setFocusProxy(view)
+        self._ids: Sequence[str] | Keys = ()
 
     @property
     def rows(self) -> Sequence[Sequence[Cell]]:
@@ -90,7 +93,18 @@ class TextTable(QWidget):
         self._model.beginResetModel()
         self._model.rows = rows
         self._model.endResetModel()
+        self._ids = ()
         self.detail.hide()
+
+    def update_rows(self, rows: Sequence[Sequence[Cell]], ids: Sequence[str] | Keys) -> None:
+        """For a later reading of the same list. The chosen row is found again by its id."""
+        place, bar = self.view.currentIndex().row(), self.view.verticalScrollBar()
+        chosen, top = self._ids[place] if 0 <= place < len(self._ids) else None, bar.value()
+        self.set_rows(rows)
+        self._ids = ids
+        if chosen is not None and len(ids) and len(found := np.flatnonzero(np.asarray(ids) == chosen)):
+            self.view.selectRow(int(found[0]))
+            bar.setValue(top)
 
     def _click(self, index: QModelIndex) -> None:
         if isinstance(self.rows[index.row()][index.column()], LinkText):

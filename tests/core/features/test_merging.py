@@ -315,3 +315,10 @@ def test_relations_that_differ_only_in_extra_fields_become_one(twins):
         {"version": 1, "port": 80}
     ]
     assert twins.audit.verify().ok
+
+
+def test_a_claim_that_the_merge_leaves_alone_may_arrive_after_the_preview(twins):
+    preview = twins.merges.apply(KEEP, OLD, dry_run=True)
+    twins.entities.update(KEEP, observations=["Came later"])
+    assert twins.merges.apply(KEEP, OLD, seen=preview.seen).seq
+    assert "Came later" in said(twins)

@@ -125,10 +125,17 @@ class Audit:
             claims,
             revision_of(radius),
             placed.count("membership"),
+            max(radius["key"].to_pylist(), default=0),
         )
 
     def revert(
-        self, origin: Origin, *, quarantine: bool = False, reason: str = "", revision: str | None = None
+        self,
+        origin: Origin,
+        *,
+        quarantine: bool = False,
+        reason: str = "",
+        revision: str | None = None,
+        newer_than: int | None = None,
     ) -> Change:
         """Takes back what the origin wrote and quarantines what rests on it, as one event that can be undone.
 
@@ -136,7 +143,7 @@ class Audit:
         made, or built on is spared.
         """
         return with_impact(
-            self._writer, lambda view: revert(view, origin, quarantine, reason, revision), False
+            self._writer, lambda view: revert(view, origin, quarantine, reason, revision, newer_than), False
         )
 
     def erase(

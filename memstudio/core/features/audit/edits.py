@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 
 from memstudio.core.features.audit.model import Origin
 from memstudio.core.features.audit.reads.blast_radius import (
+    OWN_CLAIM,
     blast_radius,
     placements_to_void,
     versions_to_restore,
@@ -23,9 +24,15 @@ _PUT_BACK = ("content", "origin", "line", "author", "inference")
 """Not visibility or permeability, which a curator may have tightened since."""
 
 
-def revert(view: View, origin: Origin, quarantine: bool, reason: str, revision: str | None) -> Edit:
+def revert(
+    view: View, origin: Origin, quarantine: bool, reason: str, revision: str | None, newer_than: int | None
+) -> Edit:
     radius, draft = blast_radius(view, origin, quarantine), view.draft()
-    if revision is not None and revision != revision_of(radius):
+    shown = radius
+    if origin.author and newer_than is not None:  # An agent that has gone wrong may well be writing still.
+        later = pc.and_(pc.greater(radius["key"], pa.scalar(newer_than)), equals(radius["why"], OWN_CLAIM))
+        shown = radius.filter(pc.invert(later))
+    if revision is not None and revision != revision_of(shown):
         raise ConflictError("The blast radius has changed since it was shown. Look at it again.")
     removed, restored, quarantined = (
         own_rows(view, radius["key"].filter(equals(radius["action"], action)).to_pylist()).sort_by("key")

@@ -127,6 +127,8 @@ class BlastRadius:
     """Opaque. Hand it to `revert`, which then refuses if the radius has changed since."""
     memberships: int = 0
     """Those that an import made, and that reverting it takes back."""
+    newest: int = 0
+    """Opaque. Hand it to `revert` as `newer_than` to take in what the author has written since."""
 
     @property
     def total(self) -> int:

@@ -116,7 +116,10 @@ def _account(plan: MergePlan) -> MergeResult:
         opened, closed = count_moved_connections(boundaries, moves)
     impact = claim_impact(plan.view, plan.edit, opened, closed)
     warnings = (*_differences_in_access(keep, others), *plan.warnings)
-    versions = [[row["key"], row["seq"]] for row in (*plan.entities, *plan.claims.values())]
+    # Not the claims that stay as they are, to which an agent may add one every second.
+    touched = {*plan.moved, *plan.loops, *plan.heirs, *plan.heirs.values()}
+    claims = (row for key, row in plan.claims.items() if key in touched)
+    versions = [[row["key"], row["seq"]] for row in (*plan.entities, *claims)]
     return MergeResult(
         0 if refusal else plan.edit.detail["claims"],
         f"{'Cannot' if refusal else 'Would'} merge {counted(len(others), 'entity')} into {keep.name}",

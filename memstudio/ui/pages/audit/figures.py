@@ -91,8 +91,9 @@ class FiguresView(QWidget):
         self.banner.hide()
         before, self.figures, queue = self.figures, figures, figures.queue
         if before is None or (before.reviewers, before.agents) != (figures.reviewers, figures.agents):
-            self.reviewers.set_rows([*map(_reviewer_row, figures.reviewers)])
-            self.agents.set_rows([*map(_agent_row, figures.agents)])
+            reviewers, agents = figures.reviewers, figures.agents
+            self.reviewers.update_rows([*map(_reviewer_row, reviewers)], [r.reviewer for r in reviewers])
+            self.agents.update_rows([*map(_agent_row, agents)], [each.agent for each in agents])
         self.waiting.set_count(queue.waiting)
         for tally, days in ((self.median, queue.median_days), (self.oldest, queue.oldest_days)):
             tally.figure.setText(_age(days))

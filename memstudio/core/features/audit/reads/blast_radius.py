@@ -15,6 +15,7 @@ from memstudio.core.store.session import literal
 from memstudio.core.store.system_records import ontology_of
 from memstudio.core.store.view import View
 
+OWN_CLAIM = "The origin wrote it"
 _COLUMNS = "key: key::BIGINT, action: action::TEXT, why: why::TEXT, depth: depth::INT, back: back::BIGINT"
 
 
@@ -106,7 +107,7 @@ class _Radius:
                 CASE WHEN spared NOTNULL THEN 'spare' WHEN back NOTNULL THEN 'restore'
                     WHEN approval = 'quarantined' THEN 'quarantine' ELSE 'remove' END AS action,
                 CASE WHEN spared NOTNULL THEN spared WHEN back NOTNULL THEN 'The origin changed it'
-                    WHEN is_source THEN 'It is the source' ELSE 'The origin wrote it' END AS why
+                    WHEN is_source THEN 'It is the source' ELSE '{OWN_CLAIM}' END AS why
             FROM (
                 SELECT r.key, approval, back, r.key = {literal(self._source)} AS is_source,
                     CASE WHEN is_source THEN NULL

@@ -178,7 +178,7 @@ class BlastView(QWidget):
             return
         group = self.groups.current
         self._listed = [each for each in self.radius.claims if group in ("all", each.action)]
-        self.table.set_rows([_row(each) for each in self._listed])
+        self.table.update_rows([*map(_row, self._listed)], [each.claim.id for each in self._listed])
         actions = [action for action, count in self.radius.counts.items() if count]
         if group != "all":
             self.meaning.setText(_MEANINGS[group])
@@ -212,6 +212,7 @@ class BlastView(QWidget):
             quarantine=quarantine,
             reason=self.reason.text().strip(),
             revision=self.radius.revision,
+            newer_than=self.radius.newest,
         )
         self._set_saving(True)
         verb = "Quarantining" if quarantine else "Reverting"

@@ -57,12 +57,11 @@ class ClaimTable(TextTable):
         self.followed.connect(self._follow)
 
     def show_keys(self, keys: Keys) -> None:
-        """The same keys keep their place and the chosen row."""
+        """It keeps its place and the chosen row."""
         is_same = np.array_equal(keys, self.lines.keys)
         self.lines.set_keys(keys)
         if not is_same:
-            self.set_rows(_RowsOnDemand(len(keys), self._build_row))
-            self.view.scrollToTop()
+            self.update_rows(_RowsOnDemand(len(keys), self._build_row), keys)
 
     def _build_row(self, place: int) -> Row:
         if (line := self.lines.row_at(place)) is None:
@@ -90,7 +89,7 @@ class RedactionTable(TextTable):
 
     def show_redactions(self, redactions: RedactionList) -> None:
         self._redactions = redactions
-        self.set_rows(_RowsOnDemand(len(redactions), self._build_row))
+        self.update_rows(_RowsOnDemand(len(redactions), self._build_row), np.arange(len(redactions)))
 
     def _build_row(self, place: int) -> Row:
         found = self._redactions[place]
@@ -188,6 +187,8 @@ class PreviewPanel(Panel):
         self.surprises.setVisible(bool(problems))
 
     def _show_group(self, group: str, *_: object) -> None:
+        if group != self._group:
+            self.table.view.scrollToTop()
         self._group = group
         self.chips[group].setChecked(True)
         if group == _REDACTED:

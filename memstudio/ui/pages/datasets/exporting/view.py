@@ -49,6 +49,8 @@ class ExportView(QWidget):
         self._leaving = 0
         self._exporting = False
         self._redacting: Job | None = None
+        self._redacted: ExportProfile | None = None
+        self._lists_again = False
         self._attempt = 0
         self._previewed = ExportProfile()
         self._last_two: list[InputFile] = []
@@ -150,9 +152,14 @@ class ExportView(QWidget):
 
     def _list_redactions(self, withholds: bool) -> None:
         """Any export drops the fields that cite what it withholds. A large one is not read for that alone."""
+        is_new, self._redacted = self._redacted != self._previewed, self._previewed
+        self._lists_again = bool(self._redacting and self._redacting.running and not is_new)
+        if self._lists_again:
+            return  # While agents write, none would ever end if each were cancelled.
         self._attempt += 1
         if self._redacting:
             self._redacting.cancel()
+            self._redacting = None
         profile, is_large = self._previewed, self._leaving > jobs.LARGE_CLAIMS
 
         def show(found: RedactionList, sentence: str = "", attempt: int = self._attempt) -> None:
@@ -162,6 +169,8 @@ class ExportView(QWidget):
                 self.preview.say_of_redactions(
                     sentence or (describe_redactions(found.counts) if worth_saying else "")
                 )
+                if self._lists_again:
+                    self._list_redactions(withholds)
 
         def fail(error: Exception) -> None:
             show(RedactionList([]), f"Redactions were not listed. {error}")
@@ -169,7 +178,8 @@ class ExportView(QWidget):
         job = partial(export_jobs.list_redactions, profile=profile)
         self._context.tasks.drop(self, "citations")
         if self._leaving and profile.redacts:
-            self.preview.say_of_redactions("Looking for what must be redacted…")
+            if is_new or not self.preview.redactions.text():
+                self.preview.say_of_redactions("Looking for what must be redacted…")
             self._redacting = self._context.run(self, "Listing redactions", job, show, fail, large=is_large)
         elif self._leaving and withholds and not is_large:
             read = partial(job, self._context.workspace, progress=silent)

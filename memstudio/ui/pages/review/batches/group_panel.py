@@ -28,6 +28,7 @@ class GroupPanel(SeenGuardPanel):
         super().__init__()
         self._context = context
         self.group: Group | None = None
+        self._last_seen: Group | None = None
         self.title = ElidingLabel(role="title")
         self.summary = ElidingLabel(colour="muted")
         self.flagged = ElidingLabel(colour="warning")
@@ -55,7 +56,15 @@ class GroupPanel(SeenGuardPanel):
         self.body.addWidget(self.flagged)
         self.body.addLayout(buttons)
 
+    @property
+    def seen_group(self) -> Group | None:
+        """What a key is meant for. Just after an agent has added to the group, it is the group as it was."""
+        return self.group if self.is_seen else self._last_seen
+
     def show_group(self, group: Group | None, is_saved: bool, by_itself: bool) -> None:
+        seen = self.seen_group
+        has_grown = seen and group and seen.title == group.title and seen.claims <= group.claims
+        self._last_seen = seen if has_grown else None
         self.delete.setVisible(is_saved)
         self.save.setVisible(not is_saved)
         before, self.group = self.group, group
@@ -73,7 +82,7 @@ class GroupPanel(SeenGuardPanel):
 
     def _show_preview(self, preview: tuple[list[Claim], int]) -> None:
         claims, flagged = preview
-        self.claims.set_rows(
+        self.claims.update_rows(
             [
                 (
                     home_of(each)[1],
@@ -82,7 +91,8 @@ class GroupPanel(SeenGuardPanel):
                     phrases.warning_tags(each.flags, False),
                 )
                 for each in claims
-            ]
+            ],
+            [each.id for each in claims],
         )
         self.flagged.setText(phrases.flagged_among(flagged))
 

@@ -239,8 +239,8 @@ class BatchesView(QWidget):
         self.check.decide(getattr(self._context.workspace.review, verb))
 
     def _decide_all(self, verb: _Verb) -> None:
-        group, panel = (self.current, self.panel) if self.current else (self.check.rest, self.check)
-        if group is None or not panel.is_seen:
+        group = self.panel.seen_group if self.current else self.check.rest if self.check.is_seen else None
+        if group is None:
             return
         write = partial(self._write_all, verb, group)
         if verb == "quarantine":
