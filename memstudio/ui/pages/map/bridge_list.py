@@ -28,6 +28,8 @@ class BridgeList(QWidget):
         super().__init__()
         self._state, self._reads = state, SlowReads(state.context, self)
         self._bridges: list[Bridge] = []
+        self._names: tuple[str, str] | None = None
+        self._is_listing = False
         self.summary = WrappingLabel(role="strong")
         self.summary.setContentsMargins(10, 8, 10, 2)
         self.table = TextTable("Bridges", {"Bridge": 0, "Data": 160})
@@ -39,7 +41,7 @@ class BridgeList(QWidget):
 
     def clear(self, summary: str = "") -> None:
         self._reads.drop()
-        self._bridges = []
+        self._bridges, self._names = [], None
         self.table.set_rows([])
         self.table.hide()
         self.summary.setText(summary)
@@ -47,7 +49,9 @@ class BridgeList(QWidget):
     def list_between(
         self, preview: DraftPreview, first: Indices, second: Indices, names: tuple[str, str]
     ) -> None:
-        self.clear("Looking for bridges…")
+        if names != self._names:  # Else the list stays, since each write of an agent leads here.
+            self.clear("Looking for bridges…")
+            self._names = names
         self._reads.ask(
             SlowRead(
                 "Finding bridges",
@@ -63,11 +67,14 @@ class BridgeList(QWidget):
         cut = f" The {number(_MOST_LISTED)} most central are listed." * (found.count > _MOST_LISTED)
         order = " Their order is estimated on a reduced graph." * (found.reduced and found.count > 1)
         self.summary.setText(f"{count} between {names[0]} and {names[1]}.{cut}{order}")
-        self.table.set_rows([[bridge.text, bridge.describe(*names)] for bridge in found.bridges])
+        rows = [[bridge.text, bridge.describe(*names)] for bridge in found.bridges]
+        self._is_listing = True
+        self.table.update_rows(rows, [bridge.text for bridge in found.bridges])
+        self._is_listing = False
         self.table.setVisible(found.count > 0)
 
     def _jump(self) -> None:
         rows = self.table.view.selectionModel().selectedRows()
-        if rows and (preview := self._state.preview):
+        if rows and not self._is_listing and (preview := self._state.preview):
             network = preview.network
             self.chosen.emit(network.keys[network.nodes_of(self._bridges[rows[0].row()].entities)])

@@ -88,7 +88,6 @@ class Matrix(QWidget):
 
     def _highlight(self) -> None:
         preview, chosen = self._state.preview, self.view.selectedIndexes()
-        self.bridges.clear()
         if preview and chosen and len(preview.members) + 1 == self.model.rowCount():
             groups, cell = [*preview.members.values(), preview.outsiders()], chosen[0]
             self._options.highlight(mask_of(preview.network, groups[cell.row()], groups[cell.column()]))
@@ -96,7 +95,10 @@ class Matrix(QWidget):
             if (row := cell.row()) != (column := cell.column()):
                 names = self.model.matrix.names
                 self.bridges.list_between(preview, groups[row], groups[column], (names[row], names[column]))
+            else:
+                self.bridges.clear()
         else:
+            self.bridges.clear()
             self._options.highlight(None)
             self.summary.setText(_KEY)
 

@@ -54,3 +54,8 @@ def test_the_map_colours_gathers_suggests_and_lists_bridges(qtbot, request, work
     page.matrix.bridges.table.view.selectRow(0)
     assert set(user.state.nodes) == {user.node("tools 0"), user.node("ships 0")}
     assert canvas.height() == height
+
+    # An agent's write leaves the list and its chosen row alone.
+    bridges, seq = page.matrix.bridges, workspace.entities.update("ships 5", observations=["Floats"]).seq
+    user.until(lambda: user.state.seq == seq and page.context.tasks.idle)
+    assert bridges.table.isVisible() and bridges.table.view.currentIndex().row() == 0
