@@ -42,7 +42,7 @@ def suggest(invocation: Invocation, limit: int) -> None:
 @merge.command()
 @click.argument("keep")
 @click.argument("others", nargs=-1, required=True, metavar="OTHER...")
-@click.option("--seen", metavar="CODE", help="From a dry run: refuse if anything has changed since.")
+@click.option("--seen", metavar="CODE", help="From a dry run: refuse if the plan has changed since.")
 @dry_run_option
 @runs
 def apply(
