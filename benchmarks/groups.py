@@ -133,7 +133,8 @@ class Bench:
         return sync.measure_sync(folder)
 
     def _team(self, workspace: Workspace, folder: Path) -> Iterator[Comparison]:
-        return team.measure_team(workspace, self._memory_file, folder, self._rounds, self._database)
+        # The server's memory counts only once it has ended.
+        yield from list(team.measure_team(workspace, self._memory_file, folder, self._rounds, self._database))
 
 
 def _apart(work, *arguments):

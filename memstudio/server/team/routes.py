@@ -26,6 +26,7 @@ from memstudio.server.team.config import ServerConfig
 from memstudio.server.team.tenants import OpenTenant, Tenants
 
 _SMALL_BODY = 1024**2
+_PIECE = 4 * 1024**2
 _LONGEST_WAIT = 30.0
 _BETWEEN_LOOKS = 0.05
 _AGENTS_AT_ONCE = 64
@@ -127,7 +128,12 @@ class Routes:
 
     async def _call(self, request: Request, tenant: OpenTenant, member: team.Member) -> Response:
         call, body = request.path_params["call"], await guards.body_of(request, _SMALL_BODY)
-        return Response(await to_thread.run_sync(tenant.service.answer, member, call, body))
+        answer = memoryview(await to_thread.run_sync(tenant.service.answer, member, call, body))
+        if len(answer) <= _PIECE:
+            return Response(answer)
+        # Sent whole, a large page would be copied twice more on its way out.
+        pieces = (answer[start : start + _PIECE] for start in range(0, len(answer), _PIECE))
+        return StreamingResponse(pieces, headers={"Content-Length": str(len(answer))})
 
     def _guarded(self, handler: _Handler) -> Callable[[Request], Awaitable[Response]]:
         async def guarded(request: Request) -> Response:

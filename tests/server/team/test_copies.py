@@ -25,7 +25,8 @@ from memstudio.core.features.team.members import open_roster
 from memstudio.core.model.team import AlteredHistoryError, OfflineError, TokenError
 from memstudio.core.store import database
 from memstudio.core.store.commit import Commit
-from memstudio.core.store.team import client, follower, pages, roster
+from memstudio.core.store.team import client, follower, pages, roster, wire
+from memstudio.server.team import routes
 from tests.samples import write_memory
 from tests.teams import files_holding, waiting
 
@@ -435,3 +436,13 @@ def test_an_auditor_needs_no_turn_and_cannot_hold_up_the_team(file_team, tmp_pat
     file_team.record.entities.add("Weir", type="place")
     cy.audit.case_file(tmp_path / "case", claim="Dredger", include_unreviewed=True)
     assert cy.status().head.seq == 3
+
+
+def test_a_large_history_travels_compressed_and_in_pieces(file_team, monkeypatch):
+    monkeypatch.setattr(wire, "_MANY_ROWS", 3)
+    monkeypatch.setattr(routes, "_PIECE", 100)
+    bob = file_team.join("bob", "reviewer")
+    assert bob.review.approve(ClaimFilter()).changed > 3
+    cy = file_team.join("cy", "auditor")
+    assert cy.status().head == bob.status().head == file_team.record.status().head
+    assert cy.audit.verify().ok

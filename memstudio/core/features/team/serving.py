@@ -212,7 +212,7 @@ class TeamService:
             nonlocal is_sent
             # What to withhold from a limited member is known only once the event is saved.
             if not (refusal or member.compartments) and commit.tip.seq - edit.base <= EVENTS_IN_A_PAGE:
-                send(wire.as_parts(self._page(member, edit.base, content).followed_by(commit.rows).packed()))
+                send(wire.as_part(self._page(member, edit.base, content).followed_by(commit.rows).packed()))
                 is_sent = True
 
         has_turn = self.roster.whose_turn()
@@ -223,7 +223,7 @@ class TeamService:
                 event = store.write(plan, foretell)
                 if not is_sent:
                     page = self._page(member, edit.base, content)
-                    send(wire.as_parts(replace(page, saved=event.seq if event else earlier or 0).packed()))
+                    send(wire.as_part(replace(page, saved=event.seq if event else earlier or 0).packed()))
         finally:
             if has_turn == member.name:
                 with suppress(MemstudioError):  # it also runs out by itself, and the edit may be saved

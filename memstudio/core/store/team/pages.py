@@ -40,6 +40,7 @@ TABLES = {"events": EVENT, "contents": SAVED_CONTENT, "versions": VERSION}
 ORDER = {"events": "seq", "contents": "content", "versions": "seq, key"}
 EVENTS_IN_A_PAGE = 2_000
 _FEW = 4
+_ROWS_AT_ONCE = 20_000
 NO_ROWS = EventRows(*(schema.empty_table() for schema in TABLES.values()))
 
 
@@ -139,8 +140,8 @@ def append_page(session: Session, page: Page, *, has_erased: bool = False) -> di
     if differing and not has_erased:
         raise altered(f"A text written after event {tip.seq:,} does not match its digest.")
     newest = _newest(page.versions)
-    is_new = pa.array(np.asarray(newest["key"]) > tip.key)
-    created, changed = newest.filter(is_new), newest.filter(pc.invert(is_new))
+    first_new = int(np.searchsorted(newest["key"], tip.key, "right"))
+    created, changed = newest.slice(first_new), newest.slice(0, first_new)
     if page.member and page.member.compartments:
         created = _without_withheld(session, created, page.contents)
     old = present_rows(session, changed["key"].to_numpy())
@@ -195,15 +196,18 @@ def _differing_words(page: Page) -> Iterator[tuple[int, bytes]]:
         if not (page.member and page.member.compartments) or words != [[each] for each in WITHHELD]:
             raise altered("It lacks some of its texts.")
         contents = contents.filter(contents["salt"].is_valid())
-    computed = pa.chunked_array([content_digests(contents)], pa.binary())
-    differs = pc.not_equal(computed, contents["digest"])
-    return zip(
-        contents["content"].filter(differs).to_pylist(), computed.filter(differs).to_pylist(), strict=True
-    )
+    for batch in contents.to_batches(_ROWS_AT_ONCE):
+        computed = pa.array(content_digests(pa.table(batch)), pa.binary())
+        differs = pc.not_equal(computed, batch["digest"])
+        yield from zip(
+            batch["content"].filter(differs).to_pylist(), computed.filter(differs).to_pylist(), strict=True
+        )
 
 
 def _newest(versions: pa.Table) -> pa.Table:
     """The last version of each record, in order of key."""
+    if (np.diff(versions["key"]) > 0).all():
+        return versions
     _, from_the_end = np.unique(np.asarray(versions["key"])[::-1], return_index=True)
     return versions.take(len(versions) - 1 - from_the_end)
 

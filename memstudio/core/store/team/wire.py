@@ -1,5 +1,6 @@
 """What a server and a copy send each other: a JSON header and Arrow tables, each after its length."""
 
+import io
 import json
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -19,22 +20,26 @@ _LENGTH = 8
 _LONGEST_PART = 2**40
 _MANY_ROWS = 100_000
 _ALIGNED = pa.ipc.IpcReadOptions(ensure_alignment=pa.ipc.Alignment.DataTypeSpecific)
+_COMPRESSED = pa.ipc.IpcWriteOptions(compression="lz4")
 _EDIT_TABLES = (CONTENT, VERSION, VERSION, VERSION)
 
 
 def pack(header: Header, tables: Sequence[pa.Table] = ()) -> bytes:
-    text = json.dumps(header).encode()
-    parts = [text + b" " * (-len(text) % _LENGTH)]  # so that the tables can be read where they lie
+    """Into one buffer, since a page can be gigabytes."""
+    text, message = json.dumps(header).encode(), io.BytesIO()
+    message.write(as_part(text + b" " * (-len(text) % _LENGTH)))  # so that tables can be read where they lie
     for table in tables:
-        sink = pa.BufferOutputStream()
-        with pa.ipc.new_stream(sink, table.schema) as writer:
-            writer.write_table(table.combine_chunks() if len(table) < _MANY_ROWS else table)
-        parts.append(sink.getvalue())
-    return as_parts(*parts)
+        start, is_large = message.seek(_LENGTH, io.SEEK_END), len(table) >= _MANY_ROWS
+        with pa.ipc.new_stream(message, table.schema, options=_COMPRESSED if is_large else None) as writer:
+            writer.write_table(table if is_large else table.combine_chunks(), _MANY_ROWS)
+        length = message.tell() - start
+        message.seek(start - _LENGTH)
+        message.write(length.to_bytes(_LENGTH))
+    return message.getvalue()
 
 
-def as_parts(*parts: bytes) -> bytes:
-    return b"".join(piece for part in parts for piece in (len(part).to_bytes(_LENGTH), part))
+def as_part(part: bytes) -> bytes:
+    return len(part).to_bytes(_LENGTH) + part
 
 
 def read_part(read: Callable[[int], bytes]) -> bytes:
