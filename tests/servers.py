@@ -158,6 +158,16 @@ class Postgres(Server):
         return Database(self.url(name, name, password), self.url(name))
 
 
+def add_pgvector(superuser_url):
+    import psycopg
+
+    with psycopg.connect(superuser_url) as connection:
+        try:
+            connection.execute("CREATE EXTENSION vector")
+        except (psycopg.errors.FeatureNotSupported, psycopg.errors.UndefinedFile):
+            absent("This PostgreSQL lacks pgvector")
+
+
 class Redis(Server):
     def __init__(self, folder):
         program = find_program("redis-server")

@@ -14,7 +14,7 @@ import redis
 from memstudio.core.features.search import by_meaning, embedding_files
 from tests.core.features.search.test_by_meaning import PLACES, WordCounter
 from tests.samples import write_memory
-from tests.servers import Postgres, running, wait_until
+from tests.servers import Postgres, add_pgvector, running, wait_until
 from tests.teams import call_tool, post
 
 pytestmark = [pytest.mark.as_shipped, pytest.mark.slow]
@@ -60,8 +60,7 @@ def vectors():
     """On a PostgreSQL of its own, so that it can be down while the record is not."""
     with running(Postgres) as server:
         database = server.create_database()
-        with psycopg.connect(database.superuser_url) as connection:
-            connection.execute("CREATE EXTENSION vector")
+        add_pgvector(database.superuser_url)
         yield server, database
 
 

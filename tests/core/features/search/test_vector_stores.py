@@ -27,7 +27,7 @@ from memstudio.server import chores
 from memstudio.server.host import Host
 from tests.core.features.search.test_by_meaning import PLACES, WordCounter, names
 from tests.samples import claim_saying, write_memory
-from tests.servers import absent, wait_until
+from tests.servers import add_pgvector, wait_until
 from tests.test_architecture import modules_loaded_by
 
 OUTSIDE = ["pgvector", "qdrant", pytest.param("opensearch", marks=pytest.mark.slow)]
@@ -58,11 +58,7 @@ class Team:
         if store == "pgvector":
             self.server = request.getfixturevalue("postgres")
             self.table["url"] = request.getfixturevalue("database_url")
-            with psycopg.connect(request.getfixturevalue("superuser_url")) as connection:
-                try:
-                    connection.execute("CREATE EXTENSION vector")
-                except (psycopg.errors.FeatureNotSupported, psycopg.errors.UndefinedFile):
-                    absent("This PostgreSQL lacks pgvector")
+            add_pgvector(request.getfixturevalue("superuser_url"))
         elif store == "opensearch":
             self.server = request.getfixturevalue("opensearch")
             self.table["url"] = self.server.url
