@@ -446,3 +446,10 @@ def test_a_large_history_travels_compressed_and_in_pieces(file_team, monkeypatch
     cy = file_team.join("cy", "auditor")
     assert cy.status().head == bob.status().head == file_team.record.status().head
     assert cy.audit.verify().ok
+
+
+def test_the_limit_on_an_edit_counts_its_full_size(imported, serve, monkeypatch):
+    monkeypatch.setattr(wire, "_MANY_ROWS", 1)
+    bob = serve(imported, edit_bytes=50_000).join("bob", "reviewer")
+    with pytest.raises(InputError, match="limit of 50,000 bytes"):
+        bob.entities.add("Weir", type="place", summary="water " * 10_000)

@@ -76,7 +76,8 @@ class Page:
 
     def packed(self) -> bytes:
         header = {name: value for name, value in vars(self).items() if name not in (*TABLES, "confirm")}
-        return wire.pack(header | {"member": self.member and self.member.as_json()}, [*self.tables.values()])
+        header["member"] = self.member and self.member.as_json()
+        return wire.pack(header, [*self.tables.values()], compress=True)
 
     @classmethod
     def unpacked(cls, message: bytes) -> Self:

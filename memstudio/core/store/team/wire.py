@@ -24,13 +24,14 @@ _COMPRESSED = pa.ipc.IpcWriteOptions(compression="lz4")
 _EDIT_TABLES = (CONTENT, VERSION, VERSION, VERSION)
 
 
-def pack(header: Header, tables: Sequence[pa.Table] = ()) -> bytes:
-    """Into one buffer, since a page can be gigabytes."""
+def pack(header: Header, tables: Sequence[pa.Table] = (), *, compress: bool = False) -> bytes:
+    """Into one buffer, since a page can be gigabytes. An edit is not compressed, as its size has a limit."""
     text, message = json.dumps(header).encode(), io.BytesIO()
     message.write(as_part(text + b" " * (-len(text) % _LENGTH)))  # so that tables can be read where they lie
     for table in tables:
         start, is_large = message.seek(_LENGTH, io.SEEK_END), len(table) >= _MANY_ROWS
-        with pa.ipc.new_stream(message, table.schema, options=_COMPRESSED if is_large else None) as writer:
+        options = _COMPRESSED if compress and is_large else None
+        with pa.ipc.new_stream(message, table.schema, options=options) as writer:
             writer.write_table(table if is_large else table.combine_chunks(), _MANY_ROWS)
         length = message.tell() - start
         message.seek(start - _LENGTH)
