@@ -7,10 +7,9 @@ import pyarrow as pa
 
 from memstudio.core.model.actors import is_person
 from memstudio.core.model.rows import EventRows
-from memstudio.core.model.times import DAY
 from memstudio.core.model.vocabulary import CITING_KINDS
 from memstudio.core.store.boundaries import BOUNDARY_KINDS
-from memstudio.core.store.row_cache import RowCache
+from memstudio.core.store.row_cache import Row, RowCache
 from memstudio.core.store.schema import id_code
 from memstudio.core.store.session import Session, Tip, literal
 
@@ -43,9 +42,6 @@ def append(
         confirm()
     if len(changed) <= _FEW_ROWS:
         cache.note_rows(changed.to_pylist())
-    for actor, at in zip(*rows.events.select(["actor", "at"]).to_pydict().values(), strict=True):
-        if (actor, at // DAY) in cache.events_of_day:
-            cache.events_of_day[actor, at // DAY] += 1
     cache.note_events(session.tip.seq, session.tip.hash, rows)
     session.tip = tip
 
@@ -67,7 +63,7 @@ def _forget_what_changes(
     if cache.corrections and (
         "supersession" in kinds
         or (rows.contents and any(map(is_person, rows.events["actor"].to_pylist())))
-        or np.isin(changed["key"], [*cache.corrections[0]]).any()
+        or np.isin(changed["key"], cache.corrections[0]).any()
     ):
         cache.corrections = None
 
@@ -85,7 +81,7 @@ def _insert(session: Session, table: str, rows: pa.Table) -> None:
     if len(rows) > _FEW_ROWS:
         session.execute(f"INSERT INTO {table} FROM {_bind(session, rows)}")
     elif len(rows):
-        values = ", ".join(f"({', '.join(map(literal, row.values()))})" for row in rows.to_pylist())
+        values = ", ".join(f"({_literals(row)})" for row in rows.to_pylist())
         session.execute(f"INSERT INTO {table} VALUES {values}")
 
 
@@ -93,11 +89,12 @@ def _insert_contents(session: Session, rows: pa.Table) -> None:
     if len(rows) > _FEW_ROWS or rows.nbytes > _FEW_BYTES:
         session.execute(f"INSERT INTO contents SELECT *, {id_code('id')} FROM {_bind(session, rows)}")
     elif len(rows):
-        values = ", ".join(
-            f"({', '.join(map(literal, row.values()))}, {id_code(literal(row['id']))})"
-            for row in rows.to_pylist()
-        )
+        values = ", ".join(f"({_literals(row)}, {id_code(literal(row['id']))})" for row in rows.to_pylist())
         session.execute(f"INSERT INTO contents VALUES {values}")
+
+
+def _literals(row: Row) -> str:
+    return ", ".join(map(literal, row.values()))
 
 
 def _update_records(session: Session, rows: pa.Table) -> None:

@@ -1,6 +1,9 @@
 """What claims said before a person reworded or replaced them. Undoing that forgets the correction."""
 
-from memstudio.core.model.rows import LIVE
+import numpy as np
+
+from memstudio.core.model.boundaries import NO_KEYS
+from memstudio.core.model.rows import LIVE, Keys
 from memstudio.core.store.comparable_claims import HOME
 from memstudio.core.store.view import View
 from memstudio.core.text.contradictions import ComparableClaim
@@ -22,7 +25,7 @@ def read_corrections(view: View) -> list[Correction]:
     return cache.corrections[1]
 
 
-def _read(view: View) -> tuple[set[int], list[Correction]]:
+def _read(view: View) -> tuple[Keys, list[Correction]]:
     """With the keys of the claims that they rest on."""
     session, edits = view.session, f"(SELECT seq FROM events WHERE {_BY_A_PERSON} AND seq <= {view.seq})"
     links = session.rows(
@@ -31,13 +34,13 @@ def _read(view: View) -> tuple[set[int], list[Correction]]:
         WHERE kind = 'supersession' AND status = '{LIVE}'"""
     )
     if not links:
-        return set(), []
+        return NO_KEYS, []
     # A supersession with a type stands for a merge or a summary, which corrects nothing.
     words = view.contents([content for _, _, content in links if content])
     heirs = {old: new for old, new, content in links if content and not words[content].type}
     reworded = session.among("key", [key for key, _, content in links if not content])
-    keys = {*heirs, *heirs.values(), *(key for key, _, content in links if not content)}
-    return keys, _corrections(view, edits, heirs, reworded, session.among("key", [*keys]))
+    keys = np.unique([*heirs, *heirs.values(), *(key for key, _, content in links if not content)])
+    return keys, _corrections(view, edits, heirs, reworded, session.among("key", keys))
 
 
 def _corrections(view: View, edits: str, heirs: dict[int, int], reworded: str, keys: str) -> list[Correction]:

@@ -11,12 +11,13 @@ from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 from memstudio.core.model.row_values import Content
+from memstudio.core.model.times import DAY
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
     from memstudio.core.model.boundaries import Boundaries
-    from memstudio.core.model.rows import EventRows
+    from memstudio.core.model.rows import EventRows, Keys
     from memstudio.core.text.rewordings import Correction
 
 Row = dict[str, Any]
@@ -33,7 +34,7 @@ class RowCache:
         self.contents: dict[int, Content] = {}
         self.keys: dict[str, int] = {}
         """By id, as it is spelled in the record."""
-        self.corrections: tuple[set[int], list[Correction]] | None = None
+        self.corrections: tuple[Keys, list[Correction]] | None = None
         """With the keys of the claims that they rest on."""
         self.events_of_day: dict[tuple[str, int], int] = {}
         """How many an actor has made, by the number of the day."""
@@ -45,7 +46,10 @@ class RowCache:
         self._events: deque[tuple[int, str, EventRows]] = deque(maxlen=_WRITES_KEPT)
 
     def note_events(self, previous: int, previous_hash: str, rows: EventRows) -> None:
-        """A team's copies all ask for the newest events, so a server keeps them at hand."""
+        for event in rows.events.select(["actor", "at"]).to_pylist() if self.events_of_day else ():
+            if (day := (event["actor"], event["at"] // DAY)) in self.events_of_day:
+                self.events_of_day[day] += 1
+        # A team's copies all ask for the newest events, so a server keeps them at hand.
         if sum(map(len, rows)) > _MOST_ROWS_KEPT:
             self._events.clear()
         else:
