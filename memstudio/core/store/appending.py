@@ -26,19 +26,21 @@ def append(
     columns: Sequence[str],
     tip: Tip,
     confirm: Callable[[], None] = lambda: None,
+    give_way: Callable[[], None] = lambda: None,
 ) -> None:
     """`created` and `changed` are the records as the events leave them, and `columns` those that change.
 
-    If `confirm` raises, just before the commit, nothing is saved.
+    `give_way` is called between statements, and `confirm` just before the commit. If either raises, nothing
+    is saved.
     """
     cache = session.cache
     _forget_what_changes(cache, rows, created, changed, columns)
     with session.transaction():
-        _insert(session, "events", rows.events)
-        _insert_contents(session, rows.contents)
-        _insert(session, "versions", rows.versions)
-        _insert(session, "records", created)
+        for table, new in (*rows._asdict().items(), ("records", created)):
+            give_way()
+            _insert(session, table, new)
         _update_records(session, changed.select(["key", *columns]))
+        give_way()
         confirm()
     if len(changed) <= _FEW_ROWS:
         cache.note_rows(changed.to_pylist())
@@ -78,7 +80,9 @@ def _bind(session: Session, rows: pa.Table) -> str:
 
 
 def _insert(session: Session, table: str, rows: pa.Table) -> None:
-    if len(rows) > _FEW_ROWS:
+    if table == "contents":
+        _insert_contents(session, rows)
+    elif len(rows) > _FEW_ROWS:
         session.execute(f"INSERT INTO {table} FROM {_bind(session, rows)}")
     elif len(rows):
         values = ", ".join(f"({_literals(row)})" for row in rows.to_pylist())

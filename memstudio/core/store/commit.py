@@ -1,5 +1,6 @@
 """The one write path: an edit becomes an event, its rows and the new current state, all or nothing."""
 
+from collections.abc import Callable
 from typing import Any
 
 import pyarrow as pa
@@ -52,8 +53,11 @@ class Commit:
         contents = written.contents.append_column("seq", repeated(seq, pa.int64(), len(written.contents)))
         self.rows = EventRows(pa.Table.from_pylist([event], EVENT), contents, versions)
 
-    def apply(self) -> None:
-        append(self._session, self.rows, self._created, self._after, self._changed_columns, self.tip)
+    def apply(
+        self, confirm: Callable[[], None] = lambda: None, give_way: Callable[[], None] = lambda: None
+    ) -> None:
+        state = self._created, self._after, self._changed_columns
+        append(self._session, self.rows, *state, self.tip, confirm, give_way)
 
 
 def check(session: Session, edit: Edit, actor: str) -> None:

@@ -3,9 +3,10 @@
 import atexit
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
 import duckdb
 
@@ -21,6 +22,14 @@ _LONG_IDLE = 600.0
 _SHORTEST_TURN = 0.05
 _BETWEEN_LOOKS = 0.02
 _WATCH = 0.01
+_LONGEST_GIVING_WAY = 0.25
+"""So that a person who holds a key down cannot starve an agent."""
+
+T = TypeVar("T")
+
+
+class _GaveWayError(Exception):
+    """A write was abandoned for a thread that goes first."""
 
 
 class Lease:
@@ -33,7 +42,8 @@ class Lease:
         self.keeps_open = self._has_written = False
         self.folder = database.work_folder_of(path)
         self._turn = TurnLock(self.folder, actor)
-        self._mutex = threading.RLock()
+        self._mutex, self._turnstile = threading.RLock(), threading.RLock()
+        self._is_wanted_first = False
         self._session: Session | None = None
         self._empty: Session | None = None
         self._watcher: threading.Thread | None = None
@@ -57,6 +67,33 @@ class Lease:
                 self._used = time.monotonic()
                 if self._depth == 0:
                     session.unbind()
+
+    @contextmanager
+    def hold_first(self) -> Iterator[None]:
+        """Goes ahead of this process's writes that are not yet saved."""
+        with ExitStack() as stack:
+            with in_turn(self._turnstile):
+                self._is_wanted_first = True
+                try:
+                    stack.enter_context(self.hold())
+                finally:
+                    self._is_wanted_first = False
+            yield
+
+    def giving_way(self, write: Callable[[Callable[[], None]], T]) -> T:
+        """`write` calls its argument wherever it can be abandoned, and is then run again after the other."""
+        until = time.monotonic() + _LONGEST_GIVING_WAY
+
+        def give_way() -> None:
+            if self._is_wanted_first and can_let_go and time.monotonic() < until:
+                raise _GaveWayError
+
+        while True:
+            with suppress(_GaveWayError), self.hold(write=True):
+                can_let_go = self._depth == 1
+                return write(give_way)
+            with in_turn(self._turnstile):
+                pass
 
     def replace_file(self, draft: Path) -> None:
         """Puts the closed workspace `draft` in this one's place. Call it last in a hold for writing."""

@@ -159,8 +159,10 @@ class Store:
             with self.read() as view, suppress(GateError):
                 if plan(view).is_empty:
                     return None
-        server = self.server
-        event = server.write(self.actor, plan) if server else self._commit(plan, foretell)
+        if server := self.server:
+            event = server.write(self.actor, plan)
+        else:
+            event = self._lease.giving_way(partial(self._commit, plan, foretell))
         if event and self.after_write and database.links_file_of(self.path).exists():
             self.after_write(self)
         return event
@@ -177,6 +179,10 @@ class Store:
             if at_head and (server := self.server):
                 stack.enter_context(server.turn())
             yield
+
+    def first(self) -> AbstractContextManager[None]:
+        """Like `together`, and a write that another thread has not yet saved gives way to it."""
+        return self._lease.hold_first()
 
     def write_aside(self, change: Callable[[Session], None]) -> None:
         """Writes what is no part of the history, if there is a file to keep it in."""
@@ -289,19 +295,27 @@ class Store:
         kind = ServerFollower if following.member else DatabaseFollower
         return kind(self._lease, following, forget and partial(forget, whole))
 
-    def _commit(self, plan: Plan, foretell: Foretell | None) -> Event | None:
+    def _commit(self, plan: Plan, foretell: Foretell | None, give_way: Callable[[], None]) -> Event | None:
         commit, refusal, is_in_database = None, None, False
+
+        def save_in_database() -> None:
+            nonlocal is_in_database
+            if record and commit:
+                record.save(commit)
+                is_in_database = True
+
+        give_way()
         try:
             with self._writing() as (session, record):
-                commit, refusal = self._checked(session, plan)
+                give_way()
+                commit, refusal = self._checked(session, plan, give_way)
                 if commit is None:
                     return None
                 if foretell:
                     foretell(commit, refusal)
-                if record:
-                    record.save(commit)
-                    is_in_database = True
-                self._apply(session, commit)
+                commit.apply(save_in_database, give_way)
+                database.keep_private(database.log_of(self.path))
+                acknowledged.announce(self.path, session)
         except StorageError as error:
             # A large commit can be safe on disk although the checkpoint that followed it failed.
             if commit is None or not self._holds(commit):
@@ -323,7 +337,9 @@ class Store:
             with record.writing() if record else nullcontext(), self._lease.hold(write=True) as session:
                 yield session, record
 
-    def _checked(self, session: Session, plan: Plan) -> tuple[Commit | None, GateError | None]:
+    def _checked(
+        self, session: Session, plan: Plan, give_way: Callable[[], None]
+    ) -> tuple[Commit | None, GateError | None]:
         """The edit's commit, or else the one that records its refusal."""
         from memstudio.core.store.commit import Commit, check, refusal_of
         from memstudio.core.store.gates import GateError
@@ -334,6 +350,7 @@ class Store:
             edit = plan(View(session, self.actor))
             if edit.is_empty:
                 return None, None
+            give_way()
             check(session, edit, self.actor)
         except GateError as error:
             refusal = refusal_of(edit, error, self.actor, session.tip.seq)
@@ -341,11 +358,6 @@ class Store:
         # The gates judge what the actor asked for. These memberships are a curator's standing order.
         edit = with_rule_members(View(session, self.actor), edit)
         return Commit(session, edit, self.actor, self.known_by), None
-
-    def _apply(self, session: Session, commit: Commit) -> None:
-        commit.apply()
-        database.keep_private(database.log_of(self.path))
-        acknowledged.announce(self.path, session)
 
     def _holds(self, commit: Commit) -> bool:
         with suppress(StorageError, duckdb.Error), self._lease.hold() as session:

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections.abc import AsyncIterator
 from urllib.parse import urlsplit
 
 from starlette.requests import Request
@@ -62,14 +63,17 @@ def token_of(request: Request) -> str:
 
 
 async def body_of(request: Request, most: int) -> bytes:
+    return b"".join([piece async for piece in pieces_of(request, most)])
+
+
+async def pieces_of(request: Request, most: int) -> AsyncIterator[bytes]:
     too_large = TooLargeError(
         f"The request is over this server's limit of {most:,} bytes. Nothing was changed."
     )
     if int(request.headers.get("content-length", 0)) > most:
         raise too_large
-    body = bytearray()
+    size = 0
     async for piece in request.stream():
-        body += piece
-        if len(body) > most:
+        if (size := size + len(piece)) > most:
             raise too_large
-    return bytes(body)
+        yield piece

@@ -4,9 +4,10 @@ import asyncio
 import logging
 import time
 import traceback
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from http import HTTPStatus
 from typing import Any
 
@@ -107,33 +108,31 @@ class Routes:
 
     async def _edit(self, request: Request) -> Response:
         """Its answer starts as soon as there is a page to send, and ends with how the commit went."""
-        loop = asyncio.get_running_loop()
-        page: asyncio.Future[bytes] = loop.create_future()
-
-        def send(packed: bytes) -> None:
-            loop.call_soon_threadsafe(page.set_result, packed)
-
-        async def submit(request: Request, tenant: OpenTenant, member: team.Member) -> Response:
-            body = await guards.body_of(request, self._config.edit_bytes)
-            return Response(await to_thread.run_sync(tenant.service.submit, member, body, send))
-
-        async def both() -> AsyncIterator[bytes | memoryview]:
-            yield page.result()
-            yield (await asyncio.shield(outcome)).body
-
-        outcome = asyncio.ensure_future(self._guarded(submit)(request))
+        page: asyncio.Future[bytes] = asyncio.get_running_loop().create_future()
+        outcome = asyncio.ensure_future(self._guarded(partial(self._submit, page))(request))
         either: list[asyncio.Future[Any]] = [page, outcome]
         await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
-        return StreamingResponse(both()) if page.done() else outcome.result()
+        return (
+            StreamingResponse(_page_then_outcome(page.result(), outcome)) if page.done() else outcome.result()
+        )
+
+    async def _submit(
+        self, page: asyncio.Future[bytes], request: Request, tenant: OpenTenant, member: team.Member
+    ) -> Response:
+        def send(packed: bytes) -> None:
+            page.get_loop().call_soon_threadsafe(page.set_result, packed)
+
+        with tenant.service.edit_file() as message:
+            async for piece in guards.pieces_of(request, self._config.edit_bytes):
+                message.write(piece)
+            return Response(await to_thread.run_sync(tenant.service.submit, member, message, send))
 
     async def _call(self, request: Request, tenant: OpenTenant, member: team.Member) -> Response:
         call, body = request.path_params["call"], await guards.body_of(request, _SMALL_BODY)
-        answer = memoryview(await to_thread.run_sync(tenant.service.answer, member, call, body))
+        answer = await to_thread.run_sync(tenant.service.answer, member, call, body)
         if len(answer) <= _PIECE:
             return Response(answer)
-        # Sent whole, a large page would be copied twice more on its way out.
-        pieces = (answer[start : start + _PIECE] for start in range(0, len(answer), _PIECE))
-        return StreamingResponse(pieces, headers={"Content-Length": str(len(answer))})
+        return StreamingResponse(_pieces(answer), headers={"Content-Length": str(len(answer))})
 
     def _guarded(self, handler: _Handler) -> Callable[[Request], Awaitable[Response]]:
         async def guarded(request: Request) -> Response:
@@ -191,3 +190,14 @@ class Routes:
                 "ms": round(1000 * (time.monotonic() - start)),
             }
             _log.info("request", extra={"facts": known | facts})
+
+
+async def _page_then_outcome(page: bytes, outcome: Awaitable[Response]) -> AsyncIterator[bytes | memoryview]:
+    for piece in _pieces(page):
+        yield piece
+    yield (await asyncio.shield(outcome)).body  # the edit goes on if its sender hangs up
+
+
+def _pieces(answer: bytes) -> Iterator[memoryview]:
+    """Sent whole, a large page would be copied twice more on its way out."""
+    return (memoryview(answer)[start : start + _PIECE] for start in range(0, len(answer), _PIECE))

@@ -2,6 +2,7 @@
 
 import errno
 import http.client
+import io
 import socket
 import threading
 from contextlib import closing
@@ -23,7 +24,7 @@ from memstudio import (
 from memstudio.core.features.team import serving
 from memstudio.core.features.team.members import open_roster
 from memstudio.core.model.team import AlteredHistoryError, OfflineError, TokenError
-from memstudio.core.store import database
+from memstudio.core.store import commit, database
 from memstudio.core.store.commit import Commit
 from memstudio.core.store.team import client, follower, pages, roster, wire
 from memstudio.server.team import routes
@@ -155,7 +156,7 @@ def test_an_edit_whose_answer_was_lost_is_applied_once(team, monkeypatch, lost_a
 
 
 def test_a_copy_keeps_no_event_that_the_server_sent_but_failed_to_save(file_team, monkeypatch):
-    def fail(commit):
+    def fail(*_):
         raise StorageError("The disk is full.")
 
     bob = file_team.join("bob", "reviewer")
@@ -173,12 +174,13 @@ def test_a_copy_keeps_no_event_that_the_server_sent_but_failed_to_save(file_team
     ("served", "failing"),
     [
         ("file_team", (pages, "append")),
-        pytest.param("database_team", (Commit, "apply"), marks=pytest.mark.slow),
+        pytest.param("database_team", (commit, "append"), marks=pytest.mark.slow),
     ],
     ids=["the member's", "the server's"],
 )
 def test_a_change_that_only_a_copy_failed_to_keep_is_reported_as_saved(request, monkeypatch, served, failing):
-    def fail(*_):
+    def fail(session, rows, created, changed, columns, tip, confirm, *_):
+        confirm()
         raise OSError(errno.ENOSPC, "No space left on device")
 
     bob = request.getfixturevalue(served).join("bob", "reviewer")
@@ -230,7 +232,7 @@ def test_a_garbled_answer_is_an_error_and_its_connection_is_not_used_again(head,
     monkeypatch.setattr(team, "_connection", lambda: connection)
     with far_end, pytest.raises(error):
         far_end.sendall(head + b"<!DOCTYPE html>\r\n")
-        team._send_edit(b"", keep=None)
+        team._send_edit(io.BytesIO(), keep=None)
     assert connection.sock is None
 
 
@@ -421,7 +423,8 @@ def test_a_busy_server_does_not_make_a_saved_edit_seem_lost(file_team, monkeypat
 
     def fail_twice(self, message, keep):
         if faults:
-            self._exchange("edits", message)
+            message.seek(0)
+            self._exchange("edits", message.read())
             raise faults.pop()
         return send(self, message, keep)
 
@@ -446,6 +449,23 @@ def test_a_large_history_travels_compressed_and_in_pieces(file_team, monkeypatch
     cy = file_team.join("cy", "auditor")
     assert cy.status().head == bob.status().head == file_team.record.status().head
     assert cy.audit.verify().ok
+
+
+def test_a_large_edit_goes_through_files_that_leave_nothing(file_team, monkeypatch):
+    mapped, mmap = [], wire.mmap.mmap
+    monkeypatch.setattr(wire.mmap, "mmap", lambda *given, **how: mapped.append(given) or mmap(*given, **how))
+    bob, summary = file_team.join("bob", "reviewer"), "water " * 400_000 + "weed"
+    before = [sorted(each._store.work_folder.iterdir()) for each in (bob, file_team.record)]
+    bob.entities.add("Weir", type="place", summary=summary)
+    assert len(mapped) == 1
+    assert file_team.record.entities.get("Weir").entity.summary == summary
+    assert [sorted(each._store.work_folder.iterdir()) for each in (bob, file_team.record)] == before
+
+
+def test_an_edit_far_over_the_limit_is_refused_by_name(imported, serve):
+    bob = serve(imported, edit_bytes=50_000).join("bob", "reviewer")
+    with pytest.raises(InputError, match="limit of 50,000 bytes"):
+        bob.entities.add("Weir", type="place", summary="water " * 2_000_000)
 
 
 def test_the_limit_on_an_edit_counts_its_full_size(imported, serve, monkeypatch):

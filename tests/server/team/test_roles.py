@@ -156,6 +156,11 @@ BY_HAND = {
 }
 
 
+def packed(edit, head, **claimed):
+    wire.write_edit(message := io.BytesIO(), edit, head=head.seq, content=0, request="0" * 16, **claimed)
+    return message.getvalue()
+
+
 def built(copy, build, kind="save", **detail):
     """It claims the most harmless kind, which any role may use."""
     with copy._store.read() as view:
@@ -255,18 +260,30 @@ def test_a_forged_or_malformed_edit_is_refused_even_from_an_admin(harbour):
             assert getattr(refusal.value, "code", "forged") == "forged", name
 
     url, token = f"{harbour.url}/team/1/edits", harbour.tokens["dee"]
-    message = wire.pack_edit(good, head=head.seq, content=0, request="0" * 16)
+    message = packed(good, head)
     for claimed in ({"actor": "user:alice"}, {"at": long_ago}):
-        assert (
-            post(url, wire.pack_edit(good, head=head.seq, content=0, request="0" * 16, **claimed), token)[0]
-            == 403
-        )
+        assert post(url, packed(good, head, **claimed), token)[0] == 403
     for body in (b"", b"{}", message[:-9], message + b"x", message[:200] + b"\xff" * 40 + message[240:]):
         assert post(url, body, token)[0] == 400
     assert harbour.record.status().head == head
     for _ in range(2):
         answer = io.BytesIO(post(url, message, token)[1])
         assert (Page.unpacked(wire.read_part(answer.read)).saved, answer.read()) == (head.seq + 1, wire.SAVED)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"compression": "lz4"}, {"compression": "zstd"}, {"metadata_version": pa.ipc.MetadataVersion.V4}],
+)
+def test_an_edit_that_may_unpack_past_the_limit_is_refused_unread(harbour, monkeypatch, options):
+    eve, new_stream = harbour.join("eve", "reviewer"), pa.ipc.new_stream
+    edit, head, chosen = built(eve, adding()), eve.status().head, pa.ipc.IpcWriteOptions(**options)
+    with monkeypatch.context() as patch:
+        patch.setattr(pa.ipc, "new_stream", lambda *given, options: new_stream(*given, options=chosen))
+        message = packed(edit, head)
+    status, answer = post(f"{harbour.url}/team/1/edits", message, harbour.tokens["eve"])
+    assert (status, harbour.record.status().head) == (400, head)
+    assert "it is compressed" in answer["error"]["message"]
 
 
 def test_a_reviewer_cannot_take_an_entity_out_of_its_compartment_by_taking_it_back(harbour):

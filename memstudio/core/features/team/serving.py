@@ -3,10 +3,10 @@
 import re
 import time
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import AbstractContextManager, ExitStack, suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import IO, Any
 
 import pyarrow.compute as pc
 from pydantic import TypeAdapter, ValidationError, validate_call
@@ -188,10 +188,13 @@ class TeamService:
             self._withheld[who] = head, reads.withheld(view, member)
         return self._withheld[who][1]
 
-    def submit(self, member: Member, message: bytes, send: Callable[[bytes], None]) -> bytes:
+    def edit_file(self) -> AbstractContextManager[IO[bytes]]:
+        return wire.edit_file(self._store.path)
+
+    def submit(self, member: Member, message: IO[bytes], send: Callable[[bytes], object]) -> bytes:
         """`send` gets the answer's page. If that is before the commit, the copy inserts it meanwhile."""
         store = self._store_of(member)
-        header, edit = wire.unpack_edit(message)
+        header, edit = wire.read_edit(message)
         if not _REQUEST.fullmatch(request := wire.field(header, "request", str)):
             raise InputError("The message is malformed: its request is not 16 hexadecimal digits.")
         if (
@@ -219,7 +222,7 @@ class TeamService:
         if has_turn not in (None, member.name):
             self.wait_for_turn(member.name)
         try:
-            with store.together():  # or the member would wait behind an agent a second time
+            with store.first():
                 event = store.write(plan, foretell)
                 if not is_sent:
                     page = self._page(member, edit.base, content)

@@ -1,8 +1,8 @@
 """A copy's calls to its team's server. It needs only the standard library, and none of the extras."""
 
 import http.client
+import io
 import json
-import secrets
 import select
 import socket
 import threading
@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cache
+from typing import IO
 
 from memstudio.core.model import errors
 from memstudio.core.model.chain import Event
@@ -23,8 +24,7 @@ from memstudio.core.model.team import (
     UnconfirmedError,
     team_address,
 )
-from memstudio.core.store.edit import Edit
-from memstudio.core.store.session import Session, Tip
+from memstudio.core.store.session import Session
 from memstudio.core.store.team import wire
 from memstudio.core.store.team.pages import Page
 
@@ -33,6 +33,7 @@ _ANSWER_WITHIN = 600.0
 _NEWS_WITHIN = 10.0
 _RESEND_FOR = 15.0
 _BETWEEN_TRIES = 0.25
+_PIECE = 256 * 1024
 _BY_STATUS: dict[int, type[errors.RefusedError]] = {
     401: TokenError,
     403: errors.RefusedError,
@@ -54,15 +55,14 @@ class TeamClient:
         tip = session.tip
         return Page.unpacked(self.post("history", {"since": tip.seq, "content": tip.content, "turn": turn}))
 
-    def submit(self, edit: Edit, tip: Tip, keep: Callable[[Page], Event]) -> Event:
-        """`keep` gets what follows `tip`, the edit's own event included. Sending it again is safe."""
-        message = wire.pack_edit(edit, head=tip.seq, content=tip.content, request=secrets.token_hex(8))
+    def submit(self, message: IO[bytes], keep: Callable[[Page], Event]) -> Event:
+        """`keep` gets what follows the edit's head, its own event included. Sending it again is safe."""
         deadline = None
         while True:
             try:
                 return self._send_edit(message, keep)
             except NotShownError:
-                raise  # the copy may have moved on from `tip`
+                raise  # the copy may have moved on from that head
             except (errors.StorageError, errors.BusyError) as error:
                 if deadline is None and not isinstance(error, UnconfirmedError):
                     raise
@@ -101,7 +101,8 @@ class TeamClient:
             while self._idle:
                 self._idle.pop().close()
 
-    def _send_edit(self, message: bytes, keep: Callable[[Page], Event]) -> Event:
+    def _send_edit(self, message: IO[bytes], keep: Callable[[Page], Event]) -> Event:
+        """The page comes while the server is still saving, and the outcome after it."""
         with self._asking("edits", message, _ANSWER_WITHIN) as read:
 
             @cache
@@ -119,17 +120,19 @@ class TeamClient:
             return event
 
     def _exchange(self, route: str, body: bytes, within: float = _ANSWER_WITHIN) -> bytes:
-        with self._asking(route, body, within) as read:
+        with self._asking(route, io.BytesIO(body), within) as read:
             return read(None)
 
     @contextmanager
-    def _asking(self, route: str, body: bytes, within: float) -> Iterator[Callable[[int | None], bytes]]:
+    def _asking(self, route: str, body: IO[bytes], within: float) -> Iterator[Callable[[int | None], bytes]]:
         connection, response = self._connection(), None
         line = connection.sock
         line.settimeout(within)
         with self._lock:
             self._waiting.add(line)
         headers = {"Authorization": f"Bearer {self._token}", "Content-Type": "application/octet-stream"}
+        headers["Content-Length"] = str(body.seek(0, io.SEEK_END))
+        body.seek(0)
 
         def read(size: int | None) -> bytes:
             assert response
@@ -174,7 +177,7 @@ class TeamClient:
                 connection.close()
         is_secure = self._address.scheme == "https"
         kind = http.client.HTTPSConnection if is_secure else http.client.HTTPConnection
-        connection = kind(self._host, self._port, timeout=_CONNECT_WITHIN)
+        connection = kind(self._host, self._port, timeout=_CONNECT_WITHIN, blocksize=_PIECE)
         try:
             connection.connect()
         except OSError as error:

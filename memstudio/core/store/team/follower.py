@@ -1,5 +1,6 @@
 """How a copy keeps up with its record, and how its changes get there."""
 
+import secrets
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
@@ -21,8 +22,8 @@ from memstudio.core.store.edit import Edit
 from memstudio.core.store.history import event_from, read_events
 from memstudio.core.store.lease import Lease
 from memstudio.core.store.locks import giving_up_after, index_lock
-from memstudio.core.store.session import Session
-from memstudio.core.store.team import log_copies
+from memstudio.core.store.session import Session, Tip
+from memstudio.core.store.team import log_copies, wire
 from memstudio.core.store.team.client import TeamClient
 from memstudio.core.store.team.copying import Erased, Fetch, can_append, copy_anew
 from memstudio.core.store.team.following import Following, read_following, write_following
@@ -157,7 +158,7 @@ class ServerFollower(Follower):
                         return None
                     planning = time.monotonic() - start
                     try:
-                        event = self.client.submit(edit, session.tip, self._saved)
+                        event = self._submit(edit, session.tip)
                     except ConflictError as error:
                         if error.code != "behind":
                             raise
@@ -171,6 +172,11 @@ class ServerFollower(Follower):
 
     def close(self) -> None:
         self.client.close()
+
+    def _submit(self, edit: Edit, tip: Tip) -> Event:
+        with wire.edit_file(self._lease.path) as message:
+            wire.write_edit(message, edit, head=tip.seq, content=tip.content, request=secrets.token_hex(8))
+            return self.client.submit(message, self._saved)
 
     def _saved(self, page: Page) -> Event:
         seq = page.saved

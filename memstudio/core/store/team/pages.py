@@ -77,11 +77,13 @@ class Page:
     def packed(self) -> bytes:
         header = {name: value for name, value in vars(self).items() if name not in (*TABLES, "confirm")}
         header["member"] = self.member and self.member.as_json()
-        return wire.pack(header, [*self.tables.values()], compress=True)
+        return wire.pack(header, [*self.tables.values()])
 
     @classmethod
     def unpacked(cls, message: bytes) -> Self:
-        header, (events, contents, versions) = wire.unpack(message, [*TABLES.values()])
+        header, (events, contents, versions) = wire.unpack(
+            message, [*TABLES.values()], may_be_compressed=True
+        )
         kinds = {"previous": str, "head": int, "erasure": int, "withheld": str, "tenant": str, "saved": int}
         fields = {name: wire.field(header, name, kind) for name, kind in kinds.items()}
         member = Member.from_json(wire.field(header, "member", dict))

@@ -160,10 +160,8 @@ class PostgresHistory:
         """Keeps the tenant's other servers from writing. What `commit` has not saved is rolled back."""
         with self.database.connected() as connection:
             try:
-                connection.execute("BEGIN")
-                self.database.rows(
-                    "SELECT pg_advisory_xact_lock(hashtextextended(?, 0))", [self.database.tenant_id]
-                )
+                tenant = "hashtextextended(current_setting('memstudio.tenant'), 0)"
+                connection.execute(f"BEGIN; SELECT pg_advisory_xact_lock({tenant})")
                 yield
             finally:
                 if connection.info.transaction_status != psycopg.pq.TransactionStatus.IDLE:

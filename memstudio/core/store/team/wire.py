@@ -2,14 +2,21 @@
 
 import io
 import json
-from collections.abc import Callable, Sequence
-from typing import Any
+import mmap
+import struct
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any
 
 import pyarrow as pa
 
 from memstudio.core.model.errors import InputError
 from memstudio.core.model.rows import CONTENT, VERSION
+from memstudio.core.store.database import work_folder_of
 from memstudio.core.store.edit import Edit
+from memstudio.core.store.storage_errors import explain
 
 Header = dict[str, Any]
 
@@ -19,14 +26,22 @@ SAVED = b"saved"
 _LENGTH = 8
 _LONGEST_PART = 2**40
 _MANY_ROWS = 100_000
+_KEPT_IN_MEMORY = 1024**2
 _ALIGNED = pa.ipc.IpcReadOptions(ensure_alignment=pa.ipc.Alignment.DataTypeSpecific)
 _COMPRESSED = pa.ipc.IpcWriteOptions(compression="lz4")
+# Their places among the fields of Message and RecordBatch, in Arrow's Message.fbs.
+_HEADER_FIELD, _COMPRESSION_FIELD = 2, 3
 _EDIT_TABLES = (CONTENT, VERSION, VERSION, VERSION)
 
 
-def pack(header: Header, tables: Sequence[pa.Table] = (), *, compress: bool = False) -> bytes:
-    """Into one buffer, since a page can be gigabytes. An edit is not compressed, as its size has a limit."""
-    text, message = json.dumps(header).encode(), io.BytesIO()
+def pack(header: Header, tables: Sequence[pa.Table] = ()) -> bytes:
+    """Into one buffer, since a page can be gigabytes."""
+    _write(message := io.BytesIO(), header, tables, compress=True)
+    return message.getvalue()
+
+
+def _write(message: IO[bytes], header: Header, tables: Sequence[pa.Table], *, compress: bool) -> None:
+    text = json.dumps(header).encode()
     message.write(as_part(text + b" " * (-len(text) % _LENGTH)))  # so that tables can be read where they lie
     for table in tables:
         start, is_large = message.seek(_LENGTH, io.SEEK_END), len(table) >= _MANY_ROWS
@@ -36,7 +51,6 @@ def pack(header: Header, tables: Sequence[pa.Table] = (), *, compress: bool = Fa
         length = message.tell() - start
         message.seek(start - _LENGTH)
         message.write(length.to_bytes(_LENGTH))
-    return message.getvalue()
 
 
 def as_part(part: bytes) -> bytes:
@@ -49,7 +63,9 @@ def read_part(read: Callable[[int], bytes]) -> bytes:
     return read(length)
 
 
-def unpack(message: bytes, schemas: Sequence[pa.Schema] = ()) -> tuple[Header, list[pa.Table]]:
+def unpack(
+    message: bytes | mmap.mmap, schemas: Sequence[pa.Schema] = (), *, may_be_compressed: bool = False
+) -> tuple[Header, list[pa.Table]]:
     """The bytes come from another computer, so Arrow checks every offset in them before they are used."""
     rest, parts = memoryview(message), []
     for _ in range(1 + len(schemas)):
@@ -57,28 +73,65 @@ def unpack(message: bytes, schemas: Sequence[pa.Schema] = ()) -> tuple[Header, l
         parts.append(rest[_LENGTH:end])
         rest = rest[end:]
     try:
-        header, tables = (
-            json.loads(bytes(parts[0])),
-            [pa.ipc.open_stream(part, options=_ALIGNED).read_all() for part in parts[1:]],
-        )
+        header = json.loads(bytes(parts[0]))
+        readers = [pa.ipc.open_stream(part, options=_ALIGNED) for part in parts[1:]]
+        if rest or not isinstance(header, dict) or [reader.schema for reader in readers] != list(schemas):
+            raise InputError("The message is malformed: it does not have the expected parts.")
+        if not may_be_compressed and any(map(_is_compressed, parts[1:])):
+            raise InputError("The message is malformed: it is compressed, so its size cannot be checked.")
+        tables = [reader.read_all() for reader in readers]
         for table in tables:
             table.validate(full=True)
-    except (ValueError, OSError, RecursionError, pa.ArrowException) as error:
+    except (ValueError, OSError, RecursionError, struct.error, pa.ArrowException) as error:
         raise InputError("The message is malformed or cut short.") from error
-    if rest or not isinstance(header, dict) or [table.schema for table in tables] != list(schemas):
-        raise InputError("The message is malformed: it does not have the expected parts.")
     return header, tables
 
 
-def pack_edit(edit: Edit, **more: Any) -> bytes:
+def _is_compressed(stream: memoryview) -> bool:
+    """Arrow unpacks a stream of any size without telling beforehand, so this reads its FlatBuffers."""
+    for message in pa.ipc.MessageReader.open_stream(pa.py_buffer(stream)):
+        if message.type == "record batch":
+            data = message.metadata
+            batch = _pointee(data, _field_at(data, _pointee(data, 0), _HEADER_FIELD))
+            names_it_elsewhere = message.metadata_version < pa.ipc.MetadataVersion.V5
+            if names_it_elsewhere or _field_at(data, batch, _COMPRESSION_FIELD):
+                return True
+    return False
+
+
+def _pointee(data: pa.Buffer, pointer: int) -> int:
+    return pointer + int(struct.unpack_from("<I", data, pointer)[0])
+
+
+def _field_at(data: pa.Buffer, table: int, number: int) -> int:
+    """0 if it is absent."""
+    layout = table - struct.unpack_from("<i", data, table)[0]
+    offsets = struct.unpack_from(f"<{struct.unpack_from('<H', data, layout)[0] // 2}H", data, layout)[2:]
+    return table + int(offsets[number]) if any(offsets[number : number + 1]) else 0
+
+
+@contextmanager
+def edit_file(workspace: Path) -> Iterator[IO[bytes]]:
+    """Holds an edit on its way. A large one goes to a file without a name, which not even a kill leaves."""
+    try:
+        with SpooledTemporaryFile(_KEPT_IN_MEMORY, dir=str(work_folder_of(workspace))) as file:
+            yield file
+    except OSError as error:
+        raise explain(error, workspace) from error
+
+
+def write_edit(file: IO[bytes], edit: Edit, **more: Any) -> None:
     header = {"kind": edit.kind, "detail": edit.detail, "target": edit.target, **more}
-    tables = (edit.contents, edit.created, edit.before, edit.after)
-    pairs = zip(tables, _EDIT_TABLES, strict=True)
-    return pack(header, [rows if rows.schema == schema else rows.cast(schema) for rows, schema in pairs])
+    pairs = zip((edit.contents, edit.created, edit.before, edit.after), _EDIT_TABLES, strict=True)
+    tables = [rows if rows.schema == schema else rows.cast(schema) for rows, schema in pairs]
+    _write(file, header, tables, compress=False)
 
 
-def unpack_edit(message: bytes) -> tuple[Header, Edit]:
+def read_edit(file: IO[bytes]) -> tuple[Header, Edit]:
     """The edit's `base` is the head at which it was planned."""
+    size = file.seek(0, io.SEEK_END)
+    file.seek(0)
+    message = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if size > _KEPT_IN_MEMORY else file.read()
     header, tables = unpack(message, _EDIT_TABLES)
     kind, detail, base = field(header, "kind", str), field(header, "detail", dict), field(header, "head", int)
     target = None if header.get("target") is None else field(header, "target", int)
