@@ -52,6 +52,7 @@ class Checks:
         self._store.require_writable()
         with LinkState.open(self._store.path) as state, self._store.read() as view:
             seq, memory_files, last = view.seq, state.linked_files(), saved_checks(self._store.path)
+            files = reads.files_of_claims(view, state)
             work = {
                 folder: (reads.wordings(view, keys), reads.pins_of(view, keys))
                 for folder, keys in reads.claims_by_repository(view, state).items()
@@ -59,7 +60,7 @@ class Checks:
             }
         checks = {
             str(folder): check_repository(
-                TrackedText(folder, memory_files), *each, last.get(str(folder)), progress
+                TrackedText(folder, memory_files), *each, files, last.get(str(folder)), progress
             )
             for folder, each in work.items()
         }

@@ -76,12 +76,11 @@ def _stale_in(memories: Sequence[Memory], stale: StaleReferences) -> Iterator[Fi
         for passage in memory.passages
         if not any(map(announces_removals, passage.context))
     ]
-    for (file, passage), findings in zip(passages, stale.find([p.text for _, p in passages]), strict=True):
+    found = stale.find([passage.text for _, passage in passages], [file for file, _ in passages])
+    for (file, passage), findings in zip(passages, found, strict=True):
         for finding in findings:
             if finding.code != "script_gone" and any(map(announces_examples, passage.context)):
                 continue
-            if finding.code == "moved" and os.path.lexists(file.parent / finding.subject.lstrip("/")):
-                continue  # a file in a subfolder gives paths from there
             whole = re.compile(rf"(?<![\w/-]){re.escape(finding.subject)}(?![\w/-])", re.ASCII)
             places = (n for n, line in enumerate(lines_of(passage.raw)) if whole.search(line))
             yield FileFinding(**asdict(finding), file=file, line=passage.line + next(places, 0))

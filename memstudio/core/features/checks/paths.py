@@ -41,6 +41,7 @@ class _Endings:
     def __init__(self, files: Iterable[str]) -> None:
         self._by_name: dict[str, list[str]] = defaultdict(list)
         self.all: dict[str, None] = {}
+        self.like = cache(self._search)
         for file in files:
             path, name = file, posixpath.basename(file)
             stem, suffix = posixpath.splitext(name)
@@ -52,7 +53,7 @@ class _Endings:
                 folder = posixpath.dirname(path.rstrip("/"))
                 path, name = f"{folder}/", posixpath.basename(folder)
 
-    def like(self, name: str) -> list[str]:
+    def _search(self, name: str) -> list[str]:
         """An import leaves out the suffix, so `lib/api` also finds `src/lib/api.ts`."""
         if "*" in name:
             pattern = name.replace("[", "[[]").replace("**/", "*")
@@ -82,7 +83,7 @@ class Paths:
         self._unstaged = [path for path in states if path not in self._files]
         self._untracked = [path for path, state in states.items() if state == b"?"]
         self.tracked = [path for path, state in states.items() if state != b"?" and path in self._files]
-        self._find = cache(self._look_for)
+        self._trace, self._is_on_disk = cache(self._follow), cache(self._look_on_disk)
         self._present = _Endings([*self._files, *self._files_with_submodules()])
 
     def _files_with_submodules(self) -> list[str]:
@@ -125,7 +126,7 @@ class Paths:
         return self._last_place(path) in self._untracked
 
     def gone_among(self, references: Iterable[Reference]) -> dict[Reference, GonePath]:
-        found = {each: gone for each in references if each.kind == "path" and (gone := self._find(each))}
+        found = {each: gone for each in references if each.kind == "path" and (gone := self._look_for(each))}
         # What git is told to ignore is made by a build or by each person, even if it was once committed.
         # A folder is asked for by a file in it, since to git a blank line with a CR ignores any `folder/`.
         asked = {each: os.fsencode(re.sub(r"/\Z", "/file", f"./{gone.path}")) for each, gone in found.items()}
@@ -139,47 +140,51 @@ class Paths:
         # A drawing of the tree starts with the repository's own name.
         if name in CONVENTIONS or name.lower() == self._checkout.name.lower():
             return None
-        is_folder = reference.subject.endswith("/")
-        is_anchored = name != reference.name
-        # `/api/users` may be a route, and `/data` a folder of the system.
-        if reference.subject.startswith("/") and "." not in name and not is_folder:
-            if "/" not in name and not is_anchored:
-                return None
-            is_anchored = True
-        # A bare `main.rs` or `index.ts` is more often a convention than one file, unless drawn in a folder.
-        is_anchored |= (
-            "/" not in name and not reference.folder and is_common_name(name) and name.endswith(MODULES)
-        )
+        if "/" not in reference.name and _may_be_a_route(reference):
+            return None
         for choice in _choices(_PLACEHOLDER.sub("*", name)):
             if "*" in choice and "/" not in choice.lstrip("*/"):
                 continue  # `*.log` is a kind of file, and no place
             if self._present.like(choice):
-                # After `lib/` has moved into `web/`, a `lib/a.ts` from the top still ends a path.
-                is_from_the_top = "/" in choice and choice == name and choice in self._departures
-                if is_from_the_top and not self._is_around(reference.home, choice):
-                    gone = self._trace(choice)
-                    return gone if gone.now and not self._is_on_disk(choice) else None
-                continue
-            paths = [path for path in self._gone.like(choice) if path.endswith("/") or not is_folder]
-            if any(map(self._is_on_disk, paths)):
-                continue
-            if "/" not in choice and not reference.folder and _recur(paths):
-                continue
-            paths = [path for path in paths if path.startswith(reference.home)] or paths
-            exact = [path for path in paths if path.rstrip("/") in (choice, reference.home + choice)]
-            # What is drawn in a folder that never held it is a template, or another project.
-            if reference.folder:
-                paths = [path for path in paths if reference.folder in self._folders_of(path)]
-            if paths := exact or ([] if is_anchored else paths):
-                gone = self._trace(paths[0])
-                if gone.now and (choice != name or "*" in name):
-                    return gone._replace(now=self._moved(name, gone), has_heirs=True)
-                return self._agreed(gone, paths[1:])
+                gone = self._despite_namesakes(reference, name) if choice == name else None
+            else:
+                gone = self._among_the_gone(reference, name, choice)
+            if gone:
+                return gone
         return None
 
-    def _is_around(self, home: str, path: str) -> bool:
-        """A memory inside a subproject gives paths from its own folder, or from one above that."""
-        return any((folder / path).as_posix() in self._files for folder in (Path(home), *Path(home).parents))
+    def _despite_namesakes(self, reference: Reference, name: str) -> GonePath | None:
+        """After `lib/` has moved into `web/`, a `lib/a.ts` from the top still ends a path."""
+        if "/" not in name or name not in self._departures or self._is_beside(reference, name):
+            return None
+        gone = self._trace(name)
+        return gone if gone.now else None
+
+    def _among_the_gone(self, reference: Reference, name: str, choice: str) -> GonePath | None:
+        """`choice` is one of the paths or patterns that `name` stands for."""
+        is_folder = reference.subject.endswith("/")
+        paths = [path for path in self._gone.like(choice) if path.endswith("/") or not is_folder]
+        if not paths or any(map(self._is_on_disk, paths)) or self._is_beside(reference, choice):
+            return None
+        if "/" not in choice and not reference.folder and _recur(paths):
+            return None
+        paths = [path for path in paths if path.startswith(reference.home)] or paths
+        if exact := [path for path in paths if path.rstrip("/") in (choice, reference.home + choice)]:
+            paths = exact
+        elif name != reference.name or _needs_its_whole_path(reference):
+            return None
+        elif reference.folder:
+            # What is drawn in a folder that never held it is a template, or another project.
+            paths = [path for path in paths if reference.folder in self._folders_of(path)]
+        if not paths:
+            return None
+        gone = self._trace(paths[0])
+        if gone.now and (choice != name or "*" in name):
+            return gone._replace(now=self._moved(name, gone), has_heirs=True)
+        return self._agreed(gone, paths[1:])
+
+    def _is_beside(self, reference: Reference, name: str) -> bool:
+        return any(self._is_on_disk(folder + name) for folder in reference.surroundings)
 
     def _folders_of(self, path: str) -> list[str]:
         """The names of those that it was in, and is in now."""
@@ -203,16 +208,17 @@ class Paths:
         now = self._trace(whole).now
         return now and now + pattern.removeprefix(folder)
 
-    def _is_on_disk(self, path: str) -> bool:
+    def _look_on_disk(self, path: str) -> bool:
         """Also as an ignored file, behind a symbolic link, or in a submodule that is not checked out."""
-        if path in self._present.all or not self._files.isdisjoint(map(str, Path(path).parents)):
+        above = (path[: slash.start()] for slash in re.finditer("/(?=.)", path))
+        if path in self._present.all or not self._files.isdisjoint(above):
             return True
         try:
-            return not _LITTER.issuperset(os.listdir(self._checkout / path))  # noqa: PTH208, for the names
+            return not _LITTER.issuperset(os.listdir(f"{self._checkout}/{path}"))  # noqa: PTH208, for names
         except OSError:
-            return os.path.lexists(self._checkout / path)
+            return os.path.lexists(f"{self._checkout}/{path}")
 
-    def _trace(self, path: str) -> GonePath:
+    def _follow(self, path: str) -> GonePath:
         if not path.endswith("/"):
             return GonePath(path, self._departures[path][0], self._last_place(path))
         files = [file for file in self._departures if file.startswith(path)]
@@ -236,6 +242,22 @@ class Paths:
             seen.add(place)
             place = self._departures[place][1]
         return place if place in self._files else None
+
+
+def _may_be_a_route(reference: Reference) -> bool:
+    """As `/api/users` may. And `/data` may be a folder of the system."""
+    return (
+        reference.subject.startswith("/")
+        and not reference.subject.endswith("/")
+        and "." not in reference.name
+    )
+
+
+def _needs_its_whole_path(reference: Reference) -> bool:
+    """A bare `main.rs` or `index.ts` is more often a convention than one file, unless drawn in a folder."""
+    name = reference.name
+    is_usual = "/" not in name and not reference.folder and is_common_name(name) and name.endswith(MODULES)
+    return is_usual or _may_be_a_route(reference)
 
 
 def _recur(namesakes: list[str]) -> bool:

@@ -20,8 +20,18 @@ class Reference(NamedTuple):
     """For a script, the program that runs it."""
     folder: str = ""
     """For a path in a drawing of a tree, the name of the folder that it is drawn in."""
-    home: str = ""
-    """For a path, the folder of the memory that names it. What lay in there is meant before a namesake."""
+    memory: str = ""
+    """The file that names it, from the top of the repository. Empty if that lies elsewhere."""
+
+    @property
+    def home(self) -> str:
+        """The memory's folder. What lay in there is meant before a namesake."""
+        return self.memory[: self.memory.rfind("/") + 1]
+
+    @property
+    def surroundings(self) -> list[str]:
+        """A memory gives paths from its own folder, or from one above that. The nearest comes first."""
+        return [self.memory[: start.start()] for start in re.finditer(r"\A|(?<=/)", self.memory)][::-1]
 
     @property
     def key(self) -> tuple[str, ...]:
@@ -123,7 +133,7 @@ def without_secrets(text: str) -> str:
     return text
 
 
-def references_in(text: str) -> list[Reference]:
+def references_in(text: str, memory: str = "") -> list[Reference]:
     """In the order of the text. A secret is none, so that no finding repeats it."""
     text = _ADDRESS.sub(lambda found: " " * len(found[0]), without_secrets(text))
     in_code = bytearray(len(text))
@@ -151,7 +161,7 @@ def references_in(text: str) -> list[Reference]:
         if not taken[match.start()] and not is_example and (is_call or _COMPOUND.search(match[0])):
             found.append(Reference("identifier", match[0], match[0], match.start()))
     found += [Reference("identifier", each[0], each[0], each.start()) for each in _OPTION.finditer(text)]
-    return sorted(found, key=lambda each: each.start)
+    return sorted((each._replace(memory=memory) for each in found), key=lambda each: each.start)
 
 
 def _paths_in(text: str, in_code: bytearray) -> Iterator[Reference]:

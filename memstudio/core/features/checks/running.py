@@ -1,6 +1,7 @@
 """Checking one repository's claims, and only what the last check does not still answer."""
 
 from dataclasses import asdict
+from pathlib import Path
 
 from memstudio.core.features.checks.pinned_lines import PinnedLines, describe_change
 from memstudio.core.features.checks.reads import SavedPin, Wording
@@ -14,6 +15,7 @@ def check_repository(
     repository: TrackedText,
     claims: list[Wording],
     pins: list[SavedPin],
+    files: dict[int, Path],
     last: SavedCheck | None,
     progress: Progress,
 ) -> SavedCheck:
@@ -24,7 +26,8 @@ def check_repository(
     due, notes = stamps.difference(last["checked"]), last["notes"]
     if fresh := [claim for claim in claims if claim.stamp in due]:
         references = StaleReferences(repository.checkout, repository.memory_files, progress)
-        for claim, findings in zip(fresh, references.find([claim.text for claim in fresh]), strict=True):
+        found = references.find([claim.text for claim in fresh], [files.get(claim.key) for claim in fresh])
+        for claim, findings in zip(fresh, found, strict=True):
             if findings:
                 reason = " ".join(each.message for each in findings)
                 fields = [asdict(each) for each in findings]

@@ -4,8 +4,10 @@ import fnmatch
 import hashlib
 import os
 import posixpath
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
+from functools import cache
+from itertools import zip_longest
 from pathlib import Path
 
 from memstudio.core.features.checks.code_words import bare_spellings, defines, is_code, words_of
@@ -22,6 +24,8 @@ from memstudio.core.model.strings import printable
 
 _LARGEST_FILE = 8 * 1024**2
 _UNCHECKED = "so paths, scripts and identifiers were not checked."
+_Manifest = tuple[bytes, dict[str, str] | None]
+"""Its content and its scripts."""
 
 
 class StaleReferences:
@@ -32,8 +36,8 @@ class StaleReferences:
     ) -> None:
         """`memory_files` are no evidence that something exists."""
         self._checkout, self._progress = checkout.resolve(), progress
-        inside = (file for file in map(Path.resolve, memory_files) if file.is_relative_to(self._checkout))
-        self._memory = {file.relative_to(self._checkout).as_posix() for file in inside}
+        self._name_of = cache(self._inner_name)
+        self._memory = set(map(self._name_of, memory_files)) - {""}
         self.notes: list[str] = []
         """What could not be checked, and why."""
         is_checkout = os.path.lexists(self._checkout / ".git")
@@ -51,20 +55,24 @@ class StaleReferences:
                 "`git fetch --unshallow` gets the rest."
             )
 
-    def find(self, texts: Sequence[str]) -> list[list[Finding]]:
-        """The findings of each text. Give all texts at once, since a call may read the whole history."""
+    def find(self, texts: Sequence[str], files: Sequence[Path | None] = ()) -> list[list[Finding]]:
+        """The findings of each text. Give all texts at once, since a call may read the whole history.
+
+        `files` has the memory that holds each text, where there is one.
+        """
         if not self.head:
             return [[] for _ in texts]
         paths = Paths(self._checkout, self._history)
         support = Support(self._checkout, self.head, self._memory, self._history)
-        named = _references_with_homes(texts, paths, support)
+        named = [references_in(text, self._name_of(file)) for text, file in zip_longest(texts, files)]
         distinct = {each.key: each for references in named for each in references}.values()
         gone = paths.gone_among(distinct)
         lost = self._symbol_findings({each.name for each in distinct if each.kind == "identifier"}, paths)
         symbols = {finding.subject: finding for finding in lost}
         found = {each.key: _path_finding(each.subject, path) for each, path in gone.items()}
+        manifest = cache(self._read_manifest)
         for each in distinct:
-            if each.kind == "script" and (finding := self._script_finding(each.runner, each.name, paths)):
+            if each.kind == "script" and (finding := self._script_finding(each, paths, manifest)):
                 found[each.key] = finding
             elif each.kind == "identifier" and each.name in symbols:
                 found[each.key] = symbols[each.name]
@@ -78,6 +86,12 @@ class StaleReferences:
             )
             findings.append(list(dict.fromkeys(meant)))
         return findings
+
+    def _inner_name(self, file: Path | None) -> str:
+        """From the top of the checkout. Empty for a file that lies elsewhere."""
+        if file and (file := file.resolve()).is_relative_to(self._checkout):
+            return file.relative_to(self._checkout).as_posix()
+        return ""
 
     def _note(self, note: str) -> None:
         if (note := printable(note)) not in self.notes:
@@ -96,16 +110,22 @@ class StaleReferences:
                 return b"" if b"\0" in content[:8000] else content
         return b""
 
-    def _script_finding(self, runner: str, name: str, paths: Paths) -> Finding | None:
+    def _read_manifest(self, path: str, kind: str) -> _Manifest:
+        content = self._content(path)
+        return content, scripts_in(kind, content)
+
+    def _script_finding(
+        self, reference: Reference, paths: Paths, manifest: Callable[[str, str], _Manifest]
+    ) -> Finding | None:
         """In a repository of several packages, any package may be the one that has it."""
+        runner, name = reference.runner, reference.name
         if runner == "make" and "CMakeLists" in paths.stems:
             return None  # its targets are in a Makefile that the build writes
         kinds = MANIFESTS[runner]
         current: dict[str, dict[str, str]] = {}
         for path, kind in paths.manifests.items():
             if kind in kinds:
-                content = self._content(path)
-                scripts = scripts_in(kind, content)
+                content, scripts = manifest(path, kind)
                 if scripts is None or (runner != "npm" and installs(content, name)):
                     return None
                 if any(fnmatch.fnmatchcase(name, each.replace("%", "*")) for each in scripts if each != "%"):
@@ -159,17 +179,6 @@ class StaleReferences:
                 continue
             message = f"{word.decode()} is no longer in the code. It left {path} {_when(commit)}."
             yield Finding("symbol_gone", word.decode(), printable(message), commit)
-
-
-def _references_with_homes(texts: Sequence[str], paths: Paths, support: Support) -> list[list[Reference]]:
-    """Finding a claim's file takes time, so it is done only for the paths that seem gone."""
-    named = [references_in(text) for text in texts]
-    distinct = {each.key: each for references in named for each in references}
-    gone = {each.key for each in paths.gone_among(distinct.values())}
-    return [
-        [each._replace(home=support.home_of(text, each)) if each.key in gone else each for each in references]
-        for text, references in zip(texts, named, strict=True)
-    ]
 
 
 def _relied_on(

@@ -49,11 +49,6 @@ class Support:
             or any(self._is_reworded(file, departure, line, reference) for file, _, line in lines)
         )
 
-    def home_of(self, text: str, reference: Reference) -> str:
-        """The folder of the one committed memory that holds the claim, if that is not at the top."""
-        folders = set(map(posixpath.dirname, self._holders(_line_around(text, reference))[1]))
-        return f"{folders.pop()}/".lstrip("/") if len(folders) == 1 else ""
-
     def _is_vague(self, text: str, reference: Reference, path: str) -> bool:
         """A script is wrong whenever written. So is a file with its whole path, unless as history."""
         if reference.kind != "path":
@@ -65,7 +60,7 @@ class Support:
         return is_note or is_place(reference, path) or not has_folder or may_be_history(text, reference)
 
     def _lines_of(self, text: str, reference: Reference) -> list[tuple[str, str, str]]:
-        """Each committed line that names it in this claim, after its file and commit."""
+        """Each committed line that names it in this claim or in a copy, after its file and commit."""
         claim, files = self._holders(_line_around(text, reference))
         return [
             (file, commit, line)

@@ -406,7 +406,8 @@ def test_a_history_that_takes_too_long_is_cut_short(kiln, tmp_path, monkeypatch)
 
 
 def in_memory(repo, text, file="notes/a.md"):
-    return [each.subject for each in StaleReferences(repo.folder, [repo.folder / file]).find([text])[0]]
+    files = [repo.folder / file]
+    return [each.subject for each in StaleReferences(repo.folder, files).find([text], files)[0]]
 
 
 @pytest.mark.parametrize(
@@ -476,6 +477,13 @@ def test_a_memory_that_moved_with_its_subproject_still_gives_its_paths(repo):
     assert repo.found("Cache: `src/lib/cache.ts`") == [
         ("moved", "src/lib/cache.ts", "apps/web/src/lib/cache.ts")
     ]
+
+
+def test_the_same_line_is_read_from_each_memory_that_has_it(repo):
+    repo.add("e2e/setup.ts")
+    repo.commit(dict.fromkeys(("AGENTS.md", "e2e/AGENTS.md"), "- Start with `e2e/setup.ts`\n"))
+    repo.move("e2e", "web/e2e")
+    assert [each.file for each in memstudio.check(repo=repo.folder).findings] == [repo.folder / "AGENTS.md"]
 
 
 def test_a_long_heading_can_tell_of_removals(kiln, tmp_path):

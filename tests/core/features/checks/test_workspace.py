@@ -142,11 +142,22 @@ def test_only_what_changed_is_checked_again(workspace, agent, monkeypatch):
     cite(agent, text="One")
     workspace.checks.run()
     monkeypatch.setattr(
-        running.StaleReferences, "find", lambda s, texts: asked.append(texts) or find(s, texts)
+        running.StaleReferences, "find", lambda s, texts, files: asked.append(texts) or find(s, texts, files)
     )
     assert not workspace.checks.run().is_different
     cite(agent, text="Two")
     assert (workspace.checks.run().claims, asked) == (2, [["Two"]])
+
+
+@pytest.mark.parametrize("link", ["web/notes", "web/notes/a.md"])
+def test_a_linked_claim_gives_paths_from_around_its_file(workspace, repo, link):
+    write(repo / "web/notes/a.md", "- Tables are in `src/tides.py`\n")
+    git(repo, "mv", "src", "web/src")
+    write(repo / "notes/a.md", "- Heights are in `src/tides.py`\n")
+    workspace.links.add(repo / link)
+    workspace.links.add(repo / "notes")
+    assert workspace.checks.run().stale_references == 1
+    assert workspace.checks.findings(claim(workspace, "Heights").id)
 
 
 def test_erasing_a_claim_leaves_nothing_of_it_among_the_findings(linked, repo):
