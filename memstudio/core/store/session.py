@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from memstudio.core.model.rows import Keys
 
 _LONGEST_INLINE_LIST = 200
+_ROWS_IN_A_PIECE = 200_000
 _PASTS_KEPT = 2
 
 
@@ -118,6 +119,12 @@ class Session:
 
     def table(self, sql: str, parameters: Sequence[Any] = ()) -> pa.Table:
         return self._connection.sql(sql, params=parameters or None).to_arrow_table()
+
+    def pieces(self, sql: str) -> Iterator[pa.Table]:
+        """For more rows than should be held at once. Any other query ends it."""
+        import pyarrow as pa
+
+        yield from map(pa.table, self._connection.sql(sql).to_arrow_reader(_ROWS_IN_A_PIECE))
 
     def keys(self, sql: str) -> Keys:
         """The first column, which must be whole numbers."""

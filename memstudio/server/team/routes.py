@@ -1,15 +1,16 @@
 """The server's routes: who is asking, whether they may, and what an error looks like."""
 
 import asyncio
+import io
 import logging
 import time
 import traceback
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import partial
 from http import HTTPStatus
-from typing import Any
+from typing import IO, Any
 
 from anyio import CapacityLimiter, to_thread
 from starlette.applications import Starlette
@@ -122,17 +123,23 @@ class Routes:
         def send(packed: bytes) -> None:
             page.get_loop().call_soon_threadsafe(page.set_result, packed)
 
-        with tenant.service.edit_file() as message:
+        with tenant.service.message_file() as message:
             async for piece in guards.pieces_of(request, self._config.edit_bytes):
                 message.write(piece)
             return Response(await to_thread.run_sync(tenant.service.submit, member, message, send))
 
     async def _call(self, request: Request, tenant: OpenTenant, member: team.Member) -> Response:
         call, body = request.path_params["call"], await guards.body_of(request, _SMALL_BODY)
-        answer = await to_thread.run_sync(tenant.service.answer, member, call, body)
-        if len(answer) <= _PIECE:
-            return Response(answer)
-        return StreamingResponse(_pieces(answer), headers={"Content-Length": str(len(answer))})
+        with ExitStack() as stack:
+            answer = stack.enter_context(tenant.service.message_file())
+            await to_thread.run_sync(tenant.service.answer, member, call, body, answer)
+            size = answer.seek(0, io.SEEK_END)
+            answer.seek(0)
+            if size <= _PIECE:
+                return Response(answer.read())
+            return StreamingResponse(
+                _read_out(answer, stack.pop_all()), headers={"Content-Length": str(size)}
+            )
 
     def _guarded(self, handler: _Handler) -> Callable[[Request], Awaitable[Response]]:
         async def guarded(request: Request) -> Response:
@@ -193,11 +200,12 @@ class Routes:
 
 
 async def _page_then_outcome(page: bytes, outcome: Awaitable[Response]) -> AsyncIterator[bytes | memoryview]:
-    for piece in _pieces(page):
-        yield piece
+    for start in range(0, len(page), _PIECE):  # sent whole, it would be copied twice more on its way out
+        yield memoryview(page)[start : start + _PIECE]
     yield (await asyncio.shield(outcome)).body  # the edit goes on if its sender hangs up
 
 
-def _pieces(answer: bytes) -> Iterator[memoryview]:
-    """Sent whole, a large page would be copied twice more on its way out."""
-    return (memoryview(answer)[start : start + _PIECE] for start in range(0, len(answer), _PIECE))
+def _read_out(answer: IO[bytes], closing: ExitStack) -> Iterator[bytes]:
+    with closing:
+        while piece := answer.read(_PIECE):
+            yield piece

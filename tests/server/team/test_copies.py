@@ -443,9 +443,14 @@ def test_an_auditor_needs_no_turn_and_cannot_hold_up_the_team(file_team, tmp_pat
 
 def test_a_large_history_travels_compressed_and_in_pieces(file_team, monkeypatch):
     monkeypatch.setattr(wire, "_MANY_ROWS", 3)
+    monkeypatch.setattr(wire, "_KEPT_IN_MEMORY", 500)
+    monkeypatch.setattr(pages, "_LARGE_EVENT", 2)
+    monkeypatch.setattr(pages, "_ROWS_IN_A_PIECE", 2)
     monkeypatch.setattr(routes, "_PIECE", 100)
     bob = file_team.join("bob", "reviewer")
+    bob.entities.add("Weir", type="place")
     assert bob.review.approve(ClaimFilter()).changed > 3
+    bob.entities.add("Lock", type="place")
     cy = file_team.join("cy", "auditor")
     assert cy.status().head == bob.status().head == file_team.record.status().head
     assert cy.audit.verify().ok

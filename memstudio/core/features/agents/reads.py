@@ -3,8 +3,10 @@
 It holds no policy, and it is not truth: every call first brings it up to the newest event.
 """
 
+import sys
 from array import array
 from bisect import bisect_right
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -132,24 +134,18 @@ class Replica:
 
     def _follow(self, view: View) -> None:
         session, columns = view.session, self.columns
+        self._grow(session.tip.key + 1)
+        pieces: Iterable[pa.Table]
         # An agent's write keeps everyone else waiting, and two queries here would be a third of it.
         if (recent := session.cache.events_after(self._seq)) and not digest_of_withheld(session):
-            _, contents, rows = recent[1]
+            contents, pieces = recent[1].contents, [recent[1].versions]
         else:
             source = changes_after(session, self._seq) if self._seq else "records"
-            contents, rows = CONTENT.empty_table(), session.table(f"SELECT {', '.join(_READ)} FROM {source}")
-        self._grow(session.tip.key + 1)
-        keys = np.asarray(rows["key"], np.int64)
-        held, had_setting = columns["content"][keys], columns["has_setting"][keys].any()
-        # Where a key comes twice the later row wins, as numpy assigns in order.
-        for name, column in _columns_of(rows).items():
-            columns[name][keys] = column
-        authors = rows["author"].combine_chunks().dictionary_encode()
-        codes = [
-            self.authors.setdefault(name, len(self.authors) + 1) for name in authors.dictionary.to_pylist()
-        ]
-        columns["author"][keys] = np.array(codes, np.int32)[np.asarray(authors.indices)]
-
+            contents, pieces = (
+                CONTENT.empty_table(),
+                session.pieces(f"SELECT {', '.join(_READ)} FROM {source}"),
+            )
+        keys, held, had_setting = self._take_rows(pieces)
         kinds = columns["kind"][keys]
         for index in self._by_end.values():
             index.note_changed(keys)
@@ -163,21 +159,44 @@ class Replica:
         if (kinds == _SETTING).any():
             self.settings = stored_settings(view)
 
+    def _take_rows(self, pieces: Iterable[pa.Table]) -> tuple[Keys, Keys, bool]:
+        """Gives their keys, the contents that those had, and whether any had a permeability."""
+        columns, had_setting = self.columns, False
+        taken, held = bytearray(), bytearray()  # an array for each piece would keep the heap from shrinking
+        for rows in pieces:
+            keys = np.asarray(rows["key"], np.int64)
+            taken += keys.tobytes()
+            held += columns["content"][keys].tobytes()
+            had_setting |= bool(columns["has_setting"][keys].any())
+            # Where a key comes twice the later row wins, as numpy assigns in order.
+            for name, column in _columns_of(rows).items():
+                columns[name][keys] = column
+            authors = rows["author"].combine_chunks().dictionary_encode()
+            names = authors.dictionary.to_pylist()
+            codes = [self.authors.setdefault(name, len(self.authors) + 1) for name in names]
+            columns["author"][keys] = np.array(codes, np.int32)[np.asarray(authors.indices)]
+        return np.frombuffer(taken, np.int64), np.frombuffer(held, np.int64), had_setting
+
     def _read_words(self, view: View, numbers: Keys, at_hand: pa.Table) -> None:
         if not len(numbers):
             return
-        words = at_hand.filter(pc.is_in(at_hand["content"], pa.array(numbers)))
-        if len(words) < len(numbers):
-            words = view.session.table(
-                f"""SELECT key, id, text, type, if({MAY_HAVE_ALIASES}, body, NULL) AS body
-                FROM contents WHERE {view.session.among("content", numbers)}"""
-            )
+        words = at_hand.filter(pc.is_in(at_hand["content"], pa.array(numbers))) if at_hand else at_hand
+        if len(words) >= len(numbers):
+            self._take_words(words)
+            return
+        for words in view.session.pieces(
+            f"""SELECT key, id, text, type, if({MAY_HAVE_ALIASES}, body, NULL) AS body
+            FROM contents WHERE {view.session.among("content", numbers)}"""
+        ):
+            self._take_words(words)
+
+    def _take_words(self, words: pa.Table) -> None:
         keys = words["key"].to_pylist()
         self._read_aliases(keys, words.select(["key", "body"]).drop_null())
         kinds = self.columns["kind"][keys].tolist()
         columns = (words[name].to_pylist() for name in ("id", "text", "type"))
         for key, kind, id, text, word in zip(keys, kinds, *columns, strict=True):
-            self.id[key], self.text[key], self.type[key] = id, text, word
+            self.id[key], self.text[key], self.type[key] = id, text, sys.intern(word)
             if kind == ENTITY:
                 self._named.setdefault(text, []).append(key)
             if kind != RELATION:

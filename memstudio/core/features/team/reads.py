@@ -14,8 +14,10 @@ from memstudio.core.store.team.withholding import Withheld, withheld_from
 from memstudio.core.store.view import View
 
 
-def page_after(view: View, since: int) -> pages.Page:
-    return pages.read_page(view.session, since)
+def page_after(
+    view: View, since: int, withheld: Withheld | None = None, *, lazily: bool = False
+) -> pages.Page:
+    return pages.read_page(view.session, since, withheld.blank if withheld else None, lazily=lazily)
 
 
 def withheld(view: View, member: Member) -> Withheld:

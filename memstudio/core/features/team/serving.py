@@ -3,7 +3,7 @@
 import re
 import time
 from collections.abc import Callable
-from contextlib import AbstractContextManager, ExitStack, suppress
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 from typing import IO, Any
@@ -107,22 +107,21 @@ class TeamService:
                 raise BusyError("The team is busy with a long change. Nothing was saved; try again.")
             time.sleep(_BETWEEN_LOOKS)
 
-    def answer(self, member: Member, route: str, message: bytes) -> bytes:
+    def answer(self, member: Member, route: str, message: bytes, answer: IO[bytes]) -> None:
         store = self._store_of(member)
-        if route in ("add", "change", "remove"):
-            with store.together():  # or `team init` could leave the change behind in the old roster
-                return self._call(store, member, route, message)
-        return self._call(store, member, route, message)
+        # Or `team init` could leave the change behind in the old roster.
+        with store.together() if route in ("add", "change", "remove") else nullcontext():
+            self._call(store, member, route, message, answer)
 
     def _store_of(self, member: Member) -> Store:
         if not is_person(member.name):
             raise RefusedError("An agent's token is for the address that ends in /mcp.", "role")
         return self._store.acting_as(member.name, BY_TOKEN)
 
-    def _call(self, store: Store, member: Member, route: str, message: bytes) -> bytes:
+    def _call(self, store: Store, member: Member, route: str, message: bytes, answer: IO[bytes]) -> None:
         members = Members(store, self.roster)
         calls: dict[str, tuple[Role | None, str, Callable[..., Any]]] = {
-            "history": (None, "", partial(self._history, member)),
+            "history": (None, "", partial(self._history, member, answer)),
             "reads": (None, "", partial(self._reads, member)),
             "end_turn": (None, "", lambda: self.roster.end_turn(member.name)),
             "erase": ("admin", "Erasing", partial(self._erase, store)),
@@ -141,7 +140,8 @@ class TeamService:
             result = validate_call(call)(**wire.unpack(message)[0])
         except ValidationError:
             raise InputError("The message is malformed: its arguments do not fit the call.") from None
-        return result if isinstance(result, bytes) else _ANY.dump_json(result)
+        if route != "history":
+            answer.write(_ANY.dump_json(result))
 
     def close(self) -> None:
         self._rosters.close()
@@ -158,22 +158,22 @@ class TeamService:
             self._opened, self.last_known_name = (following, roster, tenant), tenant.name
         return self._opened
 
-    def _history(self, member: Member, since: int, content: int, turn: float) -> bytes:
+    def _history(self, member: Member, answer: IO[bytes], since: int, content: int, turn: float) -> None:
         if not 0 <= since < 2**53:
             raise InputError("The message is malformed: there is no such event.")
         # A turn keeps everyone else from writing, so it is not for those who only read.
         if turn > 0 and (member.may("reviewer") or member.may("maintainer")):
             self.wait_for_turn(member.name, min(turn, _LONGEST_TURN))
         self.catch_up()
-        return self._page(member, since, content).packed()
+        with self._store.together():
+            self._page(member, since, content, lazily=True).write(answer)
 
-    def _page(self, member: Member, since: int, content: int) -> Page:
+    def _page(self, member: Member, since: int, content: int, *, lazily: bool = False) -> Page:
         with self._store.read() as view:
-            page = replace(reads.page_after(view, since), member=member, tenant=self.tenant.name)
-            if withheld := self._withheld_from(view, member):
-                digest = withheld.digest_up_to(content)
-                page = replace(page, contents=withheld.blank(page.contents), withheld=digest)
-        return page
+            withheld = self._withheld_from(view, member)
+            page = reads.page_after(view, since, withheld, lazily=lazily)
+        digest = withheld.digest_up_to(content) if withheld else ""
+        return replace(page, member=member, tenant=self.tenant.name, withheld=digest)
 
     def _reads(self, member: Member, place: Place, as_auditor: bool) -> LogPage[int]:
         if as_auditor:
@@ -188,8 +188,8 @@ class TeamService:
             self._withheld[who] = head, reads.withheld(view, member)
         return self._withheld[who][1]
 
-    def edit_file(self) -> AbstractContextManager[IO[bytes]]:
-        return wire.edit_file(self._store.path)
+    def message_file(self) -> AbstractContextManager[IO[bytes]]:
+        return wire.message_file(self._store.path)
 
     def submit(self, member: Member, message: IO[bytes], send: Callable[[bytes], object]) -> bytes:
         """`send` gets the answer's page. If that is before the commit, the copy inserts it meanwhile."""

@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 
+import pyarrow as pa
 from pydantic import TypeAdapter
 
 from memstudio.core.model.chain import Event
@@ -122,6 +123,7 @@ class ServerFollower(Follower):
                         f"{path} holds a history of its own. Join in a new workspace.", "exists"
                     ) from error
                 raise
+        pa.default_memory_pool().release_unused()  # or the gigabytes of a large history would stay taken
 
     def fetch_reads(self, place: Place, as_auditor: bool) -> LogPage[int]:
         return _LOG_PAGE.validate_json(self.client.post("reads", {"place": place, "as_auditor": as_auditor}))
@@ -174,7 +176,7 @@ class ServerFollower(Follower):
         self.client.close()
 
     def _submit(self, edit: Edit, tip: Tip) -> Event:
-        with wire.edit_file(self._lease.path) as message:
+        with wire.message_file(self._lease.path) as message:
             wire.write_edit(message, edit, head=tip.seq, content=tip.content, request=secrets.token_hex(8))
             return self.client.submit(message, self._saved)
 

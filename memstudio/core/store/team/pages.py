@@ -1,9 +1,10 @@
 """A stretch of the history as rows: reading it from the record, and checking it into a copy."""
 
+import io
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Self
+from typing import IO, Self
 
 import numpy as np
 import pyarrow as pa
@@ -41,7 +42,11 @@ ORDER = {"events": "seq", "contents": "content", "versions": "seq, key"}
 EVENTS_IN_A_PAGE = 2_000
 _FEW = 4
 _ROWS_AT_ONCE = 20_000
+_LARGE_EVENT, _ROWS_IN_A_PIECE = 1_000, 200_000
 NO_ROWS = EventRows(*(schema.empty_table() for schema in TABLES.values()))
+
+Blank = Callable[[pa.Table], pa.Table]
+"""Takes out of the contents the words that the reader may not have."""
 
 
 @dataclass(frozen=True)
@@ -74,10 +79,14 @@ class Page:
         tables = {name: pa.concat_tables([self.tables[name], rows]) for name, rows in event._asdict().items()}
         return replace(self, **tables, head=self.head + 1, saved=self.head + 1)
 
-    def packed(self) -> bytes:
+    def write(self, message: IO[bytes]) -> None:
         header = {name: value for name, value in vars(self).items() if name not in (*TABLES, "confirm")}
         header["member"] = self.member and self.member.as_json()
-        return wire.pack(header, [*self.tables.values()])
+        wire.write(message, header, [*self.tables.values()])
+
+    def packed(self) -> bytes:
+        self.write(message := io.BytesIO())
+        return message.getvalue()
 
     @classmethod
     def unpacked(cls, message: bytes) -> Self:
@@ -90,23 +99,45 @@ class Page:
         return cls(events, contents, versions, member=member, **fields)
 
 
-def read_page(session: Session, since: int) -> Page:
-    head = session.tip
+def read_page(session: Session, since: int, blank: Blank | None = None, *, lazily: bool = False) -> Page:
+    """One event can be gigabytes. `lazily` leaves its rows to be read by `Page.write`, in the same hold."""
+    head, blank = session.tip, blank or (lambda contents: contents)
     if since >= head.seq:
         return Page(*NO_ROWS, head.hash * (since == head.seq), head.seq, 0)
     if recent := session.cache.events_after(since):
         previous, rows = recent
         if "erase" not in rows.events["kind"].to_pylist():
-            return Page(*rows, previous, head.seq, 0)
+            return Page(rows.events, blank(rows.contents), rows.versions, previous, head.seq, 0)
     last = min(since + EVENTS_IN_A_PAGE, head.seq)
-    events, contents, versions = (
-        _read(session, name, f"seq BETWEEN {since + (name != 'events')} AND {last}") for name in TABLES
-    )
+    events = _read(session, "events", f"seq BETWEEN {since} AND {last}")
     previous, events = (events["hash"][0].as_py(), events.slice(1)) if since else (GENESIS, events)
     erasure = 0
     if last < head.seq or "erase" in events["kind"].to_pylist():
         erasure = session.value(f"SELECT max(seq) FROM events WHERE kind = 'erase' AND seq > {since}") or 0
+    contents = _reader(SAVED_CONTENT, map(blank, _pieces(session, "contents", since + 1, last)))
+    versions = _reader(VERSION, _pieces(session, "versions", since + 1, last))
+    if not lazily:
+        contents, versions = contents.read_all(), versions.read_all()
     return Page(events, contents, versions, previous, head.seq, erasure)
+
+
+def _pieces(session: Session, table: str, first: int, last: int) -> Iterator[pa.Table]:
+    """The rows of those events, in order. DuckDB would hold them all at once to sort them."""
+    number = ORDER[table].removeprefix("seq, ")
+    for seq, low, high, count in session.rows(
+        f"""SELECT seq, min({number}), max({number}), count(*) FROM {table}
+        WHERE seq BETWEEN {first} AND {last} GROUP BY seq HAVING count(*) > {_LARGE_EVENT} ORDER BY seq"""
+    ):
+        yield _read(session, table, f"seq BETWEEN {first} AND {seq - 1}")
+        step = (high - low + 1) * _ROWS_IN_A_PIECE // count
+        for start in range(low, high + 1, step):
+            yield _read(session, table, f"seq = {seq} AND {number} BETWEEN {start} AND {start + step - 1}")
+        first = seq + 1
+    yield _read(session, table, f"seq BETWEEN {first} AND {last}")
+
+
+def _reader(schema: pa.Schema, pieces: Iterator[pa.Table]) -> pa.RecordBatchReader:
+    return pa.RecordBatchReader.from_batches(schema, (each for rows in pieces for each in rows.to_batches()))
 
 
 def present_rows(session: Session, keys: Keys) -> pa.Table:

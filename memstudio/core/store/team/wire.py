@@ -34,20 +34,21 @@ _HEADER_FIELD, _COMPRESSION_FIELD = 2, 3
 _EDIT_TABLES = (CONTENT, VERSION, VERSION, VERSION)
 
 
-def pack(header: Header, tables: Sequence[pa.Table] = ()) -> bytes:
-    """Into one buffer, since a page can be gigabytes."""
-    _write(message := io.BytesIO(), header, tables, compress=True)
-    return message.getvalue()
-
-
-def _write(message: IO[bytes], header: Header, tables: Sequence[pa.Table], *, compress: bool) -> None:
+def pack(header: Header) -> bytes:
     text = json.dumps(header).encode()
-    message.write(as_part(text + b" " * (-len(text) % _LENGTH)))  # so that tables can be read where they lie
-    for table in tables:
-        start, is_large = message.seek(_LENGTH, io.SEEK_END), len(table) >= _MANY_ROWS
-        options = _COMPRESSED if compress and is_large else None
-        with pa.ipc.new_stream(message, table.schema, options=options) as writer:
-            writer.write_table(table if is_large else table.combine_chunks(), _MANY_ROWS)
+    return as_part(text + b" " * (-len(text) % _LENGTH))  # so that tables can be read where they lie
+
+
+def write(message: IO[bytes], header: Header, tables: Sequence[pa.Table | pa.RecordBatchReader]) -> None:
+    """What comes from a reader may be large, and is compressed."""
+    message.write(pack(header))
+    for rows in tables:
+        start, is_table = message.seek(_LENGTH, io.SEEK_END), isinstance(rows, pa.Table)
+        with pa.ipc.new_stream(message, rows.schema, options=None if is_table else _COMPRESSED) as writer:
+            if is_table and len(rows) < _MANY_ROWS:
+                rows = rows.combine_chunks()
+            for batch in rows.to_batches(_MANY_ROWS) if is_table else rows:
+                writer.write_batch(batch)
         length = message.tell() - start
         message.seek(start - _LENGTH)
         message.write(length.to_bytes(_LENGTH))
@@ -111,8 +112,8 @@ def _field_at(data: pa.Buffer, table: int, number: int) -> int:
 
 
 @contextmanager
-def edit_file(workspace: Path) -> Iterator[IO[bytes]]:
-    """Holds an edit on its way. A large one goes to a file without a name, which not even a kill leaves."""
+def message_file(workspace: Path) -> Iterator[IO[bytes]]:
+    """Holds a message on its way. A large one goes to a file without a name, which not even a kill leaves."""
     try:
         with SpooledTemporaryFile(_KEPT_IN_MEMORY, dir=str(work_folder_of(workspace))) as file:
             yield file
@@ -124,7 +125,7 @@ def write_edit(file: IO[bytes], edit: Edit, **more: Any) -> None:
     header = {"kind": edit.kind, "detail": edit.detail, "target": edit.target, **more}
     pairs = zip((edit.contents, edit.created, edit.before, edit.after), _EDIT_TABLES, strict=True)
     tables = [rows if rows.schema == schema else rows.cast(schema) for rows, schema in pairs]
-    _write(file, header, tables, compress=False)
+    write(file, header, tables)
 
 
 def read_edit(file: IO[bytes]) -> tuple[Header, Edit]:

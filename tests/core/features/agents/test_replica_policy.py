@@ -1,7 +1,7 @@
 """A server's replica and the SQL read path show an agent the same, whatever has happened."""
 
 import random
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import numpy as np
 import pytest
@@ -77,3 +77,17 @@ def test_the_replica_agrees_with_the_read_path(workspace, monkeypatch, seed):
                 assert claims == view.session.keys(query).tolist()
             sizes.add(len(from_replica))
     assert len(sizes) > 4 and workspace.audit.verify().ok
+
+
+def test_a_replica_that_is_read_in_pieces_is_whole(imported, monkeypatch):
+    def graph():
+        with closing(AgentMemory(imported.path, "scout")) as agent:
+            agent._store._lease = imported._store._lease
+            return agent.read_graph().result, agent.search_nodes("dredger").result
+
+    imported.review.approve(ClaimFilter())
+    at_once = graph()
+    monkeypatch.setattr("memstudio.core.store.session._ROWS_IN_A_PIECE", 2)
+    with imported._store.read() as view:
+        assert len([*view.session.pieces("FROM records")]) > 2
+    assert graph() == at_once and at_once[1]["entities"]
