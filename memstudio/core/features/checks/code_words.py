@@ -16,6 +16,10 @@ NOT_CODE = (
 )
 """A plan or a change log goes on naming what the code has lost, so prose is no evidence either way."""
 _NOT_CODE = re.compile("|".join(map(fnmatch.translate, NOT_CODE)), re.IGNORECASE)
+MANIFEST = re.compile(
+    r"(?:^|/)(?:(?:package|composer)\.json|(?:pyproject|Cargo|libs\.versions)\.toml|go\.mod|pubspec\.yaml"
+    r"|requirements[\w-]*\.txt|build\.gradle(?:\.kts)?|[\w.]+\.csproj|Gemfile)$"
+)
 _IN_A_WORD = (string.ascii_letters + string.digits + "_").encode()
 _ONLY_WORDS = bytes(byte if byte in _IN_A_WORD else 32 for byte in range(256))
 _OPTION = re.compile(rb"--[a-z][a-z0-9-]*")

@@ -3,12 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from memstudio.core.features.checks.code_words import MANIFEST
 from memstudio.core.formats.tracked_text import TrackedText, lines_of
 
-_MANIFEST = re.compile(
-    r"(?:^|/)(?:(?:package|composer)\.json|(?:pyproject|Cargo|libs\.versions)\.toml|go\.mod|pubspec\.yaml"
-    r"|requirements[\w-]*\.txt|build\.gradle(?:\.kts)?|[\w.]+\.csproj|Gemfile)$"
-)
 _DECLARED = re.compile(
     r"\s*(?:require |gem |\w+[ (]+[\"'][\w.-]+:|<PackageReference Include=)?[\"']?(@?[A-Za-z][\w./-]*+)"
     r"(?:\[[\w,-]*\])?[\"']?(?:[\s:=,{\"'^~<>]|[Vv]ersion)+v?\d"
@@ -22,7 +19,7 @@ def dependencies_in(repository: TrackedText, claim: str) -> Iterator[tuple[str, 
     """A file and a line for each, in the claim's order. "Tailwind CSS" finds `tailwindcss`."""
     words = re.findall(r"[A-Za-z][A-Za-z0-9]*", claim)
     declared: dict[str, tuple[str, int]] = {}
-    manifests = sorted(filter(_MANIFEST.search, repository.files), key=lambda name: name.count("/"))
+    manifests = sorted(filter(MANIFEST.search, repository.files), key=lambda name: name.count("/"))
     for manifest in manifests[:_MOST_MANIFESTS]:
         for number, line in enumerate(lines_of(repository.text(manifest)), 1):
             if (found := _DECLARED.match(line)) and found[1] not in _OWN_KEYS:

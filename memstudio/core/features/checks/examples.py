@@ -12,14 +12,17 @@ _EXAMPLE = re.compile(
     rf"[\s`*,.:：|)（-]*+{DECORATION}(?:[\w./@()-]++[`*\"']*(?:[,、]|,? and|,? or) ?{DECORATION})*\Z",
     re.IGNORECASE,
 )
-_OF_EXAMPLES = re.compile(
-    r"\b(?:naming|example|avoid)\b|命名|명명|네이밍|示例|예시|(?<![事条比])例\b", re.IGNORECASE
-)
+_OF_EXAMPLES = re.compile(r"\b(?:example|avoid)\b|示例|예시|(?<![事条比])例\b", re.IGNORECASE)
+_OF_NAMING = re.compile(r"\bnaming\b|命名|명명|네이밍", re.IGNORECASE)
+# The examples that a project keeps are real files.
+_KEPT = re.compile(r"(?:.*/)?examples?/")
 _SHELLS = ("bash", "sh", "shell", "zsh", "console", "powershell", "cmd")
-_PLAIN_TEXT = ("", "text", "txt", "plaintext", "markdown", "md")
+_NO_PROGRAM = ("", "text", "txt", "plaintext", "markdown", "md", "mermaid", "yaml", "yml")
 _IN_A_TREE = re.compile(r"[├└]─")
 _LANGUAGE = re.compile(r"(?:```|~~~)(\w*)")
 _COMMAND = re.compile(r"`[a-z][\w.-]* ")
+# The reader puts in the one that they want to run.
+_RUNS_ONE = re.compile(r"\b(?:single|specific|individual) (?:test|file)", re.IGNORECASE)
 _COMMENT = re.compile(r"(?:^|\s)(?://|#|/?\*|--|<!--)\s")
 _SUFFIX = re.compile(r"\.(?:py|[jt]sx?|rs|go|rb|java|kt|swift|cs|php|sh|md|json|ya?ml)\b")
 _PUTS = re.compile(
@@ -43,9 +46,11 @@ _IF_THERE = re.compile(
 )
 
 
-def announces_examples(heading: str) -> bool:
-    """Whether a heading, a parent bullet or a comment says that the names after it only show a form."""
-    return len(heading.split()) <= 6 and bool(_OF_EXAMPLES.search(re.sub(r"\S*\w[./]\w\S*", "", heading)))
+def announces_examples(heading: str, name: str) -> bool:
+    """Whether a heading, a parent bullet or a comment says that a name after it only shows a form."""
+    words = re.sub(r"\S*\w[./]\w\S*", "", heading)
+    is_form = "/" not in name.rstrip("/") and _OF_NAMING.search(words)  # a folder makes it one file
+    return len(heading.split()) <= 6 and bool(is_form or _OF_EXAMPLES.search(words)) and not _KEPT.match(name)
 
 
 def is_example(text: str, reference: Reference) -> bool:
@@ -54,7 +59,8 @@ def is_example(text: str, reference: Reference) -> bool:
         return False
     if reference.kind == "identifier" and _SUFFIX.match(text, reference.end):
         return True
-    return bool(_EXAMPLE.search(sentence_around(text, reference)[0])) or _is_sample(text, reference)
+    is_announced = _EXAMPLE.search(sentence_around(text, reference)[0]) and not _KEPT.match(reference.subject)
+    return bool(is_announced) or _is_sample(text, reference)
 
 
 def _is_sample(text: str, reference: Reference) -> bool:
@@ -72,9 +78,12 @@ def _is_sample(text: str, reference: Reference) -> bool:
         if fence:
             return not (is_setting and language in _SHELLS)
         return not is_setting and bool(_COMMAND.match(code[0]))
-    if above and _COMMENT.match(above[-1].lstrip()) and announces_examples(above[-1]):
+    is_command = language in _SHELLS or _COMMAND.match(code[0])
+    if is_command and _RUNS_ONE.search(" ".join(sentence_around(text, reference))):
         return True
-    return language not in _SHELLS + _PLAIN_TEXT
+    if above and _COMMENT.match(above[-1].lstrip()) and announces_examples(above[-1], reference.subject):
+        return True
+    return language not in _SHELLS + _NO_PROGRAM
 
 
 def is_place(reference: Reference, path: str) -> bool:
@@ -85,6 +94,6 @@ def is_place(reference: Reference, path: str) -> bool:
 def need_not_exist(text: str, reference: Reference, path: str) -> bool:
     """Whether the path is to be made, is optional, or is where new files go."""
     before, after = sentence_around(text, reference)
-    if _MAKES.search(before) or _IF_THERE.search(before + " " + after):
+    if _MAKES.search(before) or _IF_THERE.search(f"{before}it {after.lstrip('` ')}".replace("`", "")):
         return True
     return is_place(reference, path) and bool(_PUTS.search(before) or _PUTS_AFTER.search(after))

@@ -10,6 +10,7 @@ from urllib.parse import unquote
 from memstudio.core.features.checks.examples import announces_examples
 from memstudio.core.features.checks.memories import Memory, find_repository, list_memories, read_memory
 from memstudio.core.features.checks.model import CheckReport, FileFinding
+from memstudio.core.features.checks.records import announces_a_record, is_log_or_archive
 from memstudio.core.features.checks.references import announces_removals
 from memstudio.core.features.checks.stale import StaleReferences
 from memstudio.core.features.checks.text_faults import faults_in
@@ -17,6 +18,7 @@ from memstudio.core.formats.git import commit_named, committed_bytes, run_git, t
 from memstudio.core.formats.pieces import lines_of
 from memstudio.core.model.errors import InputError
 from memstudio.core.model.progress import Progress, silent
+from memstudio.core.model.strings import counted
 
 _IGNORE = "memstudio:ignore"
 _STALE = ("moved", "deleted", "script_gone", "symbol_gone")
@@ -65,6 +67,13 @@ def check(
     findings = [f for f in findings if (f.file, f.line) not in marked or f.code == "hidden_characters"]
     if start:
         findings = _new_since(start, findings, memories, repository)
+    unasked = {each.file for each in findings if each.code in _STALE} - set(map(Path.resolve, named))
+    if records := sorted(file for file in unasked if is_log_or_archive(file, repository)):
+        findings = [each for each in findings if each.file not in records or each.code not in _STALE]
+        notes.append(
+            f"Left out what is gone from {counted(len(records), 'log or archive', 'logs or archives')}, "
+            f"such as {records[0]}. Name a file to check it all the same."
+        )
     findings = sorted(dict.fromkeys(findings), key=lambda each: (each.file, each.line))
     return CheckReport(findings, [memory.file for memory in memories], repository, notes + stale.notes)
 
@@ -74,12 +83,13 @@ def _stale_in(memories: Sequence[Memory], stale: StaleReferences) -> Iterator[Fi
         (memory.file, passage)
         for memory in memories
         for passage in memory.passages
-        if not any(map(announces_removals, passage.context))
+        if not any(announces_removals(each) or announces_a_record(each) for each in passage.context)
     ]
     found = stale.find([passage.text for _, passage in passages], [file for file, _ in passages])
     for (file, passage), findings in zip(passages, found, strict=True):
         for finding in findings:
-            if finding.code != "script_gone" and any(map(announces_examples, passage.context)):
+            is_example = any(announces_examples(each, finding.subject) for each in passage.context)
+            if is_example and finding.code != "script_gone":
                 continue
             whole = re.compile(rf"(?<![\w/-]){re.escape(finding.subject)}(?![\w/-])", re.ASCII)
             places = (n for n, line in enumerate(lines_of(passage.raw)) if whole.search(line))

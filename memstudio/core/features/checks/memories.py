@@ -31,7 +31,7 @@ class Passage(NamedTuple):
     line: int
     """Where `raw` starts."""
     context: tuple[str, ...] = ()
-    """Its nearest heading, and the bullets that it is nested in."""
+    """Its two nearest headings, or else the title, and the bullets that it is nested in."""
 
 
 class Memory(NamedTuple):
@@ -120,7 +120,9 @@ def _in_markdown(file: Path, text: str) -> Iterator[Passage]:
         line = piece.line if piece.separator else line
         if piece.raw.strip():
             words = piece.values["text"] if piece.kind == "observation" else piece.raw
-            yield Passage(words, piece.raw, line, (*piece.headings[-1:], *piece.parents))
+            yield Passage(
+                words, piece.raw, line, (*(piece.headings[1:][-2:] or piece.headings), *piece.parents)
+            )
         line += len(lines_of(piece.raw))
 
 

@@ -17,9 +17,8 @@ from memstudio.core.formats.git import is_inner, run_git
 
 _PLACEHOLDER = re.compile(r"<[^/<>]*>|\{[^/{},]*\}")
 _CHOICE = re.compile(r"\{([^{}]*,[^{}]*)\}")
-_NOT_SOURCE = re.compile(
-    r"(?:^|/)(?:node_modules|site-packages|vendor|Pods|\.?(?:te?mp|scratch)|test-results)/"
-)
+_NOT_SOURCE = re.compile(r"(?:^|/)(?:node_modules|site-packages|Pods|\.?(?:te?mp|scratch)|test-results)/")
+_ROUTE = re.compile(r"/[^.]*[^./]")
 _MOST_NAMESAKES = 20
 _RECURRING = 3
 CONVENTIONS = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", "SKILL.md", "Info.plist", ".env")
@@ -140,12 +139,16 @@ class Paths:
         # A drawing of the tree starts with the repository's own name.
         if name in CONVENTIONS or name.lower() == self._checkout.name.lower():
             return None
-        if "/" not in reference.name and _may_be_a_route(reference):
-            return None
+        if "/" not in reference.name and _ROUTE.fullmatch(reference.subject):
+            return None  # `/data` may be a folder of the system
+        if reference.memory and posixpath.normpath(reference.home + reference.subject).startswith("../"):
+            return None  # it is in another repository
         for choice in _choices(_PLACEHOLDER.sub("*", name)):
             if "*" in choice and "/" not in choice.lstrip("*/"):
                 continue  # `*.log` is a kind of file, and no place
-            if self._present.like(choice):
+            # `store/` is a folder, and so not `store.ts`. A submodule or a link is listed as a file.
+            like = self._present.like(choice)
+            if any(not (reference.subject.endswith("/") and path.endswith(MODULES)) for path in like):
                 gone = self._despite_namesakes(reference, name) if choice == name else None
             else:
                 gone = self._among_the_gone(reference, name, choice)
@@ -154,16 +157,21 @@ class Paths:
         return None
 
     def _despite_namesakes(self, reference: Reference, name: str) -> GonePath | None:
-        """After `lib/` has moved into `web/`, a `lib/a.ts` from the top still ends a path."""
-        if "/" not in name or name not in self._departures or self._is_beside(reference, name):
+        """The memory's subproject may have lost its own. Or `lib/a.ts` went with `lib/` into `web/`."""
+        if "/" not in name or self._is_beside(reference, name):
             return None
-        gone = self._trace(name)
-        return gone if gone.now else None
+        for path in (reference.home + name, name):
+            for whole in {path, f"{path}/"} & self._gone.all.keys():
+                gone = self._trace(whole)
+                return gone if gone.now or path != name else None
+        return None
 
     def _among_the_gone(self, reference: Reference, name: str, choice: str) -> GonePath | None:
         """`choice` is one of the paths or patterns that `name` stands for."""
         is_folder = reference.subject.endswith("/")
         paths = [path for path in self._gone.like(choice) if path.endswith("/") or not is_folder]
+        if "vendor/" not in choice:  # a library's file is not meant by its name alone
+            paths = [path for path in paths if "/vendor/" not in f"/{path}"]
         if not paths or any(map(self._is_on_disk, paths)) or self._is_beside(reference, choice):
             return None
         if "/" not in choice and not reference.folder and _recur(paths):
@@ -184,7 +192,9 @@ class Paths:
         return self._agreed(gone, paths[1:])
 
     def _is_beside(self, reference: Reference, name: str) -> bool:
-        return any(self._is_on_disk(folder + name) for folder in reference.surroundings)
+        """A memory gives paths from its own folder, or from one above that."""
+        starts = re.finditer(r"\A|/", reference.home)
+        return any(self._is_on_disk(reference.home[: start.end()] + name) for start in starts)
 
     def _folders_of(self, path: str) -> list[str]:
         """The names of those that it was in, and is in now."""
@@ -244,25 +254,16 @@ class Paths:
         return place if place in self._files else None
 
 
-def _may_be_a_route(reference: Reference) -> bool:
-    """As `/api/users` may. And `/data` may be a folder of the system."""
-    return (
-        reference.subject.startswith("/")
-        and not reference.subject.endswith("/")
-        and "." not in reference.name
-    )
-
-
 def _needs_its_whole_path(reference: Reference) -> bool:
-    """A bare `main.rs` or `index.ts` is more often a convention than one file, unless drawn in a folder."""
+    """`/api/users` may be a route. A bare `index.ts` is mostly a convention, unless drawn in a folder."""
     name = reference.name
     is_usual = "/" not in name and not reference.folder and is_common_name(name) and name.endswith(MODULES)
-    return is_usual or _may_be_a_route(reference)
+    return is_usual or bool(_ROUTE.fullmatch(reference.subject))
 
 
 def _recur(namesakes: list[str]) -> bool:
     """What several folders side by side each had, such as each feature's `tasks.md`, is a convention."""
-    parts = [path.split("/") for path in namesakes]
+    parts = [path.split("/") for path in namesakes if not path.endswith((*MODULES, "/"))]
     forms = Counter((*each[:at], "*", *each[at + 1 :]) for each in parts for at in range(len(each)))
     return max(forms.values(), default=0) >= _RECURRING
 

@@ -1,7 +1,6 @@
 """The claims that have a repository, with the words that are checked and the lines pinned to them."""
 
 from collections.abc import Sequence
-from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -67,10 +66,9 @@ def files_of_claims(view: View, state: LinkState) -> dict[int, Path]:
     files: dict[int, Path] = {}
     for link in state.links():
         keys, is_folder = keys_by_id(view, state.claims_of(link.path)), Path(link.path).is_dir()
-        place = cache(partial(Path, link.path))
         for claim, holder, name in state.files_holding(keys):
             if holder == link.path:
-                files[keys[claim][0]] = place(name if is_folder else "")
+                files[keys[claim][0]] = Path(link.path, name if is_folder else "")
     return files
 
 

@@ -29,11 +29,6 @@ class Reference(NamedTuple):
         return self.memory[: self.memory.rfind("/") + 1]
 
     @property
-    def surroundings(self) -> list[str]:
-        """A memory gives paths from its own folder, or from one above that. The nearest comes first."""
-        return [self.memory[: start.start()] for start in re.finditer(r"\A|(?<=/)", self.memory)][::-1]
-
-    @property
     def key(self) -> tuple[str, ...]:
         """The same wherever a text names this in this way."""
         return self.kind, self.subject, self.runner, self.folder, self.home
@@ -79,7 +74,7 @@ _GONE = re.compile(
     r"|(?:merged|folded|collapsed|split|consolidated) into"
     r"|no longer|no more|any ?more|(?:does|do|did)(?: not|n['’]t) exist"
     r"|entfernt|gelöscht|supprimée?s?|eliminad[oa]s?|removid[oa]s?|удал[её]н\w*)\b"
-    r"|削除|廃止|[删刪]除|移除|废弃|廢棄|重命名|삭제|제거",
+    r"|削除|廃止|[删刪]除|移除|废弃|廢棄|重命名|不再|삭제|제거|폐기",
     re.IGNORECASE,
 )
 # These may also be said of what is still there.
@@ -104,7 +99,7 @@ _SUCCESSOR = re.compile(rf"(?:\b(?:to|into|with|by|now|use|in|at)(?: the)?|→|-
 # In "`a.py`: removed dead code" and "removed dead code from `a.py`", the file is only where it happened.
 _ACTS_ON_ANOTHER = re.compile(
     r"\b(?:remov|delet|renam|mov|replac|dropp|eliminat)(?:ed|es|ing) (?:obsolete )?"
-    r"(?!(?:in|into|to|from|by|with|and|as|at|on|for|because|since|after|during|when|it|them|\w+ly)\b)(?=[\w`])",
+    r"(?!(?:in|into|to|from|by|with|and|as|at|on|for|because|since|after|during|when|it|them|back|out|here|\w+ly)\b)(?=[\w`])",
     re.IGNORECASE,
 )
 _TAKEN_FROM = re.compile(
@@ -118,7 +113,7 @@ _NAMING_STYLES = {
     "upper_snake_case",
     "screaming_snake_case",
 }
-_REACH = 200
+_REACH = 400
 
 
 def without_code(text: str) -> str:

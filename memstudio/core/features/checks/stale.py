@@ -14,7 +14,8 @@ from memstudio.core.features.checks.code_words import bare_spellings, defines, i
 from memstudio.core.features.checks.examples import is_example, need_not_exist
 from memstudio.core.features.checks.history import History
 from memstudio.core.features.checks.model import Finding
-from memstudio.core.features.checks.paths import GonePath, Paths
+from memstudio.core.features.checks.paths import CONVENTIONS, GonePath, Paths
+from memstudio.core.features.checks.records import is_in_a_record
 from memstudio.core.features.checks.references import Reference, is_told_as_gone, references_in
 from memstudio.core.features.checks.scripts import MANIFESTS, installs, manifest_kind, scripts_in
 from memstudio.core.features.checks.support import Support
@@ -24,8 +25,6 @@ from memstudio.core.model.strings import printable
 
 _LARGEST_FILE = 8 * 1024**2
 _UNCHECKED = "so paths, scripts and identifiers were not checked."
-_Manifest = tuple[bytes, dict[str, str] | None]
-"""Its content and its scripts."""
 
 
 class StaleReferences:
@@ -36,7 +35,7 @@ class StaleReferences:
     ) -> None:
         """`memory_files` are no evidence that something exists."""
         self._checkout, self._progress = checkout.resolve(), progress
-        self._name_of = cache(self._inner_name)
+        self._name_of, self._scripts_in = cache(self._inner_name), cache(scripts_in)
         self._memory = set(map(self._name_of, memory_files)) - {""}
         self.notes: list[str] = []
         """What could not be checked, and why."""
@@ -70,9 +69,9 @@ class StaleReferences:
         lost = self._symbol_findings({each.name for each in distinct if each.kind == "identifier"}, paths)
         symbols = {finding.subject: finding for finding in lost}
         found = {each.key: _path_finding(each.subject, path) for each, path in gone.items()}
-        manifest = cache(self._read_manifest)
+        read = cache(self._content)
         for each in distinct:
-            if each.kind == "script" and (finding := self._script_finding(each, paths, manifest)):
+            if each.kind == "script" and (finding := self._script_finding(each, paths, read)):
                 found[each.key] = finding
             elif each.kind == "identifier" and each.name in symbols:
                 found[each.key] = symbols[each.name]
@@ -110,29 +109,28 @@ class StaleReferences:
                 return b"" if b"\0" in content[:8000] else content
         return b""
 
-    def _read_manifest(self, path: str, kind: str) -> _Manifest:
-        content = self._content(path)
-        return content, scripts_in(kind, content)
-
     def _script_finding(
-        self, reference: Reference, paths: Paths, manifest: Callable[[str, str], _Manifest]
+        self, script: Reference, paths: Paths, read: Callable[[str], bytes]
     ) -> Finding | None:
         """In a repository of several packages, any package may be the one that has it."""
-        runner, name = reference.runner, reference.name
+        runner, name = script.runner, script.name
         if runner == "make" and "CMakeLists" in paths.stems:
             return None  # its targets are in a Makefile that the build writes
         kinds = MANIFESTS[runner]
         current: dict[str, dict[str, str]] = {}
         for path, kind in paths.manifests.items():
             if kind in kinds:
-                content, scripts = manifest(path, kind)
-                if scripts is None or (runner != "npm" and installs(content, name)):
+                scripts = self._scripts_in(kind, read(path))
+                if scripts is None or (runner != "npm" and installs(read(path), name)):
                     return None
                 if any(fnmatch.fnmatchcase(name, each.replace("%", "*")) for each in scripts if each != "%"):
                     return None
                 current[path] = scripts
+        # A subproject's instructions do not mean the scripts of another.
+        home = script.home if script.memory.endswith(CONVENTIONS) and script.memory[0] != "." else ""
         for commit, path, before in self._history.old_scripts:
-            if manifest_kind(path) in kinds and name in before:
+            is_near = path.startswith(home) or home.startswith(path[: path.rfind("/") + 1])
+            if name in before and manifest_kind(path) in kinds and is_near:
                 renamed = [
                     new
                     for new, command in current.get(path, {}).items()
@@ -197,16 +195,18 @@ def _relied_on(
         (each, finding)
         for each, finding in stale
         if each.subject not in told
-        and names.isdisjoint(_new_names(each, finding))
+        and names.isdisjoint(_new_names(each, finding, places.get(each.key)))
         and (each.kind == "path" or each.start not in in_paths)
-        and not is_example(text, each)
+        and not (is_example(text, each) or is_in_a_record(text, each))
         and not (each.kind == "path" and need_not_exist(text, each, places[each.key].path))
     ]
 
 
-def _new_names(old: Reference, finding: Finding) -> set[str]:
+def _new_names(old: Reference, finding: Finding, gone: GonePath | None) -> set[str]:
     """The new place, and the new name of a file that was renamed."""
     now = finding.now or ""
+    if gone and now.endswith("/") and gone.path.startswith(now):
+        return set()  # the folder that it lay in was always there
     renamed = {posixpath.basename(now)} - {posixpath.basename(old.name)}
     return {now.rstrip("/"), *renamed}
 

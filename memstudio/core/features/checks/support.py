@@ -7,7 +7,7 @@ from collections.abc import Collection
 from functools import cache, cached_property
 from pathlib import Path
 
-from memstudio.core.features.checks.code_words import NOT_CODE
+from memstudio.core.features.checks.code_words import MANIFEST, NOT_CODE
 from memstudio.core.features.checks.examples import is_place
 from memstudio.core.features.checks.history import History
 from memstudio.core.features.checks.paths import CONVENTIONS, GonePath
@@ -37,6 +37,8 @@ class Support:
         path = gone.path if gone else ""
         # `lib/a.ts` may have meant `web/lib/a.ts` all along, if that is older than the line.
         namesake = gone.now if gone and gone.now and gone.now.endswith(f"/{path}") else None
+        if namesake and self._knows_of(reference.memory, namesake.removesuffix(path)):
+            return False
         is_vague = self._is_vague(text, reference, path)
         if not departure or not (is_vague or namesake):
             return True
@@ -48,6 +50,13 @@ class Support:
             or any(self._had(commit, reference, path) for _, commit, _ in lines)
             or any(self._is_reworded(file, departure, line, reference) for file, _, line in lines)
         )
+
+    def _knows_of(self, memory: str, subproject: str) -> bool:
+        """A memory that names `web/` knows of it, and may leave it out of the paths that lie there."""
+        named = re.compile(rf"(?<![\w/-]){re.escape(subproject)}|`{re.escape(subproject[:-1])}`")
+        inside = (file.removeprefix(subproject) for file in self._history.head_blobs if subproject in file)
+        text, _ = self._committed.get(memory, ("", ""))
+        return bool(named.search(text)) and any(map(MANIFEST.fullmatch, inside))
 
     def _is_vague(self, text: str, reference: Reference, path: str) -> bool:
         """A script is wrong whenever written. So is a file with its whole path, unless as history."""
@@ -75,14 +84,15 @@ class Support:
         Only words are compared, since a claim has lost its bullet, and its wrapped lines are joined.
         """
         claim = _words(line)
-        return claim, [file for file, words in self._committed.items() if claim in words]
+        return claim, [file for file, (_, words) in self._committed.items() if claim in words]
 
     @cached_property
-    def _committed(self) -> dict[str, str]:
-        """The words of each memory file."""
+    def _committed(self) -> dict[str, tuple[str, str]]:
+        """The text of each memory file, and its words."""
         blobs = {file: blob for file in self._memory if (blob := self._history.head_blobs.get(file))}
         read = read_blobs(self._checkout, set(blobs.values())) if blobs else {}
-        return {file: _words(read.get(blob, b"").decode(errors="replace")) for file, blob in blobs.items()}
+        texts = {file: read.get(blob, b"").decode(errors="replace") for file, blob in blobs.items()}
+        return {file: (text, _words(text)) for file, text in texts.items()}
 
     def _read_blame(self, file: str) -> list[tuple[str, str]]:
         """Each line after its commit."""

@@ -72,6 +72,13 @@ def kiln(tmp_path_factory):
         ("Removed dead code from `tools/fire.sh`", "tools/fire.sh", None),
         ("`tools/fire.sh`: removed dead code", "tools/fire.sh", None),
         ("Remove `tools/`, which can be deleted", "tools/", None),
+        ("Implemented in `tools/fire.sh`", "tools/fire.sh", None),
+        ("Added a timer. It is set in `tools/fire.sh`", "tools/fire.sh", None),
+        ("[ ] Speed up `tools/fire.sh`", "tools/fire.sh", None),
+        ("Since 2025-03-01 we fire with `tools/fire.sh`", "tools/fire.sh", None),
+        ("The client is a single file, `lib/api.ts`", "lib/api.ts", None),
+        ("```yaml\nrun: tools/fire.sh\n```", "tools/fire.sh", None),
+        ('```mermaid\nclick A "./lib/api.ts"\n```', "./lib/api.ts", None),
         ("The cache was removed. Run tools/fire.sh", "tools/fire.sh", None),
     ],
 )
@@ -123,6 +130,14 @@ def test_a_path_that_is_gone(kiln, text, subject, now):
         "Never commit `tools/fire.sh`",
         "~~`tools/fire.sh` is slow~~",
         "Start a crate in `main.rs`",
+        "If `tools/fire.sh` exists, run it",
+        "`lib/api.ts` (since moved back to the server)",
+        "Run a single test: `bats tools/fire.sh`",
+        "```sh\nbats tools/fire.sh  # specific file\n```",
+        "[x] Speed up `tools/fire.sh`",
+        "[2025-03-01 12:00] A slow start. The cause was in `tools/fire.sh`",
+        "It was slow. Added a timer to `tools/fire.sh`",
+        "**Created**: `tools/fire.sh`",
     ],
 )
 def test_what_is_no_finding(kiln, text):
@@ -299,7 +314,7 @@ def test_an_identifier_in_an_example_is_no_finding(emptied, text, subjects):
 
 def test_only_scripts_count_under_a_heading_of_examples(emptied, tmp_path):
     claim = "- `KilnDoor` in src/door.py, by `make fire`\n"
-    headings = ("# Naming", "# Doors\n- Class naming:", "# The `.env.example` file")
+    headings = ("# Example", "# Doors\n- To avoid:", "# The `.env.example` file")
     (memory := tmp_path / "a.md").write_text(
         f"{headings[0]}\n{claim}{headings[1]}\n  {claim}{headings[2]}\n{claim}"
     )
@@ -529,3 +544,97 @@ def test_asking_when_a_line_was_written_runs_no_program_of_the_repository(repo):
     repo.git("config", "blame.ignoreRevsFile", "missing")
     assert in_memory(repo, "A good name is oven.py or heat_up") == []
     assert not mark.exists()
+
+
+def checked(repo, *paths):
+    report = memstudio.check(*(repo.folder / path for path in paths), repo=repo.folder)
+    return [(each.file.relative_to(repo.folder).as_posix(), each.subject) for each in report.findings]
+
+
+@pytest.mark.parametrize(
+    ("above", "subjects"),
+    [
+        ("## Recent changes", []),
+        ("## 2025-03-01\n### Doors", []),
+        ("## Doors\n**Files modified:**", []),
+        ("## Deprecated\nDo not use:", []),
+        ("## Style and naming", ["src/door.py"]),
+        ("## Example", []),
+        ("## Doors (as of 2025-03-01)", ["door.py", "src/door.py"]),
+        ("## Doors", ["door.py", "src/door.py"]),
+    ],
+)
+def test_what_the_headings_above_a_claim_leave_out(emptied, tmp_path, above, subjects):
+    (memory := tmp_path / "a.md").write_text(f"# Example app\n{above}\n- `door.py` or `src/door.py`\n")
+    assert [each.subject for each in memstudio.check(memory, repo=emptied.folder).findings] == subjects
+
+
+def test_a_log_or_an_archive_is_checked_only_when_it_is_named(repo):
+    files = ("archive/web/AGENTS.md", "memory-bank/decisionLog.md", "memory-bank/catalog.md")
+    repo.add("src/oven.py")
+    repo.commit(dict.fromkeys(files, "- Heat is set in `src/oven.py`\n"))
+    repo.commit({"src": None})
+    assert checked(repo) == [(files[2], "src/oven.py")]
+    assert "2 logs or archives" in memstudio.check(repo=repo.folder).notes[0]
+    assert checked(repo, files[0]) == [(files[0], "src/oven.py")]
+
+
+def test_an_example_that_the_project_kept_is_a_real_file(repo):
+    repo.add("examples/oven/app.py")
+    repo.commit({"AGENTS.md": "# Examples\n- For example, `examples/oven/app.py`\n", "examples": None})
+    assert checked(repo) == [("AGENTS.md", "examples/oven/app.py")]
+
+
+def test_a_subproject_has_lost_its_file_though_another_has_a_namesake(repo):
+    repo.add("bot/src/parse.ts", "hub/src/parse.ts")
+    repo.commit(dict.fromkeys(("AGENTS.md", "bot/AGENTS.md", "hub/AGENTS.md"), "- See `src/parse.ts`\n"))
+    repo.commit({"bot/src": None})
+    assert checked(repo) == [("bot/AGENTS.md", "src/parse.ts")]
+
+
+def test_a_memory_that_names_a_subproject_may_give_paths_from_there(repo):
+    repo.add("src/db/open.ts", "package.json")
+    claim = "- Storage: `src/db/`\n"
+    repo.commit({"AGENTS.md": claim, "CLAUDE.md": claim})
+    repo.move("src", "web/src")
+    repo.write({"CLAUDE.md": f"{claim}- The app is in `web/`\n"})
+    repo.move("package.json", "web/package.json")
+    assert checked(repo) == [("AGENTS.md", "src/db/")]
+
+
+def test_a_path_that_leads_out_of_the_repository_means_another(repo):
+    repo.add("sdk/build.sh")
+    repo.commit(dict.fromkeys(("AGENTS.md", "web/AGENTS.md"), "- Run `../sdk/build.sh`\n"))
+    repo.commit({"sdk": None})
+    assert checked(repo) == [("web/AGENTS.md", "../sdk/build.sh")]
+
+
+def test_a_subproject_does_not_mean_the_script_of_another(repo):
+    memories = dict.fromkeys(("AGENTS.md", "sdk/docs/AGENTS.md", "web/AGENTS.md"), "- Run `make wasm`\n")
+    repo.commit(memories | {"sdk/Makefile": "wasm:\n", "memory-bank/tech.md": "- Use `make wasm`\n"})
+    repo.commit({"sdk/Makefile": None})
+    assert [file for file, _ in checked(repo)] == ["AGENTS.md", "memory-bank/tech.md", "sdk/docs/AGENTS.md"]
+
+
+def test_a_folder_is_gone_though_a_module_has_its_name(repo):
+    repo.add("lib/store/a.ts", "web/store.ts")
+    repo.commit({"lib": None})
+    assert repo.found("State is in `store/`") == [("deleted", "store/", None)]
+
+
+def test_a_folder_that_was_emptied_into_its_parent_has_moved(repo):
+    repo.add("docs/en/guide.md")
+    repo.move("docs/en/guide.md", "docs/guide.md")
+    assert repo.found("```\ndocs/\n└── en/\n```") == [("moved", "en/", "docs/")]
+
+
+def test_a_module_that_each_feature_had_is_gone(repo):
+    repo.add(*(f"src/{feature}/namespace.py" for feature in ("kiln", "glaze", "clay")))
+    repo.commit({"src": None})
+    assert repo.found("Logic is in `namespace.py` files") == [("deleted", "namespace.py", None)]
+
+
+def test_a_vendored_file_counts_only_with_its_folder(repo):
+    repo.add("src/vendor/card.tsx")
+    repo.commit({"src": None})
+    assert repo.found("`card.tsx`, `vendor/card.tsx`") == [("deleted", "vendor/card.tsx", None)]
