@@ -26,21 +26,19 @@ def append(
     columns: Sequence[str],
     tip: Tip,
     confirm: Callable[[], None] = lambda: None,
-    give_way: Callable[[], None] = lambda: None,
 ) -> None:
     """`created` and `changed` are the records as the events leave them, and `columns` those that change.
 
-    `give_way` is called between statements, and `confirm` just before the commit. If either raises, nothing
-    is saved.
+    If `confirm` raises, just before the commit, nothing is saved.
     """
     cache = session.cache
     _forget_what_changes(cache, rows, created, changed, columns)
     with session.transaction():
         for table, new in (*rows._asdict().items(), ("records", created)):
-            give_way()
+            session.give_way()
             _insert(session, table, new)
         _update_records(session, changed.select(["key", *columns]))
-        give_way()
+        session.give_way()
         confirm()
     if len(changed) <= _FEW_ROWS:
         cache.note_rows(changed.to_pylist())

@@ -53,11 +53,8 @@ class Commit:
         contents = written.contents.append_column("seq", repeated(seq, pa.int64(), len(written.contents)))
         self.rows = EventRows(pa.Table.from_pylist([event], EVENT), contents, versions)
 
-    def apply(
-        self, confirm: Callable[[], None] = lambda: None, give_way: Callable[[], None] = lambda: None
-    ) -> None:
-        state = self._created, self._after, self._changed_columns
-        append(self._session, self.rows, *state, self.tip, confirm, give_way)
+    def apply(self, confirm: Callable[[], None] = lambda: None) -> None:
+        append(self._session, self.rows, self._created, self._after, self._changed_columns, self.tip, confirm)
 
 
 def check(session: Session, edit: Edit, actor: str) -> None:

@@ -80,18 +80,24 @@ class Lease:
                     self._is_wanted_first = False
             yield
 
-    def giving_way(self, write: Callable[[Callable[[], None]], T]) -> T:
-        """`write` calls its argument wherever it can be abandoned, and is then run again after the other."""
+    def giving_way(self, write: Callable[[], T]) -> T:
+        """`write` may be abandoned at any `Session.give_way`. It is then run again, after the other."""
         until = time.monotonic() + _LONGEST_GIVING_WAY
 
         def give_way() -> None:
-            if self._is_wanted_first and can_let_go and time.monotonic() < until:
+            if self._is_wanted_first and time.monotonic() < until:
                 raise _GaveWayError
 
         while True:
-            with suppress(_GaveWayError), self.hold(write=True):
-                can_let_go = self._depth == 1
-                return write(give_way)
+            with suppress(_GaveWayError), self.hold(write=True) as session:
+                if self._depth > 1:  # it could not let go
+                    return write()
+                give_way()
+                usual, session.give_way = session.give_way, give_way
+                try:
+                    return write()
+                finally:
+                    session.give_way = usual
             with in_turn(self._turnstile):
                 pass
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -50,6 +50,8 @@ class Session:
         self._pasts: list[str] = []
         self.cache = RowCache()
         self.first_hash = ""
+        self.give_way: Callable[[], None] = lambda: None
+        """A write calls it wherever it can be abandoned, and it raises if another is to go first."""
 
     @property
     def tip(self) -> Tip:

@@ -295,7 +295,7 @@ class Store:
         kind = ServerFollower if following.member else DatabaseFollower
         return kind(self._lease, following, forget and partial(forget, whole))
 
-    def _commit(self, plan: Plan, foretell: Foretell | None, give_way: Callable[[], None]) -> Event | None:
+    def _commit(self, plan: Plan, foretell: Foretell | None) -> Event | None:
         commit, refusal, is_in_database = None, None, False
 
         def save_in_database() -> None:
@@ -304,16 +304,14 @@ class Store:
                 record.save(commit)
                 is_in_database = True
 
-        give_way()
         try:
             with self._writing() as (session, record):
-                give_way()
-                commit, refusal = self._checked(session, plan, give_way)
+                commit, refusal = self._checked(session, plan)
                 if commit is None:
                     return None
                 if foretell:
                     foretell(commit, refusal)
-                commit.apply(save_in_database, give_way)
+                commit.apply(save_in_database)
                 database.keep_private(database.log_of(self.path))
                 acknowledged.announce(self.path, session)
         except StorageError as error:
@@ -337,9 +335,7 @@ class Store:
             with record.writing() if record else nullcontext(), self._lease.hold(write=True) as session:
                 yield session, record
 
-    def _checked(
-        self, session: Session, plan: Plan, give_way: Callable[[], None]
-    ) -> tuple[Commit | None, GateError | None]:
+    def _checked(self, session: Session, plan: Plan) -> tuple[Commit | None, GateError | None]:
         """The edit's commit, or else the one that records its refusal."""
         from memstudio.core.store.commit import Commit, check, refusal_of
         from memstudio.core.store.gates import GateError
@@ -347,11 +343,13 @@ class Store:
 
         edit = None
         try:
+            session.give_way()
             edit = plan(View(session, self.actor))
             if edit.is_empty:
                 return None, None
-            give_way()
+            session.give_way()
             check(session, edit, self.actor)
+            session.give_way()
         except GateError as error:
             refusal = refusal_of(edit, error, self.actor, session.tip.seq)
             return Commit(session, refusal, self.actor, self.known_by), error

@@ -53,5 +53,5 @@ def test_a_write_that_has_waited_long_gives_way_no_more(file_team, monkeypatch):
 def test_a_write_that_is_part_of_a_longer_hold_does_not_give_way(imported):
     store = imported._store
     store._lease._is_wanted_first = True
-    with store.together():
-        assert store._lease.giving_way(lambda give_way: give_way() or "saved") == "saved"
+    with store.read() as view:
+        assert store._lease.giving_way(lambda: view.session.give_way() or "saved") == "saved"

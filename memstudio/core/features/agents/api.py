@@ -357,6 +357,7 @@ class AgentMemory:
 
         def plan(view: View) -> Edit:
             self._catch_up(view)
+            view.session.give_way()
             self._limits.require_quota(view)
             self._limits.require_few(claims)
             self._limits.require_small(arguments)
@@ -369,6 +370,7 @@ class AgentMemory:
                 refusal = GateError(str(error), "schema")
                 refusal.__notes__ = getattr(error, "__notes__", [])
                 raise refusal from error
+            view.session.give_way()
             call.quoted += call.policy.offered
             call.notes += dict.fromkeys(self._corrections.notes_on(call))
             return call.finish()

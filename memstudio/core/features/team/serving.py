@@ -2,8 +2,8 @@
 
 import re
 import time
-from collections.abc import Callable
-from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 from typing import IO, Any
@@ -218,20 +218,28 @@ class TeamService:
                 send(wire.as_part(self._page(member, edit.base, content).followed_by(commit.rows).packed()))
                 is_sent = True
 
-        has_turn = self.roster.whose_turn()
-        if has_turn not in (None, member.name):
-            self.wait_for_turn(member.name)
-        try:
-            with store.first():
-                event = store.write(plan, foretell)
-                if not is_sent:
-                    page = self._page(member, edit.base, content)
-                    send(wire.as_part(replace(page, saved=event.seq if event else earlier or 0).packed()))
-        finally:
-            if has_turn == member.name:
-                with suppress(MemstudioError):  # it also runs out by itself, and the edit may be saved
-                    self.roster.end_turn(member.name)
+        with self._first_in_turn(member.name):
+            event = store.write(plan, foretell)
+            if not is_sent:
+                page = self._page(member, edit.base, content)
+                send(wire.as_part(replace(page, saved=event.seq if event else earlier or 0).packed()))
         return wire.SAVED
+
+    @contextmanager
+    def _first_in_turn(self, name: str) -> Iterator[None]:
+        """Ahead of the agents, but behind a member who has a turn. It ends the member's own turn."""
+        with ExitStack() as held:
+            held.enter_context(self._store.first())
+            if (has_turn := self.roster.whose_turn()) not in (None, name):
+                held.close()
+                self.wait_for_turn(name)
+                held.enter_context(self._store.first())
+            try:
+                yield
+            finally:
+                if has_turn == name:
+                    with suppress(MemstudioError):  # it also runs out by itself, and the edit may be saved
+                        self.roster.end_turn(name)
 
     def _erase(
         self, store: Store, claim: str, texts: list[str], keep_copies: bool, delete_backups: bool, reason: str

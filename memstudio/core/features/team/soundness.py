@@ -34,6 +34,7 @@ _WORD = re.compile(r"[\w .+-]{0,64}")
 _WORDED_DETAILS = ("noun", "fix", "permeability", "tool", "sync", "seal")
 _STATED = ("claim", "bookkeeping")
 _MOST_DETAILS = 30
+_FEW_ROWS = 4
 _TIMES = ("created", "updated", "expires", "lapses")
 _EARLIEST, _LATEST = -62_135_596_800_000_000, 253_402_300_799_999_999
 """The years 1 to 9999, which Python can show."""
@@ -248,6 +249,8 @@ def _require_readable(view: View, edit: Edit, rows: pa.Table) -> None:
 def distinct(rows: pa.Table, columns: list[str], marks: dict[str, pa.Array]) -> list[dict[str, Any]]:
     """A million rows come down to a few cases."""
     table = pa.table({name: rows[name] for name in columns} | marks)
+    if len(table) <= _FEW_ROWS:  # grouping them would cost more than judging each
+        return list(table.to_pylist())
     return list(table.group_by(table.column_names, use_threads=False).aggregate([]).to_pylist())
 
 

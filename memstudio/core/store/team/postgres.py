@@ -172,6 +172,7 @@ class PostgresHistory:
 
     def add(self, tables: dict[str, pa.Table]) -> None:
         with self.database.connected() as connection, connection.cursor() as cursor:
+            inserts, values = [], list[Any]()
             for name, rows in tables.items():
                 columns, stored = _columns(name), _as_stored(name, rows)
                 if len(rows) > _FEW_ROWS:
@@ -183,7 +184,10 @@ class PostgresHistory:
                     cursor.execute(f"INSERT INTO {name} ({columns}) TABLE loading; DROP TABLE loading")
                 elif rows:
                     places = ", ".join([f"({', '.join(['%s'] * rows.num_columns)})"] * len(rows))
-                    cursor.execute(f"INSERT INTO {name} ({columns}) VALUES {places}", [*chain(*stored)])
+                    inserts.append(f"new_{name} AS (INSERT INTO {name} ({columns}) VALUES {places})")
+                    values += chain(*stored)
+            if inserts:  # in one round trip, since every other writer waits for it
+                cursor.execute(f"WITH {', '.join(inserts)} SELECT", values)
 
     def replace_words(self, contents: pa.Table) -> None:
         """After adding the erasure that vouches for them."""
