@@ -21,6 +21,7 @@ from memstudio import ClaimFilter, Workspace
 
 _DECISIONS = 100
 _AGENTS = 20
+_LONGEST_LOOK, _UNDISTURBED = 0.05, 3.0
 _PAUSES = (5.0, 1.0, 0.0)
 """An agent's mean pause between writes: a model's turn takes seconds. With none, they saturate the server."""
 
@@ -41,10 +42,19 @@ def measure_team(
             copy.team.join(url, token)
             for pause in _PAUSES:
                 with _writing(url, agents, pause):
+                    first = _newest_event(copy)
+                    time.sleep(_UNDISTURBED)
+                    second = _newest_event(copy)
                     ours, baseline = _time_decisions(copy, local)
+                    third = _newest_event(copy)
                 pace = f"every {pause:g} s" if pause else "without a pause"
                 work = f"A decision through {through}, while {_AGENTS} agents write {pace}"
                 yield Comparison(work, ours, "the same on a local file", baseline, 3)
+            # People go first, so this shows what that costs the agents.
+            alone = (second.at - first.at) / (second.seq - first.seq)
+            beside = (third.at - second.at) / (third.seq - second.seq - _DECISIONS)
+            work = f"An agent's write through {through}, while a person decides"
+            yield Comparison(work, beside.total_seconds(), "while nobody does", alone.total_seconds(), 2)
 
     with _serving(record.path) as url:
 
@@ -73,12 +83,23 @@ def measure_team(
 
 def _time_decisions(*workspaces: Workspace) -> list[float]:
     """Of claims that were shown. The two take turns, so both share the computer with the agents."""
+    chance = random.Random(0)
+
+    def look(_: int) -> None:
+        time.sleep(
+            chance.uniform(0, _LONGEST_LOOK)
+        )  # or decisions would fall into step with the agents' writes
 
     def decider(workspace: Workspace):
         listed = workspace.review.list(ClaimFilter(kind="observation"), limit=_DECISIONS)
         return lambda n: workspace.review.approve(listed.items[n].claim)
 
-    return medians(_DECISIONS, *map(decider, workspaces))
+    return medians(_DECISIONS, *(work for each in workspaces for work in (look, decider(each))))[1::2]
+
+
+def _newest_event(copy: Workspace):
+    copy.team.catch_up()
+    return copy.audit.log(limit=1).events[0]
 
 
 @contextmanager
