@@ -13,8 +13,8 @@ from memstudio.core.store.row_cache import Row, RowCache
 from memstudio.core.store.schema import id_code
 from memstudio.core.store.session import Session, Tip, literal
 
-# Handing DuckDB an Arrow table costs about as much as this many rows of plain SQL.
-_FEW_ROWS, _FEW_BYTES = 6, 4_000
+# Handing DuckDB an Arrow table costs about as much as inserting or updating so many rows in plain SQL.
+_FEW_NEW_ROWS, _FEW_ROWS, _FEW_BYTES = 2, 6, 4_000
 _ROW_GROUP = 122_880
 
 
@@ -68,31 +68,25 @@ def _forget_what_changes(
         cache.corrections = None
 
 
-def _bind(session: Session, rows: pa.Table) -> str:
+def _insert(session: Session, table: str, rows: pa.Table) -> None:
+    has_words = table == "contents"
+    if len(rows) > _FEW_NEW_ROWS or (has_words and rows.nbytes > _FEW_BYTES):
+        session.insert(table, _in_row_groups(rows), f"*, {id_code('id')}" if has_words else "")
+    elif len(rows):
+        values = (
+            f"({_literals(row)}, {id_code(literal(row['id']))})" if has_words else f"({_literals(row)})"
+            for row in rows.to_pylist()
+        )
+        session.execute(f"INSERT INTO {table} VALUES {', '.join(values)}")
+
+
+def _in_row_groups(rows: pa.Table) -> pa.Table | pa.RecordBatchReader:
     """DuckDB stores a batch of a row group's size as it comes, and copies smaller ones together first."""
     if len(rows) <= _ROW_GROUP:
-        return session.bind(rows)
+        return rows
     groups = (rows.slice(start, _ROW_GROUP).combine_chunks() for start in range(0, len(rows), _ROW_GROUP))
     batches = (batch for group in groups for batch in group.to_batches())
-    return session.bind(pa.RecordBatchReader.from_batches(rows.schema, batches))
-
-
-def _insert(session: Session, table: str, rows: pa.Table) -> None:
-    if table == "contents":
-        _insert_contents(session, rows)
-    elif len(rows) > _FEW_ROWS:
-        session.execute(f"INSERT INTO {table} FROM {_bind(session, rows)}")
-    elif len(rows):
-        values = ", ".join(f"({_literals(row)})" for row in rows.to_pylist())
-        session.execute(f"INSERT INTO {table} VALUES {values}")
-
-
-def _insert_contents(session: Session, rows: pa.Table) -> None:
-    if len(rows) > _FEW_ROWS or rows.nbytes > _FEW_BYTES:
-        session.execute(f"INSERT INTO contents SELECT *, {id_code('id')} FROM {_bind(session, rows)}")
-    elif len(rows):
-        values = ", ".join(f"({_literals(row)}, {id_code(literal(row['id']))})" for row in rows.to_pylist())
-        session.execute(f"INSERT INTO contents VALUES {values}")
+    return pa.RecordBatchReader.from_batches(rows.schema, batches)
 
 
 def _literals(row: Row) -> str:

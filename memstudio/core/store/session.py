@@ -105,6 +105,11 @@ class Session:
     def execute(self, sql: str, parameters: Sequence[Any] = ()) -> None:
         self._connection.execute(sql, parameters)
 
+    def insert(self, table: str, rows: pa.Table | pa.RecordBatchReader, columns: str = "") -> None:
+        """Quicker than through `bind`, which makes a view. `columns` is SQL, for other than the rows' own."""
+        source = self._connection.from_arrow(rows)
+        (source.project(columns) if columns else source).insert_into(table)
+
     def rows(self, sql: str, parameters: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
         return self._connection.execute(sql, parameters).fetchall()
 

@@ -34,7 +34,6 @@ _IN_A_REPOSITORY = {
     "Jules": (".[jJ]ules",),
     _INSTRUCTIONS: (*_AT_ANY_DEPTH, "CLAUDE.local.md", ".claude/CLAUDE.md", ".claude/rules", ".cursor/rules"),
 }
-_MOST_NESTED = 100
 # Its configuration is JSON5, in which a key needs no quotes.
 _OPENCLAW_WORKSPACE = re.compile(r"""\bworkspace["']?\s*:\s*["']([^"'\n]+)""")
 
@@ -99,7 +98,7 @@ def repository_spots(folder: Path) -> Iterator[Spot]:
         # Git's index answers at once, where a walk would go through every dependency and build.
         names = (f"--exclude={name}" for name in _AT_ANY_DEPTH)
         listed = run_git(folder, "ls-files", "-z", "--cached", "--ignored", *names, patience=2) or b""
-        for name in filter(is_inner, os.fsdecode(listed).split("\0")[:_MOST_NESTED]):
+        for name in filter(is_inner, os.fsdecode(listed).split("\0")):
             yield Spot(folder / name, _INSTRUCTIONS)
 
 
