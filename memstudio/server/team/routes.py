@@ -181,7 +181,8 @@ class Routes:
                 if caller.name or self._strangers.allows(request.client and request.client.host):
                     caller.tenant.service.roster.note(caller.name, "denied", message)
         headers = {"WWW-Authenticate": "Bearer"} if status == HTTPStatus.UNAUTHORIZED else {}
-        return JSONResponse({"error": {"code": code, "message": message}}, status, headers), facts
+        body = {"error": {"code": code, "message": message, "status": status}}
+        return JSONResponse(body, status, headers), facts
 
     def _log_request(
         self, request: Request, caller: _Caller, status: int, start: float, facts: dict[str, str]

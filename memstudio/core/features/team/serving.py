@@ -8,27 +8,18 @@ from dataclasses import replace
 from functools import partial
 from typing import IO, Any
 
-import pyarrow.compute as pc
 from pydantic import TypeAdapter, ValidationError, validate_call
 
 from memstudio.core.features.audit.erasure.api import erase
 from memstudio.core.features.audit.erasure.model import Erasure
 from memstudio.core.features.team import reads
 from memstudio.core.features.team.access_log import expire_reads, reads_for
+from memstudio.core.features.team.admission import Admission, admit
 from memstudio.core.features.team.members import Members, open_roster
-from memstudio.core.features.team.rights import (
-    holds_at_any_head,
-    kept_inside,
-    outside,
-    require_rights,
-    require_within,
-)
-from memstudio.core.features.team.soundness import forged, require_numbered, require_sound
-from memstudio.core.features.undo import reverse
+from memstudio.core.features.team.soundness import forged
 from memstudio.core.model.actors import is_person
 from memstudio.core.model.errors import (
     BusyError,
-    ConflictError,
     InputError,
     MemstudioError,
     NotFoundError,
@@ -36,7 +27,6 @@ from memstudio.core.model.errors import (
 )
 from memstudio.core.model.log_pages import LogPage, Place
 from memstudio.core.model.progress import silent
-from memstudio.core.model.rows import STATE_COLUMNS
 from memstudio.core.model.team import BY_TOKEN, Member, Role, tenant_id_in, unknown_token
 from memstudio.core.store.commit import Commit
 from memstudio.core.store.edit import Edit
@@ -203,13 +193,14 @@ class TeamService:
         ):
             raise forged("the server itself says who made an event, and when")
         content, earlier, is_sent = wire.field(header, "content", int), None, False
+        admission = Admission(edit)
 
         def plan(view: View) -> Edit:
-            nonlocal earlier
+            nonlocal earlier, admission
             if earlier := reads.event_of_request(view, request, edit.base):
                 return view.draft().finish(edit.kind)
-            admitted = admit(view, edit, member, self._withheld_from(view, member))
-            return replace(admitted, detail=admitted.detail | {"request": request})
+            admission = admit(view, edit, member, self._withheld_from(view, member))
+            return replace(admission.edit, detail=admission.edit.detail | {"request": request})
 
         def foretell(commit: Commit, refusal: RefusedError | None) -> None:
             nonlocal is_sent
@@ -217,6 +208,7 @@ class TeamService:
             if not (refusal or member.compartments) and commit.tip.seq - edit.base <= EVENTS_IN_A_PAGE:
                 send(wire.as_part(self._page(member, edit.base, content).followed_by(commit.rows).packed()))
                 is_sent = True
+            admission.finish()
 
         with self._first_in_turn(member.name):
             event = store.write(plan, foretell)
@@ -246,43 +238,3 @@ class TeamService:
     ) -> Erasure:
         self.catch_up()  # another erasure could not be followed under this one's lock on the indexes
         return erase(store, claim, texts, keep_copies, delete_backups, reason, False, silent)
-
-
-def admit(view: View, edit: Edit, member: Member, withheld: Withheld | None) -> Edit:
-    """The edit as it is to be saved, if it is sound, current and the member's to make."""
-    behind = ConflictError("The team's history has moved on. Catch up, and plan the change again.", "behind")
-    if edit.base > view.seq:
-        raise behind
-    if edit.kind in ("undo", "redo"):
-        if (planned := _reversal(view, edit.kind, withheld)).target != edit.target or planned.is_empty:
-            raise behind if edit.base < view.seq else forged("a person can take back only their last change")
-        require_rights(view, planned, member)
-        return planned
-    require_numbered(view, edit)
-    if edit.base < view.seq and not holds_at_any_head(edit):
-        raise behind
-    order = pc.sort_indices(edit.after["key"])
-    edit = replace(edit, before=edit.before.take(order), after=edit.after.take(order), base=view.seq)
-    if withheld:
-        require_within(edit, withheld)
-    present = reads.present_rows(view, edit.after["key"].to_numpy())
-    if present["seq"] != edit.before["seq"]:
-        raise behind
-    if any(present[name] != edit.before[name] for name in STATE_COLUMNS):
-        raise forged("it misstates the records that it changes")
-    require_sound(view, edit)
-    require_rights(view, edit, member)
-    return kept_inside(view, edit, withheld) if withheld else edit
-
-
-def _reversal(view: View, kind: str, withheld: Withheld | None) -> Edit:
-    """Planned here, so that it is exact, and takes in the records that a limited member's copy lacks."""
-    try:
-        edit = reverse(view, kind)
-    except ConflictError:
-        if withheld:  # the message could quote what is withheld
-            raise outside() from None
-        raise
-    if withheld:
-        require_within(edit, withheld)
-    return edit
