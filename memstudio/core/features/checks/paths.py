@@ -7,6 +7,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,6 +33,8 @@ class GonePath(NamedTuple):
     now: str | None
     has_heirs: bool = False
     """Some of it has moved, though there is no one place to name."""
+    later: tuple[str | None, ...] = ()
+    """If `commit` only moved it, the commit that then deleted it."""
 
 
 class _Endings:
@@ -186,7 +189,9 @@ class Paths:
             paths = [path for path in paths if reference.folder in self._folders_of(path)]
         if not paths:
             return None
-        gone = self._trace(paths[0])
+        # A move after which the name still fitted did not make it stale.
+        chain = takewhile(self._gone.like(choice).__contains__, self._places_of(paths[0]))
+        gone = self._trace([*chain][-1])
         if gone.now and (choice != name or "*" in name):
             return gone._replace(now=self._moved(name, gone), has_heirs=True)
         return self._agreed(gone, paths[1:])
@@ -230,7 +235,8 @@ class Paths:
 
     def _follow(self, path: str) -> GonePath:
         if not path.endswith("/"):
-            return GonePath(path, self._departures[path][0], self._last_place(path))
+            now = self._last_place(path)
+            return GonePath(path, self._departures[path][0], now, False, () if now else self._end_of([path]))
         files = [file for file in self._departures if file.startswith(path)]
         commit = self._departures[files[0]][0]
         # A folder went where most of its last files did. Those deleted since then have no say.
@@ -243,15 +249,23 @@ class Paths:
         for folder, count in votes.most_common(1):
             if 2 * count > sum(map(bool, places.values())) and 2 * moved >= len(last):
                 return GonePath(path, commit, folder)
-        return GonePath(path, commit, None, any(places.values()))
+        has_heirs = any(places.values())
+        return GonePath(path, commit, None, has_heirs, () if has_heirs else self._end_of(last))
+
+    def _end_of(self, files: list[str]) -> tuple[str | None, ...]:
+        """The commit that deleted the last of these files, if that had moved first."""
+        ends = {self._places_of(file)[-1] for file in files}.difference(files)
+        return next(((commit,) for path, (commit, _) in self._departures.items() if path in ends), ())
+
+    def _places_of(self, path: str) -> list[str]:
+        """It, and each place that it moved to in turn."""
+        places = [path]
+        while (place := self._departures.get(places[-1], (None, None))[1]) and place not in places:
+            places.append(place)
+        return places
 
     def _last_place(self, path: str) -> str | None:
-        seen = set()
-        place: str | None = path
-        while place in self._departures and place not in seen:
-            seen.add(place)
-            place = self._departures[place][1]
-        return place if place in self._files else None
+        return place if (place := self._places_of(path)[-1]) in self._files else None
 
 
 def _needs_its_whole_path(reference: Reference) -> bool:

@@ -218,9 +218,10 @@ def _path_finding(subject: str, gone: GonePath) -> Finding:
         return Finding("moved", subject, printable(message), gone.commit, gone.now)
     whole = "" if gone.path.rstrip("/") == subject.strip("/") else f" ({gone.path})"
     what = "was moved or deleted" if gone.has_heirs or gone.now else "was deleted"
-    return Finding(
-        "deleted", subject, printable(f"{subject}{whole} {what} {_when(gone.commit)}."), gone.commit
-    )
+    if gone.later:
+        what = f"was moved {_when(gone.commit)}, and deleted"
+    when = _when(gone.later[0] if gone.later else gone.commit)
+    return Finding("deleted", subject, printable(f"{subject}{whole} {what} {when}."), gone.commit)
 
 
 def _when(commit: str | None) -> str:

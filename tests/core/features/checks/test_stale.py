@@ -638,3 +638,17 @@ def test_a_vendored_file_counts_only_with_its_folder(repo):
     repo.add("src/vendor/card.tsx")
     repo.commit({"src": None})
     assert repo.found("`card.tsx`, `vendor/card.tsx`") == [("deleted", "vendor/card.tsx", None)]
+
+
+def test_what_was_moved_and_then_deleted_cites_the_commit_that_deleted_it(repo):
+    repo.add("plan.md", "src/oven.py")
+    moved = repo.move("plan.md", "notes/plan.md")
+    left = repo.move("src", "lib")
+    deleted = repo.commit({"notes": None, "lib": None})
+    assert len({moved, left, deleted}) == 3
+    both = f"was moved in commit {left[:8]}, and deleted in commit {deleted[:8]}."
+    assert [(each.message, each.commit) for each in repo.find("See `plan.md`, `src/oven.py`, `src/`")] == [
+        (f"plan.md (notes/plan.md) was deleted in commit {deleted[:8]}.", deleted),
+        (f"src/oven.py {both}", left),
+        (f"src/ {both}", left),
+    ]
