@@ -24,6 +24,8 @@ Row = dict[str, Any]
 
 _CAPACITY = 20_000
 _WRITES_KEPT, _MOST_ROWS_KEPT = 64, 100
+_MOST_BYTES_KEPT = 512 * 1024
+"""A larger edit's words may lie in the file that brought it, which they would keep open."""
 _WORDS = itemgetter(*Content._fields)
 
 
@@ -50,7 +52,8 @@ class RowCache:
             if (day := (event["actor"], event["at"] // DAY)) in self.events_of_day:
                 self.events_of_day[day] += 1
         # A team's copies all ask for the newest events, so a server keeps them at hand.
-        if sum(map(len, rows)) > _MOST_ROWS_KEPT:
+        is_long = rows.contents and rows.contents.get_total_buffer_size() > _MOST_BYTES_KEPT
+        if is_long or sum(map(len, rows)) > _MOST_ROWS_KEPT:
             self._events.clear()
         else:
             self._events.append((previous, previous_hash, rows))

@@ -351,6 +351,7 @@ class Store:
             check(session, edit, self.actor)
             session.give_way()
         except GateError as error:
+            session.give_way = lambda: None  # what its message quotes is in the access log already
             refusal = refusal_of(edit, error, self.actor, session.tip.seq)
             return Commit(session, refusal, self.actor, self.known_by), error
         # The gates judge what the actor asked for. These memberships are a curator's standing order.

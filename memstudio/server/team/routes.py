@@ -154,6 +154,7 @@ class Routes:
                 response = Response(status_code=HTTPStatus.BAD_REQUEST)
             except Exception as error:
                 response, facts = await to_thread.run_sync(self._refuse, request, caller, error)
+                traceback.clear_frames(error.__traceback__)  # or a cycle would keep an edit's file open
             self._log_request(request, caller, response.status_code, start, facts)
             return response
 

@@ -111,11 +111,21 @@ def _field_at(data: pa.Buffer, table: int, number: int) -> int:
     return table + int(offsets[number]) if any(offsets[number : number + 1]) else 0
 
 
+class _MessageFile(SpooledTemporaryFile[bytes]):
+    def __init__(self, folder: Path) -> None:
+        super().__init__(_KEPT_IN_MEMORY, dir=str(folder))
+        self._folder = folder
+
+    def rollover(self) -> None:
+        self._folder.mkdir(mode=0o700, exist_ok=True)  # it may be deleted whenever nobody holds the lease
+        super().rollover()
+
+
 @contextmanager
 def message_file(workspace: Path) -> Iterator[IO[bytes]]:
     """Holds a message on its way. A large one goes to a file without a name, which not even a kill leaves."""
     try:
-        with SpooledTemporaryFile(_KEPT_IN_MEMORY, dir=str(work_folder_of(workspace))) as file:
+        with _MessageFile(work_folder_of(workspace)) as file:
             yield file
     except OSError as error:
         raise explain(error, workspace) from error
