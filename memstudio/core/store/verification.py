@@ -26,6 +26,7 @@ _EVENTS_AT_ONCE = 5_000
 _WITHHELD = "contents WHERE salt IS NULL"
 _NO_LEAF = bytes(32)
 _ROWS_AT_ONCE = 200_000
+_RECORDS_AT_ONCE = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -193,16 +194,26 @@ def _structural_faults(view: View) -> Iterator[_Fault]:
     )
     if altered:
         yield _Fault(altered, f"A row that event {altered} wrote was changed.")
-    rebuilt = newest_versions(view.seq)
-    count, key = view.session.rows(
-        f"""SELECT count(DISTINCT key), min(key) FROM (
-            (FROM records EXCEPT ALL FROM {rebuilt}) UNION ALL (FROM {rebuilt} EXCEPT ALL FROM records)
-        )"""
-    )[0]
-    if count:
+    differing = [*_differing_records(view)]
+    if count := sum(count for count, _ in differing):
+        key = min(key for _, key in differing if key is not None)
         name = value("SELECT any_value(id) FROM contents WHERE key = ?", [key]) or f"record {key}"
         yield _Fault(
             None,
             f"The current state differs from the history in {count:,} of its records, first {name}. "
             "If the history is sound, `memstudio rebuild` mends this.",
         )
+
+
+def _differing_records(view: View) -> Iterator[tuple[Any, ...]]:
+    """How many differ from the history, and the first, a part at a time: comparing takes much memory."""
+    parts = view.session.value("SELECT count(*) FROM records") // _RECORDS_AT_ONCE + 1
+    for part in range(parts):
+        among = f"hash(key) % {parts} = {part}"
+        current, rebuilt = f"records WHERE {among}", newest_versions(view.seq, among)
+        yield view.session.rows(
+            f"""SELECT count(DISTINCT key), min(key) FROM (
+                (FROM {current} EXCEPT ALL FROM {rebuilt})
+                UNION ALL (FROM {rebuilt} EXCEPT ALL FROM {current})
+            )"""
+        )[0]

@@ -194,3 +194,10 @@ def test_the_chains_definition_is_pinned():
     fields = '"actor":"user:a","at":1,"contents_root":"c","detail":{},"kind":"add","previous":"p","seq":2'
     expected = sha256(f'{{{fields},"target":null,"versions_root":"v"}}'.encode()).hexdigest()
     assert Event(2, 1, "user:a", "add", None, {}, "c", "v").hash("p") == expected
+
+
+def test_the_state_is_compared_whole_although_in_parts(imported, monkeypatch):
+    monkeypatch.setattr("memstudio.core.store.verification._RECORDS_AT_ONCE", 3)
+    assert imported.audit.verify().ok
+    [(count,)] = tamper(imported, "UPDATE records SET updated = updated + 1")
+    assert count > 6 and f"in {count} of its records" in imported.audit.verify().faults[0]

@@ -7,6 +7,7 @@ import pytest
 
 from memstudio import ClaimFilter, RefusedError, StorageError, Workspace
 from memstudio.core.model.team import OfflineError, TokenError
+from memstudio.core.store.team import pages
 from memstudio.core.store.team import postgres as record
 from tests.teams import call_tool, files_holding, post, waiting
 
@@ -37,7 +38,9 @@ def id_in(token):
     return token.split("_")[1]
 
 
-def test_a_team_moves_with_the_same_hashes_and_nobody_joins_again(file_team, database_url):
+def test_a_team_moves_with_the_same_hashes_and_nobody_joins_again(file_team, database_url, monkeypatch):
+    for module, size in ((record, "_ROWS_AT_ONCE"), (pages, "_LARGE_EVENT"), (pages, "_ROWS_IN_A_PIECE")):
+        monkeypatch.setattr(module, size, 2)  # in pieces, as a large history travels
     bob, planner = file_team.join("bob", "reviewer"), file_team.agent("planner")
     bob.review.approve([waiting(bob)["Works on Tuesdays"]])
     moved = file_team.record.team.init(database_url, "harbour")

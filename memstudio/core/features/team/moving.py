@@ -3,6 +3,8 @@
 from contextlib import closing, suppress
 from pathlib import Path
 
+import pyarrow as pa
+
 from memstudio.core.features.team import reads
 from memstudio.core.features.team.members import open_roster
 from memstudio.core.features.team.model import MovedTeam
@@ -55,8 +57,10 @@ def move_to_database(store: Store, url: str, name: str, progress: Progress) -> M
                 seq = 0
                 while seq < view.seq:
                     progress("Moving the history", seq, view.seq)
-                    page = reads.page_after(view, seq)
-                    history.add(page.tables)
+                    page = reads.page_after(view, seq, lazily=True)
+                    for table, rows in page.tables.items():
+                        for piece in pa.RecordBatchReader.from_stream(rows):
+                            history.add({table: pa.table(piece)})
                     seq += len(page.events)
                 place = Place()
             place = _move_reads(view, log, place)

@@ -15,7 +15,7 @@ from memstudio.core.model.results import Head
 from memstudio.core.model.rows import Content
 from memstudio.core.model.team import OfflineError, UnconfirmedError
 from memstudio.core.store.session import Session
-from memstudio.core.store.team.pages import EVENTS_IN_A_PAGE, NO_ROWS, ORDER, TABLES, Page
+from memstudio.core.store.team.pages import EVENTS_IN_A_PAGE, NO_ROWS, TABLES, Page
 from memstudio.core.store.team.postgres_schema import STEPS
 
 require_extra("postgres", "PostgreSQL")
@@ -23,6 +23,8 @@ import psycopg  # noqa: E402
 
 _FEW_ROWS = 50
 _ROWS_AT_ONCE = 20_000
+_KEYS = {"events": ["seq"], "contents": ["seq", "content"], "versions": ["seq", "key"]}
+_HIGHEST = 2**63 - 1
 _SETTINGS = {
     "search_path": "memstudio",
     "synchronous_commit": "on",
@@ -223,18 +225,19 @@ class PostgresHistory:
         )[0]
 
     def _read(self, table: str, since: int, last: int) -> pa.Table:
-        schema, batches = TABLES[table], []
-        stored = _stored_schema(table, schema)
+        """Piece by piece, since the driver holds a whole result, at several times its size."""
+        schema, order, batches = TABLES[table], _KEYS[table], []
+        stored, after = _stored_schema(table, schema), [since, _HIGHEST][: len(order)]
+        query = f"""SELECT {_columns(table)} FROM {table}
+            WHERE ({", ".join(order)}) > ({", ".join(["%s"] * len(order))}) AND seq <= %s
+            ORDER BY {", ".join(order)} LIMIT {_ROWS_AT_ONCE}"""
         with self.database.connected() as connection:
-            cursor = connection.execute(
-                f"""SELECT {_columns(table)} FROM {table} WHERE seq > %s AND seq <= %s
-                ORDER BY {ORDER[table]}""",
-                [since, last],
-                binary=True,
-            )
-            while rows := cursor.fetchmany(_ROWS_AT_ONCE):
+            while rows := connection.execute(query, [*after, last], binary=True).fetchall():
                 columns = zip(zip(*rows, strict=True), stored.types, strict=True)
                 batches.append(pa.record_batch([pa.array(*column) for column in columns], schema=stored))
+                if len(rows) < _ROWS_AT_ONCE:
+                    break
+                after = [rows[-1][schema.get_field_index(name)] for name in order]
         return pa.Table.from_batches(batches, stored).cast(schema)
 
 
