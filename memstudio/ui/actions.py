@@ -73,6 +73,9 @@ class Actions(QObject):
         self._shortcuts: dict[str, QShortcut] = {}
         self._bindings: dict[tuple[str | None, str], str] = {}
         """An action's id by its page and key."""
+        self._released: tuple[int, int] | None = None
+        """The last key that went up, and when."""
+        self._is_held = False
         self.page: str | None = None
         self.in_use: frozenset[Use] = frozenset(get_args(Use))
         self.rights = Rights()
@@ -149,14 +152,17 @@ class Actions(QObject):
             item.triggered.connect(lambda _=False, chosen=action.id: self.trigger(chosen))
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if (
-            event.type() == QEvent.Type.ShortcutOverride
-            and isinstance(event, QKeyEvent)
-            and isinstance(watched, QWidget)
-            and _needs_key(watched, event)
-        ):
-            event.accept()
-            return True
+        if not isinstance(event, QKeyEvent):
+            return False
+        # X11 repeats a key as a release and a press with one time. On a busy computer Qt misses some pairs.
+        stroke = (event.key(), event.timestamp())
+        if event.type() == QEvent.Type.KeyRelease:
+            self._released, self._is_held = stroke, False
+        elif event.type() == QEvent.Type.ShortcutOverride:
+            self._is_held = event.timestamp() > 0 and stroke == self._released
+            if isinstance(watched, QWidget) and _needs_key(watched, event):
+                event.accept()
+                return True
         return False
 
     def _refill(self, menu: QMenu, group: str) -> None:
@@ -185,7 +191,8 @@ class Actions(QObject):
         return self._table[action_id] if action_id else None
 
     def _press(self, key: str) -> None:
-        if action := self._bound_to(key):
+        is_held, self._is_held = self._is_held, False
+        if (action := self._bound_to(key)) and (action.repeats or not is_held):
             self.trigger(action.id)
 
     def _watch_focus(self, old: QWidget | None, new: QWidget | None) -> None:
