@@ -42,6 +42,8 @@ class DecisionWriter:
             if replacing:
                 return review.replace(claims[0], replacing, pin=pin)
             change = verb(claims, reason=reason, **pins)
+            if not change.seq:
+                return replace(change, description=_already(claims, approval))
             if not flagged:
                 return change
             return replace(change, description=f"{change.description}; left out {describe_flagged(flagged)}")
@@ -168,6 +170,12 @@ class DecisionWriter:
         return {"approved": review.approve, "quarantined": review.quarantine, "unreviewed": review.reopen}[
             approval
         ]
+
+
+def _already(claims: list[Claim], approval: Approval) -> str:
+    """The same decision by someone else is no conflict, but this one is not in the history."""
+    what = "That claim was" if len(claims) == 1 else "Those claims were"
+    return f"{what} already {'reopened' if approval == 'unreviewed' else approval} elsewhere"
 
 
 def _summed_up(errors: list[Exception]) -> Exception:

@@ -99,6 +99,16 @@ def test_edits_that_are_refused_or_cross_another_lose_nothing(me):
 
 
 @pytest.mark.slow
+def test_the_second_to_make_the_same_decision_is_told_so(me):
+    told = []
+    me.page.context.saved.connect(lambda change: told.append(change.description))
+    me.workspace.review.approve(me.page.queue.claim.id)
+    me.press("A")
+    assert told == ["That claim was already approved elsewhere"]
+    assert (me.texts("approved"), me.shown) == (["Tide Gauge"], "Reports every six minutes")
+
+
+@pytest.mark.slow
 def test_an_import_leaves_the_cursor_alone_and_a_relation_says_what_it_implies(me, tmp_path):
     me.press("Shift+J", "J")
     me.workspace.import_files(write_memory(tmp_path / "more.jsonl", {"Buoy": ["Is red"]}))
