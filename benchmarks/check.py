@@ -69,35 +69,40 @@ def label_of(checkout: Path, file: Path, subject: str) -> str:
 class _Result(NamedTuple):
     """Of one repository. A path counts once for each file that names it."""
 
-    stale: int
-    found: int
+    found: list[str]
+    missed: list[str]
+    """Of the stale paths. All four hold labels."""
     paths: list[str]
     others: list[str]
-    """These two hold the labels of the findings."""
 
 
 def _result_of(checkout: Path, *, lists: bool) -> _Result:
     report = memstudio.check(repo=checkout)
     stale = {(file, path): line for each in report.files for file, path, line in went_stale(checkout, each)}
-    found, kinds = set(), {"paths": {}, "others": {}}
+    found, kinds = {}, {"paths": {}, "others": {}}
     for each in report.findings:
         if each.code in ("moved", "deleted", "broken_link"):
-            found |= {(each.file, _plain(word)) for word in _BETWEEN_WORDS.split(each.subject)}
+            label = label_of(checkout, each.file, each.subject)
+            found |= {(each.file, _plain(word)): label for word in _BETWEEN_WORDS.split(each.subject)}
         if each.commit:
             kind = kinds["paths" if each.code in ("moved", "deleted") else "others"]
             kind.setdefault(label_of(checkout, each.file, each.subject), each)
+    missed = {each: label_of(checkout, *each) for each in sorted(stale.keys() - found.keys())}
     if lists:
-        for file, path in sorted(stale.keys() - found):
-            print(f"missed {file}:{stale[file, path]} {path}")
+        for (file, path), label in missed.items():
+            print(f"missed {file}:{stale[file, path]} {label} {path}")
         for kind, findings in kinds.items():
             for label, each in findings.items():
                 print(f"{kind} {each.file}:{each.line} {label} {each.message}")
-    return _Result(len(stale), len(found & stale.keys()), list(kinds["paths"]), list(kinds["others"]))
+    hits = [found[each] for each in stale.keys() & found.keys()]
+    return _Result(hits, list(missed.values()), list(kinds["paths"]), list(kinds["others"]))
 
 
 def _report_accuracy(name: str, results: list[_Result], labels: dict[str, str]) -> None:
-    found, stale = sum(each.found for each in results), sum(each.stale for each in results)
-    cells = [name, str(len(results)), _share(found, stale)]
+    found = [labels.get(label) for each in results for label in each.found]
+    stale = found + [labels.get(label) for each in results for label in each.missed]
+    cells = [name, str(len(results)), _share(len(found), len(stale))]
+    cells.append(_share(len(found) - found.count("false"), len(stale) - stale.count("false")))
     for kind in ("paths", "others"):
         findings = [label for each in results for label in getattr(each, kind)]
         verdicts = [labels[label] for label in findings if label in labels]
@@ -139,7 +144,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as home:
         os.environ.update(HOME=home, MEMSTUDIO_HOME=home)
         kinds = (f"{kind} reported | True | True or harmless" for kind in ("Paths", "Others"))
-        print(f"| Set | Repositories | Stale paths found | {' | '.join(kinds)} |\n{'|---' * 9}|")
+        columns = ["Set", "Repositories", "Stale paths found", "Without those labelled false", *kinds]
+        print(f"| {' | '.join(columns)} |\n{'|---' * 10}|")
         for group in ("development", "aside"):
             if arguments.only in (None, group):
                 results = [_result_of(clones[name], lists=arguments.list) for name in plan[group]]
