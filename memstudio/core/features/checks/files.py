@@ -10,7 +10,7 @@ from urllib.parse import unquote
 from memstudio.core.features.checks.examples import announces_examples
 from memstudio.core.features.checks.memories import Memory, find_repository, list_memories, read_memory
 from memstudio.core.features.checks.model import CheckReport, FileFinding
-from memstudio.core.features.checks.records import announces_a_record, is_log_or_archive
+from memstudio.core.features.checks.records import announces_a_record, is_a_record, is_in_a_past_section
 from memstudio.core.features.checks.references import announces_removals
 from memstudio.core.features.checks.stale import StaleReferences
 from memstudio.core.features.checks.text_faults import faults_in
@@ -68,10 +68,11 @@ def check(
     if start:
         findings = _new_since(start, findings, memories, repository)
     unasked = {each.file for each in findings if each.code in _STALE} - set(map(Path.resolve, named))
-    if records := sorted(file for file in unasked if is_log_or_archive(file, repository)):
+    texts = {memory.file: memory.text for memory in memories}
+    if records := sorted(file for file in unasked if is_a_record(file, texts[file], repository)):
         findings = [each for each in findings if each.file not in records or each.code not in _STALE]
         notes.append(
-            f"Left out what is gone from {counted(len(records), 'log or archive', 'logs or archives')}, "
+            f"Left out what is gone from {counted(len(records), 'record')} of past work, "
             f"such as {records[0]}. Name a file to check it all the same."
         )
     findings = sorted(dict.fromkeys(findings), key=lambda each: (each.file, each.line))
@@ -84,6 +85,7 @@ def _stale_in(memories: Sequence[Memory], stale: StaleReferences) -> Iterator[Fi
         for memory in memories
         for passage in memory.passages
         if not any(announces_removals(each) or announces_a_record(each) for each in passage.context)
+        and not is_in_a_past_section(memory.file, passage.headings, passage.raw)
     ]
     found = stale.find([passage.text for _, passage in passages], [file for file, _ in passages])
     for (file, passage), findings in zip(passages, found, strict=True):

@@ -32,6 +32,8 @@ class Passage(NamedTuple):
     """Where `raw` starts."""
     context: tuple[str, ...] = ()
     """Its two nearest headings, or else the title, and the bullets that it is nested in."""
+    headings: tuple[str, ...] = ()
+    """All that are above it."""
 
 
 class Memory(NamedTuple):
@@ -120,9 +122,8 @@ def _in_markdown(file: Path, text: str) -> Iterator[Passage]:
         line = piece.line if piece.separator else line
         if piece.raw.strip():
             words = piece.values["text"] if piece.kind == "observation" else piece.raw
-            yield Passage(
-                words, piece.raw, line, (*(piece.headings[1:][-2:] or piece.headings), *piece.parents)
-            )
+            context = (*(piece.headings[1:][-2:] or piece.headings), *piece.parents)
+            yield Passage(words, piece.raw, line, context, piece.headings)
         line += len(lines_of(piece.raw))
 
 

@@ -11,6 +11,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
+from memstudio.core.features.checks.code_words import MANIFEST
 from memstudio.core.features.checks.history import History, is_common_name
 from memstudio.core.features.checks.references import MODULES, Reference
 from memstudio.core.features.checks.scripts import manifest_kind
@@ -146,7 +147,10 @@ class Paths:
             return None  # `/data` may be a folder of the system
         if reference.memory and posixpath.normpath(reference.home + reference.subject).startswith("../"):
             return None  # it is in another repository
-        for choice in _choices(_PLACEHOLDER.sub("*", name)):
+        choices = list(_choices(_PLACEHOLDER.sub("*", name)))
+        if "*.{" in name and any(map(self._present.like, choices)):
+            return None  # `src/*.{ts,md}` asks for whichever kinds there are
+        for choice in choices:
             if "*" in choice and "/" not in choice.lstrip("*/"):
                 continue  # `*.log` is a kind of file, and no place
             # `store/` is a folder, and so not `store.ts`. A submodule or a link is listed as a file.
@@ -184,14 +188,13 @@ class Paths:
             paths = exact
         elif name != reference.name or _needs_its_whole_path(reference):
             return None
-        elif reference.folder:
-            # What is drawn in a folder that never held it is a template, or another project.
-            paths = [path for path in paths if reference.folder in self._folders_of(path)]
+        else:
+            paths = [path for path in paths if self._may_mean(reference, path)]
         if not paths:
             return None
         # A move after which the name still fitted did not make it stale.
-        chain = takewhile(self._gone.like(choice).__contains__, self._places_of(paths[0]))
-        gone = self._trace([*chain][-1])
+        fitting = {path for path in self._gone.like(choice) if reference.folder in ("", *path.split("/"))}
+        gone = self._trace([paths[0], *takewhile(fitting.__contains__, self._places_of(paths[0])[1:])][-1])
         if gone.now and (choice != name or "*" in name):
             return gone._replace(now=self._moved(name, gone), has_heirs=True)
         return self._agreed(gone, paths[1:])
@@ -201,9 +204,27 @@ class Paths:
         starts = re.finditer(r"\A|/", reference.home)
         return any(self._is_on_disk(reference.home[: start.end()] + name) for start in starts)
 
-    def _folders_of(self, path: str) -> list[str]:
-        """The names of those that it was in, and is in now."""
-        return f"{path}/{self._last_place(path) or ''}".split("/")
+    def _may_mean(self, reference: Reference, path: str) -> bool:
+        """Not if it is drawn in a folder that never held it, or lay in a subproject beside the memory's."""
+        places = self._places_of(path)
+        if reference.folder and not any(reference.folder in place.split("/") for place in places):
+            return False
+        # A layout is that of the memory's own subproject, but a sentence may point to another's file.
+        if not (reference.folder or path.endswith("/")) or not (own := self._subproject_of(reference.home)):
+            return True
+        owners = [self._subproject_of(place) for place in places]
+        is_named = any(f"/{owner}".endswith(f"/{reference.folder}/") for owner in owners)
+        return is_named or any(own.startswith(owner) or owner.startswith(own) for owner in owners)
+
+    def _subproject_of(self, path: str) -> str:
+        """The nearest folder above it that has or had a manifest, under its present name."""
+        above = [path[: slash.end()] for slash in re.finditer("/", path)]
+        return next(filter(None, map(self._subprojects.get, reversed(above))), "")
+
+    @cached_property
+    def _subprojects(self) -> dict[str, str]:
+        manifests = filter(MANIFEST.search, (*self._departures, *self._files))
+        return {_folder_of(file): _folder_of(self._places_of(file)[-1]) for file in manifests}
 
     def _agreed(self, gone: GonePath, namesakes: list[str]) -> GonePath:
         """If files of that name went to different places, all that is sure is a new name that they share."""
@@ -266,6 +287,10 @@ class Paths:
 
     def _last_place(self, path: str) -> str | None:
         return place if (place := self._places_of(path)[-1]) in self._files else None
+
+
+def _folder_of(file: str) -> str:
+    return file[: file.rfind("/") + 1]
 
 
 def _needs_its_whole_path(reference: Reference) -> bool:

@@ -50,6 +50,7 @@ _WHOLE_SPAN = re.compile(r"(?<=`)[\w.][\w./-]*+(?: [\w./-]++){0,4}(?=`)")
 _FILE_NAME = re.compile(r"[^.].*\.[A-Za-z]\w{0,11}|\.[A-Za-z][\w.-]{2,}")
 _BARE_NAME = re.compile(r"(?:Docker|Make|[Jj]ust|Proc|Gem|Rake|Pip|Caddy|Vagrant|Jenkins|Container)file")
 _METHOD = re.compile(r"\b(?:GET|POST|PUT|PATCH|DELETE)[ `|]+\Z")
+_UNDER_A_URL = re.compile(r"\$\{?\w*(?:URL|URI|HOST|ENDPOINT)\}?/")
 _PACKAGE = re.compile(r"@[\w-]+/[\w-]+")
 _LEAD = re.compile(r"(?:@/|@|\$(?:\{\w+\}|[A-Z_]+)/|\.{1,3}/|/)*")
 _SCRIPT = re.compile(
@@ -65,10 +66,16 @@ _COMPOUND = re.compile(r"[a-z0-9][A-Z]|[A-Za-z0-9]_+[A-Za-z0-9]|[A-Z]{2}[a-z]{2}
 _OPTION = re.compile(r"(?<![\w-])--[a-z][a-z0-9]*+(?:-[a-z0-9]++)*+(?![\w*-])")
 
 _SENTENCE_END = re.compile(r"(?<!e\.g)(?<!\b[Ee]x)(?<!\bz\.B)[.!?;]\**\s|[\n。]")
-# An order to remove something, or a plan to, takes for granted that it is there.
+# Whoever was to delete a thing loses nothing if it is gone. A plan to move or replace it does need it.
+_TO_DELETE = re.compile(r"(?i)\A\W*(?:\d+\W+)?(?:remove|delete)(?: the)?[\s`*]+\Z")
+_MAY_GO = re.compile(
+    r"(?i)[^`]{0,40}?\b(?:safe to (?:delete|remove)|(?:to|will) be (?:deleted|removed))\b(?! from)"
+)
+# "`a.py` (moved from `lib/`)" says where it came from, and that it is here.
+_CAME_FROM = re.compile(r"(?i)\((?:moved|renamed|migrated|ported|extracted) from(?![^)]* to )")
 _GONE = re.compile(
     r"(?<!\bbe )\b(?:remov(?:ed|al|ing)|delet(?:ed|ion|ing)|renam(?:ed|ing)|mov(?:ed|ing)|relocated"
-    r"|replac(?:ed|es|ing)|dropped|retired|supersede[sd]|obsolete|deprecated|forbidden|eliminated|gone|former(?:ly)?|previously"
+    r"|replac(?:ed|es|ing)|dropped|retired|archived|supersede[sd]|obsolete|deprecated|forbidden|eliminated|gone|former(?:ly)?|previously"
     r"|originally|used to be"
     r"|(?:migrated|ported|extracted|converted|switched|changed) from"
     r"|(?:merged|folded|collapsed|split|consolidated) into"
@@ -88,6 +95,8 @@ DECORATION = r"[\s`*\"'(\[]*"
 _FORMER = re.compile(rf"\b(?:old|was|instead of|rather than)(?: (?:the|an?))?{DECORATION}\Z", re.IGNORECASE)
 # Whatever the verb, a clause that denies something does not vouch for the names in it.
 _DENIED = re.compile(r"(?:(?<![\w./-])(?:no|not|never|without)|n['’]t)\** [^,:(|—–]*\Z", re.IGNORECASE)
+# But a file that must be left alone, or kept up to date, is there. Such a folder is mostly a build's.
+_NEEDS_IT = re.compile(r"(?i)\b(?:edit|modify|touch|without updating)\b")
 _CLAUSE_END = re.compile(r" (?:[—–(]|--? )")
 _STRIKE = re.compile(r"(?<!~)~~(?!~)")
 _DRAWN = re.compile(r"^[ \t\u00a0\u2500-\u257f|`+-]*+(\S+)", re.MULTILINE)
@@ -99,7 +108,7 @@ _SUCCESSOR = re.compile(rf"(?:\b(?:to|into|with|by|now|use|in|at)(?: the)?|→|-
 # In "`a.py`: removed dead code" and "removed dead code from `a.py`", the file is only where it happened.
 _ACTS_ON_ANOTHER = re.compile(
     r"\b(?:remov|delet|renam|mov|replac|dropp|eliminat)(?:ed|es|ing) (?:obsolete )?"
-    r"(?!(?:in|into|to|from|by|with|and|as|at|on|for|because|since|after|during|when|it|them|back|out|here|\w+ly)\b)(?=[\w`])",
+    r"(?!(?:in|into|to|from|by|with|and|as|at|on|for|because|since|after|during|when|it|them|back|out|here|outright|altogether|\w+ly)\b)(?=[\w`])",
     re.IGNORECASE,
 )
 _TAKEN_FROM = re.compile(
@@ -174,6 +183,7 @@ def _paths_in(text: str, in_code: bytearray) -> Iterator[Reference]:
         )
         is_call = text.startswith("(", match.end()) and "/" not in subject and not subject.endswith(MODULES)
         is_route = _METHOD.search(text, max(0, match.start() - 10), match.start())
+        is_route = is_route or _UNDER_A_URL.match(subject)
         is_package = _PACKAGE.fullmatch(subject)
         if (
             is_path
@@ -192,7 +202,7 @@ def _drawn_folders(text: str) -> dict[int, str]:
         indent = line.start(1) - line.start()
         while above and above[-1][0] >= indent:
             above.pop()
-        if above and (parent := re.fullmatch(r"(?:.*/)?(\.?\w[\w.-]*)/", above[-1][1])):
+        if above and (parent := re.fullmatch(r"(?:.*/)?([.(\[]?\w[\w.-]*[)\]]?)/", above[-1][1])):
             folders[line.start(1)] = parent[1]
         above.append((indent, line[1]))
     return folders
@@ -215,7 +225,12 @@ def is_told_as_gone(text: str, reference: Reference) -> bool:
     if reference.runner:
         before = before.rpartition(reference.runner)[0]
     is_struck_out = len(_STRIKE.findall(text, text.rfind("\n", 0, reference.start) + 1, reference.start)) % 2
-    if _DENIED.search(before) or _FORMER.search(before) or is_struck_out or "❌" in before + after:
+    denial = _DENIED.search(before)
+    is_denied = denial and (reference.subject.endswith("/") or not _NEEDS_IT.search(denial[0]))
+    if is_denied or _FORMER.search(before) or is_struck_out or "❌" in before + after:
+        return True
+    is_to_go = (_TO_DELETE.search(before) and " from " not in after) or _MAY_GO.match(after.lstrip("`"))
+    if is_to_go and reference.kind == "path":
         return True
     # One arrow between names is a move, made or planned, and several are a flow. In a tree it explains.
     is_one_arrow = len(_ARROW.findall(before + after)) == 1 and not reference.folder
@@ -223,7 +238,7 @@ def is_told_as_gone(text: str, reference: Reference) -> bool:
         return True
     # In "moved to `b.py`", it is something else that is gone.
     is_told_before = _GONE.search(before) and not _SUCCESSOR.search(before) and not _TAKEN_FROM.search(before)
-    return bool(is_told_before or _GONE.search(_ACTS_ON_ANOTHER.sub("", after)))
+    return bool(is_told_before or _GONE.search(_ACTS_ON_ANOTHER.sub("", _CAME_FROM.sub("", after))))
 
 
 def may_be_history(text: str, reference: Reference) -> bool:

@@ -71,7 +71,7 @@ def kiln(tmp_path_factory):
         ("Firing was moved to `tools/fire.sh`", "tools/fire.sh", None),
         ("Removed dead code from `tools/fire.sh`", "tools/fire.sh", None),
         ("`tools/fire.sh`: removed dead code", "tools/fire.sh", None),
-        ("Remove `tools/`, which can be deleted", "tools/", None),
+        ("Replace `tools/`, which can be moved", "tools/", None),
         ("Implemented in `tools/fire.sh`", "tools/fire.sh", None),
         ("Added a timer. It is set in `tools/fire.sh`", "tools/fire.sh", None),
         ("[ ] Speed up `tools/fire.sh`", "tools/fire.sh", None),
@@ -575,7 +575,7 @@ def test_a_log_or_an_archive_is_checked_only_when_it_is_named(repo):
     repo.commit(dict.fromkeys(files, "- Heat is set in `src/oven.py`\n"))
     repo.commit({"src": None})
     assert checked(repo) == [(files[2], "src/oven.py")]
-    assert "2 logs or archives" in memstudio.check(repo=repo.folder).notes[0]
+    assert "2 records of past work" in memstudio.check(repo=repo.folder).notes[0]
     assert checked(repo, files[0]) == [(files[0], "src/oven.py")]
 
 
@@ -652,3 +652,92 @@ def test_what_was_moved_and_then_deleted_cites_the_commit_that_deleted_it(repo):
         (f"src/oven.py {both}", left),
         (f"src/ {both}", left),
     ]
+    assert [each.commit for each in repo.find("```\nsrc/\n└── oven.py\n```")] == [left, left]
+
+
+@pytest.mark.parametrize(
+    ("name", "above", "is_reported"),
+    [
+        ("tasks/doors.md", "**Status:** ✅ Completed", False),
+        ("tasks/doors.md", "**Status:** Pending", True),
+        ("tasks/doors.md", "**Status:** Pending\n## Hinges\n**Status:** Completed", True),
+        ("tasks/completed/doors.md", "", False),
+        ("architecture.md", "**Status:** Complete", True),
+        ("review-log.md", "", False),
+        ("notes.md", "## Hinges - COMPLETED ✅\n### Files\n#### Source", False),
+        ("notes.md", "## Hinges (done)\n### Next steps", True),
+        ("notes.md", "## Hinges (40% complete)", True),
+        ("notes.md", "## When a task is completed", True),
+        ("notes.md", "## Complete guide", True),
+        ("notes.md", "## Definition of done", True),
+        ("AGENTS.md", "## Hinges (complete)", True),
+        ("architecture.md", "## Hinges (complete)", True),
+        ("progress.md", "## Hinges (2025-03-01)", False),
+        ("progress.md", "## Hinges, 1 March 2025", False),
+        ("progress.md", "## Current focus (2025-03-01)", True),
+        ("notes.md", "## Hinges (2025-03-01)", True),
+    ],
+)
+def test_finished_work_is_a_record_but_open_work_and_the_present_are_not(repo, name, above, is_reported):
+    repo.add("src/door.py")
+    repo.commit({f"memory-bank/{name}": f"# Doors\n{above}\n\n- See `src/door.py`\n", "src": None})
+    assert checked(repo) == [(f"memory-bank/{name}", "src/door.py")] * is_reported
+
+
+def test_an_unticked_task_in_a_finished_section_is_open(emptied, tmp_path):
+    (memory := tmp_path / "a.md").write_text("# A\n## Doors (done)\n- [ ] Test `src/door.py`\n- `door.py`\n")
+    assert [each.line for each in memstudio.check(memory, repo=emptied.folder).findings] == [3]
+
+
+def test_a_subproject_does_not_mean_the_layout_of_one_beside_it(repo):
+    repo.add("bot/package.json", "hub/package.json", "hub/src/team/lead.ts")
+    repo.commit(dict.fromkeys(("AGENTS.md", "bot/AGENTS.md", "hub/AGENTS.md"), "- See `team/`\n"))
+    repo.commit({"hub/src": None})
+    assert checked(repo) == [("AGENTS.md", "team/"), ("hub/AGENTS.md", "team/")]
+    repo.write({"bot/AGENTS.md": "- See `team/lead.ts`\n"})
+    assert ("bot/AGENTS.md", "team/lead.ts") in checked(repo)
+
+
+def test_a_subproject_that_was_renamed_keeps_its_past(repo):
+    repo.add("bot/package.json", "bot/src/team/lead.ts")
+    repo.commit({"bot/AGENTS.md": "- See `team/`\n"})
+    repo.commit({"bot/src": None})
+    repo.move("bot", "hub")
+    assert checked(repo) == [("hub/AGENTS.md", "team/")]
+
+
+def test_a_file_drawn_in_a_route_group_is_not_one_of_another_folder(repo):
+    repo.add("app/auth/login.tsx", "app/(shop)/cart.tsx")
+    repo.commit({"app": None})
+    assert [each.subject for each in repo.find("```\n(shop)/\n├── login.tsx\n└── cart.tsx\n```")] == [
+        "cart.tsx"
+    ]
+
+
+def test_a_pattern_of_several_kinds_needs_only_one(repo):
+    repo.add("src/a.ts", "src/a.md")
+    repo.commit({"src/a.md": None})
+    assert repo.found("Formats `src/*.{ts,md}`") == []
+    assert repo.found("Read `src/a.{ts,md}`") == [("deleted", "src/a.{ts,md}", None)]
+
+
+@pytest.mark.parametrize(
+    ("text", "is_reported"),
+    [
+        ("`src/door.py` deleted outright", False),
+        ("`src/door.py` is archived elsewhere", False),
+        ("1. Remove `src/door.py` completely", False),
+        ("`src/door.py` (unused, safe to delete)", False),
+        ("Remove `src/door.py` from the build", True),
+        ("Fetch `$API_URL/src/door.py`", False),
+        ("Run `$ROOT/src/door.py`", True),
+        ("`src/door.py` opens it (moved from the top)", True),
+        ("`src/door.py` (moved from here to the top)", False),
+        ("Do not edit `src/door.py`", True),
+        ("Never add a hinge without updating `src/door.py`", True),
+        ("Do not edit `src/`", False),
+        ("Do not create `src/door.py`", False),
+    ],
+)
+def test_whether_a_sentence_needs_the_file(emptied, text, is_reported):
+    assert bool(emptied.find(text)) == is_reported
