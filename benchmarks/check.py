@@ -76,8 +76,8 @@ class _Result(NamedTuple):
     others: list[str]
 
 
-def _result_of(checkout: Path, *, lists: bool) -> _Result:
-    report = memstudio.check(repo=checkout)
+def _result_of(checkout: Path, *, records: bool, lists: bool) -> _Result:
+    report = memstudio.check(repo=checkout, records=records)
     stale = {(file, path): line for each in report.files for file, path, line in went_stale(checkout, each)}
     found, kinds = {}, {"paths": {}, "others": {}}
     for each in report.findings:
@@ -133,6 +133,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.check", description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--only", choices=("development", "aside", "timed"))
+    parser.add_argument("--records", action="store_true", help="as `check --records` does")
     parser.add_argument("--list", action="store_true", help="also print each miss and each finding")
     arguments, plan = parser.parse_args(), tomllib.loads(_PLAN.read_text("utf-8"))
     folder, commits = arguments.folder.resolve(), plan["development"] | plan["aside"]
@@ -148,7 +149,10 @@ def main() -> None:
         print(f"| {' | '.join(columns)} |\n{'|---' * 10}|")
         for group in ("development", "aside"):
             if arguments.only in (None, group):
-                results = [_result_of(clones[name], lists=arguments.list) for name in plan[group]]
+                results = [
+                    _result_of(clones[name], records=arguments.records, lists=arguments.list)
+                    for name in plan[group]
+                ]
                 results.sort(key=lambda each: len(each.paths))
                 _report_accuracy(group, results, labels)
                 _report_accuracy("without the one that gives most", results[:-1], labels)

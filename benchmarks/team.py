@@ -19,6 +19,7 @@ from urllib.parse import urlsplit
 from benchmarks.comparison import Comparison, medians
 from memstudio import ClaimFilter, Workspace
 
+_MEMSTUDIO = (sys.executable, "-m", "memstudio")
 _DECISIONS = 100
 _AGENTS = 20
 _LONGEST_LOOK, _UNDISTURBED = 0.05, 3.0
@@ -75,8 +76,8 @@ def measure_team(
             yield Comparison(f"A proposal to a member's window, {name}", seconds, "a second", 1, 1)
 
     if database:
-        with Workspace(record.path) as workspace:
-            workspace.team.init(database, f"benchmark-{time.time_ns()}")
+        move = ["team", "init", "--database", database, "--tenant", f"benchmark-{time.time_ns()}"]
+        subprocess.run([*_MEMSTUDIO, "-w", record.path, *move], check=True, capture_output=True)
         with _serving(record.path, "--database", database) as url:
             yield from decisions(url, "a server on PostgreSQL")
 
@@ -104,7 +105,7 @@ def _newest_event(copy: Workspace):
 
 @contextmanager
 def _serving(path: Path, *options: str) -> Iterator[str]:
-    command = [sys.executable, "-m", "memstudio", "serve", "-w", str(path), "--port", "0", *options]
+    command = [*_MEMSTUDIO, "serve", "-w", str(path), "--port", "0", *options]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
         try:
             yield json.loads(server.stdout.readline())["url"]

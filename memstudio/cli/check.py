@@ -19,10 +19,16 @@ from memstudio.core.model.strings import counted
     help="The repository. [default: that of the paths, else the current one]",
 )
 @click.option("--since", metavar="COMMIT", help="Only what came about after that commit.")
+@click.option("--records", is_flag=True, help="Also what is gone from records of past work, such as logs.")
 @click.option("--sarif", metavar="FILE", type=click.Path(path_type=Path), help="Also write a SARIF report.")
 @runs
 def check(
-    invocation: Invocation, paths: tuple[Path, ...], repo: Path | None, since: str | None, sarif: Path | None
+    invocation: Invocation,
+    paths: tuple[Path, ...],
+    repo: Path | None,
+    since: str | None,
+    records: bool,
+    sarif: Path | None,
 ) -> None:
     """Check memory files against their repository.
 
@@ -37,7 +43,7 @@ def check(
     from memstudio.core.features.checks.sarif import write_sarif
 
     with progress_bar() as progress:
-        report = files.check(*paths, repo=repo, since=since, progress=progress)
+        report = files.check(*paths, repo=repo, since=since, records=records, progress=progress)
     if sarif:
         write_sarif(report, sarif)
     for note in report.notes:

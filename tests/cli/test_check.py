@@ -167,3 +167,11 @@ def test_bad_input_names_its_cause(repo, arguments, cause):
     result = run(*arguments)
     assert result.exit_code == 2 and cause in result.stderr
     assert not repo.git("status", "--porcelain")
+
+
+def test_a_record_of_past_work_fails_no_build_unless_that_is_asked_for(repo):
+    repo.commit({"CLAUDE.md": "- Added a timer to `tools/fire.sh`\n"})
+    repo.commit({"tools": None})
+    result = run()
+    assert result.exit_code == 0 and "Left out 1 finding in records" in result.stderr
+    assert found("--records") == [("CLAUDE.md", 1, "deleted")]

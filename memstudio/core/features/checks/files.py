@@ -10,7 +10,12 @@ from urllib.parse import unquote
 from memstudio.core.features.checks.examples import announces_examples
 from memstudio.core.features.checks.memories import Memory, find_repository, list_memories, read_memory
 from memstudio.core.features.checks.model import CheckReport, FileFinding
-from memstudio.core.features.checks.records import announces_a_record, is_a_record, is_in_a_past_section
+from memstudio.core.features.checks.records import (
+    FindingInARecord,
+    announces_a_record,
+    is_a_record,
+    is_in_a_past_section,
+)
 from memstudio.core.features.checks.references import announces_removals
 from memstudio.core.features.checks.stale import StaleReferences
 from memstudio.core.features.checks.text_faults import faults_in
@@ -28,11 +33,13 @@ def check(
     *paths: str | Path,
     repo: str | Path | None = None,
     since: str | None = None,
+    records: bool = False,
     progress: Progress = silent,
 ) -> CheckReport:
     """Checks memory files and folders, or else the repository's memories. It writes nothing.
 
-    `since` keeps to what came about after that commit, in the code or in the memory.
+    `since` keeps to what came about after that commit, in the code or in the memory. `records` also
+    reports what is gone from records of past work, which are otherwise only counted in a note.
     """
     named = [Path(path) for path in paths]
     repository = find_repository(named, None if repo is None else Path(repo))
@@ -54,9 +61,8 @@ def check(
             notes.append(f"Skipped: {error}")
     findings = [finding for memory in memories for finding in faults_in(memory, repository)]
     broken = {(each.file, each.line, each.subject) for each in findings}
-    findings += [
-        each for each in _stale_in(memories, stale) if (each.file, each.line, each.subject) not in broken
-    ]
+    gone = [*_stale_in(memories, stale, repository)]
+    findings += [each for each, _ in gone if (each.file, each.line, each.subject) not in broken]
     marked = {
         (memory.file, number)
         for memory in memories
@@ -67,35 +73,44 @@ def check(
     findings = [f for f in findings if (f.file, f.line) not in marked or f.code == "hidden_characters"]
     if start:
         findings = _new_since(start, findings, memories, repository)
-    unasked = {each.file for each in findings if each.code in _STALE} - set(map(Path.resolve, named))
-    texts = {memory.file: memory.text for memory in memories}
-    if records := sorted(file for file in unasked if is_a_record(file, texts[file], repository)):
-        findings = [each for each in findings if each.file not in records or each.code not in _STALE]
-        notes.append(
-            f"Left out what is gone from {counted(len(records), 'record')} of past work, "
-            f"such as {records[0]}. Name a file to check it all the same."
-        )
     findings = sorted(dict.fromkeys(findings), key=lambda each: (each.file, each.line))
+    present = {each for each, is_past in gone if not is_past}
+    past = [each for each in findings if each.code in _STALE and each not in present]
+    if past and not records:
+        findings = [each for each in findings if each.code not in _STALE or each in present]
+        notes.append(
+            f"Left out {counted(len(past), 'finding')} in records of past work, such as on line "
+            f"{past[0].line} of {past[0].file}. `--records` reports those too."
+        )
     return CheckReport(findings, [memory.file for memory in memories], repository, notes + stale.notes)
 
 
-def _stale_in(memories: Sequence[Memory], stale: StaleReferences) -> Iterator[FileFinding]:
+def _stale_in(
+    memories: Sequence[Memory], stale: StaleReferences, repository: Path
+) -> Iterator[tuple[FileFinding, bool]]:
+    """Each with whether it is in a record of past work."""
+    records = {each.file for each in memories if is_a_record(each.file, each.text, repository)}
     passages = [
         (memory.file, passage)
         for memory in memories
         for passage in memory.passages
-        if not any(announces_removals(each) or announces_a_record(each) for each in passage.context)
-        and not is_in_a_past_section(memory.file, passage.headings, passage.raw)
+        if not any(map(announces_removals, passage.context))
     ]
-    found = stale.find([passage.text for _, passage in passages], [file for file, _ in passages])
-    for (file, passage), findings in zip(passages, found, strict=True):
+    texts, files = [passage.text for _, passage in passages], [file for file, _ in passages]
+    for (file, passage), findings in zip(passages, stale.find(texts, files, records=True), strict=True):
+        is_past = bool(findings) and (
+            file in records
+            or any(map(announces_a_record, passage.context))
+            or is_in_a_past_section(file, passage.headings, passage.raw)
+        )
         for finding in findings:
             is_example = any(announces_examples(each, finding.subject) for each in passage.context)
             if is_example and finding.code != "script_gone":
                 continue
             whole = re.compile(rf"(?<![\w/-]){re.escape(finding.subject)}(?![\w/-])", re.ASCII)
             places = (n for n, line in enumerate(lines_of(passage.raw)) if whole.search(line))
-            yield FileFinding(**asdict(finding), file=file, line=passage.line + next(places, 0))
+            placed = FileFinding(**asdict(finding), file=file, line=passage.line + next(places, 0))
+            yield placed, is_past or isinstance(finding, FindingInARecord)
 
 
 def _new_since(

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from memstudio.core.features.checks.model import Finding
 from memstudio.core.features.checks.paths import CONVENTIONS
 from memstudio.core.features.checks.references import Reference, sentence_around
 
@@ -39,6 +40,10 @@ _OPEN = re.compile(
     r"(?i)\b(?:current|active|in progress|next|to-?do|remaining|pending|open|known|planned"
     r"|as of|what works)\b"
 )
+
+
+class FindingInARecord(Finding):
+    """The thing is gone, but its sentence only tells of past work."""
 
 
 def is_in_a_record(text: str, reference: Reference) -> bool:

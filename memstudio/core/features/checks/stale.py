@@ -6,6 +6,7 @@ import os
 import posixpath
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import asdict
 from functools import cache
 from itertools import zip_longest
 from pathlib import Path
@@ -15,7 +16,7 @@ from memstudio.core.features.checks.examples import is_example, need_not_exist
 from memstudio.core.features.checks.history import History
 from memstudio.core.features.checks.model import Finding
 from memstudio.core.features.checks.paths import CONVENTIONS, GonePath, Paths
-from memstudio.core.features.checks.records import is_in_a_record
+from memstudio.core.features.checks.records import FindingInARecord, is_in_a_record
 from memstudio.core.features.checks.references import Reference, is_told_as_gone, references_in
 from memstudio.core.features.checks.scripts import MANIFESTS, installs, manifest_kind, scripts_in
 from memstudio.core.features.checks.support import Support
@@ -54,10 +55,13 @@ class StaleReferences:
                 "`git fetch --unshallow` gets the rest."
             )
 
-    def find(self, texts: Sequence[str], files: Sequence[Path | None] = ()) -> list[list[Finding]]:
+    def find(
+        self, texts: Sequence[str], files: Sequence[Path | None] = (), *, records: bool = False
+    ) -> list[list[Finding]]:
         """The findings of each text. Give all texts at once, since a call may read the whole history.
 
         `files` has the memory that holds each text, where there is one.
+        `records` adds the findings in sentences that only tell of past work.
         """
         if not self.head:
             return [[] for _ in texts]
@@ -79,9 +83,10 @@ class StaleReferences:
         findings = []
         for text, references in zip(texts, named, strict=True):
             meant = (
-                finding
+                FindingInARecord(**asdict(finding)) if is_past else finding
                 for each, finding in _relied_on(text, references, found, places)
-                if support.holds(text, each, places.get(each.key), finding.commit)
+                if (not (is_past := is_in_a_record(text, each)) or records)
+                and support.holds(text, each, places.get(each.key), finding.commit)
             )
             findings.append(list(dict.fromkeys(meant)))
         return findings
@@ -197,7 +202,7 @@ def _relied_on(
         if each.subject not in told
         and names.isdisjoint(_new_names(each, finding, places.get(each.key)))
         and (each.kind == "path" or each.start not in in_paths)
-        and not (is_example(text, each) or is_in_a_record(text, each))
+        and not is_example(text, each)
         and not (each.kind == "path" and need_not_exist(text, each, places[each.key].path))
     ]
 

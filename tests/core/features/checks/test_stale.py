@@ -569,14 +569,24 @@ def test_what_the_headings_above_a_claim_leave_out(emptied, tmp_path, above, sub
     assert [each.subject for each in memstudio.check(memory, repo=emptied.folder).findings] == subjects
 
 
-def test_a_log_or_an_archive_is_checked_only_when_it_is_named(repo):
+def test_a_log_or_an_archive_is_only_counted(repo):
     files = ("archive/web/AGENTS.md", "memory-bank/decisionLog.md", "memory-bank/catalog.md")
     repo.add("src/oven.py")
     repo.commit(dict.fromkeys(files, "- Heat is set in `src/oven.py`\n"))
     repo.commit({"src": None})
     assert checked(repo) == [(files[2], "src/oven.py")]
-    assert "2 records of past work" in memstudio.check(repo=repo.folder).notes[0]
-    assert checked(repo, files[0]) == [(files[0], "src/oven.py")]
+    assert "2 findings in records of past work" in memstudio.check(repo=repo.folder).notes[0]
+
+
+def test_every_kind_of_record_is_counted_and_reported_when_asked_for(repo):
+    repo.add("src/oven.py")
+    lines = ["- Heat is set in `src/oven.py`", "- [x] Test `src/oven.py`", "- Added a timer to `src/oven.py`"]
+    repo.commit({"AGENTS.md": "\n".join([*lines, "## Recent changes", "- A door in `src/oven.py`"])})
+    repo.commit({"src": None})
+    usual, whole = (memstudio.check(repo=repo.folder, records=records) for records in (False, True))
+    assert [each.line for each in usual.findings] == [1]
+    assert "Left out 3 findings" in usual.notes[0] and "line 2 of" in usual.notes[0]
+    assert ([each.line for each in whole.findings], whole.notes) == ([1, 2, 3, 5], [])
 
 
 def test_an_example_that_the_project_kept_is_a_real_file(repo):
