@@ -28,7 +28,7 @@ from memstudio.core.store.team import log_copies, wire
 from memstudio.core.store.team.client import TeamClient
 from memstudio.core.store.team.copying import Erased, Fetch, can_append, copy_anew
 from memstudio.core.store.team.following import Following, read_following, write_following
-from memstudio.core.store.team.pages import Page, append_page, read_contents
+from memstudio.core.store.team.pages import NO_ROWS, Page, append_page, read_contents
 from memstudio.core.store.view import View
 
 Forget = Callable[[Erased], Callable[[], object]]
@@ -56,13 +56,16 @@ class Follower(ABC):
     def close(self) -> None: ...
 
     def _follow(self, fetch: Fetch, progress: Progress, first: Page | None = None) -> Page:
+        """Gives the last page, perhaps without its rows."""
         with self._lease.hold(write=True):
             while True:
                 with self._lease.hold(write=True) as session:
                     page, first = first or fetch(session), None
                     if not can_append(session, page):
                         page.confirm()
-                        return self._rewrite(session, fetch, page, progress)
+                        page = replace(self._rewrite(session, fetch, page, progress), **NO_ROWS._asdict())
+                        pa.default_memory_pool().release_unused()  # or a large history's gigabytes stay taken
+                        return page
                     append_page(session, page)
                     if session.tip.seq != (acknowledged.last_announced(self._lease.path) or 0):
                         database.keep_private(database.log_of(self._lease.path))
@@ -123,7 +126,6 @@ class ServerFollower(Follower):
                         f"{path} holds a history of its own. Join in a new workspace.", "exists"
                     ) from error
                 raise
-        pa.default_memory_pool().release_unused()  # or the gigabytes of a large history would stay taken
 
     def fetch_reads(self, place: Place, as_auditor: bool) -> LogPage[int]:
         return _LOG_PAGE.validate_json(self.client.post("reads", {"place": place, "as_auditor": as_auditor}))
