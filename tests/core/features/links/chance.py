@@ -7,15 +7,15 @@ import pytest
 
 from memstudio.core.formats import file_swap
 from memstudio.core.formats.file_swap import FileSwap
+from memstudio.core.store.commit import Commit
 from memstudio.core.store.link_state import LinkState
-from memstudio.core.store.store import Store
 
 SEEDS = range(int(os.environ.get("MEMSTUDIO_THOROUGH") or 1) * 2)
 WORDS = "amber birch cedar delta ember fjord grove heron inlet jetty knoll larch marsh north otter".split()  # noqa: SIM905
 STEPS = [
     (LinkState, "intend"),
     (LinkState, "save_file"),
-    (Store, "_apply"),
+    (Commit, "apply"),
     *((FileSwap, name) for name in ("prepare", "carry_out", "_exchange", "finish", "clean_up")),
     (os, "link"),
 ]

@@ -10,6 +10,7 @@ from contextlib import suppress
 import pytest
 
 from memstudio import ConflictError, RefusedError
+from memstudio.core.store.commit import Commit
 from tests.core.features.links.chance import SEEDS, STEPS, WORDS, mishap, mishap_at
 from tests.core.features.links.linked import claim, contents, counts, read, write
 from tests.samples import every_claim
@@ -180,7 +181,7 @@ def test_nothing_is_lost_at_any_step_of_taking_in_and_writing_back(workspace, fo
     for turn, (step, comes_after) in enumerate(itertools.product(STEPS, [False, True])):
         decide = workspace.review.reopen if turn % 2 else workspace.review.quarantine
         append()
-        with mishap_at(*step, int(step[1] == "_apply"), comes_after, None if kills else append):
+        with mishap_at(*step, int(step[0] is Commit), comes_after, None if kills else append):
             decide(target)
         workspace.links.sync()
         assert contents(folder) == {path.name: "".join(lines[1 - turn % 2 :]).encode()}, step
