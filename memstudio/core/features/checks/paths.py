@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from memstudio.core.features.checks.code_words import MANIFEST
 from memstudio.core.features.checks.history import History, is_common_name
-from memstudio.core.features.checks.references import MODULES, Reference
+from memstudio.core.features.checks.references import MODULES, Reference, folder_of
 from memstudio.core.features.checks.scripts import manifest_kind
 from memstudio.core.formats.git import is_inner, run_git
 
@@ -224,7 +224,7 @@ class Paths:
     @cached_property
     def _subprojects(self) -> dict[str, str]:
         manifests = filter(MANIFEST.search, (*self._departures, *self._files))
-        return {_folder_of(file): _folder_of(self._places_of(file)[-1]) for file in manifests}
+        return {folder_of(file): folder_of(self._places_of(file)[-1]) for file in manifests}
 
     def _agreed(self, gone: GonePath, namesakes: list[str]) -> GonePath:
         """If files of that name went to different places, all that is sure is a new name that they share."""
@@ -287,10 +287,6 @@ class Paths:
 
     def _last_place(self, path: str) -> str | None:
         return place if (place := self._places_of(path)[-1]) in self._files else None
-
-
-def _folder_of(file: str) -> str:
-    return file[: file.rfind("/") + 1]
 
 
 def _needs_its_whole_path(reference: Reference) -> bool:

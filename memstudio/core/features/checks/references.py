@@ -26,7 +26,7 @@ class Reference(NamedTuple):
     @property
     def home(self) -> str:
         """The memory's folder. What lay in there is meant before a namesake."""
-        return self.memory[: self.memory.rfind("/") + 1]
+        return folder_of(self.memory)
 
     @property
     def key(self) -> tuple[str, ...]:
@@ -135,6 +135,11 @@ def without_secrets(text: str) -> str:
         if kind == "secret":
             text = text[:start] + " " * (end - start) + text[end:]
     return text
+
+
+def folder_of(file: str) -> str:
+    """With its last slash, and empty at the top of the repository."""
+    return file[: file.rfind("/") + 1]
 
 
 def references_in(text: str, memory: str = "") -> list[Reference]:

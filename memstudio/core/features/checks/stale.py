@@ -17,7 +17,7 @@ from memstudio.core.features.checks.history import History
 from memstudio.core.features.checks.model import Finding
 from memstudio.core.features.checks.paths import CONVENTIONS, GonePath, Paths
 from memstudio.core.features.checks.records import FindingInARecord, is_in_a_record
-from memstudio.core.features.checks.references import Reference, is_told_as_gone, references_in
+from memstudio.core.features.checks.references import Reference, folder_of, is_told_as_gone, references_in
 from memstudio.core.features.checks.scripts import MANIFESTS, installs, manifest_kind, scripts_in
 from memstudio.core.features.checks.support import Support
 from memstudio.core.formats.git import commit_named, git_program, read_blobs, run_git
@@ -134,7 +134,7 @@ class StaleReferences:
         # A subproject's instructions do not mean the scripts of another.
         home = script.home if script.memory.endswith(CONVENTIONS) and script.memory[0] != "." else ""
         for commit, path, before in self._history.old_scripts:
-            is_near = path.startswith(home) or home.startswith(path[: path.rfind("/") + 1])
+            is_near = path.startswith(home) or home.startswith(folder_of(path))
             if name in before and manifest_kind(path) in kinds and is_near:
                 renamed = [
                     new
