@@ -7,9 +7,9 @@ from pathlib import Path
 
 from memstudio.core.features.checks import reads
 from memstudio.core.features.checks.best_lines import BestLines
+from memstudio.core.features.checks.corrections import corrected
 from memstudio.core.features.checks.model import CheckSummary, Finding
 from memstudio.core.features.checks.pinned_lines import PinnedLines
-from memstudio.core.features.checks.references import corrected
 from memstudio.core.features.checks.running import check_repository
 from memstudio.core.formats.tracked_text import TrackedText
 from memstudio.core.model.pins import Evidence, Excerpt

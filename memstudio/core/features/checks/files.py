@@ -16,7 +16,7 @@ from memstudio.core.features.checks.records import (
     is_a_record,
     is_in_a_past_section,
 )
-from memstudio.core.features.checks.references import announces_removals
+from memstudio.core.features.checks.removals import announces_removals
 from memstudio.core.features.checks.stale import StaleReferences
 from memstudio.core.features.checks.text_faults import faults_in
 from memstudio.core.formats.git import commit_named, committed_bytes, run_git, tracked_files

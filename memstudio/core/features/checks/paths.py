@@ -1,10 +1,9 @@
 """Whether a path that a claim names is still in the working tree, and if not, where it went."""
 
-import fnmatch
 import os
 import posixpath
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 from itertools import takewhile
@@ -12,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memstudio.core.features.checks.code_words import MANIFEST
+from memstudio.core.features.checks.endings import Endings
 from memstudio.core.features.checks.history import History, is_common_name
 from memstudio.core.features.checks.references import MODULES, Reference, folder_of
 from memstudio.core.features.checks.scripts import manifest_kind
@@ -38,39 +38,6 @@ class GonePath(NamedTuple):
     """If `commit` only moved it, the commit that then deleted it."""
 
 
-class _Endings:
-    """Files and their folders, found by how they end, since a claim seldom gives the whole path."""
-
-    def __init__(self, files: Iterable[str]) -> None:
-        self._by_name: dict[str, list[str]] = defaultdict(list)
-        self.all: dict[str, None] = {}
-        self.like = cache(self._search)
-        for file in files:
-            path, name = file, posixpath.basename(file)
-            stem, suffix = posixpath.splitext(name)
-            if suffix in MODULES:
-                self._by_name[stem].append(file)
-            while name and path not in self.all:
-                self.all[path] = None
-                self._by_name[name].append(path)
-                folder = posixpath.dirname(path.rstrip("/"))
-                path, name = f"{folder}/", posixpath.basename(folder)
-
-    def _search(self, name: str) -> list[str]:
-        """An import leaves out the suffix, so `lib/api` also finds `src/lib/api.ts`."""
-        if "*" in name:
-            pattern = name.replace("[", "[[]").replace("**/", "*")
-            matches = re.compile(fnmatch.translate(f"*/{pattern}")).match
-            fixed = max(pattern.replace("[[]", "*").split("*"), key=len)
-            return [path for path in self.all if fixed in f"/{path}" and matches(f"/{path}".rstrip("/"))]
-        return [
-            path
-            for path in self._by_name.get(posixpath.basename(name), ())
-            if f"/{path}".rstrip("/").endswith(f"/{name}")
-            or posixpath.splitext(f"/{path}")[0].endswith(f"/{name}")
-        ]
-
-
 class Paths:
     def __init__(self, checkout: Path, history: History) -> None:
         self._checkout, self._history = checkout, history
@@ -87,7 +54,7 @@ class Paths:
         self._untracked = [path for path, state in states.items() if state == b"?"]
         self.tracked = [path for path, state in states.items() if state != b"?" and path in self._files]
         self._trace, self._is_on_disk = cache(self._follow), cache(self._look_on_disk)
-        self._present = _Endings([*self._files, *self._files_with_submodules()])
+        self._present = Endings([*self._files, *self._files_with_submodules()])
 
     def _files_with_submodules(self) -> list[str]:
         if ".gitmodules" not in self._files:
@@ -98,7 +65,7 @@ class Paths:
     @cached_property
     def _departures(self) -> dict[str, tuple[str | None, str | None]]:
         """The files that are gone, newest first, each with its commit and its next place."""
-        untracked = _Endings(self._untracked)
+        untracked = Endings(self._untracked)
         gone: dict[str, tuple[str | None, str | None]] = {}
         for path in self._unstaged:
             heirs = untracked.like(posixpath.basename(path))
@@ -109,8 +76,8 @@ class Paths:
         return gone
 
     @cached_property
-    def _gone(self) -> _Endings:
-        return _Endings(path for path in self._departures if not _NOT_SOURCE.search(path))
+    def _gone(self) -> Endings:
+        return Endings(path for path in self._departures if not _NOT_SOURCE.search(path))
 
     @cached_property
     def manifests(self) -> dict[str, str]:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
-from memstudio.core.features.checks.model import Finding
 from memstudio.core.text.secrets import find_sensitive
 
 
@@ -52,7 +51,7 @@ _BARE_NAME = re.compile(r"(?:Docker|Make|[Jj]ust|Proc|Gem|Rake|Pip|Caddy|Vagrant
 _METHOD = re.compile(r"\b(?:GET|POST|PUT|PATCH|DELETE)[ `|]+\Z")
 _UNDER_A_URL = re.compile(r"\$\{?\w*(?:URL|URI|HOST|ENDPOINT)\}?/")
 _PACKAGE = re.compile(r"@[\w-]+/[\w-]+")
-_LEAD = re.compile(r"(?:@/|@|\$(?:\{\w+\}|[A-Z_]+)/|\.{1,3}/|/)*")
+LEAD = re.compile(r"(?:@/|@|\$(?:\{\w+\}|[A-Z_]+)/|\.{1,3}/|/)*")
 _SCRIPT = re.compile(
     r"(?<![\w./-])(?:(?P<sure>npm|pnpm|yarn|bun|uv|poetry|pdm|pipenv|rye|composer|mise|deno)"
     r" (?:run-script|run|task)|(?P<bare>npm(?= (?:test|start)\b)|pnpm|yarn|make|just|task|poe|composer))"
@@ -65,55 +64,9 @@ _WORD = re.compile(r"(?<![\w$-])[A-Za-z_]\w{3,79}(?![\w*]|-\w)", re.ASCII)
 _COMPOUND = re.compile(r"[a-z0-9][A-Z]|[A-Za-z0-9]_+[A-Za-z0-9]|[A-Z]{2}[a-z]{2}")
 _OPTION = re.compile(r"(?<![\w-])--[a-z][a-z0-9]*+(?:-[a-z0-9]++)*+(?![\w*-])")
 
-_SENTENCE_END = re.compile(r"(?<!e\.g)(?<!\b[Ee]x)(?<!\bz\.B)[.!?;]\**\s|[\n。]")
-# Whoever was to delete a thing loses nothing if it is gone. A plan to move or replace it does need it.
-_TO_DELETE = re.compile(r"(?i)\A\W*(?:\d+\W+)?(?:remove|delete)(?: the)?[\s`*]+\Z")
-_MAY_GO = re.compile(
-    r"(?i)[^`]{0,40}?\b(?:safe to (?:delete|remove)|(?:to|will) be (?:deleted|removed))\b(?! from)"
-)
-# "`a.py` (moved from `lib/`)" says where it came from, and that it is here.
-_CAME_FROM = re.compile(r"(?i)\((?:moved|renamed|migrated|ported|extracted) from(?![^)]* to )")
-_GONE = re.compile(
-    r"(?<!\bbe )\b(?:remov(?:ed|al|ing)|delet(?:ed|ion|ing)|renam(?:ed|ing)|mov(?:ed|ing)|relocated"
-    r"|replac(?:ed|es|ing)|dropped|retired|archived|supersede[sd]|obsolete|deprecated|forbidden|eliminated|gone|former(?:ly)?|previously"
-    r"|originally|used to be"
-    r"|(?:migrated|ported|extracted|converted|switched|changed) from"
-    r"|(?:merged|folded|collapsed|split|consolidated) into"
-    r"|no longer|no more|any ?more|(?:does|do|did)(?: not|n['’]t) exist"
-    r"|entfernt|gelöscht|supprimée?s?|eliminad[oa]s?|removid[oa]s?|удал[её]н\w*)\b"
-    r"|削除|廃止|[删刪]除|移除|废弃|廢棄|重命名|不再|삭제|제거|폐기",
-    re.IGNORECASE,
-)
-# These may also be said of what is still there.
-_OF_THE_PAST = re.compile(
-    r"\b(?:legacy|old(?:er)?|original|previous|earlier|historic(?:al)?|history|missing"
-    r"|was|were|had|used to|out of"
-    r"|alte?|ancien|antig[ou]\w*|anterior|стар\w+|бывш\w+)\b|[原旧舊曾]|以前|之前|かつて|이전|기존",
-    re.IGNORECASE,
-)
+SENTENCE_END = re.compile(r"(?<!e\.g)(?<!\b[Ee]x)(?<!\bz\.B)[.!?;]\**\s|[\n。]")
 DECORATION = r"[\s`*\"'(\[]*"
-_FORMER = re.compile(rf"\b(?:old|was|instead of|rather than)(?: (?:the|an?))?{DECORATION}\Z", re.IGNORECASE)
-# Whatever the verb, a clause that denies something does not vouch for the names in it.
-_DENIED = re.compile(r"(?:(?<![\w./-])(?:no|not|never|without)|n['’]t)\** [^,:(|—–]*\Z", re.IGNORECASE)
-# But a file that must be left alone, or kept up to date, is there. Such a folder is mostly a build's.
-_NEEDS_IT = re.compile(r"(?i)\b(?:edit|modify|touch|without updating)\b")
-_CLAUSE_END = re.compile(r" (?:[—–(]|--? )")
-_STRIKE = re.compile(r"(?<!~)~~(?!~)")
 _DRAWN = re.compile(r"^[ \t\u00a0\u2500-\u257f|`+-]*+(\S+)", re.MULTILINE)
-_ARROW = re.compile(r"→|->")
-_NAME = r"(?:`|[\w@.-]*\w(?:[/_(]|\.\w|(?<=[a-z])[A-Z]))"
-_TO_A_NAME = re.compile(rf"[`*() ]*+(?:→|->)[ *]*+{_NAME}")
-_FROM_A_PATH = re.compile(r"(?:/|\.\w+)[`* ]*+(?:→|->)[^,(]*\Z")
-_SUCCESSOR = re.compile(rf"(?:\b(?:to|into|with|by|now|use|in|at)(?: the)?|→|->|=>){DECORATION}\Z")
-# In "`a.py`: removed dead code" and "removed dead code from `a.py`", the file is only where it happened.
-_ACTS_ON_ANOTHER = re.compile(
-    r"\b(?:remov|delet|renam|mov|replac|dropp|eliminat)(?:ed|es|ing) (?:obsolete )?"
-    r"(?!(?:in|into|to|from|by|with|and|as|at|on|for|because|since|after|during|when|it|them|back|out|here|outright|altogether|\w+ly)\b)(?=[\w`])",
-    re.IGNORECASE,
-)
-_TAKEN_FROM = re.compile(
-    rf"\b(?:remov|delet|dropp)(?:e|ed|ing) .+ from(?: the)?{DECORATION}\Z", re.IGNORECASE
-)
 _NAMING_STYLES = {
     "camelcase",
     "pascalcase",
@@ -122,7 +75,7 @@ _NAMING_STYLES = {
     "upper_snake_case",
     "screaming_snake_case",
 }
-_REACH = 400
+REACH = 400
 
 
 def without_code(text: str) -> str:
@@ -215,63 +168,10 @@ def _drawn_folders(text: str) -> dict[int, str]:
 
 def _name_of(subject: str) -> str:
     path = unquote(subject).replace("\\_", "_").replace("\\", "/")
-    return _LEAD.sub("", path, 1).removesuffix("/...").rstrip("/")
+    return LEAD.sub("", path, 1).removesuffix("/...").rstrip("/")
 
 
 def sentence_around(text: str, reference: Reference) -> tuple[str, str]:
     """What comes before it, and what comes after."""
-    before = _SENTENCE_END.split(text[max(0, reference.start - _REACH) : reference.start])[-1]
-    return before, _SENTENCE_END.split(text[reference.end : reference.end + _REACH])[0]
-
-
-def is_told_as_gone(text: str, reference: Reference) -> bool:
-    """Whether its sentence says that it was removed or renamed, or should not be there."""
-    before, after = sentence_around(text, reference)
-    if reference.runner:
-        before = before.rpartition(reference.runner)[0]
-    is_struck_out = len(_STRIKE.findall(text, text.rfind("\n", 0, reference.start) + 1, reference.start)) % 2
-    denial = _DENIED.search(before)
-    is_denied = denial and (reference.subject.endswith("/") or not _NEEDS_IT.search(denial[0]))
-    if is_denied or _FORMER.search(before) or is_struck_out or "❌" in before + after:
-        return True
-    is_to_go = (_TO_DELETE.search(before) and " from " not in after) or _MAY_GO.match(after.lstrip("`"))
-    if is_to_go and reference.kind == "path":
-        return True
-    # One arrow between names is a move, made or planned, and several are a flow. In a tree it explains.
-    is_one_arrow = len(_ARROW.findall(before + after)) == 1 and not reference.folder
-    if is_one_arrow and (_TO_A_NAME.match(after) or _FROM_A_PATH.search(before)):
-        return True
-    # In "moved to `b.py`", it is something else that is gone.
-    is_told_before = _GONE.search(before) and not _SUCCESSOR.search(before) and not _TAKEN_FROM.search(before)
-    return bool(is_told_before or _GONE.search(_ACTS_ON_ANOTHER.sub("", _CAME_FROM.sub("", after))))
-
-
-def may_be_history(text: str, reference: Reference) -> bool:
-    return bool(_OF_THE_PAST.search(" ".join(sentence_around(text, reference))))
-
-
-def announces_removals(heading: str) -> bool:
-    """Whether a heading or a parent bullet says that what follows it is gone."""
-    is_label = len(_CLAUSE_END.split(heading)[0].split()) <= 6 or heading.rstrip("*").endswith(":")
-    return is_label and bool(_GONE.search(_SENTENCE_END.split(heading[-_REACH:])[-1] or heading))
-
-
-def corrected(text: str, finding: Finding) -> str | None:
-    """The text with the new place, or a script's new name. None if there is none that would fit."""
-    if not finding.now:
-        return None
-    subject, now = finding.subject, finding.now
-    lead = subject[: len(subject) - len(_LEAD.sub("", subject, 1))]
-    starts_alike = subject.removeprefix(lead).partition("/")[0] == now.partition("/")[0]
-    if not starts_alike and lead not in ("", "./", "@"):
-        if "../" in lead:
-            return None  # it starts from a folder that the text does not tell
-        lead = ""
-    now = lead + now.rstrip("/") + "/" * subject.endswith("/")
-    kind = "script" if finding.code == "script_gone" else "path"
-    mended = text
-    for each in reversed(references_in(text)):
-        if (each.kind, each.subject) == (kind, subject) and not is_told_as_gone(text, each):
-            written = now.replace(" ", "%20") if text.endswith("](", 0, each.start) else now
-            mended = mended[: each.start] + written + mended[each.end :]
-    return mended if mended != text else None
+    before = SENTENCE_END.split(text[max(0, reference.start - REACH) : reference.start])[-1]
+    return before, SENTENCE_END.split(text[reference.end : reference.end + REACH])[0]

@@ -17,7 +17,8 @@ from memstudio.core.features.checks.history import History
 from memstudio.core.features.checks.model import Finding
 from memstudio.core.features.checks.paths import CONVENTIONS, GonePath, Paths
 from memstudio.core.features.checks.records import FindingInARecord, is_in_a_record
-from memstudio.core.features.checks.references import Reference, folder_of, is_told_as_gone, references_in
+from memstudio.core.features.checks.references import Reference, folder_of, references_in
+from memstudio.core.features.checks.removals import is_told_as_gone
 from memstudio.core.features.checks.scripts import MANIFESTS, installs, manifest_kind, scripts_in
 from memstudio.core.features.checks.support import Support
 from memstudio.core.formats.git import commit_named, git_program, read_blobs, run_git

@@ -11,7 +11,8 @@ from memstudio.core.features.checks.code_words import MANIFEST, NOT_CODE
 from memstudio.core.features.checks.examples import is_place
 from memstudio.core.features.checks.history import History
 from memstudio.core.features.checks.paths import CONVENTIONS, GonePath
-from memstudio.core.features.checks.references import Reference, may_be_history
+from memstudio.core.features.checks.references import Reference
+from memstudio.core.features.checks.removals import may_be_history
 from memstudio.core.formats.git import read_blobs, run_git
 
 _BETWEEN_WORDS = re.compile(r"^[ \t>]*+\d++[.)] |[^\w\n]", re.MULTILINE)

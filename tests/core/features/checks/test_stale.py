@@ -8,7 +8,7 @@ import pytest
 
 import memstudio
 from memstudio.core.features.checks import history
-from memstudio.core.features.checks.references import corrected
+from memstudio.core.features.checks.corrections import corrected
 from memstudio.core.features.checks.stale import StaleReferences
 from memstudio.core.formats import git
 from tests.core.features.checks.repository import Repository, code
