@@ -20,6 +20,7 @@ from memstudio.core.formats.git import is_inner, run_git
 _PLACEHOLDER = re.compile(r"<[^/<>]*>|\{[^/{},]*\}")
 _CHOICE = re.compile(r"\{([^{}]*,[^{}]*)\}")
 _NOT_SOURCE = re.compile(r"(?:^|/)(?:node_modules|site-packages|Pods|\.?(?:te?mp|scratch)|test-results)/")
+_ASIDE = re.compile(r"(?i)(?:\A|/)[._]*(?:tests?|mocks?|fixtures?|archived?|backup|old)(?![a-z])[^/]*/")
 _ROUTE = re.compile(r"/[^.]*[^./]")
 _MOST_NAMESAKES = 20
 _RECURRING = 3
@@ -36,6 +37,8 @@ class GonePath(NamedTuple):
     """Some of it has moved, though there is no one place to name."""
     later: tuple[str | None, ...] = ()
     """If `commit` only moved it, the commit that then deleted it."""
+    rivals: tuple[str, ...] = ()
+    """Other lost paths that fit the name as well."""
 
 
 class Paths:
@@ -156,7 +159,7 @@ class Paths:
         elif name != reference.name or _needs_its_whole_path(reference):
             return None
         else:
-            paths = [path for path in paths if self._may_mean(reference, path)]
+            paths = _likeliest(reference, [path for path in paths if self._may_mean(reference, path)])
         if not paths:
             return None
         # A move after which the name still fitted did not make it stale.
@@ -164,7 +167,13 @@ class Paths:
         gone = self._trace([paths[0], *takewhile(fitting.__contains__, self._places_of(paths[0])[1:])][-1])
         if gone.now and (choice != name or "*" in name):
             return gone._replace(now=self._moved(name, gone), has_heirs=True)
-        return self._agreed(gone, paths[1:])
+        rivals = () if "*" in choice else self._rivals(gone.path, paths)
+        return self._agreed(gone, paths[1:])._replace(rivals=rivals)
+
+    def _rivals(self, path: str, namesakes: list[str]) -> tuple[str, ...]:
+        """A file that moved counts once, by the last of its places."""
+        by_end = {self._places_of(each)[-1]: each for each in reversed(namesakes)}
+        return tuple(each for end, each in reversed(by_end.items()) if end != self._places_of(path)[-1])
 
     def _is_beside(self, reference: Reference, name: str) -> bool:
         """A memory gives paths from its own folder, or from one above that."""
@@ -257,10 +266,21 @@ class Paths:
 
 
 def _needs_its_whole_path(reference: Reference) -> bool:
-    """`/api/users` may be a route. A bare `index.ts` is mostly a convention, unless drawn in a folder."""
+    """`/api/users` and `/users/` may be routes. A bare `index.ts` is a convention, unless in a drawing."""
     name = reference.name
     is_usual = "/" not in name and not reference.folder and is_common_name(name) and name.endswith(MODULES)
-    return is_usual or bool(_ROUTE.fullmatch(reference.subject))
+    subject = reference.subject if "/" in name else reference.subject.rstrip("/")
+    return is_usual or bool(_ROUTE.fullmatch(subject))
+
+
+def _likeliest(reference: Reference, paths: list[str]) -> list[str]:
+    """Those in most of the folders that the text gives with it. Tests and archives mirror what is meant."""
+    ranks = {
+        path: (len(reference.near.intersection(path.split("/"))), not _ASIDE.search(path.rstrip("/")))
+        for path in paths
+    }
+    best = max(ranks.values(), default=None)
+    return [path for path in paths if ranks[path] == best]
 
 
 def _recur(namesakes: list[str]) -> bool:

@@ -19,6 +19,8 @@ class Reference(NamedTuple):
     """For a script, the program that runs it."""
     folder: str = ""
     """For a path in a drawing of a tree, the name of the folder that it is drawn in."""
+    near: frozenset[str] = frozenset()
+    """For a path, the names of the folders that it is drawn under, or else that its line gave before it."""
     memory: str = ""
     """The file that names it, from the top of the repository. Empty if that lies elsewhere."""
 
@@ -30,7 +32,7 @@ class Reference(NamedTuple):
     @property
     def key(self) -> tuple[str, ...]:
         """The same wherever a text names this in this way."""
-        return self.kind, self.subject, self.runner, self.folder, self.home
+        return self.kind, self.subject, self.runner, self.folder, self.home, *sorted(self.near)
 
     @property
     def end(self) -> int:
@@ -50,6 +52,7 @@ _FILE_NAME = re.compile(r"[^.].*\.[A-Za-z]\w{0,11}|\.[A-Za-z][\w.-]{2,}")
 _BARE_NAME = re.compile(r"(?:Docker|Make|[Jj]ust|Proc|Gem|Rake|Pip|Caddy|Vagrant|Jenkins|Container)file")
 _METHOD = re.compile(r"\b(?:GET|POST|PUT|PATCH|DELETE)[ `|]+\Z")
 _UNDER_A_URL = re.compile(r"\$\{?\w*(?:URL|URI|HOST|ENDPOINT)\}?/")
+_BRANCH = re.compile(r"(?:feat(?:ure)?|(?:hot|bug)?fix|chore|docs|test|refactor|release|ci)/(?:\*|<.*>)?")
 _PACKAGE = re.compile(r"@[\w-]+/[\w-]+")
 LEAD = re.compile(r"(?:@/|@|\$(?:\{\w+\}|[A-Z_]+)/|\.{1,3}/|/)*")
 _SCRIPT = re.compile(
@@ -67,6 +70,8 @@ _OPTION = re.compile(r"(?<![\w-])--[a-z][a-z0-9]*+(?:-[a-z0-9]++)*+(?![\w*-])")
 SENTENCE_END = re.compile(r"(?<!e\.g)(?<!\b[Ee]x)(?<!\bz\.B)[.!?;]\**\s|[\n。]")
 DECORATION = r"[\s`*\"'(\[]*"
 _DRAWN = re.compile(r"^[ \t\u00a0\u2500-\u257f|`+-]*+(\S+)", re.MULTILINE)
+_DRAWN_FOLDER = re.compile(r"(?:.*/)?([.(\[]?\w[\w.-]*[)\]]?)/")
+_MOST_NEAR = 8
 _NAMING_STYLES = {
     "camelcase",
     "pascalcase",
@@ -101,8 +106,7 @@ def references_in(text: str, memory: str = "") -> list[Reference]:
     in_code = bytearray(len(text))
     for span in CODE.finditer(text):
         in_code[span.start() : span.end()] = b"\1" * len(span[0])
-    folders = _drawn_folders(text)
-    found = [each._replace(folder=folders.get(each.start, "")) for each in _paths_in(text, in_code)]
+    found = list(_placed(text, _paths_in(text, in_code)))
     for match in _SCRIPT.finditer(text):
         runner, name = match["sure"] or match["bare"], match["name"]
         is_command = (
@@ -142,10 +146,11 @@ def _paths_in(text: str, in_code: bytearray) -> Iterator[Reference]:
         is_call = text.startswith("(", match.end()) and "/" not in subject and not subject.endswith(MODULES)
         is_route = _METHOD.search(text, max(0, match.start() - 10), match.start())
         is_route = is_route or _UNDER_A_URL.match(subject)
+        is_branch = _BRANCH.fullmatch(subject) and "branch" in text.lower()
         is_package = _PACKAGE.fullmatch(subject)
         if (
             is_path
-            and not (is_call or is_route or is_package)
+            and not (is_call or is_route or is_package or is_branch)
             and name.strip("*./")
             and not subject.startswith("~")
             and len(name) < 400
@@ -153,17 +158,29 @@ def _paths_in(text: str, in_code: bytearray) -> Iterator[Reference]:
             yield Reference("path", subject, name, match.start() + match[0].index(subject))
 
 
-def _drawn_folders(text: str) -> dict[int, str]:
-    """By where a line's first word starts, the folder under which it is indented."""
-    folders, above = {}, list[tuple[int, str]]()
+def _placed(text: str, paths: Iterator[Reference]) -> Iterator[Reference]:
+    """With the folders that the text puts each in."""
+    drawn, given, end = _drawn_under(text), list[str](), 0
+    for path in sorted(paths, key=lambda each: each.start):
+        if "\n" in text[end : path.start]:
+            given = []
+        above = drawn.get(path.start, [])
+        parent = _DRAWN_FOLDER.fullmatch(above[-1]) if above else None
+        near = frozenset("/".join(above or given).split("/")) - {""}
+        yield path._replace(folder=parent[1] if parent else "", near=near)
+        given, end = [*given[-_MOST_NEAR:], folder_of(path.subject)], path.end
+
+
+def _drawn_under(text: str) -> dict[int, list[str]]:
+    """By where a line's first word starts, the first words of the lines under which it is indented."""
+    drawn, above = {}, list[tuple[int, str]]()
     for line in _DRAWN.finditer(text):
         indent = line.start(1) - line.start()
         while above and above[-1][0] >= indent:
             above.pop()
-        if above and (parent := re.fullmatch(r"(?:.*/)?([.(\[]?\w[\w.-]*[)\]]?)/", above[-1][1])):
-            folders[line.start(1)] = parent[1]
+        drawn[line.start(1)] = [word for _, word in above[-_MOST_NEAR:]]
         above.append((indent, line[1]))
-    return folders
+    return drawn
 
 
 def _name_of(subject: str) -> str:

@@ -222,6 +222,11 @@ def _path_finding(subject: str, gone: GonePath) -> Finding:
     if gone.now and gone.now.isprintable():
         message = f"{subject} moved to {gone.now} {_when(gone.commit)}."
         return Finding("moved", subject, printable(message), gone.commit, gone.now)
+    if gone.rivals:
+        first, *more = gone.rivals
+        others = f", {first} and {len(more):,} more" if more else f" and {first}"
+        message = f"{subject} fits {gone.path}{others}, which are gone. The last went {_when(gone.commit)}."
+        return Finding("deleted", subject, printable(message), gone.commit)
     whole = "" if gone.path.rstrip("/") == subject.strip("/") else f" ({gone.path})"
     what = "was moved or deleted" if gone.has_heirs or gone.now else "was deleted"
     if gone.later:

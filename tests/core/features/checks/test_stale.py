@@ -558,6 +558,11 @@ def checked(repo, *paths):
         ("## 2025-03-01\n### Doors", []),
         ("## Doors\n**Files modified:**", []),
         ("## Deprecated\nDo not use:", []),
+        ("## Files to delete", []),
+        ("## Old folder structure", []),
+        ("**Before:**", []),
+        ("## Before committing", ["door.py", "src/door.py"]),
+        ("## Remove a hinge", ["door.py", "src/door.py"]),
         ("## Style and naming", ["src/door.py"]),
         ("## Example", []),
         ("## Doors (as of 2025-03-01)", ["door.py", "src/door.py"]),
@@ -738,6 +743,15 @@ def test_a_pattern_of_several_kinds_needs_only_one(repo):
         ("`src/door.py` is archived elsewhere", False),
         ("1. Remove `src/door.py` completely", False),
         ("`src/door.py` (unused, safe to delete)", False),
+        ("Remove the unused `src/door.py`", False),
+        ("`git rm -f src/door.py`", False),
+        ("`src/door.py` should be manually cleaned up", False),
+        ("`src/door.py` is a demo, and can be deleted", True),
+        ("Suppression de `src/door.py`", False),
+        ("Noise suppression is in `src/door.py`", True),
+        ("Ne jamais utiliser `src/door.py`", False),
+        ("`src/door.py` удаляется", False),
+        ("`src/door.py` 已弃用", False),
         ("Remove `src/door.py` from the build", True),
         ("Fetch `$API_URL/src/door.py`", False),
         ("Run `$ROOT/src/door.py`", True),
@@ -751,3 +765,45 @@ def test_a_pattern_of_several_kinds_needs_only_one(repo):
 )
 def test_whether_a_sentence_needs_the_file(emptied, text, is_reported):
     assert bool(emptied.find(text)) == is_reported
+
+
+@pytest.fixture(scope="module")
+def namesakes(tmp_path_factory):
+    repo = Repository(tmp_path_factory.mktemp("namesakes") / "kiln")
+    repo.add("web/ui/door.ts", "api/door.ts", "tests/door.ts", "docs/links/a.txt", "keep.py")
+    repo.move("api/door.ts", "api/old/door.ts")
+    for folder in ("api", "web", "tests", "docs"):
+        repo.commit({folder: None})
+    return repo
+
+
+@pytest.mark.parametrize(
+    ("text", "start"),
+    [
+        ("In `api/server.ts`, `door.ts` opens it", "door.ts (api/old/door.ts) was deleted"),
+        ("`tests/` has `door.ts`", "door.ts (tests/door.ts) was deleted"),
+        ("```\nweb/\n└── ui\n    └── door.ts\n```", "door.ts (web/ui/door.ts) was deleted"),
+        ("`door.ts` opens it", "door.ts fits web/ui/door.ts and api/door.ts, which are gone. The last went"),
+    ],
+)
+def test_of_several_namesakes_the_one_in_the_folders_of_the_text_is_meant(namesakes, text, start):
+    assert namesakes.find(text)[-1].message.startswith(start)
+
+
+@pytest.mark.parametrize(
+    ("text", "is_reported"),
+    [
+        ("The form is at `/links/:id/edit`", False),
+        ("The lists are in `links/`", True),
+        ("Name your branch `feat/*` or `docs/*`", False),
+        ("Proofread `docs/*`", True),
+    ],
+)
+def test_a_route_or_a_branch_is_no_folder(namesakes, text, is_reported):
+    assert bool(namesakes.find(text)) == is_reported
+
+
+@pytest.mark.parametrize(("header", "count"), [("Old path | New path", 0), ("File | Owner", 1)])
+def test_a_table_of_old_and_new_knows_what_went(emptied, tmp_path, header, count):
+    (memory := tmp_path / "a.md").write_text(f"| {header} |\n|-|-|\n| `src/door.py` | the kiln |\n")
+    assert len(memstudio.check(memory, repo=emptied.folder).findings) == count
