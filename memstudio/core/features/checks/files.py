@@ -7,7 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 from urllib.parse import unquote
 
-from memstudio.core.features.checks.examples import announces_examples
+from memstudio.core.features.checks.headings import is_explained
 from memstudio.core.features.checks.memories import Memory, find_repository, list_memories, read_memory
 from memstudio.core.features.checks.model import CheckReport, FileFinding
 from memstudio.core.features.checks.records import (
@@ -16,7 +16,6 @@ from memstudio.core.features.checks.records import (
     is_a_record,
     is_in_a_past_section,
 )
-from memstudio.core.features.checks.removals import announces_removals
 from memstudio.core.features.checks.stale import StaleReferences
 from memstudio.core.features.checks.text_faults import faults_in
 from memstudio.core.formats.git import commit_named, committed_bytes, run_git, tracked_files
@@ -90,12 +89,7 @@ def _stale_in(
 ) -> Iterator[tuple[FileFinding, bool]]:
     """Each with whether it is in a record of past work."""
     records = {each.file for each in memories if is_a_record(each.file, each.text, repository)}
-    passages = [
-        (memory.file, passage)
-        for memory in memories
-        for passage in memory.passages
-        if not any(map(announces_removals, passage.context))
-    ]
+    passages = [(memory.file, passage) for memory in memories for passage in memory.passages]
     texts, files = [passage.text for _, passage in passages], [file for file, _ in passages]
     for (file, passage), findings in zip(passages, stale.find(texts, files, records=True), strict=True):
         is_past = bool(findings) and (
@@ -104,8 +98,7 @@ def _stale_in(
             or is_in_a_past_section(file, passage.headings, passage.raw)
         )
         for finding in findings:
-            is_example = any(announces_examples(each, finding.subject) for each in passage.context)
-            if is_example and finding.code != "script_gone":
+            if is_explained(finding, passage.context):
                 continue
             whole = re.compile(rf"(?<![\w/-]){re.escape(finding.subject)}(?![\w/-])", re.ASCII)
             places = (n for n, line in enumerate(lines_of(passage.raw)) if whole.search(line))

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from memstudio.core.features.checks.headings import nearest
 from memstudio.core.features.projects.discovery import find_memories
 from memstudio.core.features.projects.places import repository_spots
 from memstudio.core.features.projects.repositories import folder_named, repository_of
@@ -122,7 +123,7 @@ def _in_markdown(file: Path, text: str) -> Iterator[Passage]:
         line = piece.line if piece.separator else line
         if piece.raw.strip():
             words = piece.values["text"] if piece.kind == "observation" else piece.raw
-            context = (*(piece.headings[1:][-2:] or piece.headings), *piece.parents)
+            context = (*nearest(piece.headings), *piece.parents)
             yield Passage(words, piece.raw, line, context, piece.headings)
         line += len(lines_of(piece.raw))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from memstudio.core.features.links.places import place_of
 from memstudio.core.features.review.reads import parent_bullets
@@ -25,6 +25,7 @@ class Wording(NamedTuple):
     stamp: str
     fields: dict[str, str]
     """By the names that `claims.update` takes. For a proposed edit, what it proposes."""
+    headings: list[str]
 
     @property
     def text(self) -> str:
@@ -98,7 +99,7 @@ def wordings(view: View, keys: Sequence[int] | Keys) -> list[Wording]:
             else body | {"name" if kind == "entity" else "note": text}
         )
         fields = {name: given[name] for name in _WORDED_FIELDS if given.get(name) and kind != "deletion"}
-        found.append(Wording(key, stamp_of(salt), fields))
+        found.append(Wording(key, stamp_of(salt), fields, _headings_in(body)))
     return found
 
 
@@ -109,10 +110,14 @@ def lines_above(view: View, state: LinkState, key: int) -> list[str]:
     )[0]
     if place := place_of(state, claim):
         return [*place.headings, *place.parents]
-    extra = decode_body(stored).get("extra", {})
-    section = extra.get("section")
-    headings = [each for each in section if isinstance(each, str)] if isinstance(section, list) else []
-    return headings + (parent_bullets(view, [key]).get(key, []) if extra.get("depth") else [])
+    body = decode_body(stored)
+    is_nested = body.get("extra", {}).get("depth")
+    return _headings_in(body) + (parent_bullets(view, [key]).get(key, []) if is_nested else [])
+
+
+def _headings_in(body: dict[str, Any]) -> list[str]:
+    section = body.get("extra", {}).get("section")
+    return [each for each in section if isinstance(each, str)] if isinstance(section, list) else []
 
 
 def pins_of(view: View, claims: Sequence[int]) -> list[SavedPin]:

@@ -3,6 +3,7 @@
 from dataclasses import asdict
 from pathlib import Path
 
+from memstudio.core.features.checks.headings import is_explained, nearest
 from memstudio.core.features.checks.pinned_lines import PinnedLines, describe_change
 from memstudio.core.features.checks.reads import SavedPin, Wording
 from memstudio.core.features.checks.stale import StaleReferences
@@ -27,8 +28,8 @@ def check_repository(
     if fresh := [claim for claim in claims if claim.stamp in due]:
         references = StaleReferences(repository.checkout, repository.memory_files, progress)
         found = references.find([claim.text for claim in fresh], [files.get(claim.key) for claim in fresh])
-        for claim, findings in zip(fresh, found, strict=True):
-            if findings:
+        for claim, gone in zip(fresh, found, strict=True):
+            if findings := [each for each in gone if not is_explained(each, nearest(claim.headings))]:
                 reason = " ".join(each.message for each in findings)
                 fields = [asdict(each) for each in findings]
                 results[claim.stamp] = Result(

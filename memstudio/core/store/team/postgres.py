@@ -24,6 +24,7 @@ import psycopg  # noqa: E402
 _FEW_ROWS = 50
 _ROWS_AT_ONCE = 20_000
 _KEYS = {"events": ["seq"], "contents": ["seq", "content"], "versions": ["seq", "key"]}
+"""Each starts with `seq`, so that a read can go on from its last row."""
 _HIGHEST = 2**63 - 1
 _SETTINGS = {
     "search_path": "memstudio",

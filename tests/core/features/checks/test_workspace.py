@@ -8,7 +8,7 @@ from threading import Event, Timer
 
 import pytest
 
-from memstudio import ClaimFilter, Workspace, verify_case
+from memstudio import ClaimFilter, Workspace, check, verify_case
 from memstudio.core.features.checks import running
 from memstudio.core.features.links import disk, watching
 from memstudio.core.model.agent_calls import EvidencePack, FileRef
@@ -97,6 +97,16 @@ def flagged(workspace, flag):
 def beside(workspace):
     files = workspace.path.parent.glob(f"{workspace.path.name}*")
     return b"".join(p.read_bytes() for each in files for p in [each, *each.rglob("*")] if p.is_file())
+
+
+@pytest.mark.parametrize(
+    ("heading", "is_flagged"), [("## Files to delete", False), ("## Example", False), ("## Layout", True)]
+)
+def test_a_heading_excuses_a_claim_as_it_does_for_check(workspace, repo, heading, is_flagged):
+    write(repo / "notes/a.md", f"# Harbour\n\n{heading}\n\n- See `src/tides.py`\n")
+    git(repo, "rm", "src/tides.py")
+    workspace.links.add(repo / "notes")
+    assert bool(flagged(workspace, "stale_reference")) == is_flagged == (not check(repo / "notes").ok)
 
 
 def test_what_is_gone_ranks_first_before_any_decision_and_after_approving_the_like(linked, repo):
