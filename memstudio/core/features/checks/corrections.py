@@ -18,9 +18,12 @@ def corrected(text: str, finding: Finding) -> str | None:
         lead = ""
     now = lead + now.rstrip("/") + "/" * subject.endswith("/")
     kind = "script" if finding.code == "script_gone" else "path"
+    named = [each for each in references_in(text) if (each.kind, each.subject) == (kind, subject)]
+    if len({each.folder for each in named}) > 1:
+        return None  # drawn in two folders, it is two files
     mended = text
-    for each in reversed(references_in(text)):
-        if (each.kind, each.subject) == (kind, subject) and not is_told_as_gone(text, each):
+    for each in reversed(named):
+        if not is_told_as_gone(text, each):
             written = now.replace(" ", "%20") if text.endswith("](", 0, each.start) else now
             mended = mended[: each.start] + written + mended[each.end :]
     return mended if mended != text else None

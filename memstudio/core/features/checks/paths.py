@@ -159,21 +159,32 @@ class Paths:
         elif name != reference.name or _needs_its_whole_path(reference):
             return None
         else:
-            paths = _likeliest(reference, [path for path in paths if self._may_mean(reference, path)])
+            paths = [path for path in paths if self._may_mean(reference, path)]
         if not paths:
             return None
+        first, *equals = _likeliest(reference, paths)
         # A move after which the name still fitted did not make it stale.
         fitting = {path for path in self._gone.like(choice) if reference.folder in ("", *path.split("/"))}
-        gone = self._trace([paths[0], *takewhile(fitting.__contains__, self._places_of(paths[0])[1:])][-1])
+        gone = self._trace([first, *takewhile(fitting.__contains__, self._places_of(first)[1:])][-1])
         if gone.now and (choice != name or "*" in name):
             return gone._replace(now=self._moved(name, gone), has_heirs=True)
-        rivals = () if "*" in choice else self._rivals(gone.path, paths)
-        return self._agreed(gone, paths[1:])._replace(rivals=rivals)
+        # A new place may be written into the memory, so for that even the unlikely have a say.
+        gone = self._agreed(gone, paths)
+        return gone if gone.now or "*" in choice else gone._replace(rivals=self._rivals(first, equals))
 
     def _rivals(self, path: str, namesakes: list[str]) -> tuple[str, ...]:
-        """A file that moved counts once, by the last of its places."""
-        by_end = {self._places_of(each)[-1]: each for each in reversed(namesakes)}
-        return tuple(each for end, each in reversed(by_end.items()) if end != self._places_of(path)[-1])
+        """What only moved from one of these places to another counts once."""
+        rivals, seen = [], self._ends_of(path) if namesakes else set()
+        for each in namesakes[:_MOST_NAMESAKES]:
+            if seen.isdisjoint(ends := self._ends_of(each)):
+                rivals.append(each)
+            seen |= ends
+        return tuple(rivals)
+
+    def _ends_of(self, path: str) -> set[str]:
+        """The last place of the file, or of each that the folder held."""
+        files = (file for file in self._departures if file.startswith(path)) if path.endswith("/") else [path]
+        return {self._places_of(file)[-1] for file in files}
 
     def _is_beside(self, reference: Reference, name: str) -> bool:
         """A memory gives paths from its own folder, or from one above that."""
@@ -279,7 +290,7 @@ def _likeliest(reference: Reference, paths: list[str]) -> list[str]:
         path: (len(reference.near.intersection(path.split("/"))), not _ASIDE.search(path.rstrip("/")))
         for path in paths
     }
-    best = max(ranks.values(), default=None)
+    best = max(ranks.values())
     return [path for path in paths if ranks[path] == best]
 
 

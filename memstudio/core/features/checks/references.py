@@ -52,7 +52,7 @@ _FILE_NAME = re.compile(r"[^.].*\.[A-Za-z]\w{0,11}|\.[A-Za-z][\w.-]{2,}")
 _BARE_NAME = re.compile(r"(?:Docker|Make|[Jj]ust|Proc|Gem|Rake|Pip|Caddy|Vagrant|Jenkins|Container)file")
 _METHOD = re.compile(r"\b(?:GET|POST|PUT|PATCH|DELETE)[ `|]+\Z")
 _UNDER_A_URL = re.compile(r"\$\{?\w*(?:URL|URI|HOST|ENDPOINT)\}?/")
-_BRANCH = re.compile(r"(?:feat(?:ure)?|(?:hot|bug)?fix|chore|docs|test|refactor|release|ci)/(?:\*|<.*>)?")
+_BRANCH = re.compile(r"(?:feat(?:ure)?|(?:hot|bug)?fix|chore|docs|test|refactor|release|ci)/(?:\*|<.*>)")
 _PACKAGE = re.compile(r"@[\w-]+/[\w-]+")
 LEAD = re.compile(r"(?:@/|@|\$(?:\{\w+\}|[A-Z_]+)/|\.{1,3}/|/)*")
 _SCRIPT = re.compile(
@@ -135,6 +135,7 @@ def _paths_in(text: str, in_code: bytearray) -> Iterator[Reference]:
     for match in _WHOLE_SPAN.finditer(text):
         if "/" in match[0].partition(" ")[0] and not _PATH.fullmatch(match[0]):
             yield Reference("path", match[0], _name_of(match[0]), match.start())
+    is_of_branches = "branch" in text.lower()
     for match in _PATH.finditer(text):
         subject = match[0].rstrip(".")
         if not in_code[match.start()] or (subject.startswith("**") and not subject.startswith("**/")):
@@ -146,7 +147,7 @@ def _paths_in(text: str, in_code: bytearray) -> Iterator[Reference]:
         is_call = text.startswith("(", match.end()) and "/" not in subject and not subject.endswith(MODULES)
         is_route = _METHOD.search(text, max(0, match.start() - 10), match.start())
         is_route = is_route or _UNDER_A_URL.match(subject)
-        is_branch = _BRANCH.fullmatch(subject) and "branch" in text.lower()
+        is_branch = is_of_branches and _BRANCH.fullmatch(subject)
         is_package = _PACKAGE.fullmatch(subject)
         if (
             is_path

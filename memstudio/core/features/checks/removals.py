@@ -17,7 +17,7 @@ _TO_DELETE = re.compile(
 )
 _MAY_GO = re.compile(
     r"(?i)[^`]{0,40}?\b(?:safe to (?:delete|remove)|(?:to|will|should) be (?:\w+ly )?"
-    r"(?:deleted|removed|cleaned up))\b(?! from)"
+    r"(?:deleted|removed))\b(?! from)"
 )
 # "`a.py` (moved from `lib/`)" says where it came from, and that it is here.
 _CAME_FROM = re.compile(r"(?i)\((?:moved|renamed|migrated|ported|extracted) from(?![^)]* to )")
@@ -28,11 +28,11 @@ _GONE = re.compile(
     r"|(?:migrated|ported|extracted|converted|switched|changed) from"
     r"|(?:merged|folded|collapsed|split|consolidated) into"
     r"|no longer|no more|any ?more|(?:does|do|did)(?: not|n['’]t) exist"
-    r"|entfernt|gelöscht|umbenannt|supprim(?:ée?s?|er)|suppression(?= (?:des? |du )?`)"
+    r"|entfernt|gelöscht|umbenannt|supprimée?s?|suppression(?= (?:des? |du )?`)"
     r"|(?:renomm|déplac)ée?s?|migr(?:ation|ée?s?) depuis"
-    r"|(?:eliminad|removid|renombrad|renomead|borrad)[oa]s?"
-    r"|(?:eliminat|rimoss)[oaie]|usunię\w+|удал(?:[её]н\w*|ил[аи]?|я[ею]тся)|переименован\w*|видален\w*)\b"
-    r"|削除|廃止|存在しない|リネーム|[删刪]除|移除|废弃|廢棄|[弃棄]用|重命名|不再|不存在|삭제|제거|폐기",
+    r"|(?:eliminad|removid|renombrad|renomead)[oa]s?"
+    r"|(?:eliminat|rimoss)[oaie]|usunię\w+|удал(?:[её]н\w*|ил[аи]?|я[ею]тся)|(?:переименован|видален)[аоы]?)\b"
+    r"|削除|廃止|リネーム|[删刪]除|移除|废弃|廢棄|[弃棄]用|重命名|不再|삭제|제거|폐기",
     re.IGNORECASE,
 )
 # These may also be said of what is still there.
@@ -49,13 +49,11 @@ _DENIED = re.compile(
     re.IGNORECASE,
 )
 # But a file that must be left alone, or kept up to date, is there. Such a folder is mostly a build's.
-_NEEDS_IT = re.compile(r"(?i)\b(?:edit|modify|touch|without updating)\b")
+_NEEDS_IT = re.compile(r"(?i)\b(?:edit(?:ar?|e)?|modif(?:y|i\w+)|touch(?:e[rz])?|without updating)\b")
 # "Before committing" is no such heading.
 _OF_WHAT_WENT = re.compile(
-    r"(?i)\A\W*(?:before|(?:delete|remove)(?: files)?"
-    r"|(?:old|previous|original) (?:\w+ )?(?:structure|layout))\W*(?:\(.*)?\Z"
-    r"|\bto (?:be )?(?:delete|remove)d?\W*\Z"
-    r"|\|\W*(?:old|before|from)\b[^|]*\|\W*(?:new|after|to)\b"
+    r"(?i)\W*(?:before|(?:(?:files|folders|directories) )?to (?:delete|remove)"
+    r"|(?:old|previous|original) (?:\w+ )?(?:structure|layout))\W*(?:\(.*)?"
 )
 _CLAUSE_END = re.compile(r" (?:[—–(]|--? )")
 _STRIKE = re.compile(r"(?<!~)~~(?!~)")
@@ -103,7 +101,7 @@ def may_be_history(text: str, reference: Reference) -> bool:
 
 def announces_removals(heading: str) -> bool:
     """Whether a heading or a parent bullet says that what follows it is gone, or is to go."""
-    if _OF_WHAT_WENT.search(heading[:REACH]):
+    if _OF_WHAT_WENT.fullmatch(heading[:REACH]):
         return True
     is_label = len(_CLAUSE_END.split(heading)[0].split()) <= 6 or heading.rstrip("*").endswith(":")
     return is_label and bool(_GONE.search(SENTENCE_END.split(heading[-REACH:])[-1] or heading))

@@ -224,7 +224,7 @@ def _path_finding(subject: str, gone: GonePath) -> Finding:
         return Finding("moved", subject, printable(message), gone.commit, gone.now)
     if gone.rivals:
         first, *more = gone.rivals
-        others = f", {first} and {len(more):,} more" if more else f" and {first}"
+        others = f", {first} and others" if more else f" and {first}"
         message = f"{subject} fits {gone.path}{others}, which are gone. The last went {_when(gone.commit)}."
         return Finding("deleted", subject, printable(message), gone.commit)
     whole = "" if gone.path.rstrip("/") == subject.strip("/") else f" ({gone.path})"

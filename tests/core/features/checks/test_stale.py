@@ -562,7 +562,7 @@ def checked(repo, *paths):
         ("## Old folder structure", []),
         ("**Before:**", []),
         ("## Before committing", ["door.py", "src/door.py"]),
-        ("## Remove a hinge", ["door.py", "src/door.py"]),
+        ("## Things not to delete", ["door.py", "src/door.py"]),
         ("## Style and naming", ["src/door.py"]),
         ("## Example", []),
         ("## Doors (as of 2025-03-01)", ["door.py", "src/door.py"]),
@@ -745,11 +745,13 @@ def test_a_pattern_of_several_kinds_needs_only_one(repo):
         ("`src/door.py` (unused, safe to delete)", False),
         ("Remove the unused `src/door.py`", False),
         ("`git rm -f src/door.py`", False),
-        ("`src/door.py` should be manually cleaned up", False),
+        ("`src/door.py` should be manually deleted", False),
         ("`src/door.py` is a demo, and can be deleted", True),
         ("Suppression de `src/door.py`", False),
         ("Noise suppression is in `src/door.py`", True),
         ("Ne jamais utiliser `src/door.py`", False),
+        ("Ne jamais modifier `src/door.py`", True),
+        ("`src/door.py` permet de supprimer un compte", True),
         ("`src/door.py` удаляется", False),
         ("`src/door.py` 已弃用", False),
         ("Remove `src/door.py` from the build", True),
@@ -797,13 +799,29 @@ def test_of_several_namesakes_the_one_in_the_folders_of_the_text_is_meant(namesa
         ("The lists are in `links/`", True),
         ("Name your branch `feat/*` or `docs/*`", False),
         ("Proofread `docs/*`", True),
+        ("`docs/` is published from the main branch", True),
     ],
 )
 def test_a_route_or_a_branch_is_no_folder(namesakes, text, is_reported):
     assert bool(namesakes.find(text)) == is_reported
 
 
-@pytest.mark.parametrize(("header", "count"), [("Old path | New path", 0), ("File | Owner", 1)])
-def test_a_table_of_old_and_new_knows_what_went(emptied, tmp_path, header, count):
-    (memory := tmp_path / "a.md").write_text(f"| {header} |\n|-|-|\n| `src/door.py` | the kiln |\n")
-    assert len(memstudio.check(memory, repo=emptied.folder).findings) == count
+def test_a_name_is_read_anew_beside_other_folders(namesakes):
+    found = StaleReferences(namesakes.folder).find(["`web/` has `door.ts`", "`tests/` has `door.ts`"])
+    assert [each[-1].message.split()[1] for each in found] == ["(web/ui/door.ts)", "(tests/door.ts)"]
+
+
+def test_a_guess_between_namesakes_is_never_written_into_the_claim(repo):
+    repo.add("api/door.ts", "web/door.ts")
+    repo.move("api/door.ts", "api/gate.ts")
+    repo.move("web/door.ts", "web/hatch.ts")
+    assert repo.found("`api/gate.py` is called by `door.ts` in `web/`") == [("deleted", "door.ts", None)]
+    drawing = "```\napi/\n└── door.ts\nweb/\n└── door.ts\n```"
+    assert [corrected(drawing, each) for each in repo.find(drawing)] == [None, None]
+
+
+def test_a_folder_that_moved_is_no_rival_of_itself(repo):
+    repo.add("lib/ui/door.ts", "keep.py")
+    repo.move("lib", "src")
+    repo.commit({"src": None})
+    assert repo.find("Views are in `ui/`")[0].message.startswith("ui/ (src/ui/) was deleted")
