@@ -10,6 +10,7 @@ from PySide6.QtGui import QKeyEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QMenu, QMenuBar, QWidget
 
 from memstudio.core.features.in_use.model import Use
+from memstudio.ui.held_keys import is_typed, keyboard, takes_text
 from memstudio.ui.plain_text import no_mnemonic
 from memstudio.ui.rights import RIGHT_OF, Rights
 
@@ -73,9 +74,7 @@ class Actions(QObject):
         self._shortcuts: dict[str, QShortcut] = {}
         self._bindings: dict[tuple[str | None, str], str] = {}
         """An action's id by its page and key."""
-        self._released: tuple[int, int] | None = None
-        """The last key that went up, and when."""
-        self._is_held = False
+        self._keyboard = keyboard()
         self.page: str | None = None
         self.in_use: frozenset[Use] = frozenset(get_args(Use))
         self.rights = Rights()
@@ -109,9 +108,7 @@ class Actions(QObject):
     def set_page(self, page: str | None) -> None:
         self.page = page
         for key, shortcut in self._shortcuts.items():
-            action = self._bound_to(key)
-            shortcut.setEnabled(action is not None)
-            shortcut.setAutoRepeat(action is not None and action.repeats)
+            shortcut.setEnabled(self._bound_to(key) is not None)
 
     def is_offered(self, action: Action) -> bool:
         """False for one that the member's roles rule out, which is then listed nowhere."""
@@ -152,17 +149,14 @@ class Actions(QObject):
             item.triggered.connect(lambda _=False, chosen=action.id: self.trigger(chosen))
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if not isinstance(event, QKeyEvent):
-            return False
-        # X11 repeats a key as a release and a press with one time. On a busy computer Qt misses some pairs.
-        stroke = (event.key(), event.timestamp())
-        if event.type() == QEvent.Type.KeyRelease:
-            self._released, self._is_held = stroke, False
-        elif event.type() == QEvent.Type.ShortcutOverride:
-            self._is_held = event.timestamp() > 0 and stroke == self._released
-            if isinstance(watched, QWidget) and _needs_key(watched, event):
-                event.accept()
-                return True
+        if (
+            event.type() == QEvent.Type.ShortcutOverride
+            and isinstance(event, QKeyEvent)
+            and isinstance(watched, QWidget)
+            and _needs_key(watched, event)
+        ):
+            event.accept()
+            return True
         return False
 
     def _refill(self, menu: QMenu, group: str) -> None:
@@ -191,8 +185,7 @@ class Actions(QObject):
         return self._table[action_id] if action_id else None
 
     def _press(self, key: str) -> None:
-        is_held, self._is_held = self._is_held, False
-        if (action := self._bound_to(key)) and (action.repeats or not is_held):
+        if (action := self._bound_to(key)) and (action.repeats or not self._keyboard.is_held):
             self.trigger(action.id)
 
     def _watch_focus(self, old: QWidget | None, new: QWidget | None) -> None:
@@ -218,6 +211,4 @@ def _needs_key(widget: QWidget, event: QKeyEvent) -> bool:
     pressing = event.key() in _PRESSING_KEYS
     if isinstance(widget, QAbstractButton):
         return pressing
-    takes_text = widget.inputMethodQuery(Qt.InputMethodQuery.ImCursorPosition) is not None
-    typed = bool(event.text()) and event.text().isprintable()
-    return (takes_text or isinstance(widget, QComboBox)) and (pressing or typed)
+    return (takes_text(widget) or isinstance(widget, QComboBox)) and (pressing or is_typed(event))

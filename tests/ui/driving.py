@@ -1,9 +1,13 @@
 """Using the whole window as a person would."""
 
-from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence
+from itertools import count
+
+from PySide6.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeyEvent, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
+
+_KEY_TIMES = count(1)
 
 
 def settle(qtbot, window):
@@ -15,6 +19,25 @@ def press(qtbot, window, keys):
     qtbot.waitUntil(window.isActiveWindow)
     QTest.keySequence(window.focusWidget() or window, QKeySequence(keys))
     settle(qtbot, window)
+
+
+def hold(keys, between=lambda: None, marked=False):
+    """A press and three repeats, as X11 sends them. On a busy computer Qt does not mark the repeats."""
+    combination = QKeySequence(keys)[0]
+    text = keys.lower() if len(keys) == 1 else ""
+
+    def send(kind, time, is_repeat):
+        event = QKeyEvent(
+            kind, combination.key(), combination.keyboardModifiers(), text, marked and is_repeat
+        )
+        event.setTimestamp(0 if marked else time)
+        QApplication.sendEvent(QApplication.focusWidget() or QApplication.activeWindow(), event)
+
+    time = next(_KEY_TIMES)
+    for stroke in range(4):
+        send(QEvent.Type.KeyPress, time, stroke > 0)
+        between()
+        send(QEvent.Type.KeyRelease, time := next(_KEY_TIMES), stroke < 3)
 
 
 def click(qtbot, window, button):

@@ -1,15 +1,15 @@
 from functools import partial
 
 import pytest
-from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QLineEdit, QListWidget, QMainWindow, QPlainTextEdit, QSpinBox
 
 from memstudio.ui.actions import Action, Actions
 from memstudio.ui.key_list import KeyList
 from memstudio.ui.palette import Match, Palette
-from memstudio.ui.widgets.buttons import Button
+from memstudio.ui.widgets.buttons import Button, bind_ctrl_enter
 from memstudio.ui.widgets.key_caps import KeyCap
+from tests.ui.driving import hold
 
 
 @pytest.fixture
@@ -40,21 +40,20 @@ def focus(window, widget):
     return widget
 
 
-def test_a_held_key_decides_once_even_if_qt_does_not_mark_its_repeats(window):
-    view = focus(window, QListWidget())
+@pytest.mark.parametrize("marked", [True, False])
+def test_a_held_key_decides_once_and_moves_on(window, marked):
+    focus(window, QListWidget())
     window.table.add(Action("next", "Next", partial(window.ran.append, "next"), ("J",), repeats=True))
-
-    def send(kind, key, time):
-        event = QKeyEvent(kind, key, Qt.KeyboardModifier.NoModifier)
-        event.setTimestamp(time)
-        window.table.eventFilter(view, event)
-
-    for letter, key in ("A", Qt.Key.Key_A), ("J", Qt.Key.Key_J):
-        for down, up in (100, 600), (600, 640), (640, 650), (700, 750):  # held, and then pressed anew
-            send(QEvent.Type.ShortcutOverride, key, down)
-            window.table._shortcuts[letter].activated.emit()
-            send(QEvent.Type.KeyRelease, key, up)
+    for key in "AAJ":
+        hold(key, marked=marked)
     assert window.ran == ["approve"] * 2 + ["next"] * 4
+
+
+@pytest.mark.parametrize("key", ["Return", "Space", "Ctrl+Return"])
+def test_a_held_key_presses_a_button_once(window, key):
+    bind_ctrl_enter(window, focus(window, Button("Approve", partial(window.ran.append, "pressed"))))
+    hold(key)
+    assert window.ran == ["pressed"]
 
 
 def test_keys_follow_the_page_and_the_enabled_state(window, qtbot):

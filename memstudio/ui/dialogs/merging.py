@@ -1,6 +1,7 @@
 """Merging entities that a person has picked."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence, QShortcut
@@ -8,6 +9,7 @@ from PySide6.QtWidgets import QDialog, QWidget
 
 from memstudio.core.model.strings import counted
 from memstudio.ui.context import Context
+from memstudio.ui.held_keys import keyboard
 from memstudio.ui.widgets.buttons import Button
 from memstudio.ui.widgets.labels import Label
 from memstudio.ui.widgets.layouts import vbox
@@ -28,12 +30,14 @@ class MergeDialog(QDialog):
         preview.buttons.addWidget(Button("Cancel", self.reject, key="Esc"))
         keys = {MERGE_KEY: preview.merge, SWAP_KEY: preview.swap, DISMISS_KEY: preview.dismiss}
         for key, handler in keys.items():
-            shortcut = QShortcut(QKeySequence(key), self)
-            shortcut.setAutoRepeat(False)
-            shortcut.activated.connect(handler)
+            QShortcut(QKeySequence(key), self).activated.connect(partial(self._press, handler))
         vbox(self, Label(self.windowTitle(), "heading"), (preview, 1), spacing=12, margins=(22, 18, 22, 18))
         self.resize(860, 600)
         preview.show_entities(ids)
+
+    def _press(self, handler: Callable[[], None]) -> None:
+        if not keyboard().is_held:
+            handler()
 
     def _leave_for(self, entity: str) -> None:
         self.reject()

@@ -18,6 +18,7 @@ from PySide6.QtWidgets import QWidget
 from memstudio.core.model.records import Claim, Relation
 from memstudio.ui import theme
 from memstudio.ui.context import Context
+from memstudio.ui.held_keys import keyboard
 from memstudio.ui.inspector.commands import Command, commands_for, fill_menu
 from memstudio.ui.inspector.phrases import brief_tags, credit, describe_optional_fields, full_credit
 from memstudio.ui.inspector.sections import Section
@@ -140,7 +141,7 @@ class ClaimCard(Panel):
         key, commands = _key_text(event), self._commands_by_key()
         if key in _STEPS:
             self.stepped.emit(_STEPS[key])
-        elif event.isAutoRepeat():
+        elif keyboard().is_held:
             return
         elif key in ("Return", "Enter"):
             (self._follow if isinstance(self.claim, Relation) else self._edit)()

@@ -7,6 +7,7 @@ from memstudio.ui.inspector.fields import MAIN_FIELDS, MORE_FIELDS
 from memstudio.ui.inspector.panel import Inspector
 from memstudio.ui.inspector.phrases import brief_tags, describe_optional_fields
 from tests.samples import write_memory
+from tests.ui.driving import hold, shown
 
 
 @pytest.fixture
@@ -174,6 +175,20 @@ def page_through_a_hubs_relations(tmp_path, inspect, settle, imported):
         view.relations.more.click()
         settle()
     assert [card.other.text() for card in view.relations.cards] == berths
+
+
+def test_a_held_key_retires_one_card(inspect, settle):
+    cards = inspect("Tide Gauge").observations.cards
+    cards[0].setFocus()
+    hold("Del", settle)
+    assert [card.claim.text for card in cards] == ["Mounted on the north pier"]
+
+
+def test_a_held_enter_does_not_reach_the_editor_that_it_opens(qtbot, host, inspect, settle):
+    inspect("Tide Gauge").observations.cards[0].setFocus()
+    hold("Return", lambda: qtbot.waitUntil(lambda: not host.isActiveWindow()))
+    settle()
+    assert shown(host, ClaimEditor).inputs["note"].text() == "Reports every six minutes"
 
 
 def test_the_compact_inspector_shows_a_dossier_without_reading(qtbot, context, tasks, imported):

@@ -33,7 +33,6 @@ class Form(QWidget):
 
     def __init__(self, verb: str, variant: Variant) -> None:
         super().__init__()
-        self._opening_key_is_down = False
         self.body = QVBoxLayout()
         self.body.setSpacing(6)
         self.error = WrappingLabel(colour="danger")
@@ -52,10 +51,7 @@ class Form(QWidget):
         if event.type() == QEvent.Type.ShortcutOverride and event.key() in _ARROWS:
             event.accept()
             return True
-        if event.type() != QEvent.Type.KeyPress:
-            return False
-        self._opening_key_is_down &= event.isAutoRepeat()
-        return self._opening_key_is_down or self._take_key(event)
+        return event.type() == QEvent.Type.KeyPress and self._take_key(event)
 
     def _take_key(self, event: QKeyEvent) -> bool:
         is_enter = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
@@ -65,7 +61,6 @@ class Form(QWidget):
         return False
 
     def _present(self, field: QWidget) -> None:
-        self._opening_key_is_down = True
         self.error.hide()
         self.show()
         field.setFocus()

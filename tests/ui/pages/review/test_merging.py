@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt
 from memstudio.ui.dialogs.merging import MergeDialog
 from memstudio.ui.pages.review.merging import MergeView
 from memstudio.ui.widgets.impact import ExposureQuestion
+from tests.ui.driving import hold
 
 
 @pytest.mark.slow
@@ -38,6 +39,14 @@ def test_pairs_are_swapped_merged_and_told_apart_by_key(qtbot, imported, host, c
     question.accept()
     qtbot.waitUntil(lambda: context.tasks.idle and view.empty.isVisible())
     assert imported.claims.get("tide-gauge").aliases == ["Tide Gauge"]
+
+
+def test_a_held_key_acts_once_in_the_dialog(qtbot, imported, host, context):
+    dialog = MergeDialog(host, context, ["Pilot App", "Dredger"])
+    with qtbot.waitActive(dialog):
+        dialog.open()
+    hold("S", lambda: qtbot.waitUntil(dialog.preview.can_decide))
+    assert dialog.preview.ids == ("Dredger", "Pilot App")
 
 
 @pytest.mark.slow

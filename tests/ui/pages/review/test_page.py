@@ -3,13 +3,12 @@
 from threading import Event
 
 import pytest
-from PySide6.QtCore import QEvent, QPoint, Qt
-from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QApplication
+from PySide6.QtCore import QPoint, Qt
 
 from memstudio.core.model.flags import FLAGS
 from memstudio.ui.pages.review.filters import QueueFilterBar
 from tests.samples import write_memory
+from tests.ui.driving import hold
 from tests.ui.reviewer import Reviewer, no_pauses  # noqa: F401
 
 
@@ -49,13 +48,23 @@ def test_skipping_approving_and_undoing_to_the_end_of_the_queue(me):
     assert me.window.workspace_view.page_id == "datasets"
 
 
+@pytest.mark.parametrize("marked", [True, False])
+def test_a_held_key_does_not_type_into_the_form_that_it_opens(me, marked):
+    hold("E", me.settle, marked)
+    assert me.page.decisions.form.changes() == {}
+    me.press("Esc")
+    hold("X", me.settle, marked)
+    assert me.page.decisions.form.field.text() == ""
+    hold("Z", me.settle, marked)
+    hold("Return", me.settle, marked)
+    assert [claim.reason for claim in me.claims("quarantined")] == ["zzzz"]
+
+
 @pytest.mark.slow
 def test_quarantining_an_entity_then_the_rest_then_reopening(me):
     me.press("X", "Esc")
     assert me.texts("quarantined") == []
     me.press("X")
-    held = QKeyEvent(QEvent.Type.KeyPress, Qt.Key.Key_X, Qt.KeyboardModifier.NoModifier, "x", autorep=True)
-    QApplication.sendEvent(me.window.focusWidget(), held)
     me.type("a fake")
     me.press("Return")
     assert "entity is quarantined" in me.page.card.note.text()
