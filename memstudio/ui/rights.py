@@ -1,7 +1,8 @@
 """What a team's roles let the window offer. The server has the last word, by an edit's rows."""
 
+import re
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, cast
 
 if TYPE_CHECKING:
     from memstudio.core.model.team import Member, Role
@@ -101,6 +102,14 @@ class Rights:
         """Words that follow the name of what was tried. Empty if it is allowed."""
         is_stopped = self.is_cut_off and right not in _WITHOUT_THE_SERVER
         return self._lacking(right) or "has to wait until this copy is in step with the team" * is_stopped
+
+    def outdates(self, refusal: str) -> bool:
+        """Whether the member now has what a refusal asked for. The server names that only in its words."""
+        if (member := self.member) is None or self.is_cut_off:
+            return False
+        if needed := re.search(r"needs the role (\w+(?: or \w+)*)", refusal):
+            return any(member.may(cast("Role", role)) for role in needed[1].split(" or "))
+        return "limited to compartments" in refusal and not member.compartments
 
     def _lacking(self, right: Right) -> str:
         if (member := self.member) is None:

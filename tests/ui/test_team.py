@@ -14,12 +14,13 @@ from PySide6.QtWidgets import QApplication, QMenu
 from memstudio import ClaimFilter, Workspace
 from memstudio.core.features.team.members import open_roster
 from memstudio.core.folders import data_folder
-from memstudio.core.model.team import OfflineError
+from memstudio.core.model.errors import RefusedError
+from memstudio.core.model.team import Member, OfflineError
 from memstudio.core.store.team import client
 from memstudio.ui import app
 from memstudio.ui.pages.audit.timeline.events import byline
 from memstudio.ui.pages.team import dialogs
-from memstudio.ui.rights import RIGHT_OF
+from memstudio.ui.rights import RIGHT_OF, Rights
 from memstudio.ui.shell.page_stack import PAGES
 from memstudio.ui.team import following, standing
 from memstudio.ui.team.join_dialog import JoinDialog
@@ -208,6 +209,58 @@ def test_after_several_failed_decisions_the_cursor_is_on_the_first(team, desk, q
     team.start()
     desk.wait_for_state("In step")
     assert not page.banner.isVisible()
+
+
+def test_a_refusal_for_a_role_stays_until_the_role_is_back(team, desk, qtbot, memory_file):
+    desk.join(team, "bob", "reviewer")
+    reviewer, busy = Reviewer(qtbot, desk.window, team.record), threading.Event()
+    on_page, above = reviewer.page.banner, desk.view.banner
+
+    def give(*roles):
+        team.record.team.change("bob", roles=roles)
+        desk.wait(lambda: set(desk.context.rights.member.roles) == set(roles))
+
+    drop(qtbot, desk.window, memory_file)
+    reviewer.settle()
+    desk.context.tasks.read(desk.view, busy.wait, lambda _: None)  # so that the role goes first
+    desk.context.actions.trigger("review.approve")
+    team.record.team.change("bob", roles=["auditor"])
+    busy.set()
+    desk.wait(on_page.isVisible)
+    assert "needs the role reviewer" in on_page.label.text()
+    assert above.isVisible()
+    give("maintainer")
+    assert (on_page.isVisible(), above.isVisible()) == (True, False)
+    give("curator")  # which includes it
+    assert not on_page.isVisible()
+
+
+def test_a_refusal_goes_with_the_next_edit_if_the_window_never_heard_of_the_change(team, desk, qtbot):
+    desk.join(team, "bob", "reviewer")
+    reviewer = Reviewer(qtbot, desk.window, team.record)
+    reviewer.press("A")
+    desk.view.standing.stop()
+    team.record.team.change("bob", roles=["auditor"])
+    reviewer.press("Ctrl+Z")
+    assert desk.view.banner.isVisible()
+    assert "needs the role reviewer" in desk.view.banner.label.text()
+    team.record.team.change("bob", roles=["reviewer"])
+    reviewer.press("A")
+    assert not desk.view.banner.isVisible()
+
+
+@pytest.mark.parametrize(("roles", "limit", "is_over"), [
+    (("auditor",), ("Works",), [False, False]),
+    (("maintainer",), ("Works",), [True, False]),
+    (("curator",), ("Works",), [True, False]),
+    (("curator",), (), [True, True]),
+])  # fmt: skip
+def test_a_refusal_is_over_with_any_role_that_it_names_or_without_the_limit(roles, limit, is_over):
+    with pytest.raises(RefusedError) as either:
+        Member("user:bob", ("auditor",)).require(("reviewer", "maintainer"), "Changing that")
+    rights = Rights(True, Member("user:bob", roles, limit))
+    limited = Rights(True, Member("user:bob", ("curator",), ("Works",))).refusal("walls")
+    assert [rights.outdates(str(either.value)), rights.outdates(limited)] == is_over
 
 
 def test_an_erasure_does_not_reopen_the_window_under_someone_who_is_typing(team, desk, qtbot):

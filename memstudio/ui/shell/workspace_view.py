@@ -112,6 +112,8 @@ class WorkspaceView(QWidget):
         context.saved.connect(self._withdraw_busy_error)
         context.actions.denied.connect(context.notice)
         context.rights_changed.connect(self._follow_rights)
+        context.rights_changed.connect(self._withdraw_role_refusals)
+        context.saved.connect(self._withdraw_role_refusals)  # a role may go and return between two looks
         tasks.failed.connect(self._show_error)
         self._follow_rights()
         self._show_overview(opened.overview)
@@ -271,6 +273,13 @@ class WorkspaceView(QWidget):
         """After a save, "Nothing was changed" would seem to speak of that."""
         if self.banner.label.text() == self._busy_message:
             self.banner.hide()
+
+    def _withdraw_role_refusals(self) -> None:
+        """From every page and dialog."""
+        if (rights := self.context.rights).member:
+            for banner in self.window().findChildren(Banner):
+                if rights.outdates(banner.role_refusal):
+                    banner.hide()
 
     def _clear_notices(self) -> None:
         """They may name what the agent does not see."""

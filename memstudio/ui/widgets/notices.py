@@ -6,6 +6,7 @@ from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
+from memstudio.core.model.errors import RefusedError
 from memstudio.ui import theme
 from memstudio.ui.widgets.buttons import Button
 from memstudio.ui.widgets.labels import ElidingLabel, WrappingLabel
@@ -80,6 +81,8 @@ class Banner(Panel):
 
     def __init__(self) -> None:
         super().__init__("danger", padding=8)
+        self.role_refusal = ""
+        """What it last said, if that was a refusal for the member's roles."""
         self.label = WrappingLabel()
         self.button = _NoticeButton(self)
         self._icon = Icon("warning-circle", 18, "danger")
@@ -103,6 +106,7 @@ class Banner(Panel):
         key: str = "",
     ) -> None:
         """Fits as the `on_error` of a task. `action` and `handler` offer the way out, which `key` takes."""
+        self.role_refusal = str(error) if isinstance(error, RefusedError) and error.code == "role" else ""
         self.label.setText(str(error) or type(error).__name__)
         self.setAccessibleName(self.label.text())
         self.button.offer(action, handler, key)
