@@ -277,10 +277,13 @@ class Paths:
 
 
 def _needs_its_whole_path(reference: Reference) -> bool:
-    """`/api/users` and `/users/` may be routes. A bare `index.ts` is a convention, unless in a drawing."""
+    """`/api/users` and `/users/` may be routes, and `./kiln` a program that was built.
+
+    A bare `index.ts` is mostly a convention, unless drawn in a folder.
+    """
     name = reference.name
     is_usual = "/" not in name and not reference.folder and is_common_name(name) and name.endswith(MODULES)
-    subject = reference.subject if "/" in name else reference.subject.rstrip("/")
+    subject = reference.subject if "/" in name else reference.subject.rstrip("/").removeprefix(".")
     return is_usual or bool(_ROUTE.fullmatch(subject))
 
 

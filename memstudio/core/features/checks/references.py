@@ -41,7 +41,7 @@ class Reference(NamedTuple):
 
 MODULES = (".js", ".jsx", ".ts", ".tsx", ".mjs", ".py", ".vue", ".svelte", ".rs", ".go", ".rb")
 CODE = re.compile(r"(```|~~~).*?(?:\1|\Z)|`[^`\n]+`", re.DOTALL)
-_ADDRESS = re.compile(r"(?<![\w+])(?!file:)[a-z][a-z+]{1,15}://[^\s`)>\]]*")
+_ADDRESS = re.compile(r"(?<![\w+])(?!file:)(?:[a-z][a-z+]{1,15}://|package:)[^\s`)>\]]*")
 # Chinese, Japanese and Korean put no space around a path, so their letters end one.
 _LETTER = r"0-9A-Za-z_\u00c0-\u024f\u0400-\u04ff"
 _PATH = re.compile(
@@ -53,7 +53,7 @@ _BARE_NAME = re.compile(r"(?:Docker|Make|[Jj]ust|Proc|Gem|Rake|Pip|Caddy|Vagrant
 _METHOD = re.compile(r"\b(?:GET|POST|PUT|PATCH|DELETE)[ `|]+\Z")
 _UNDER_A_URL = re.compile(r"\$\{?\w*(?:URL|URI|HOST|ENDPOINT)\}?/")
 _BRANCH = re.compile(r"(?:feat(?:ure)?|(?:hot|bug)?fix|chore|docs|test|refactor|release|ci)/(?:\*|<.*>)")
-_PACKAGE = re.compile(r"@[\w-]+/[\w-]+")
+_PACKAGE = re.compile(r"@[\w-]+/[\w-]+|@types/")
 LEAD = re.compile(r"(?:@/|@|\$(?:\{\w+\}|[A-Z_]+)/|\.{1,3}/|/)*")
 _SCRIPT = re.compile(
     r"(?<![\w./-])(?:(?P<sure>npm|pnpm|yarn|bun|uv|poetry|pdm|pipenv|rye|composer|mise|deno)"
@@ -72,7 +72,8 @@ DECORATION = r"[\s`*\"'(\[]*"
 _DRAWN = re.compile(r"^[ \t\u00a0\u2500-\u257f|`+-]*+(\S+)", re.MULTILINE)
 _DRAWN_FOLDER = re.compile(r"(?:.*/)?([.(\[]?\w[\w.-]*[)\]]?)/")
 _MOST_NEAR = 8
-_NAMING_STYLES = {
+_NO_NAMES = {
+    "alwaysapply",  # a key of Cursor's rules
     "camelcase",
     "pascalcase",
     "snake_case",
@@ -121,7 +122,7 @@ def references_in(text: str, memory: str = "") -> list[Reference]:
             taken[each.start : each.end] = b"\1" * len(each.subject)
     for match in _WORD.finditer(text):
         is_call = text.startswith("()", match.end())
-        is_example = match[0].lower() in _NAMING_STYLES or text.startswith(
+        is_example = match[0].lower() in _NO_NAMES or text.startswith(
             (f"<{match[0]}>", f"[{match[0]}]"), match.start() - 1
         )
         if not taken[match.start()] and not is_example and (is_call or _COMPOUND.search(match[0])):

@@ -27,11 +27,11 @@ _GONE = re.compile(
     r"|originally|used to be"
     r"|(?:migrated|ported|extracted|converted|switched|changed) from"
     r"|(?:merged|folded|collapsed|split|consolidated) into"
-    r"|no longer|no more|any ?more|(?:does|do|did)(?: not|n['’]t) exist"
+    r"|no longer|no more|any ?more|(?:does|do|did)(?: not|n['’]t) exist|non-?existent"
     r"|entfernt|gelöscht|umbenannt|supprimée?s?|suppression(?= (?:des? |du )?`)"
     r"|(?:renomm|déplac)ée?s?|migr(?:ation|ée?s?) depuis"
     r"|(?:eliminad|removid|renombrad|renomead)[oa]s?"
-    r"|(?:eliminat|rimoss)[oaie]|usunię\w+|удал(?:[её]н\w*|ил[аи]?|я[ею]тся)|(?:переименован|видален)[аоы]?)\b"
+    r"|(?:eliminat|rimoss)[oaie]|usunię\w+|удал(?:[её]н\w*|ил[аи]?|ить|я[ею]тся)|(?:переименован|видален)[аоы]?)\b"
     r"|削除|廃止|リネーム|[删刪]除|移除|废弃|廢棄|[弃棄]用|重命名|不再|삭제|제거|폐기",
     re.IGNORECASE,
 )

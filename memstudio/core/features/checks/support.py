@@ -15,6 +15,7 @@ from memstudio.core.features.checks.references import Reference
 from memstudio.core.features.checks.removals import may_be_history
 from memstudio.core.formats.git import read_blobs, run_git
 
+_BRIEF = 100
 _BETWEEN_WORDS = re.compile(r"^[ \t>]*+\d++[.)] |[^\w\n]", re.MULTILINE)
 _BLAMED = re.compile(r"^([0-9a-f]{40,64}) \d+ \d+.*?^\t([^\n]*)", re.MULTILINE | re.DOTALL)
 
@@ -60,14 +61,18 @@ class Support:
         return bool(named.search(text)) and any(map(MANIFEST.fullmatch, inside))
 
     def _is_vague(self, text: str, reference: Reference, path: str) -> bool:
-        """A script is wrong whenever written. So is a file with its whole path, unless as history."""
+        """A script is wrong whenever written. So is a file that is drawn, or briefly named by its whole path.
+
+        A longer claim about what was already gone often tells its history, in words that no rule knows.
+        """
         if reference.kind != "path":
             return reference.kind == "identifier"
         inner = (path.removeprefix(start) for start in ("", reference.home))
         is_whole = any(each.count("/") == reference.name.count("/") for each in inner)
-        has_folder = reference.folder or ("/" in reference.name and is_whole)
+        is_brief = len(text) - len(reference.subject) <= _BRIEF
+        is_plain = reference.folder or ("/" in reference.name and is_whole and is_brief)
         is_note = path.startswith(self._memory_folders)
-        return is_note or is_place(reference, path) or not has_folder or may_be_history(text, reference)
+        return is_note or is_place(reference, path) or not is_plain or may_be_history(text, reference)
 
     def _lines_of(self, text: str, reference: Reference) -> list[tuple[str, str, str]]:
         """Each committed line that names it in this claim or in a copy, after its file and commit."""

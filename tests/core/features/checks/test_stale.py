@@ -444,6 +444,7 @@ def in_memory(repo, text, file="notes/a.md"):
         ("Read it with `cat ui/oven-view.tsx`", "ui/oven-view.tsx", False),
         ("```sh\ncat ui/oven-view.tsx\n```", "ui/oven-view.tsx", False),
         ("```\nui/\n└── oven-view.tsx\n```", "oven-view.tsx", False),
+        ("The view began in `ui/oven-view.tsx`" + ", and grew" * 10, "ui/oven-view.tsx", True),
     ],
 )
 @pytest.mark.parametrize("written", ["before it came", "while it was there", "after it went", "uncommitted"])
@@ -772,7 +773,9 @@ def test_whether_a_sentence_needs_the_file(emptied, text, is_reported):
 @pytest.fixture(scope="module")
 def namesakes(tmp_path_factory):
     repo = Repository(tmp_path_factory.mktemp("namesakes") / "kiln")
-    repo.add("web/ui/door.ts", "api/door.ts", "tests/door.ts", "docs/links/a.txt", "keep.py")
+    repo.add(
+        "web/ui/door.ts", "api/door.ts", "tests/door.ts", "docs/links/a.txt", "docs/types/a.txt", "keep.py"
+    )
     repo.move("api/door.ts", "api/old/door.ts")
     for folder in ("api", "web", "tests", "docs"):
         repo.commit({folder: None})
@@ -796,13 +799,15 @@ def test_of_several_namesakes_the_one_in_the_folders_of_the_text_is_meant(namesa
     ("text", "is_reported"),
     [
         ("The form is at `/links/:id/edit`", False),
+        ("Import `package:links/`, typed by `@types/`", False),
+        ("Run `./door`", False),
         ("The lists are in `links/`", True),
         ("Name your branch `feat/*` or `docs/*`", False),
         ("Proofread `docs/*`", True),
         ("`docs/` is published from the main branch", True),
     ],
 )
-def test_a_route_or_a_branch_is_no_folder(namesakes, text, is_reported):
+def test_a_route_a_package_or_a_branch_is_no_folder(namesakes, text, is_reported):
     assert bool(namesakes.find(text)) == is_reported
 
 
@@ -825,3 +830,16 @@ def test_a_folder_that_moved_is_no_rival_of_itself(repo):
     repo.move("lib", "src")
     repo.commit({"src": None})
     assert repo.find("Views are in `ui/`")[0].message.startswith("ui/ (src/ui/) was deleted")
+
+
+def test_of_the_manifests_that_lost_a_script_the_one_beside_the_memory_is_meant(repo):
+    repo.commit(dict.fromkeys(("package.json", "web/package.json"), '{"scripts": {"lint": "x"}}'))
+    repo.commit({"package.json": "{}"})
+    repo.commit({"web/package.json": '{"scripts": {"style": "x"}}'})
+    assert repo.found("`npm run lint`") == [("script_gone", "lint", None)]
+
+
+def test_a_key_of_cursors_rules_is_not_the_projects(repo):
+    repo.commit({"rule.template": "alwaysApply: true\nfireKiln: true\n"})
+    repo.commit({"rule.template": None})
+    assert repo.found("alwaysApply: true\nfireKiln: true") == [("symbol_gone", "fireKiln", None)]
