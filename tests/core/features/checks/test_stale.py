@@ -843,3 +843,11 @@ def test_a_key_of_cursors_rules_is_not_the_projects(repo):
     repo.commit({"rule.template": "alwaysApply: true\nfireKiln: true\n"})
     repo.commit({"rule.template": None})
     assert repo.found("alwaysApply: true\nfireKiln: true") == [("symbol_gone", "fireKiln", None)]
+
+
+def test_a_pattern_is_as_old_as_its_folder(repo):
+    repo.add("models/z.sql")
+    repo.commit({"notes/a.md": "Lint `models/*.sql`\n"})
+    repo.add("models/a.sql")
+    repo.commit({"models": None})
+    assert in_memory(repo, "Lint `models/*.sql`") == ["models/*.sql"]
