@@ -98,7 +98,7 @@ def _stale_in(
             or is_in_a_past_section(file, passage.headings, passage.raw)
         )
         for finding in findings:
-            if is_explained(finding, passage.context):
+            if is_explained(finding, passage.text, passage.context):
                 continue
             whole = re.compile(rf"(?<![\w/-]){re.escape(finding.subject)}(?![\w/-])", re.ASCII)
             places = (n for n, line in enumerate(lines_of(passage.raw)) if whole.search(line))

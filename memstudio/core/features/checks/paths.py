@@ -258,6 +258,10 @@ class Paths:
             if 2 * count > sum(map(bool, places.values())) and 2 * moved >= len(last):
                 return GonePath(path, commit, folder)
         has_heirs = any(places.values())
+        # Its new place may stand, though the files that went there have all been replaced.
+        heirs = {(self._departures[path + inner][1] or "").removesuffix(inner) for inner in places}
+        if not has_heirs and len(heirs) == 1 and (heir := heirs.pop()) in self._present.all:
+            return GonePath(path, commit, heir)
         return GonePath(path, commit, None, has_heirs, () if has_heirs else self._end_of(last))
 
     def _end_of(self, files: list[str]) -> tuple[str | None, ...]:

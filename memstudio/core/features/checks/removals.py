@@ -32,7 +32,7 @@ _GONE = re.compile(
     r"|(?:renomm|déplac)ée?s?|migr(?:ation|ée?s?) depuis"
     r"|(?:eliminad|removid|renombrad|renomead)[oa]s?"
     r"|(?:eliminat|rimoss)[oaie]|usunię\w+|удал(?:[её]н\w*|ил[аи]?|ить|я[ею]тся)|(?:переименован|видален)[аоы]?)\b"
-    r"|削除|廃止|リネーム|[删刪]除|移除|废弃|廢棄|[弃棄]用|重命名|不再|삭제|제거|폐기",
+    r"|削除|廃止|リネーム|[删刪]除|移除|废弃|廢棄|[弃棄]用|重命名|已迁移|不再|삭제|제거|폐기",
     re.IGNORECASE,
 )
 # These may also be said of what is still there.
@@ -53,7 +53,8 @@ _NEEDS_IT = re.compile(r"(?i)\b(?:edit(?:ar?|e)?|modif(?:y|i\w+)|touch(?:e[rz])?
 # "Before committing" is no such heading.
 _OF_WHAT_WENT = re.compile(
     r"(?i)\W*(?:before|(?:(?:files|folders|directories) )?to (?:delete|remove)"
-    r"|(?:old|previous|original) (?:\w+ )?(?:structure|layout))\W*(?:\(.*)?"
+    r"|(?:old|previous|original) (?:\w+ )?(?:structure|layout|files))\W*(?:\(.*)?"
+    r"|[\W\d]*[旧舊](?:文件|ファイル)\w{0,4}\W*"
 )
 _CLAUSE_END = re.compile(r" (?:[—–(]|--? )")
 _STRIKE = re.compile(r"(?<!~)~~(?!~)")

@@ -29,7 +29,8 @@ def check_repository(
         references = StaleReferences(repository.checkout, repository.memory_files, progress)
         found = references.find([claim.text for claim in fresh], [files.get(claim.key) for claim in fresh])
         for claim, gone in zip(fresh, found, strict=True):
-            if findings := [each for each in gone if not is_explained(each, nearest(claim.headings))]:
+            above = nearest(claim.headings)
+            if findings := [each for each in gone if not is_explained(each, claim.text, above)]:
                 reason = " ".join(each.message for each in findings)
                 fields = [asdict(each) for each in findings]
                 results[claim.stamp] = Result(

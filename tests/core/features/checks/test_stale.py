@@ -851,3 +851,24 @@ def test_a_pattern_is_as_old_as_its_folder(repo):
     repo.add("models/a.sql")
     repo.commit({"models": None})
     assert in_memory(repo, "Lint `models/*.sql`") == ["models/*.sql"]
+
+
+@pytest.mark.parametrize(
+    ("table", "count"),
+    [
+        ("| Old path | New path |\n|-|-|\n| `src/door.py` | the kiln |", 0),
+        ("| # | 旧路径 | 新路径 |\n|-|-|-|\n| 1 | src/door.py | 窑 |", 0),
+        ("| Old path | New path |\n|-|-|\n| the kiln | `src/door.py` |", 1),
+        ("| File | Owner |\n|-|-|\n| `src/door.py` | the kiln |", 1),
+    ],
+)
+def test_only_the_old_column_of_a_table_is_known_to_be_gone(emptied, tmp_path, table, count):
+    (memory := tmp_path / "a.md").write_text(f"{table}\n", "utf-8")
+    assert len(memstudio.check(memory, repo=emptied.folder).findings) == count
+
+
+def test_a_folder_has_moved_though_its_files_were_then_replaced(repo):
+    repo.add("java/fakes/a.kt")
+    repo.move("java", "kotlin")
+    repo.commit({"kotlin/fakes/a.kt": None, "kotlin/fakes/b.kt": code("b")})
+    assert repo.found("See `java/fakes/`") == [("moved", "java/fakes/", "kotlin/fakes/")]
