@@ -71,6 +71,8 @@ _STAND_IN = re.compile(
     re.IGNORECASE,
 )
 _NOT_A_WORD = re.compile(r"[\d!@#$%^&*+]")
+_VARIABLE = re.compile(r"[a-z]{1,14}(?:_[a-z]{1,14})+")
+_OPTION_OR_QUERY = re.compile(r"[?&-]\w*\Z")
 _CLOSING_PUNCTUATION = ".,;)"
 
 # Looking for these first spares most texts every pattern above.
@@ -125,10 +127,22 @@ def _find_assignments(text: str) -> Iterator[SensitiveSpan]:
     for match in _ASSIGNMENT.finditer(text):
         group = "quoted" if match["quoted"] else "bare"
         value = match["quoted"] or match["bare"].rstrip(_CLOSING_PUNCTUATION)
+        if group == "bare" and _is_variable(value, match):
+            continue
         # Prose says "password: required" too; only code and quotes vouch for a plain word.
         is_literal = group == "quoted" or "=" in match["sign"]
         if _is_secret_value(value, certain=is_literal and bool(match["password"]), is_literal=is_literal):
             yield SensitiveSpan(match.start(group), match.start(group) + len(value), "secret")
+
+
+def _is_variable(value: str, assignment: re.Match[str]) -> bool:
+    """As in `account_key=account_id`. A password, API_KEY=, --token= and ?token= take the secret itself."""
+    text, start = assignment.string, assignment.start()
+    name = text[start : assignment.start("sign")]
+    if assignment["password"] or name.isupper() or "-" in name or not _VARIABLE.fullmatch(value):
+        return False
+    has_open_quote = assignment.end("sign") < assignment.start("bare")
+    return not (has_open_quote or _OPTION_OR_QUERY.search(text, max(start - 60, 0), start))
 
 
 def _is_secret_value(value: str, *, certain: bool, is_literal: bool = False) -> bool:

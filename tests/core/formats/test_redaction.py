@@ -34,6 +34,13 @@ KEY_LINE = "-----{} RSA PRIVATE" + " KEY-----"
         ('{"password": "two words"}', '{"password": "[secret]"}'),
         ("The password is hunter2.", "The password is [secret]."),
         ("API key: 9f8e7d6c5b", "API key: [secret]"),
+        ("password=blue_heron JWT_SECRET=blue_heron", "password=[secret] JWT_SECRET=[secret]"),
+        ("token='blue_heron' api_key=blue_heron7", "token='[secret]' api_key=[secret]"),
+        (
+            "--auth-token=blue_heron /a?access_token=blue_heron",
+            "--auth-token=[secret] /a?access_token=[secret]",
+        ),
+        ("token=live_qzjxkwpvmbnrtlsd secret='blue_heron", "token=[secret] secret='[secret]"),
     ],
 )
 def test_sensitive_text_is_replaced_once(text, expected):
@@ -51,6 +58,7 @@ def test_sensitive_text_is_replaced_once(text, expected):
         r"C:\Users\Public\x, /home/$USER/x and /home/<name>",
         "The password is required. Token: optional. max_tokens=4096, token = 512",
         "password=${DB_PASSWORD}, api_key=os.environ['KEY'] or token=<yours>",
+        "(tabular `source_account_key=account_id`), Client(api_key=api_key) and token = next_page_token",
         "http://localhost:8080/a@b and task-management-for-the-whole-team-2025",
         "sk-learn-compatible-estimator-interface, the bearer responsibilities",
     ],
