@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from memstudio.cli.evidence_output import summary_lines
 from memstudio.cli.importing import import_data, import_lines, warn_of
 from memstudio.cli.invocation import Invocation, dry_run_option, runs
 from memstudio.cli.links import chosen_mode, mode_lines, mode_options
@@ -62,6 +63,7 @@ def init(
         report = invocation.workspace.projects.init(
             folder, name=name, mode=mode, dry_run=dry_run, progress=progress
         )
+        checked = None if dry_run else invocation.workspace.checks.run(progress=progress)
     project, imported = report.project, report.imported
     warn_of(imported.problems)
     verb = "would be" if dry_run else "is"
@@ -73,6 +75,7 @@ def init(
         lines += import_lines(imported)
     if imported.format or dry_run:
         lines += mode_lines([each.mode for each in report.links])
+    lines += summary_lines(checked) if checked else ()
     data = {"project": project.name, "folder": project.folder, "agent": project.agent}
     invocation.answer(
         import_data(imported) | data | {"links": [asdict(each) for each in report.links]}, lines

@@ -40,3 +40,16 @@ def test_fix_writes_the_new_place_to_the_linked_file(shell, ids):
     commit("harbour")
     assert shell.json(f"review fix {ids['Tables']}")["changed"]
     assert "`src/net/tides.py`" in read(Path("harbour/notes/a.md"))
+
+
+def test_init_checks_what_it_links_against_the_code(shell):
+    write(Path("ferry/AGENTS.md"), "# Ferry\n\n- Fares are in `src/fares.py`\n")
+    write(Path("ferry/src/fares.py"), "FARE = 3\n")
+    git("ferry", "init")
+    commit("ferry")
+    git("ferry", "mv", "src/fares.py", "src/prices.py")
+    commit("ferry")
+    assert "flagged" not in shell.run("init ferry --dry-run").output
+    assert "flagged 1 claim as stale_reference" in shell.run("init ferry").output
+    (item,) = shell.json("review list --flag stale_reference")["items"]
+    assert item["text"] == "Fares are in `src/fares.py`"
