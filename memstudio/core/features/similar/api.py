@@ -40,7 +40,7 @@ def similar_claims(store: Store, search: Search, target: str | Claim, most: int 
             why,
             round(score, 3),
             other.home == own.home != 0,
-            other.key > own.key,
+            (claims[other.key].provenance.created_utc, other.key) > (claim.provenance.created_utc, own.key),
             *differing_words(claims[other.key].text, claim.text),
         )
         for other, score, why in matches

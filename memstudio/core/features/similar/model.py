@@ -16,7 +16,7 @@ class SimilarClaim:
     """From 0 to 1. It orders the claims, and is no probability."""
     same_entity: bool
     is_newer: bool
-    """It came after the claim that was asked about, so it may be the one that replaces."""
+    """It came after the claim asked about, by date and then by arrival, so it may be what replaces."""
     differing: list[Span]
     """In `claim.text`, the words that the claim asked about lacks."""
     own_differing: list[Span]

@@ -101,6 +101,12 @@ class ClaimColumn(Panel):
         self._unfold(self.more.isHidden())
         self._context.saved_state.set(_UNFOLDED, not self.more.isHidden())
 
+    def scroll_to(self, part: QWidget) -> bool:
+        """False if it was in view already."""
+        before = self._area.verticalScrollBar().value()
+        self._area.ensureWidgetVisible(part, 0, 0)
+        return self._area.verticalScrollBar().value() != before
+
     def show_claim(self, claim: Claim | None, dossier: Dossier | None) -> None:
         before, self.claim = self.claim, claim
         self._area.setVisible(claim is not None)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
@@ -13,13 +14,16 @@ from memstudio.core.model.strings import counted
 from memstudio.core.model.vocabulary import Approval
 from memstudio.ui.context import Context
 from memstudio.ui.pages.review.card_state import is_stale, review_state
+from memstudio.ui.pages.review.claim_column import ClaimColumn
 from memstudio.ui.pages.review.claim_panel import ClaimPanel
 from memstudio.ui.pages.review.decision_writer import DecisionWriter
-from memstudio.ui.pages.review.findings import FindingsView
 from memstudio.ui.pages.review.forms import EditForm, Form, ReasonForm
 from memstudio.ui.pages.review.phrases import rebase_title
 from memstudio.ui.pages.review.queue_loader import QueueLoader
 from memstudio.ui.pages.review.queue_status import SelectedCards
+
+if TYPE_CHECKING:
+    from memstudio.core.features.similar.model import SimilarClaim
 
 _STILL_READING = "The repository is still being read. Press again when its lines show."
 
@@ -33,14 +37,14 @@ class DecisionActions(QObject):
         loader: QueueLoader,
         panel: ClaimPanel,
         selection: SelectedCards,
-        findings: FindingsView,
+        column: ClaimColumn,
         context: Context,
     ) -> None:
         super().__init__(loader)
         self._loader, self._queue, self._panel, self._selection = loader, loader.queue, panel, selection
         self._context = context
-        self._findings = findings
-        findings.replace_requested.connect(self.replace)
+        self._column, self._findings = column, column.findings
+        column.findings.replace_requested.connect(self.replace)
         self._writer = DecisionWriter(context, loader)
         self.form: Form | None = None
         self.reason_form, self.edit_form = ReasonForm(context.saved_state), EditForm()
@@ -107,12 +111,21 @@ class DecisionActions(QObject):
         else:
             self._context.notice.emit(_STILL_READING)
 
-    def replace(self, older: Claim | None = None) -> None:
+    def replace(self, clicked: "SimilarClaim | None" = None) -> None:
         """Approves the current claim, and retires that one or else the first that is offered."""
-        if self.can_replace() and self._is_in_time():
-            claims, older = self._queue.targets, older or self._findings.older_than(self._queue.claim)
-            self.decided.emit()
-            self._writer.decide(claims, "approved", pin=self._pins(claims), replacing=older)
+        claim = self._only_claim()
+        old = clicked or self._findings.older_than(claim)
+        if not (
+            old and self._findings.shown_for(claim) and self.can_decide("approved") and self._is_in_time()
+        ):
+            return
+        box = self._findings.boxes[old.claim.id]
+        if not clicked and (self._column.scroll_to(box) or not box.is_seen):
+            self._context.notice.emit("Nothing was replaced: the older claim was not in view. Press again.")
+            return
+        claims = self._queue.targets
+        self.decided.emit()
+        self._writer.decide(claims, "approved", pin=self._pins(claims), replacing=old)
 
     def fix(self) -> None:
         claim = self._queue.claim

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 from memstudio.core.model.filters import ClaimFilter
 from memstudio.core.model.flags import describe_flagged
@@ -16,6 +17,10 @@ from memstudio.ui.context import Context
 from memstudio.ui.pages.review.card_state import Decision
 from memstudio.ui.pages.review.queue import AFTER_REFUSAL
 from memstudio.ui.pages.review.queue_loader import QueueLoader, SelectionCounts
+from memstudio.ui.plain_text import one_line, without_secrets
+
+if TYPE_CHECKING:
+    from memstudio.core.features.similar.model import SimilarClaim
 
 
 class DecisionWriter:
@@ -27,7 +32,7 @@ class DecisionWriter:
 
     def decide(
         self, claims: list[Claim], approval: Approval, reason: str = "", flagged: int = 0,
-        pin: Sequence[Evidence] = (), replacing: Claim | None = None,
+        pin: Sequence[Evidence] = (), replacing: "SimilarClaim | None" = None,
     ) -> bool:  # fmt: skip
         """False if the queue would not have it. `flagged` counts the claims that were left out for a flag."""
         card_state = self._queue.card_state
@@ -40,7 +45,8 @@ class DecisionWriter:
 
         def write() -> Change:
             if replacing:
-                return review.replace(claims[0], replacing, pin=pin)
+                change = review.replace(claims[0], replacing.claim, pin=pin)
+                return replace(change, description=_replaced(replacing))
             change = verb(claims, reason=reason, **pins)
             if not change.seq:
                 return replace(change, description=_already(claims, approval))
@@ -170,6 +176,14 @@ class DecisionWriter:
         return {"approved": review.approve, "quarantined": review.quarantine, "unreviewed": review.reopen}[
             approval
         ]
+
+
+def _replaced(old: "SimilarClaim") -> str:
+    """For the screen only. The history must not quote a claim, which may have to be erased."""
+    text, entity = (one_line(without_secrets(each), 80) for each in (old.claim.text, old.entity))
+    if old.claim.kind == "entity":
+        return f"Approved 1 entity, and quarantined “{text}”"
+    return f"Approved 1 claim, and retired {'' if old.same_entity else f'from {entity}: '}“{text}”"
 
 
 def _already(claims: list[Claim], approval: Approval) -> str:

@@ -21,12 +21,13 @@ from memstudio.ui.context import Context
 from memstudio.ui.inspector.sections import Lines, Section
 from memstudio.ui.links.place import PlaceSection
 from memstudio.ui.pages.review.controls import COMPACT, action_button
+from memstudio.ui.pages.review.seen_guard import SeenGuardPanel
 from memstudio.ui.plain_text import tooltip, without_secrets
 from memstudio.ui.search_indexer import indexer_of
 from memstudio.ui.slow_reads import SlowRead, SlowReads
 from memstudio.ui.widgets.buttons import Button
 from memstudio.ui.widgets.diff import Diff, MarkedLabel, differing_spans
-from memstudio.ui.widgets.labels import ElidingLabel, Link, WrappingLabel
+from memstudio.ui.widgets.labels import Link, WrappingLabel
 from memstudio.ui.widgets.layouts import STRETCH, hbox, vbox
 from memstudio.ui.widgets.panels import Panel, clear_layout
 from memstudio.ui.wording import ago, dotted
@@ -83,13 +84,15 @@ class FindingsView(QWidget):
 
     changed = Signal()
     replace_requested = Signal(object)
-    """The older claim."""
+    """The similar claim that is to go."""
 
     def __init__(self, context: Context) -> None:
         super().__init__()
         self._context, self._reads = context, SlowReads(context, self)
         self._claim: Claim | None = None
         self._found: Findings | None = None
+        self.boxes: dict[str, SeenGuardPanel] = {}
+        """Where each similar claim shows, by its id."""
         self._asked, self._took = QElapsedTimer(), 0
         self.setStyleSheet(COMPACT)
         self.gone, self.similar = Section("Gone from the code"), Section("Replaces?")
@@ -121,11 +124,10 @@ class FindingsView(QWidget):
         """None unless they are on screen, and about these very words."""
         return self._found if self.isVisible() and _same(claim, self._claim) else None
 
-    def older_than(self, claim: Claim | None) -> Claim | None:
-        """The first that it could replace."""
+    def older_than(self, claim: Claim | None) -> SimilarClaim | None:
+        """The one that the key would replace."""
         found = self.shown_for(claim)
-        similar = filter(_is_near, found.similar.similar if found else [])
-        return next((each.claim for each in similar if claim and _can_replace(claim, each)), None)
+        return _first_older(claim, found) if claim and found else None
 
     def follow(self, claim: Claim | None) -> None:
         before, self._claim = self._claim, claim
@@ -165,7 +167,7 @@ class FindingsView(QWidget):
     def _show(self, claim: Claim, found: Findings) -> None:
         self._took = self._asked.elapsed()
         if found != self._found or found.can_download:
-            self._found = found
+            self._found, self.boxes = found, {}
             matches = found.similar.similar
             parts = {
                 self.gone: self._gone(found),
@@ -193,7 +195,9 @@ class FindingsView(QWidget):
         return parts
 
     def _similar(self, claim: Claim, similar: SimilarClaim) -> QWidget:
-        other, box = similar.claim, Panel("card", 8, 3)
+        other, box = similar.claim, SeenGuardPanel("card", spacing=3, padding=8)
+        box.set_subject(other.id, by_itself=True)
+        self.boxes[other.id] = box
         words = MarkedLabel("warning")
         words.setText(_cut(other.text, _LONGEST if _is_near(similar) else _SHORT))
         if words.text() == other.text and _is_near(similar):
@@ -202,18 +206,19 @@ class FindingsView(QWidget):
             words.spans = differing_spans(words.text(), _cut(claim.text))[0]
         words.setToolTip(tooltip(similar.why))
         state = "waiting" if other.approval == "unreviewed" else other.approval
-        when = "written later" if similar.is_newer else ago(other.provenance.created_utc)
-        remark = ElidingLabel(
-            dotted(state, when, similar.entity * (not similar.same_entity)), "small", "muted"
-        )
-        foot = hbox(None, (remark, 1))
+        remark = dotted(state, ago(other.provenance.created_utc), "written later" * similar.is_newer)
+        foot = hbox(None, (WrappingLabel(remark, "small", "warning" if similar.is_newer else "muted"), 1))
         if _can_replace(claim, similar) and self._context.can_write():
             assert self._found
-            near = (each for each in self._found.similar.similar if _is_near(each))
-            first = next((each for each in near if _can_replace(claim, each)), None)
-            replace = partial(self.replace_requested.emit, other)
-            foot.addWidget(Button("Replace", replace, "quiet", "R" if similar is first else ""))
+            key = "R" * (similar is _first_older(claim, self._found))
+            foot.addWidget(Button("Replace", partial(self.replace_requested.emit, similar), "quiet", key))
         box.body.addWidget(words)
+        if not similar.same_entity and other.kind != "entity":
+            file = (other.source.path or "").rpartition("/")[2]
+            home = dotted(
+                f"On {_cut(similar.entity, _SHORT)}", file * (other.source.path != claim.source.path)
+            )
+            box.body.addWidget(WrappingLabel(home, "small", "muted"))
         box.body.addLayout(foot)
         return box
 
@@ -242,7 +247,13 @@ def _same(one: Claim | None, other: Claim | None) -> bool:
 def _can_replace(claim: Claim, similar: SimilarClaim) -> bool:
     is_plain = not isinstance(claim, Proposal) and not isinstance(similar.claim, Proposal)
     is_standing = similar.claim.approval != "quarantined"
-    return is_plain and is_standing and claim.approval == "unreviewed" and not similar.is_newer
+    return is_plain and is_standing and claim.approval == "unreviewed"
+
+
+def _first_older(claim: Claim, found: Findings) -> SimilarClaim | None:
+    """To replace a newer or a distant one takes a click on it."""
+    older = (each for each in found.similar.similar if _is_near(each) and not each.is_newer)
+    return next((each for each in older if _can_replace(claim, each)), None)
 
 
 def _is_near(similar: SimilarClaim) -> bool:

@@ -85,7 +85,7 @@ class QueueView(QWidget):
         self.checks = RepositoryChecks(context, self)
         self.check_note = WrappingLabel(role="small", colour="muted")
         self.check_note.hide()
-        self.decisions = DecisionActions(self.loader, self.card.panel, self.selection, self.findings, context)
+        self.decisions = DecisionActions(self.loader, self.card.panel, self.selection, self.column, context)
         self._loading = Label("Loading…", colour="muted")
         self._loading.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._middle = _Stack()

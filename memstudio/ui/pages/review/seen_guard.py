@@ -9,8 +9,8 @@ from memstudio.ui.widgets.panels import Panel
 
 
 class SeenGuardPanel(Panel):
-    def __init__(self, surface: str = "panel", spacing: int = 10) -> None:
-        super().__init__(surface, spacing=spacing)
+    def __init__(self, surface: str = "panel", spacing: int = 10, padding: int = 16) -> None:
+        super().__init__(surface, padding, spacing)
         self._subject: object = None
         self._is_painted = False
         self._held_until = 0.0

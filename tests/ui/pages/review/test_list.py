@@ -2,10 +2,11 @@
 
 import pytest
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QLabel
+from PySide6.QtWidgets import QLabel, QPushButton
 
 from memstudio.core.features.links import disk
 from memstudio.ui.pages.review import repository_checks
+from memstudio.ui.pages.review.controls import say
 from tests.core.features.checks.repository import Repository, code
 from tests.samples import write_memory
 from tests.ui.reviewer import Reviewer, no_pauses  # noqa: F401
@@ -32,6 +33,15 @@ def said_in(widget):
 
 def wait_for_findings(me):
     me.qtbot.waitUntil(lambda: me.page.findings.shown_for(me.page.queue.claim) is not None, timeout=20_000)
+
+
+def wait_for_offer(me):
+    wait_for_findings(me)
+    me.qtbot.waitUntil(lambda: all(box.is_seen for box in me.page.findings.boxes.values()))
+
+
+def toast(me):
+    return me.window.workspace_view.toast.label.original
 
 
 @pytest.mark.slow
@@ -107,15 +117,55 @@ def test_a_key_that_comes_before_its_claim_says_so(review):
 def test_r_replaces_the_older_claim_in_one_undoable_step(workspace, review):
     workspace.entities.add("Shop", "Project", observations=["Default branch is develop"])
     me = review({"Shop": ["Default branch is main"], "Zoo": []})
-    me.qtbot.waitUntil(me.page.card.panel.buttons.replace.isVisible, timeout=20_000)
+    wait_for_offer(me)
+    assert me.page.card.panel.buttons.replace.isVisible()
     assert "Default branch is develop" in said_in(me.page.findings.similar)
     me.press("R")
+    assert toast(me) == "Approved 1 claim, and retired “Default branch is develop”"
     assert me.texts("approved") == ["Shop", "Default branch is main"]
     me.press("Ctrl+Z")
     assert (me.texts("approved"), me.shown) == (
         ["Shop", "Default branch is develop"],
         "Default branch is main",
     )
+
+
+@pytest.mark.slow
+def test_r_retires_only_a_claim_in_view_and_names_it_outside_the_history(workspace, review):
+    workspace.entities.add("Depot", "Project", observations=["Default branch is develop"])
+    workspace.entities.add("Shop", "Project")
+    me = review({"Shop": ["Default branch is main"]})
+    wait_for_offer(me)
+    assert "On Depot" in said_in(me.page.findings.similar)
+    say(me.page.column.reason, "A long note\n" * 100)
+    me.qtbot.waitUntil(lambda: me.page.findings.similar.visibleRegion().isEmpty())
+    me.press("R")
+    assert toast(me).startswith("Nothing was replaced")
+    assert "Default branch is develop" in me.texts("approved")
+    assert not me.page.findings.similar.visibleRegion().isEmpty()
+    me.press("R")
+    assert toast(me) == "Approved 1 claim, and retired from Depot: “Default branch is develop”"
+    assert workspace.undo(dry_run=True).description == "Would undo “Let a claim on Shop supersede 1 other”"
+
+
+@pytest.mark.slow
+def test_a_claim_that_arrived_first_but_was_written_later_is_replaced_only_by_a_click(
+    qtbot, workspace, tmp_path, request
+):
+    workspace.entities.add("Shop", "Project", observations=["Default branch is develop"])
+    notes = tmp_path / "shop.md"
+    notes.write_text("---\ncreated: 2020-01-01\n---\n# Shop\n\n- Default branch is main\n")
+    workspace.import_files(notes)
+    me = Reviewer(qtbot, request.getfixturevalue("window"), workspace)
+    me.press("A")
+    assert me.shown == "Default branch is main"
+    wait_for_offer(me)
+    assert "written later" in said_in(me.page.findings.similar)
+    me.press("R")
+    assert me.texts("unreviewed") == ["Default branch is main"]
+    me.page.findings.similar.findChild(QPushButton).click()
+    me.settle()
+    assert [text for text in me.texts("approved") if text != "Shop"] == ["Default branch is main"]
 
 
 @pytest.mark.slow
