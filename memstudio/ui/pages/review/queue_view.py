@@ -31,6 +31,8 @@ from memstudio.ui.widgets.notices import Banner
 from memstudio.ui.widgets.panels import Panel
 
 _WIDTH_FOR_OUTLINE = 980
+_WIDTH_FOR_CLAIMS = 576
+"""With the gaps beside them. What is left goes to the right column, where lines of code would wrap."""
 _ENTITIES_A_READ = 8
 _COLUMN_DELAY = 25
 """Milliseconds by which the right column follows, so that it never delays the next claim."""
@@ -330,6 +332,8 @@ class QueueView(QWidget):
         # Narrowed rather than hidden, because the list holds the keyboard's focus.
         is_empty = self._middle.currentWidget() is self.empty
         has_outline = not is_empty and self.width() >= _WIDTH_FOR_OUTLINE
-        self._left.setFixedWidth(min(self.width() * 16 // 100, 260) * has_outline)
-        self.column.setFixedWidth(min(max(self.width() * 29 // 100, 240), 520))
+        outline = min(self.width() * 16 // 100, 260)
+        spare = self.width() - outline - _WIDTH_FOR_CLAIMS
+        self._left.setFixedWidth(outline * has_outline)
+        self.column.setFixedWidth(min(max(self.width() * 29 // 100, spare, 240), 720))
         self.column.setVisible(not (is_empty or self.queue.selected))

@@ -45,6 +45,19 @@ def toast(me):
 
 
 @pytest.mark.slow
+def test_the_evidence_takes_what_a_wide_window_adds(review):
+    me = review({"Buoy": ["Is red"]})
+    for size, narrowest, widest in (
+        ((1280, 720), 300, 330),
+        ((1440, 900), 440, 480),
+        ((1920, 1080), 700, 720),
+    ):
+        me.window.resize(*size)
+        me.qtbot.waitUntil(lambda low=narrowest, high=widest: low <= me.page.column.width() <= high)
+        me.qtbot.waitUntil(lambda: me.page.card.width() >= 540)
+
+
+@pytest.mark.slow
 def test_short_claims_take_a_line_each_and_the_list_runs_through_the_entities(review):
     me = review({f"Pier {n}": [f"Berth {n}.{m} is free" for m in range(9)] for n in range(40)})
     claims = me.page.card.claims
