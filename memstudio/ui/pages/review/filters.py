@@ -140,6 +140,11 @@ class QueueFilterBar(QWidget):
         )
 
     @property
+    def chosen_flag(self) -> str | None:
+        """The one that was asked for apart from the chips, whose counts therefore follow it."""
+        return self.flags.currentData() or (self._batch.flag if self._batch else None)
+
+    @property
     def narrowed(self) -> bool:
         return bool(self._batch or self.words.text().strip()) or self._uses_menus
 

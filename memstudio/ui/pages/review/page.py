@@ -85,11 +85,7 @@ class ReviewPage(Page):
         else:
             self._tab_counter.ask(_BETWEEN_COUNTS if self._is_counted else _PAUSE)
         if self.tab != "queue":
-            waiting = replace(self.filters.where, state="unreviewed", flag=None)
-            count, show = (
-                partial(self.context.lookups.queue.count, waiting),
-                self.tab_bar.tabs["queue"].set_count,
-            )
+            count, show = self.loader.waiting_counter(), self.tab_bar.tabs["queue"].set_count
             self.context.tasks.read(self, count, show, lambda _: show(None), channel="waiting")
         self.queue_view.refresh(from_elsewhere)
         for view in self.views.values():

@@ -1,7 +1,7 @@
 """Reads cards and counts from the workspace into a `ReviewQueue`, and keeps them current."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -17,7 +17,7 @@ from memstudio.core.model.filters import ANY_FLAG, CODE_FLAG, ClaimFilter, Revie
 from memstudio.core.model.records import Proposal
 from memstudio.core.model.results import Change
 from memstudio.core.model.rows import Keys
-from memstudio.core.model.vocabulary import REVIEW_STATES
+from memstudio.core.model.vocabulary import REVIEW_STATES, ReviewState
 from memstudio.ui.context import Context
 from memstudio.ui.pages.review.card_state import CardState, Decision, count_changes
 from memstudio.ui.pages.review.queue import PAGE, SEEN_DELAY, ReviewQueue
@@ -56,6 +56,8 @@ class QueueLoader(QObject):
         super().__init__(parent)
         self.queue = ReviewQueue()
         self.where = ClaimFilter()
+        self._counted = ClaimFilter()
+        """The filter without what the current chip adds to it."""
         self.order: ReviewOrder = "oldest"
         self.selection_counts: SelectionCounts | None = None
         self.busy = False
@@ -98,18 +100,20 @@ class QueueLoader(QObject):
 
     # Reading
 
-    def begin(self, where: ClaimFilter, order: ReviewOrder) -> None:
+    def begin(self, where: ClaimFilter, order: ReviewOrder, chosen_flag: str | None) -> None:
         self.where, self.order, self.queue.is_opening = where, order, True
+        self._counted = replace(where, state=None, flag=chosen_flag)
         self._read_queue()
 
     def start_over(self) -> None:
         """At another moment, nothing that was read holds."""
         self._counts = None
-        self.show(self.where, self.order)
+        self.show(self.where, self.order, self._counted.flag)
 
-    def show(self, where: ClaimFilter, order: ReviewOrder) -> None:
-        if replace(where, state=None, flag=None) != replace(self.where, state=None, flag=None):
-            self._counts = None
+    def show(self, where: ClaimFilter, order: ReviewOrder, chosen_flag: str | None) -> None:
+        if (counted := replace(where, state=None, flag=chosen_flag)) != self._counted:
+            self._counts, self._counted = None, counted
+            self._context.tasks.drop(self, "counts")
         self.where, self.order, self.selection_counts, self._ranked = where, order, None, None
         self._places.clear()
         self.queue.clear()
@@ -279,25 +283,28 @@ class QueueLoader(QObject):
         self._reading = True
         self._read("card", read, arrive)
 
+    def waiting_counter(self) -> Callable[[], int | None]:
+        """For another thread to call."""
+        lookups, where = self._lookups, self._counted
+        return lambda: _count_states(lookups, where, ["unreviewed"]).get("unreviewed")
+
     def _read_waiting_count(self) -> None:
-        def arrive(count: int) -> None:
-            if self._counts is not None:
+        def arrive(count: int | None) -> None:
+            if self._counts is not None and count is not None:
                 self._counts["unreviewed"] = count
                 self.changed.emit()
 
-        waiting = replace(self.where, state="unreviewed", flag=None)
-        self._read("counts", partial(self._lookups.queue.count, waiting), arrive)
+        self._read("counts", self.waiting_counter(), arrive)
 
     def _read_counts(self) -> None:
-        lookups, where = self._lookups, replace(self.where, flag=None)
+        lookups, where = self._lookups, self._counted
 
         def read() -> Counter[str]:
-            counts = Counter[str](
-                {state: lookups.queue.count(replace(where, state=state)) for state in REVIEW_STATES}
-            )
-            if counts["unreviewed"] <= _MOST_READ_FOR_FLAGS:
-                counts["flagged"] = lookups.queue.count(replace(where, state="unreviewed", flag=ANY_FLAG))
-                if counts["flagged"]:
+            counts = Counter(_count_states(lookups, where, REVIEW_STATES))
+            if counts and counts["unreviewed"] <= _MOST_READ_FOR_FLAGS:
+                flagged = replace(where, state="unreviewed", flag=ANY_FLAG)
+                counts["flagged"] = counts["unreviewed"] if where.flag else lookups.queue.count(flagged)
+                if counts["flagged"] or where.flag:
                     counts["diary"] = lookups.queue.count(replace(where, state="unreviewed", flag="diary"))
             counts["recheck"] = lookups.queue.count(replace(where, state="approved", flag=CODE_FLAG))
             counts["stale"] = lookups.queue.count(replace(where, state=None, flag="stale_evidence"))
@@ -349,6 +356,18 @@ class QueueLoader(QObject):
             # A proposal that comes next may list the old words, and the reviewer knows the new.
             self._show_latest = isinstance(self.queue.claim, Proposal)
             self._read_card(card_state.card.key, max(PAGE, len(card_state.open_claims)))
+
+
+def _count_states(lookups: Lookups, where: ClaimFilter, states: Sequence[ReviewState]) -> dict[str, int]:
+    """Empty if there are too many claims to read for a flag."""
+
+    def count(flag: str | None) -> dict[str, int]:
+        return {state: lookups.queue.count(replace(where, state=state, flag=flag)) for state in states}
+
+    counts = count(None)
+    if where.flag:
+        return count(where.flag) if max(counts.values()) <= _MOST_READ_FOR_FLAGS else {}
+    return counts
 
 
 def _adjust(counts: Counter[str], decision: Decision) -> None:

@@ -63,7 +63,8 @@ class QueueView(QWidget):
         self.loader = QueueLoader(context, self)
         self.queue = self.loader.queue
         self.filters = QueueFilterBar(context)
-        self.loader.begin(self.filters.where, self.filters.order)  # while the rest is being built
+        # It reads while the rest is being built.
+        self.loader.begin(self.filters.where, self.filters.order, self.filters.chosen_flag)
         self.saved = SavedFilters(context, self.filters)
         self.tools = QWidget()
         """For the page to put beside the tabs."""
@@ -220,7 +221,7 @@ class QueueView(QWidget):
         self.decisions.close_form()
         self.banner.hide()
         self.card.claims.forget()
-        self.loader.show(self.filters.where, self.filters.order)
+        self.loader.show(self.filters.where, self.filters.order, self.filters.chosen_flag)
         self.suspicion.follow_filter()
         if self.isVisible() and not self.filters.words.hasFocus():
             self.cards.setFocus()

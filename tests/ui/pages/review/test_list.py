@@ -5,7 +5,8 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QLabel, QPushButton
 
 from memstudio.core.features.links import disk
-from memstudio.ui.pages.review import repository_checks
+from memstudio.core.model.filters import ClaimFilter
+from memstudio.ui.pages.review import queue_loader, repository_checks
 from memstudio.ui.pages.review.controls import say
 from tests.core.features.checks.repository import Repository, code
 from tests.samples import write_memory
@@ -55,6 +56,27 @@ def test_the_evidence_takes_what_a_wide_window_adds(review):
         me.window.resize(*size)
         me.qtbot.waitUntil(lambda low=narrowest, high=widest: low <= me.page.column.width() <= high)
         me.qtbot.waitUntil(lambda: me.page.card.width() >= 540)
+
+
+@pytest.mark.slow
+def test_the_counts_follow_a_chosen_flag_but_not_a_chip(review, monkeypatch):
+    me = review({"Buoy": ["Fixed typo in the README", "Is red", f"Its token is {TOKEN}"]})
+    tab = me.window.workspace_view.page("review").tab_bar.tabs["queue"]
+
+    def expect(*texts):
+        shown = tab, me.page.filters.chips.chips["unreviewed"], me.page.filters.chips.chips["flagged"]
+        me.qtbot.waitUntil(lambda: tuple(each.text() for each in shown) == texts)
+
+    me.press("2")
+    expect("Queue 4", "Waiting 4", "Flagged 2")
+    me.page.filters.choose_filter(ClaimFilter(flag="secret"))
+    expect("Queue 1", "Waiting 1", "Flagged 1")
+    me.press("0")
+    expect("Queue 4", "Waiting 4", "Flagged 2")
+    monkeypatch.setattr(queue_loader, "_MOST_READ_FOR_FLAGS", 3)
+    me.page.filters.choose_filter(ClaimFilter(flag="secret"))
+    me.settle()
+    expect("Queue", "Waiting", "Flagged")
 
 
 @pytest.mark.slow
