@@ -10,7 +10,7 @@ from memstudio.core.features.checks.claim_terms import LONGEST_CLAIM, Term, tell
 from memstudio.core.features.checks.context import LONGEST_LINE, indent_of, outline_of, what_follows
 from memstudio.core.features.checks.dependencies import dependencies_in
 from memstudio.core.features.checks.named_places import named_places, namesakes
-from memstudio.core.features.checks.references import references_in
+from memstudio.core.features.checks.references import folder_of, references_in
 from memstudio.core.features.checks.scripts import manifest_kind
 from memstudio.core.formats.tracked_text import LARGEST_FILE, TrackedText, lines_of, version_of
 from memstudio.core.model.pins import Excerpt
@@ -50,6 +50,8 @@ _DEFINES = re.compile(
 )
 _DEFINING_WORDS = ("def", "class", "function", "func", "fn", "struct", "type", "const", "interface")
 _COMMENT = re.compile(r"\s*(#(?!\[)|//|/?\*|--\s|\"\"\"|<!--)")
+# A line of a docstring, such as "Settings: The reloaded instance".
+_DESCRIBES = re.compile(r"\s+[A-Z][a-z]\w*: [A-Z]\w* \w+ \w")
 _IMPORT = re.compile(r"\s*(import|from|use|pub use)\s|\s*\"?[\w./-]+\"?,?$")
 _SENTENCE = re.compile(r"[\"'`]\w+ \w+ \w")
 _OPENS = re.compile(r"([(\[=]|[=:] \{|^\s*[\w.\"'-]+:)\s*$")
@@ -96,14 +98,15 @@ class BestLines:
         texts, notes = self._texts(repository, places)
         terms = terms_in(claim, set(named))
         code = [name for name in texts if not (_PROSE.search(name) or _TEST.search(name))]
-        akin = [] if places else namesakes(code, claim)
+        # A document that it cites is not the code that it is about.
+        akin = namesakes(code, claim) if all(map(_PROSE.search, places)) else []
         holders = {term: [name for name, text in texts.items() if term.text in text] for term in terms}
         worth = {
             term: term.weight
             * (0.3 + math.log((len(texts) + 1) / (len(names) + 0.5)) / math.log(len(texts) + 2))
             for term, names in holders.items()
         }
-        close = tuple(places or around + akin)
+        close = (*(places or around), *akin)
         weights = {name: _weight_of(name, places, close, claim) for name in texts}
         lines = [
             line
@@ -184,6 +187,8 @@ def _missing(repository: TrackedText, texts: dict[str, str], claim: str) -> list
     """A path that the code only mentions, such as a route or an import, is not missing."""
     listed, absent = "/\n/".join(["", *repository.listed, ""]), list[str]()
     for each in references_in(claim):
+        if "*" in each.name:  # all that a pattern needs is its folder
+            each = each._replace(name=folder_of(each.name.partition("*")[0]).rstrip("/"))
         top, _, rest = each.name.partition("/")
         is_marked = f"`{each.subject}" in claim or each.subject.endswith("/") or "." in rest
         # Such as "parses/validates".
@@ -278,6 +283,7 @@ def _lines_in(
         values = set(near if _OPENS.search(line) else terms).difference(defined.terms)
         if defined.is_its_key and values and share >= 0.4:
             settles = defined.terms
+        settles = [term for term in settles if not term.text.endswith("_")]  # a prefix fits many names
         if not is_named and (defined.is_local or _PROSE.search(name) or _TEST.search(name)):
             settles = []
         factor = _factor_of(line, defined, is_config, in_name) / (1 + len(line.strip()) / 400)
@@ -285,7 +291,7 @@ def _lines_in(
 
 
 def _definition_in(line: str, terms: list[Term], is_config: bool) -> _Definition:
-    found = None if _COMMENT.match(line) else _DEFINES.search(line)
+    found = None if _COMMENT.match(line) or _DESCRIBES.match(line) else _DEFINES.search(line)
     name = found[found.lastindex or 0] if found else ""
     # A script's pattern takes in the colon.
     if not found or not (defined := [term for term in terms if term.pattern.search(f"{name}:")]):
@@ -325,7 +331,8 @@ def _chosen(
             left[term] *= rest if any(map(term.pattern.search, excerpt.lines)) else 1
         if excerpt.lines and not _PROSE.search(best.path):
             is_definition = bool(_DEFINES.search(excerpt.lines[0])) and not _COMMENT.match(excerpt.lines[0])
-            if count < _MOST_OUTLINES and (is_definition or not count):
+            is_foremost = count < _MOST_OUTLINES or (best.settles and not settled)
+            if is_foremost and (is_definition or not count):
                 excerpt = replace(
                     excerpt, context=what_follows(repository, excerpt, is_definition=is_definition)
                 )

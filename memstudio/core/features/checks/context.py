@@ -1,6 +1,7 @@
 """More to judge a claim by than the lines that match it: a definition's body, or what a file holds."""
 
 import re
+from collections.abc import Iterator
 
 from memstudio.core.formats.tracked_text import TrackedText, lines_of
 from memstudio.core.model.pins import Excerpt
@@ -16,6 +17,7 @@ _DECLARATION = re.compile(
     rf" +[(A-Za-z]|{_MODIFIERS}(?:type|model) +\w|(?:export|pub) +(?:const|default|mod)\b"
     r"|\s{2,4}(?:public|async) [^=;]*\(|(?:describe|(?:app|router)\.(?:get|post|put|patch|delete))\("
 )
+_OPEN_DOCSTRING = re.compile(r'\s*"""\w(?!.*""")')
 _HEADING = re.compile(r"#{1,2} ")
 _FILLER = re.compile(r"\s*(?:(?:import|from|use|using|package)\s|[\W_]*$)")
 
@@ -24,13 +26,24 @@ def what_follows(repository: TrackedText, excerpt: Excerpt, *, is_definition: bo
     """The body of a definition, or else the next few lines."""
     rest = lines_of(repository.text(excerpt.path))[excerpt.line - 1 + len(excerpt.lines) :]
     depth, kept = indent_of(excerpt.lines[0]), list[str]()
-    for line in filter(str.strip, rest):
+    for line in filter(str.strip, _with_short_docstrings(rest) if is_definition else rest):
         # A long signature ends, and in some styles a body begins, at the depth of its first line.
         goes_on = not is_definition or line.lstrip().startswith((")", "{", "}:", "})"))
         if indent_of(line) < depth + (not goes_on) or len(kept) > _MOST_LINES:
             break
         kept.append(line)
     return _shown(kept if is_definition else kept[:3])
+
+
+def _with_short_docstrings(lines: list[str]) -> Iterator[str]:
+    """Each is cut to its first line, so that there is room for the code."""
+    is_inside = False
+    for line in lines:
+        if is_inside:
+            is_inside = '"""' not in line
+        else:
+            is_inside = bool(_OPEN_DOCSTRING.match(line))
+            yield line + ' …"""' * is_inside
 
 
 def outline_of(repository: TrackedText, place: str) -> tuple[str, ...]:

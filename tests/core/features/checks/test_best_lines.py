@@ -16,6 +16,9 @@ FILES = {
     "src/long.py": "def mix_glaze():\n" + "".join(f"    step_{n}()\n" for n in range(30)),
     "src/keys.py": f"def sign_in():\n    key = '{SECRET}'\n",
     "src/parts/shelf.py": "",
+    "app/config.py": 'cone_size = 6\n"""Returns:\n    OvenSettings: The one in use\n"""\n',
+    "app/seal.py": 'def seal_door():\n    """Shuts it.\n' + "    More.\n" * 20 + '    """\n    lock()\n',
+    "app/mix_table.sql": "SELECT 1\nLEFT JOIN clays\n",
     "web/oven.py": "def draw(): ...\n",
     "web/a.py": "warm(is_hot=True)\n",
     "web/b.py": "warm(is_hot=True)\n",
@@ -129,3 +132,23 @@ def test_the_same_line_is_shown_once(find):
 
 def test_a_member_is_not_missing_for_being_written_with_its_class(find):
     assert find("`Door.hinges` and `Door.handles`")[1] == ["Door.handles"]
+
+
+def test_a_docstring_or_a_prefix_is_not_pinned(find):
+    assert [each.place for each in find("`OvenSettings` is read once")[0] if not each.is_loose] == []
+    assert [each.place for each in find("Ids start with `cone_`")[0] if not each.is_loose] == []
+    assert [each.place for each in find("`cone_size` is 6")[0] if not each.is_loose] == ["app/config.py:1"]
+
+
+def test_a_pattern_is_missing_only_with_its_folder(find):
+    assert find("Loads for `parts/**`, `*.py` and `gone/*.py`")[1] == ["gone/*.py"]
+
+
+def test_a_cited_document_does_not_hide_the_code(find):
+    assert "app/mix_table.sql" in [
+        each.path for each in find("The mix table joins clays (`docs/guide.md`)")[0]
+    ]
+
+
+def test_a_long_docstring_leaves_room_for_the_body(find):
+    assert find("`seal_door` locks")[0][0].context == ('    """Shuts it. …"""', "    lock()")
