@@ -71,7 +71,7 @@ _STAND_IN = re.compile(
     re.IGNORECASE,
 )
 _NOT_A_WORD = re.compile(r"[\d!@#$%^&*+]")
-_VARIABLE = re.compile(r"[a-z]{1,14}(?:_[a-z]{1,14})+")
+_VARIABLE = re.compile(r"(?:[a-z]{1,14}_)+(?:id|key|token|name)")
 _OPTION_OR_QUERY = re.compile(r"[?&-]\w*\Z")
 _CLOSING_PUNCTUATION = ".,;)"
 

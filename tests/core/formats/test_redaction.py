@@ -34,13 +34,14 @@ KEY_LINE = "-----{} RSA PRIVATE" + " KEY-----"
         ('{"password": "two words"}', '{"password": "[secret]"}'),
         ("The password is hunter2.", "The password is [secret]."),
         ("API key: 9f8e7d6c5b", "API key: [secret]"),
-        ("password=blue_heron JWT_SECRET=blue_heron", "password=[secret] JWT_SECRET=[secret]"),
-        ("token='blue_heron' api_key=blue_heron7", "token='[secret]' api_key=[secret]"),
+        ("secret=blue_heron", "secret=[secret]"),
+        ("password=blue_key JWT_SECRET=blue_key", "password=[secret] JWT_SECRET=[secret]"),
+        ("token='blue_key' api_key=blue_key7", "token='[secret]' api_key=[secret]"),
         (
-            "--auth-token=blue_heron /a?access_token=blue_heron",
+            "--auth-token=blue_key /a?access_token=blue_key",
             "--auth-token=[secret] /a?access_token=[secret]",
         ),
-        ("token=live_qzjxkwpvmbnrtlsd secret='blue_heron", "token=[secret] secret='[secret]"),
+        ("token=live_qzjxkwpvmbnrtlsd_key secret='blue_key", "token=[secret] secret='[secret]"),
     ],
 )
 def test_sensitive_text_is_replaced_once(text, expected):
