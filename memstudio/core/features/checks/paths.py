@@ -258,9 +258,9 @@ class Paths:
             if 2 * count > sum(map(bool, places.values())) and 2 * moved >= len(last):
                 return GonePath(path, commit, folder)
         has_heirs = any(places.values())
-        # Its new place may stand, though the files that went there have all been replaced.
-        heirs = {(self._departures[path + inner][1] or "").removesuffix(inner) for inner in places}
-        if not has_heirs and len(heirs) == 1 and (heir := heirs.pop()) in self._present.all:
+        # It may stand elsewhere under its name, though the files that went there have all been replaced.
+        heir, *others = {(self._departures[path + inner][1] or "").removesuffix(inner) for inner in places}
+        if not (has_heirs or others) and heir in self._present.like(posixpath.basename(path[:-1])):
             return GonePath(path, commit, heir)
         return GonePath(path, commit, None, has_heirs, () if has_heirs else self._end_of(last))
 

@@ -872,3 +872,10 @@ def test_a_folder_has_moved_though_its_files_were_then_replaced(repo):
     repo.move("java", "kotlin")
     repo.commit({"kotlin/fakes/a.kt": None, "kotlin/fakes/b.kt": code("b")})
     assert repo.found("See `java/fakes/`") == [("moved", "java/fakes/", "kotlin/fakes/")]
+
+
+def test_a_folder_whose_files_were_put_aside_and_then_deleted_has_not_moved(repo):
+    repo.add("fakes/a.kt", "attic/keep.kt")
+    repo.move("fakes/a.kt", "attic/a.kt")
+    repo.commit({"attic/a.kt": None})
+    assert repo.found("See `fakes/`") == [("deleted", "fakes/", None)]
