@@ -67,6 +67,7 @@ def test_a_command_is_in_the_manual_with_its_options(name):
 
 
 @pytest.mark.parametrize("name", [name for name in COMMANDS if name not in NEED_A_SERVER])
+@pytest.mark.slow
 def test_the_example_in_a_commands_help_runs(shell, request, name):
     if name == "demo":
         request.getfixturevalue("no_rebuild")

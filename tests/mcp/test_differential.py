@@ -97,6 +97,7 @@ def undescribed(value):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.slow
 def test_random_calls_get_the_same_answers(official, start, workspace, seed):
     chance, ours = random.Random(seed), start(our_command(workspace.path))
     ours.initialize()

@@ -307,6 +307,7 @@ def test_joining_leaves_other_workspaces_and_makes_nothing_for_a_wrong_token(fil
         "UPDATE events SET hash = md5(hash) || md5(hash) WHERE seq = 1",
     ],
 )
+@pytest.mark.slow
 def test_a_server_that_alters_the_history_is_caught(file_team, tampering):
     bob = file_team.join("bob", "reviewer")
     head = bob.status().head

@@ -448,6 +448,7 @@ def in_memory(repo, text, file="notes/a.md"):
     ],
 )
 @pytest.mark.parametrize("written", ["before it came", "while it was there", "after it went", "uncommitted"])
+@pytest.mark.slow
 def test_a_vague_name_counts_only_if_it_was_there_when_it_was_written(repo, text, subject, is_vague, written):
     def remember(when):
         if when == written:
