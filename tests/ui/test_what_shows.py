@@ -12,6 +12,8 @@ from memstudio.ui.shell.page_stack import PAGES
 from memstudio.ui.widgets.difference import DifferenceView
 from tests.ui.driving import click, press, settle
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def linked(workspace, tmp_path):
@@ -142,7 +144,6 @@ def test_a_long_heading_does_not_widen_the_inspector(qtbot):
     assert section.minimumSizeHint().width() < 100
 
 
-@pytest.mark.slow
 def test_every_menu_fits_a_small_screen(qtbot, imported, window):
     view = window.workspace_view
     for page in PAGES:

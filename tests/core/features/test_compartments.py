@@ -237,6 +237,7 @@ def test_an_import_keeps_and_reports_links_that_a_wall_forbids(sealed, tmp_path)
     assert "through a wall" in sealed.entities.get("Spy").history[0].description
 
 
+@pytest.mark.slow
 class TestLeaks:
     @staticmethod
     def found(workspace):

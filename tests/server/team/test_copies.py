@@ -31,13 +31,14 @@ from memstudio.server.team import routes
 from tests.samples import write_memory
 from tests.teams import files_holding, waiting
 
+pytestmark = pytest.mark.slow
+
 
 def remember(agent, name, *observations):
     entity = {"name": name, "entityType": "note", "observations": observations}
     assert not agent("create_entities", entities=[entity])["isError"]
 
 
-@pytest.mark.slow
 def test_a_proposal_reaches_everyone_and_a_decision_leaves_the_other_queues(team):
     bob, cy = team.join("bob", "reviewer"), team.join("cy", "auditor")
     planner, reader = team.agent("planner"), team.agent("reader")
@@ -58,7 +59,6 @@ def test_a_proposal_reaches_everyone_and_a_decision_leaves_the_other_queues(team
     assert cy.audit.verify().head == bob.audit.verify().head
 
 
-@pytest.mark.slow
 def test_everything_works_on_a_copy(team, tmp_path):
     dee = team.join("dee", "admin")
     before = dee.status().head.seq
@@ -86,7 +86,6 @@ def test_everything_works_on_a_copy(team, tmp_path):
     assert dee.status() == team.record.status()
 
 
-@pytest.mark.slow
 def test_a_linked_file_follows_a_colleague_s_decision(team, tmp_path):
     mia, bob = team.join("mia", "maintainer", "curator"), team.join("bob", "reviewer")
     notes = tmp_path / "notes" / "MEMORY.md"
@@ -101,7 +100,6 @@ def test_a_linked_file_follows_a_colleague_s_decision(team, tmp_path):
     assert notes.read_text() == "# Build\n\n- Run make first\n"
 
 
-@pytest.mark.slow
 def test_a_decision_holds_although_the_head_has_moved_but_not_if_its_claim_has(team):
     bob, cy = team.join("bob", "reviewer"), team.join("cy", "reviewer")
     shown = waiting(bob)
@@ -113,7 +111,6 @@ def test_a_decision_holds_although_the_head_has_moved_but_not_if_its_claim_has(t
     assert bob.claims.get(shown["Reports every six minutes"].id).approval == "quarantined"
 
 
-@pytest.mark.slow
 def test_another_edit_is_planned_again_and_busy_agents_do_not_starve_it(team):
     bob, stop = team.join("bob", "reviewer"), threading.Event()
 
@@ -307,7 +304,6 @@ def test_joining_leaves_other_workspaces_and_makes_nothing_for_a_wrong_token(fil
         "UPDATE events SET hash = md5(hash) || md5(hash) WHERE seq = 1",
     ],
 )
-@pytest.mark.slow
 def test_a_server_that_alters_the_history_is_caught(file_team, tampering):
     bob = file_team.join("bob", "reviewer")
     head = bob.status().head
@@ -339,7 +335,6 @@ def test_after_a_restored_backup_a_copy_refuses_until_it_is_replaced(file_team, 
     assert [*bob.path.parent.glob("*.kept/*/copy.memdb")]
 
 
-@pytest.mark.slow
 def test_an_erasure_reaches_every_copy_and_its_indexes(team):
     secret = "The gate code is 7391-KESTREL-55"
     dee, bob = team.join("dee", "admin"), team.join("bob", "reviewer")
@@ -363,7 +358,6 @@ def test_an_erasure_reaches_every_copy_and_its_indexes(team):
     assert not files_holding(team.record.path.parent, "kestrel")
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("learns_by", ["catching up", "syncing"])
 def test_a_copy_that_missed_two_erasures_clears_what_it_knows_of_linked_files(
     file_team, tmp_path, caplog, learns_by

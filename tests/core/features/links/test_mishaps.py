@@ -14,6 +14,8 @@ from tests.core.features.links.chance import mishap_at
 from tests.core.features.links.linked import BUILD, change, claim, contents, counts, read, waiting, write
 from tests.samples import every_claim
 
+pytestmark = pytest.mark.slow
+
 NOTHING = (0, 0, 0, 0)
 DOCS = "# Docs\n\n- Docs use Sphinx\n- Pages are in English\n- Figures are vectors\n"
 
@@ -56,7 +58,6 @@ def test_a_file_that_the_agent_folds_into_another_stays_gone(workspace, folder, 
     assert contents(folder) == {"docs.md": (DOCS + "- Tags are signed\n").encode()}
 
 
-@pytest.mark.slow
 def test_merged_files_stay_apart_when_the_agent_moves_a_line_and_deletes_one(workspace, folder):
     old, docs = write(folder / "old.md", "# Old\n\n- Tags are signed\n"), write(folder / "docs.md", DOCS)
     workspace.links.add(folder, approve=True)
@@ -69,7 +70,6 @@ def test_merged_files_stay_apart_when_the_agent_moves_a_line_and_deletes_one(wor
     assert contents(folder) == {"docs.md": (DOCS + "- Tags are signed\n").encode()}
 
 
-@pytest.mark.slow
 def test_a_file_that_is_written_anew_without_its_title_is_no_longer_to_be_deleted(workspace, folder):
     path = write(folder / "docs.md", DOCS)
     workspace.links.add(folder, approve=True)
@@ -195,7 +195,6 @@ def test_an_erased_topic_leaves_nothing_behind(workspace, folder):
     assert holders(workspace, "alrus") == []
 
 
-@pytest.mark.slow
 def test_an_erased_entity_leaves_a_memory_file(workspace, memory_file):
     workspace.links.add(memory_file)
     workspace.review.quarantine(claim(workspace, "Reports every"))
@@ -220,7 +219,6 @@ def test_erased_text_that_leaves_its_file_only_later_is_not_kept(workspace, fold
     assert holders(workspace, "tangerine") == []
 
 
-@pytest.mark.slow
 def test_restoring_a_snapshot_takes_back_decisions_and_removes_no_text(workspace, folder):
     workspace.entities.add("Unrelated", "note")
     before_linking = workspace.snapshots.create().path

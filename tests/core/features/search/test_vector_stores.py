@@ -30,6 +30,8 @@ from tests.samples import claim_saying, write_memory
 from tests.servers import add_pgvector, wait_until
 from tests.test_architecture import modules_loaded_by
 
+pytestmark = pytest.mark.slow
+
 OUTSIDE = ["pgvector", "qdrant", pytest.param("opensearch", marks=pytest.mark.slow)]
 outside = pytest.mark.parametrize("store", OUTSIDE)
 SECRET = "Combination is swordfish"
@@ -247,7 +249,6 @@ def test_servers_can_start_and_build_at_once(team, monkeypatch):
     assert team.count(first) == CLAIMS
 
 
-@pytest.mark.slow
 @outside
 def test_while_it_is_down_search_says_so_writes_go_on_and_an_erasure_waits(team, harbour, model):
     other = team.add_tenant("other")
@@ -298,7 +299,6 @@ def test_plain_sql_sees_one_tenant_and_no_words(team, harbour, database_url, pos
     assert harbour.search.text("buns", semantic=True).notes == []
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("store", ["pgvector"])
 @pytest.mark.posix("signals")
 def test_a_frozen_connection_to_pgvector_is_replaced(team, harbour):
@@ -342,7 +342,6 @@ def test_pgvector_says_what_its_database_lacks(database_url, superuser_url):
         ("working_memory", "redis", "redis"),
     ],
 )
-@pytest.mark.slow
 def test_a_store_that_hangs_is_given_up_on_and_then_left_alone(table, store, scheme, caplog):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         url = f"{scheme}://ada:hunter2@127.0.0.1:{silent.getsockname()[1]}"
