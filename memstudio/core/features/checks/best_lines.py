@@ -10,7 +10,7 @@ from memstudio.core.features.checks.claim_terms import LONGEST_CLAIM, Term, tell
 from memstudio.core.features.checks.context import LONGEST_LINE, indent_of, outline_of, what_follows
 from memstudio.core.features.checks.dependencies import dependencies_in
 from memstudio.core.features.checks.named_places import named_places, namesakes
-from memstudio.core.features.checks.references import folder_of, references_in
+from memstudio.core.features.checks.references import references_in
 from memstudio.core.features.checks.scripts import manifest_kind
 from memstudio.core.formats.tracked_text import LARGEST_FILE, TrackedText, lines_of, version_of
 from memstudio.core.model.pins import Excerpt
@@ -188,7 +188,7 @@ def _missing(repository: TrackedText, texts: dict[str, str], claim: str) -> list
     listed, absent = "/\n/".join(["", *repository.listed, ""]), list[str]()
     for each in references_in(claim):
         if "*" in each.name:  # all that a pattern needs is its folder
-            each = each._replace(name=folder_of(each.name.partition("*")[0]).rstrip("/"))
+            each = each._replace(name=each.pattern_folder.rstrip("/"))
         top, _, rest = each.name.partition("/")
         is_marked = f"`{each.subject}" in claim or each.subject.endswith("/") or "." in rest
         # Such as "parses/validates".

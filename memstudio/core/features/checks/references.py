@@ -30,6 +30,12 @@ class Reference(NamedTuple):
         return folder_of(self.memory)
 
     @property
+    def pattern_folder(self) -> str:
+        """For a pattern, the folder before its first `*`, with its last slash. Otherwise empty."""
+        fixed, star, _ = self.name.partition("*")
+        return folder_of(fixed) if star else ""
+
+    @property
     def key(self) -> tuple[str, ...]:
         """The same wherever a text names this in this way."""
         return self.kind, self.subject, self.runner, self.folder, self.home, *sorted(self.near)

@@ -17,7 +17,6 @@ from memstudio.core.formats.git import read_blobs, run_git
 
 _BRIEF = 100
 _BETWEEN_WORDS = re.compile(r"^[ \t>]*+\d++[.)] |[^\w\n]", re.MULTILINE)
-_BEFORE_A_PATTERN = re.compile(r"[^*]*/(?=[^/]*\*)")
 _BLAMED = re.compile(r"^([0-9a-f]{40,64}) \d+ \d+.*?^\t([^\n]*)", re.MULTILINE | re.DOTALL)
 
 
@@ -112,8 +111,8 @@ class Support:
         if reference.kind == "identifier":
             return self._code_had(commit, reference.name)
         # `path` is only one file of a pattern, and may be younger than the line.
-        fixed = _BEFORE_A_PATTERN.match(reference.name)
-        if fixed and self._tree_had(commit, fixed[0]) and not self._tree_had(self._head, fixed[0]):
+        fixed = reference.pattern_folder
+        if fixed and self._tree_had(commit, fixed) and not self._tree_had(self._head, fixed):
             return True
         parts = path.rstrip("/").split("/")[-1 - reference.name.count("/") :]
         return self._tree_had(commit, "/".join(parts) + "/" * path.endswith("/")) is not False
