@@ -134,12 +134,13 @@ class StaleReferences:
                 current[path] = scripts
         # A subproject's instructions do not mean the scripts of another.
         home = script.home if script.memory.endswith(CONVENTIONS) and script.memory[0] != "." else ""
+        holders = [
+            (commit, path, before) for commit, path, before in self._history.old_scripts if name in before
+        ]
         # If several manifests had it, the one beside the memory is meant.
-        for commit, path, before in sorted(
-            self._history.old_scripts, key=lambda old: folder_of(old[1]) != home
-        ):
+        for commit, path, before in sorted(holders, key=lambda old: folder_of(old[1]) != home):
             is_near = path.startswith(home) or home.startswith(folder_of(path))
-            if name in before and manifest_kind(path) in kinds and is_near:
+            if manifest_kind(path) in kinds and is_near:
                 renamed = [
                     new
                     for new, command in current.get(path, {}).items()
