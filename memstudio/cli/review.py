@@ -182,6 +182,24 @@ def show(invocation: Invocation, claim: str) -> None:
     invocation.answer(data | place | about_the_code, lines)
 
 
+@review.command("search-code")
+@click.argument("claim", metavar="ID")
+@click.argument("words", nargs=-1, required=True)
+@limit_option(20)
+@runs
+def search_code(invocation: Invocation, claim: str, words: Sequence[str], limit: int) -> None:
+    """List the files and lines of a claim's repository that have all the words, definitions first.
+
+    \b
+    Example:
+      memstudio review search-code ID retries src/
+    """
+    query = " ".join(f'"{word}"' if " " in word else word for word in words)
+    found = invocation.workspace.checks.search_code(claim, query, limit=limit)
+    lines = [f"{each.place}  {''.join(each.lines).strip()}".rstrip() for each in found.excerpts]
+    invocation.answer(asdict(found), [*lines, found.summary, *found.notes])
+
+
 @review.command()
 @click.argument("claim", metavar="ID")
 @runs

@@ -53,3 +53,10 @@ def test_init_checks_what_it_links_against_the_code(shell):
     assert "flagged 1 claim as stale_reference" in shell.run("init ferry").output
     (item,) = shell.json("review list --flag stale_reference")["items"]
     assert item["text"] == "Fares are in `src/fares.py`"
+
+
+def test_search_code_lists_matches_and_keeps_a_quoted_phrase_together(shell, ids):
+    output = shell.run(f"review search-code {ids['Waiting']} 'def back_off'").output
+    assert output == "src/net/retry.py:6  def back_off(attempt):\n1 line matches.\n"
+    found = shell.json(f"review search-code {ids['Waiting']} height --limit 2")
+    assert (len(found["excerpts"]), found["lines"]) == (2, 20)

@@ -206,6 +206,8 @@ class PaintedButton(QAbstractButton):
 class Link(PaintedButton):
     """A name that leads somewhere. Connect to `clicked`. It elides when space is short."""
 
+    elide = Qt.TextElideMode.ElideRight
+
     def __init__(self, text: str = "", role: theme.Role = "body") -> None:
         super().__init__()
         self._role = role
@@ -234,8 +236,7 @@ class Link(PaintedButton):
         with QPainter(self) as painter:
             if self.hasFocus():
                 painter.fillRect(self.rect(), theme.soft("accent"))
-            paint_text(
-                painter, self.rect(), self._text, self._role, "accent" if self.isEnabled() else "muted"
-            )
+            text = self.fontMetrics().elidedText(one_line(self._text), self.elide, self.width())
+            paint_text(painter, self.rect(), text, self._role, "accent" if self.isEnabled() else "muted")
             if self.hasFocus() or (self.underMouse() and self.isEnabled()):
                 painter.drawLine(self.rect().bottomLeft(), self.rect().bottomRight())

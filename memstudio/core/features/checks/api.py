@@ -6,12 +6,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from memstudio.core.features.checks import reads
-from memstudio.core.features.checks.best_lines import BestLines
+from memstudio.core.features.checks.best_lines import best_lines
+from memstudio.core.features.checks.code_search import read_code, search_code
 from memstudio.core.features.checks.corrections import corrected
-from memstudio.core.features.checks.model import CheckSummary, Finding
+from memstudio.core.features.checks.model import CheckSummary, CodeSearch, Finding
 from memstudio.core.features.checks.pinned_lines import PinnedLines
 from memstudio.core.features.checks.running import check_repository
+from memstudio.core.features.checks.searched_text import SearchedText
 from memstudio.core.formats.tracked_text import TrackedText
+from memstudio.core.model.errors import InputError
 from memstudio.core.model.pins import Evidence, Excerpt
 from memstudio.core.model.progress import Progress, silent
 from memstudio.core.model.records import Claim
@@ -42,7 +45,7 @@ class Checks:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._best_lines: dict[Path, BestLines] = defaultdict(BestLines)
+        self._searched: dict[Path, SearchedText] = defaultdict(SearchedText)
 
     def run(self, *, progress: Progress = silent) -> CheckSummary:
         """Sets and clears the flags `stale_reference` and `changed_lines`, on waiting and approved claims.
@@ -117,11 +120,33 @@ class Checks:
         lines = PinnedLines(repository)
         followed = [replace(lines.follow(each.pin), pinned_by=each.author) for each in pins]
         pinned = list({(each.place, each.then): each for each in followed}.values())
-        found, missing, notes = self._best_lines[folder].find(
-            repository, texts[key] or texts[keys[-1]], above
+        found, missing, notes = best_lines(
+            repository, self._searched[folder], texts[key] or texts[keys[-1]], above
         )
         more = [each for each in found if not any(_is_within(each, other) for other in pinned)]
         return Evidence(claim_id, folder, repository.head, [*pinned, *more], missing, notes)
+
+    def search_code(self, claim: Target, query: str, *, limit: int = 200) -> CodeSearch:
+        """The files and lines of the claim's repository that have every word. A limit of 0 gives all."""
+        repository = self._repository_of(claim)
+        return search_code(repository, self._searched[repository.checkout], query, limit)
+
+    def read_code(self, claim: Target, path: str) -> tuple[str, ...]:
+        """The lines of a file in the claim's repository, with secrets masked.
+
+        There are none of a memory file, or of one that is not tracked, is binary or is over 500 KB.
+        """
+        return read_code(self._repository_of(claim), path)
+
+    def _repository_of(self, claim: Target) -> TrackedText:
+        with LinkState.open(self._store.path) as state, self._store.read() as view:
+            key, memory_files = _key_of(view, claim), state.linked_files()
+            folder = reads.repository_of(view, state, key) if view.is_whole else None
+        if not folder:
+            raise InputError("This claim has no repository here. Link its project to search the code.")
+        if not (repository := TrackedText(folder, memory_files)).is_readable:
+            raise InputError(f"Git cannot read {folder}, so its code cannot be searched.")
+        return repository
 
 
 def _key_of(view: View, claim: Target) -> int:

@@ -12,7 +12,9 @@ from memstudio.core.features.checks.dependencies import dependencies_in
 from memstudio.core.features.checks.named_places import named_places, namesakes
 from memstudio.core.features.checks.references import references_in
 from memstudio.core.features.checks.scripts import manifest_kind
-from memstudio.core.formats.tracked_text import LARGEST_FILE, TrackedText, lines_of, version_of
+from memstudio.core.features.checks.searched_text import SearchedText
+from memstudio.core.features.checks.source_kinds import COMMENT, CONFIG, DEFINES, PROSE, TEST, definition_on
+from memstudio.core.formats.tracked_text import TrackedText, lines_of
 from memstudio.core.model.pins import Excerpt
 from memstudio.core.model.strings import quoted
 from memstudio.core.text.content_flags import content_flags_in
@@ -23,35 +25,9 @@ _MOST_PLACES = 4
 _MOST_OUTLINES = 2
 _MOST_MISSING = 8
 _MOST_FILES = 40
-_MOST_BYTES = 40_000_000
 _NEAR = 2
-_GENERATED = re.compile(
-    r"(^|/)(node_modules|vendor|dist|third_party|__snapshots__|\.serena)/|[-.]lock(\.\w+)?$|(^|/)(go\.sum|LICENSE[^/]*)$"
-    r"|\.pb\.\w+$|_pb2\.pyi?$|[._]generated\.|(^|/)repomix-output\."
-    r"|(^|/)(locales?|i18n|l10n|translations|messages)/.*\.(json|ya?ml|arb)$"
-    r"|\.(min\.\w+|map|svg|snap|csv|tsv|jsonl|ipynb|log|po|png|jpe?g|gif|ico|pdf|woff2?|ttf|zip|gz|wasm)$"
-)
-_PROSE = re.compile(r"\.(md|mdx|mdc|rst|txt|adoc|html)$(?<!requirements\.txt)(?<!CMakeLists\.txt)")
 _FILE = re.compile(r"/.*\.\w+$|\.(md|py|rs|go|tsx?|toml|ya?ml|sh)$")
-_TEST = re.compile(
-    r"(^|/)(_*tests?_*|spec|e2e|fixtures|examples?|testdata|benches)/|(^|/)test_|[._](test|spec)\."
-)
-_CONFIG = re.compile(
-    r"\.(ya?ml|toml|json|ini|cfg|conf|mod|properties)$|(^|/)(\.[\w.-]+|\w+file)$|config\.\w+$"
-)
-_DEFINES = re.compile(
-    r"\b(?:def|class|function|func|fn|struct|enum|interface|type|trait|const|let|var|val|fun|mod|static|table)"
-    r"\s+(?:\([^)]*\)\s*)?(?:mut\s+)?(\w+)"
-    r"|(?:[Gg]etenv|LookupEnv|environ(?:\.get)?|env::var|\.env)[(\[.][\"']?([A-Z]\w+)"
-    r"|^\s*(?:(?:pub|public|private|protected|async|readonly|export)\s+)*(\w+)\(.*\{$"
-    r"|^\s*(?:export\s+|pub\s+|self\.)?[\"']?([\w.-]+(?::[\w:-]+(?=\"))?)"
-    r"[\"']?\??"
-    r"\s*(?::(?!:)|=(?!=)| v?\d+\.\d)"
-)
 _DEFINING_WORDS = ("def", "class", "function", "func", "fn", "struct", "type", "const", "interface")
-_COMMENT = re.compile(r"\s*(#(?!\[)|//|/?\*|--\s|\"\"\"|<!--)")
-# A line of a docstring, such as "Settings: The reloaded instance".
-_DESCRIBES = re.compile(r"\s+[A-Z][a-z]\w*: [A-Z]\w* \w+ \w")
 _IMPORT = re.compile(r"\s*(import|from|use|pub use)\s|\s*\"?[\w./-]+\"?,?$")
 _SENTENCE = re.compile(r"[\"'`]\w+ \w+ \w")
 _OPENS = re.compile(r"([(\[=]|[=:] \{|^\s*[\w.\"'-]+:)\s*$")
@@ -77,76 +53,55 @@ class _Definition(NamedTuple):
     """It is a setting, and the claim has every word of its key."""
 
 
-class BestLines:
-    """It keeps the files' text between claims, and reads again only those that have changed."""
+def best_lines(
+    repository: TrackedText, searched: SearchedText, claim: str, above: Sequence[str] = ()
+) -> tuple[list[Excerpt], list[str], list[str]]:
+    """The excerpts, best first; what it names and no file has; and notes on what was not searched.
 
-    def __init__(self) -> None:
-        self._read: dict[str, tuple[object, str]] = {}
-
-    def find(
-        self, repository: TrackedText, claim: str, above: Sequence[str] = ()
-    ) -> tuple[list[Excerpt], list[str], list[str]]:
-        """The excerpts, best first; what it names and no file has; and notes on what was not searched.
-
-        `above` are the headings and bullets that it stands under, outermost first.
-        """
-        claim, around = claim[:LONGEST_CLAIM], list[str]()
-        for text in above:
-            around = _all_of(named_places(repository, text, around)) or around
-        named = named_places(repository, claim, around)
-        places = _all_of(named) or [place for place in around if not place.endswith("/")]
-        texts, notes = self._texts(repository, places)
-        terms = terms_in(claim, set(named))
-        code = [name for name in texts if not (_PROSE.search(name) or _TEST.search(name))]
-        # A document that it cites is not the code that it is about.
-        akin = namesakes(code, claim) if all(map(_PROSE.search, places)) else []
-        holders = {term: [name for name, text in texts.items() if term.text in text] for term in terms}
-        worth = {
-            term: term.weight
-            * (0.3 + math.log((len(texts) + 1) / (len(names) + 0.5)) / math.log(len(texts) + 2))
-            for term, names in holders.items()
-        }
-        close = (*(places or around), *akin)
-        weights = {name: _weight_of(name, places, close, claim) for name in texts}
-        lines = [
-            line
-            for name in _likely_files(holders, worth, weights, texts)
-            for line in _lines_in(
-                name, repository.text(name), worth, weights[name], name in places, name.startswith(close)
-            )
-        ]
-        if named:
-            # Of a claim about a file, what other files say in the same words is beside the point.
-            lines = [n for n in lines if n.path.startswith(close) or any(t.is_code for t in n.shares)]
-        most = _MOST_FOR_A_BLOCK if "\n" in claim else _MOST_EXCERPTS
-        chosen = list(_chosen(repository, lines, worth, most))
-        settled = [each for each in chosen if not each.is_loose]
-        libraries = _declarations(repository, claim, settled)[:most]
-        loose = [each for each in chosen if each.is_loose and each.place not in {n.place for n in libraries}]
-        loose.sort(key=lambda each: bool(_PROSE.search(each.path)))
-        shown = [*loose[:1], *_places(repository, places or akin * (not libraries), chosen)]
-        excerpts = settled + (shown + libraries if named else libraries + shown) + loose[1:]
-        missing = [] if notes else _missing(repository, texts, claim)
-        if not notes and (told := _only_in_documents(claim, holders, missing)):
-            notes.append(f"Only documents mention {', '.join(map(quoted, told))}.")
-        if unseen := [found[0] for found in named.values() if all(e.path not in found for e in excerpts)]:
-            notes.append(f"These exist: {', '.join(dict.fromkeys(unseen))}")
-        return excerpts, missing, notes
-
-    def _texts(self, repository: TrackedText, places: list[str]) -> tuple[dict[str, str], list[str]]:
-        """In lower case. Of a huge repository, what the claim names comes first, then the top folders."""
-        files, read, room, named = repository.files, {}, _MOST_BYTES, tuple(places)
-        wanted = [
-            n for n in files if files[n].st_size <= LARGEST_FILE and (n in named or not _GENERATED.search(n))
-        ]
-        for name in sorted(wanted, key=lambda name: (not name.startswith(named), name.count("/"))):
-            if (room := room - max(files[name].st_size, 2000)) < 0:
-                break
-            version, known = version_of(files[name]), self._read.get(name)
-            read[name] = known if known and known[0] == version else (version, repository.text(name).lower())
-        self._read = read
-        note = f"The repository is large, so only {len(read):,} of its {len(wanted):,} files were searched."
-        return {name: text for name, (_, text) in read.items()}, [note] * (room < 0)
+    `above` are the headings and bullets that it stands under, outermost first.
+    """
+    claim, around = claim[:LONGEST_CLAIM], list[str]()
+    for text in above:
+        around = _all_of(named_places(repository, text, around)) or around
+    named = named_places(repository, claim, around)
+    places = _all_of(named) or [place for place in around if not place.endswith("/")]
+    texts, notes = searched.read(repository, places)
+    terms = terms_in(claim, set(named))
+    code = [name for name in texts if not (PROSE.search(name) or TEST.search(name))]
+    # A document that it cites is not the code that it is about.
+    akin = namesakes(code, claim) if all(map(PROSE.search, places)) else []
+    holders = {term: [name for name, text in texts.items() if term.text in text] for term in terms}
+    worth = {
+        term: term.weight * (0.3 + math.log((len(texts) + 1) / (len(names) + 0.5)) / math.log(len(texts) + 2))
+        for term, names in holders.items()
+    }
+    close = (*(places or around), *akin)
+    weights = {name: _weight_of(name, places, close, claim) for name in texts}
+    lines = [
+        line
+        for name in _likely_files(holders, worth, weights, texts)
+        for line in _lines_in(
+            name, repository.text(name), worth, weights[name], name in places, name.startswith(close)
+        )
+    ]
+    if named:
+        # Of a claim about a file, what other files say in the same words is beside the point.
+        lines = [n for n in lines if n.path.startswith(close) or any(t.is_code for t in n.shares)]
+    most = _MOST_FOR_A_BLOCK if "\n" in claim else _MOST_EXCERPTS
+    chosen = list(_chosen(repository, lines, worth, most))
+    settled = [each for each in chosen if not each.is_loose]
+    libraries = _declarations(repository, claim, settled)[:most]
+    loose = [each for each in chosen if each.is_loose and each.place not in {n.place for n in libraries}]
+    loose.sort(key=lambda each: bool(PROSE.search(each.path)))
+    shown = [*loose[:1], *_places(repository, places or akin * (not libraries), chosen)]
+    excerpts = settled + (shown + libraries if named else libraries + shown) + loose[1:]
+    excerpts = [*_given_lines(repository, claim, named, excerpts), *excerpts]
+    missing = [] if notes else _missing(repository, texts, claim)
+    if not notes and (told := _only_in_documents(claim, holders, missing)):
+        notes.append(f"Only documents mention {', '.join(map(quoted, told))}.")
+    if unseen := [found[0] for found in named.values() if all(e.path not in found for e in excerpts)]:
+        notes.append(f"These exist: {', '.join(dict.fromkeys(unseen))}")
+    return excerpts, missing, notes
 
 
 def _declarations(repository: TrackedText, claim: str, settled: list[Excerpt]) -> list[Excerpt]:
@@ -156,12 +111,29 @@ def _declarations(repository: TrackedText, claim: str, settled: list[Excerpt]) -
     return list(filter(_is_safe, (replace(repository.excerpt(*at, 1), is_loose=True) for at in places)))
 
 
+def _given_lines(
+    repository: TrackedText, claim: str, named: dict[str, list[str]], shown: list[Excerpt]
+) -> list[Excerpt]:
+    """What now stands at `a.py:12`. They are loose, since the number may long have been out of date."""
+    given = dict.fromkeys(
+        repository.excerpt(found[0], int(number), 1)
+        for token, found in named.items()
+        for number in re.findall(rf"{re.escape(token)}(?::|#L)(\d{{1,9}})", claim)
+    )
+    unseen = (each for each in given if all((n.path, n.line) != (each.path, each.line) for n in shown))
+    return [
+        replace(each, is_loose=True, context=what_follows(repository, each, is_definition=False))
+        for each in filter(_is_safe, unseen)
+        if len(each.lines[0]) <= LONGEST_LINE
+    ][:_MOST_OUTLINES]
+
+
 def _only_in_documents(claim: str, holders: dict[Term, list[str]], missing: list[str]) -> list[str]:
     """A plan or an old guide repeats a claim long after the code has stopped bearing it out."""
     told = {
         term.text
         for term, names in holders.items()
-        if term.is_code and names and all(map(_PROSE.search, names))
+        if term.is_code and names and all(map(PROSE.search, names))
     }
     tokens = (token for token in tokens_in(claim) if token.lower() in told and token not in missing)
     return [token for token in tokens if "." not in token and "-" not in token][:_MOST_MISSING]
@@ -202,7 +174,7 @@ def _missing(repository: TrackedText, texts: dict[str, str], claim: str) -> list
             or any(
                 each.name.lower() in text
                 for name, text in texts.items()
-                if not (is_file and _PROSE.search(name))
+                if not (is_file and PROSE.search(name))
             )
             or (not rest and _is_member(each.name, texts))
             or (each.name.endswith(".js") and not rest and any(dependencies_in(repository, each.name)))
@@ -220,15 +192,15 @@ def _is_member(name: str, texts: dict[str, str]) -> bool:
 
 def _weight_of(name: str, places: list[str], close: tuple[str, ...], claim: str) -> float:
     if name in places:
-        return 1.0 if _PROSE.search(name) else 2.0
+        return 1.0 if PROSE.search(name) else 2.0
     weight = 1.3 if name.startswith(close) else 1.0
-    if _PROSE.search(name):
+    if PROSE.search(name):
         return weight * 0.4
-    if _TEST.search(name):
+    if TEST.search(name):
         return weight * (0.8 if "test" in claim.lower() else 0.5)
     if manifest_kind(name):
         return weight * 1.4
-    return weight * (1.15 if _CONFIG.search(name) else 1.0)
+    return weight * (1.15 if CONFIG.search(name) else 1.0)
 
 
 def _likely_files(
@@ -256,7 +228,7 @@ def _lines_in(
                 held.setdefault(number, []).append(term)
     about = name + " ci actions" * name.startswith(".github/workflows/")
     in_name = {term: 0.5 for term in worth if term.pattern.search(about)}
-    is_config, plain = bool(_CONFIG.search(name)), sum(w for term, w in worth.items() if not term.is_code)
+    is_config, plain = bool(CONFIG.search(name)), sum(w for term, w in worth.items() if not term.is_code)
     for number, terms in held.items():
         line = lines[number]
         near = {t: 0.3 for n in range(number - _NEAR, number + _NEAR + 1) for t in held.get(n, ())}
@@ -275,7 +247,7 @@ def _lines_in(
         ):
             continue
         # A message, a test's title or a sentence of a document shares a few words with any claim.
-        is_talk = _SENTENCE.search(line) or _PROSE.search(name) or _TEST.search(name)
+        is_talk = _SENTENCE.search(line) or PROSE.search(name) or TEST.search(name)
         if is_talk and not is_named and share < 0.7 and not any(term.is_code for term in terms):
             continue
         settles = [term for term in defined.terms if term.is_code and (term.weight > 1.5 or is_named)]
@@ -284,19 +256,19 @@ def _lines_in(
         if defined.is_its_key and values and share >= 0.4:
             settles = defined.terms
         settles = [term for term in settles if not term.text.endswith("_")]  # a prefix fits many names
-        if not is_named and (defined.is_local or _PROSE.search(name) or _TEST.search(name)):
+        if not is_named and (defined.is_local or PROSE.search(name) or TEST.search(name)):
             settles = []
         factor = _factor_of(line, defined, is_config, in_name) / (1 + len(line.strip()) / 400)
         yield _Line(name, number + 1, line.strip(), shares, weight * factor, frozenset(settles))
 
 
 def _definition_in(line: str, terms: list[Term], is_config: bool) -> _Definition:
-    found = None if _COMMENT.match(line) or _DESCRIBES.match(line) else _DEFINES.search(line)
+    found = definition_on(line)
     name = found[found.lastindex or 0] if found else ""
     # A script's pattern takes in the colon.
     if not found or not (defined := [term for term in terms if term.pattern.search(f"{name}:")]):
         return _Definition([], is_local=False, is_its_key=False)
-    is_local = found.lastindex == _DEFINES.groups and not is_config and line[0].isspace()
+    is_local = found.lastindex == DEFINES.groups and not is_config and line[0].isspace()
     # `runs-on` bears on "runs on macos-13", but `ignore-comments` not on every claim about comments.
     is_its_key = is_config and all(any(t.pattern.search(part) for t in terms) for part in telling_parts(name))
     return _Definition(defined, is_local, is_its_key)
@@ -308,7 +280,7 @@ def _factor_of(line: str, defined: _Definition, is_config: bool, in_name: Contai
         return (1.5 if defined.is_local else 2.2) * (1.3 if any(term in in_name for term in names) else 1)
     if defined.terms:
         return 1.5 if is_config else 1.2
-    return 0.75 if _COMMENT.match(line) else 0.5 if _IMPORT.match(line) and not is_config else 1.0
+    return 0.75 if COMMENT.match(line) else 0.5 if _IMPORT.match(line) and not is_config else 1.0
 
 
 def _chosen(
@@ -326,11 +298,11 @@ def _chosen(
         floor = floor or 0.25 * score(best)
         excerpt = _with_its_value(repository, best)
         # After a test or a document, the code that does it is still wanted.
-        rest = 0.7 if _PROSE.search(best.path) or _TEST.search(best.path) else 0.3
+        rest = 0.7 if PROSE.search(best.path) or TEST.search(best.path) else 0.3
         for term in left:
             left[term] *= rest if any(map(term.pattern.search, excerpt.lines)) else 1
-        if excerpt.lines and not _PROSE.search(best.path):
-            is_definition = bool(_DEFINES.search(excerpt.lines[0])) and not _COMMENT.match(excerpt.lines[0])
+        if excerpt.lines and not PROSE.search(best.path):
+            is_definition = bool(definition_on(excerpt.lines[0]))
             is_foremost = count < _MOST_OUTLINES or (best.settles and not settled)
             if is_foremost and (is_definition or not count):
                 excerpt = replace(
@@ -345,8 +317,8 @@ def _chosen(
             if line.path != best.path or line.number not in (covered if line.settles else seen)
         ]
         lines = [line for line in lines if line.text != best.text or line.settles]
-        if _PROSE.search(best.path):
-            lines = [line for line in lines if line.path == best.path or not _PROSE.search(line.path)]
+        if PROSE.search(best.path):
+            lines = [line for line in lines if line.path == best.path or not PROSE.search(line.path)]
         if _is_safe(excerpt):
             yield replace(excerpt, is_loose=best.settles <= settled)
             settled |= best.settles

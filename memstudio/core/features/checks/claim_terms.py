@@ -90,3 +90,12 @@ def _word(word: str, weight: float) -> Term:
     start = "(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))"
     pattern = rf"{start}(?i:{stem}(?:e|y|s|es|ies|ed|ing|ers?|ion|ations?)?)(?![a-z])"
     return Term(stem, re.compile(pattern), weight, False)
+
+
+def names_in(text: str) -> list[str]:
+    """What a reviewer would search the code for, as the claim writes it and in its order."""
+    terms = (term for term in terms_in(text, set()) if term.is_code)
+    named = {found[0] for term in terms if (found := term.pattern.search(text))}
+    named |= {each.name for each in references_in(text[:LONGEST_CLAIM]) if each.kind == "script"}
+    named -= {name.rpartition("/")[2] for name in named if "/" in name}
+    return sorted(named, key=lambda name: (text.find(name), name))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import partial
-from textwrap import dedent
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QElapsedTimer, QTimer, Signal
@@ -15,21 +14,21 @@ from memstudio.core.model.errors import CancelledError, NotFoundError
 from memstudio.core.model.pins import Evidence, Excerpt
 from memstudio.core.model.progress import Progress
 from memstudio.core.model.records import Claim, Proposal
-from memstudio.core.model.strings import quoted
 from memstudio.core.workspace import Workspace
 from memstudio.ui.context import Context
 from memstudio.ui.inspector.sections import Lines, Section
 from memstudio.ui.links.place import PlaceSection
 from memstudio.ui.pages.review.controls import COMPACT, action_button
+from memstudio.ui.pages.review.repository_lines import repository_parts
 from memstudio.ui.pages.review.seen_guard import SeenGuardPanel
 from memstudio.ui.plain_text import tooltip, without_secrets
 from memstudio.ui.search_indexer import indexer_of
 from memstudio.ui.slow_reads import SlowRead, SlowReads
 from memstudio.ui.widgets.buttons import Button
-from memstudio.ui.widgets.diff import Diff, MarkedLabel, differing_spans
+from memstudio.ui.widgets.diff import MarkedLabel, differing_spans
 from memstudio.ui.widgets.labels import Link, WrappingLabel
 from memstudio.ui.widgets.layouts import STRETCH, hbox, vbox
-from memstudio.ui.widgets.panels import Panel, clear_layout
+from memstudio.ui.widgets.panels import clear_layout
 from memstudio.ui.wording import ago, dotted
 
 if TYPE_CHECKING:
@@ -45,7 +44,6 @@ _AGAIN = 1000
 _LONGEST = 400
 _SHORT = 120
 _NEAR = 0.25
-_STATUS = {"pinned": "unchanged", "changed": "changed since", "gone": "gone"}
 
 
 @dataclass(frozen=True)
@@ -96,7 +94,8 @@ class FindingsView(QWidget):
         self._asked, self._took = QElapsedTimer(), 0
         self.setStyleSheet(COMPACT)
         self.gone, self.similar = Section("Gone from the code"), Section("Replaces?")
-        self.namesakes, self.repository = Section("The same entity?"), Section("In the repository")
+        search = action_button(context.actions, "search_code", "Search the code", "G", "quiet")
+        self.namesakes, self.repository = Section("The same entity?"), Section("In the repository", search)
         self.place, self.parents = PlaceSection(context), Lines("Listed under")
         self.related, self.offer = Section("On the same subject"), Section("Find more")
         self._sections = (self.gone, self.similar, self.namesakes, self.repository, self.related, self.offer)
@@ -128,6 +127,19 @@ class FindingsView(QWidget):
         """The one that the key would replace."""
         found = self.shown_for(claim)
         return _first_older(claim, found) if claim and found else None
+
+    def can_search_code(self) -> bool:
+        found = self.shown_for(self._claim)
+        return bool(found and found.evidence.repository)
+
+    def search_code(self, start: Excerpt | None = None) -> None:
+        from memstudio.ui.pages.review.code_search import CodeSearchDialog
+
+        if self._claim and self._found:
+            dialog = CodeSearchDialog(self, self._context, self._claim, self._found.evidence.excerpts)
+            if start:
+                dialog.choose(start)
+            dialog.open()
 
     def follow(self, claim: Claim | None) -> None:
         before, self._claim = self._claim, claim
@@ -174,7 +186,9 @@ class FindingsView(QWidget):
                 self.similar: [self._similar(claim, each) for each in matches if _is_near(each)],
                 self.related: [self._similar(claim, each) for each in matches if not _is_near(each)],
                 self.namesakes: [part for pair in found.namesakes for part in self._namesake(claim, pair)],
-                self.repository: _repository(found.evidence, {each.subject for each in found.gone}),
+                self.repository: repository_parts(
+                    found.evidence, {each.subject for each in found.gone}, self.search_code
+                ),
                 self.offer: self._offer() if found.can_download else [],
             }
             for section, widgets in parts.items():
@@ -265,44 +279,3 @@ def _is_near(similar: SimilarClaim) -> bool:
 def _cut(text: str, longest: int = _LONGEST) -> str:
     text = without_secrets(text[: 4 * _LONGEST])
     return text if len(text) <= longest else f"{text[:longest]}…"
-
-
-def _repository(evidence: Evidence, told: set[str]) -> list[QWidget]:
-    """What is missing comes first, since it often decides the claim."""
-    parts: list[QWidget] = []
-    if missing := [name for name in evidence.missing if name not in told]:
-        parts.append(
-            WrappingLabel(f"No tracked file has {', '.join(map(quoted, missing))}.", colour="warning")
-        )
-    notes = evidence.notes or ["No line seems to bear on it."] * (
-        bool(evidence.repository) and not parts and not evidence.excerpts
-    )
-    return [
-        *parts,
-        *(WrappingLabel(note, "small", "muted") for note in notes),
-        *map(_excerpt, evidence.excerpts),
-    ]
-
-
-def _excerpt(excerpt: Excerpt) -> QWidget:
-    box, is_stale = Panel("card", 8, 3), excerpt.status in ("changed", "gone")
-    status = _STATUS.get(excerpt.status) or ("" if excerpt.lines else "exists")
-    status = "loose match" if excerpt.is_loose else status
-    place = WrappingLabel(dotted(excerpt.place, status), "small", "warning" if is_stale else "muted")
-    box.body.addWidget(place)
-    old, new = (
-        dedent("\n".join(_cut(line.expandtabs(2)) for line in side)).split("\n")
-        for side in (excerpt.then, excerpt.lines + excerpt.context)
-    )
-    then, now, context = map("\n".join, (old, new[: len(excerpt.lines)], new[len(excerpt.lines) :]))
-    if is_stale and then:
-        diff = Diff()
-        box.body.addWidget(diff)
-        diff.compare(then, now)
-    elif now:
-        if len(excerpt.lines) > 1:  # Numbers tell a new line from a wrapped one.
-            now = "\n".join(f"{at} {line}" for at, line in enumerate(now.split("\n"), excerpt.line))
-        box.body.addWidget(WrappingLabel(now, "mono"))
-    if context:
-        box.body.addWidget(WrappingLabel(context, "mono", "muted"))
-    return box

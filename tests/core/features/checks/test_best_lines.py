@@ -2,8 +2,9 @@
 
 import pytest
 
-from memstudio.core.features.checks.best_lines import BestLines
+from memstudio.core.features.checks.best_lines import best_lines
 from memstudio.core.features.checks.dependencies import dependencies_in
+from memstudio.core.features.checks.searched_text import SearchedText
 from memstudio.core.formats.tracked_text import TrackedText
 from tests.core.features.checks.repository import Repository
 
@@ -42,7 +43,7 @@ def repository(tmp_path_factory):
 
 @pytest.fixture
 def find(repository):
-    return lambda claim, *above: BestLines().find(repository, claim, above)
+    return lambda claim, *above: best_lines(repository, SearchedText(), claim, above)
 
 
 def test_a_definition_comes_with_its_body_which_is_not_among_the_lines_to_pin(find):
@@ -152,3 +153,10 @@ def test_a_cited_document_does_not_hide_the_code(find):
 
 def test_a_long_docstring_leaves_room_for_the_body(find):
     assert find("`seal_door` locks")[0][0].context == ('    """Shuts it. …"""', "    lock()")
+
+
+def test_a_line_that_a_claim_gives_by_number_is_shown_and_not_pinned(find):
+    first = find("The bug is at `src/long.py:12`")[0][0]
+    assert (first.place, first.lines, first.is_loose) == ("src/long.py:12", ("    step_10()",), True)
+    for claim in ("See src/long.py:999", "See src/keys.py:2", "See src/:3"):
+        assert not any(each.lines for each in find(claim)[0])

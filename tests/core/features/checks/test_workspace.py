@@ -12,7 +12,7 @@ from memstudio import ClaimFilter, Workspace, check, verify_case
 from memstudio.core.features.checks import running
 from memstudio.core.features.links import disk, watching
 from memstudio.core.model.agent_calls import EvidencePack, FileRef
-from memstudio.core.model.errors import InputError, RefusedError
+from memstudio.core.model.errors import InputError, NotFoundError, RefusedError
 from tests.core.features.links.linked import change, claim, read, write
 
 pytestmark = pytest.mark.git
@@ -484,3 +484,12 @@ def test_citing_again_replaces_the_lines_and_an_edit_hands_them_on(workspace, ag
     cite(agent, FileRef("src/tides.py", 3), text="Falls", replaces=made)
     workspace.review.approve(ClaimFilter())
     assert [each.line for each in shown(workspace, "Falls") if each.pinned_by] == [2, 3]
+
+
+def test_the_code_is_searched_only_in_the_present_and_whole_workspace(linked, agent):
+    found = claim(linked, "Waiting")
+    seq = linked.review.approve(found).seq - 1
+    assert linked.checks.read_code(found, "go.mod")[0] == "module harbour"
+    for view in (linked.as_of(seq), linked.view_as(agent.agent)):
+        with pytest.raises((InputError, NotFoundError)):
+            view.checks.search_code(found, "harbour")

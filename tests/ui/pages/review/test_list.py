@@ -223,7 +223,7 @@ def test_approved_lines_that_change_and_paths_that_move_come_back(
     me = Reviewer(qtbot, request.getfixturevalue("window"), workspace)
     me.press("J")
     wait_for_findings(me)
-    assert "src/retry.py:1\nMAX_RETRIES = 7" in said_in(me.page.findings.repository)
+    assert "MAX_RETRIES = 7" in said_in(me.page.findings.repository)
     me.press("A", "A")
 
     repository.write({"src/retry.py": "MAX_RETRIES = 8\n"})

@@ -10,10 +10,10 @@ from memstudio.core.model.envelopes import Branch, Fault, Outcome
 from memstudio.ui.context import Context
 from memstudio.ui.pages.datasets.envelopes.excerpt import PAGE_LINES, Excerpt, cut_excerpt
 from memstudio.ui.pages.datasets.envelopes.outcomes import LOOKS, gate_tag
-from memstudio.ui.pages.datasets.envelopes.source import SourceView
 from memstudio.ui.widgets.badges import BadgeRow
 from memstudio.ui.widgets.labels import ElidingLabel, Label, Link, WrappingLabel
 from memstudio.ui.widgets.layouts import hbox, vbox
+from memstudio.ui.widgets.source_view import SourceView
 from memstudio.ui.wording import dotted, number
 
 _MESSAGE_LIMIT = 400
@@ -38,7 +38,7 @@ class BranchDetail(QWidget):
         self.expected, self.computed = WrappingLabel(role="mono"), WrappingLabel(role="mono")
         self.comparison = Label(role="small")
         self.message = WrappingLabel(role="small")
-        self.source = SourceView()
+        self.source = SourceView("The envelope as it was saved")
 
         header = hbox(None, (self.title, 1), self.place, self.earlier, self.later, spacing=10)
         self._hashes = QWidget()
@@ -86,7 +86,7 @@ class BranchDetail(QWidget):
         self.comparison.set_colour(tone)
 
     def _turn_page(self, *, forward: bool) -> None:
-        if shown := self.source.excerpt:
+        if isinstance(shown := self.source.excerpt, Excerpt):
             length = shown.last - shown.first + 1 if shown.last < shown.total else PAGE_LINES
             self._load(shown.last + 1 if forward else max(1, shown.first - length))
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from memstudio.core.model.envelopes import Fault
 from memstudio.core.model.json_pointers import find_lines
 from memstudio.ui.plain_text import reveal
+from memstudio.ui.widgets.source_view import NumberedText
 
 PAGE_LINES = 2_000
 _LONGEST_LINE = 20_000
@@ -16,13 +17,9 @@ _LEAD_LINES = 200
 
 
 @dataclass(frozen=True)
-class Excerpt:
-    text: str
-    first: int
-    last: int
+class Excerpt(NumberedText):
     total: int
-    """Lines, counted from 1 like the two above."""
-    marked: tuple[int, int] | None
+    """How many lines the file has."""
     indented: bool
     """The file has no useful line breaks, so these lines are not its own."""
 
@@ -45,7 +42,7 @@ def cut_excerpt(text: str, fault: Fault | None, first: int | None = None) -> Exc
             first = max(1, marked[0] - _LEAD_LINES)
             first = first if first + len(_page(lines, first)) > marked[0] else marked[0]
     page = _page(lines, first := min(first, len(lines)))
-    return Excerpt("\n".join(map(reveal, page)), first, first + len(page) - 1, len(lines), marked, indented)
+    return Excerpt("\n".join(map(reveal, page)), first, first + len(page) - 1, marked, len(lines), indented)
 
 
 def _page(lines: list[str], first: int) -> list[str]:

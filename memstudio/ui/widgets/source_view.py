@@ -1,28 +1,37 @@
-"""A file's text with its line numbers, and the lines of a fault marked."""
+"""A file's text with its line numbers, and some of its lines marked."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from PySide6.QtCore import QEvent, QObject, QRect, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent, QTextBlock, QTextCursor
-from PySide6.QtWidgets import QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QWidget
 
 from memstudio.ui import theme
-from memstudio.ui.pages.datasets.envelopes.excerpt import Excerpt
 from memstudio.ui.widgets.labels import paint_text
 
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignTop
 _BAR_WIDTH = 3
-_LINES_ABOVE = 3
+_MOST_MARKS = 2000
+
+
+@dataclass(frozen=True)
+class NumberedText:
+    text: str
+    first: int
+    last: int
+    """Lines, counted from 1."""
+    marked: tuple[int, int] | None
 
 
 class SourceView(QPlainTextEdit):
-    def __init__(self) -> None:
+    def __init__(self, name: str) -> None:
         super().__init__()
-        self.excerpt: Excerpt | None = None
+        self.excerpt: NumberedText | None = None
         self._tone: theme.Tone = "danger"
         self._gutter = QWidget(self)
         self._gutter.installEventFilter(self)
-        self.setAccessibleName("The envelope as it was saved")
+        self.setAccessibleName(name)
         self.setReadOnly(True)
         self.setTextInteractionFlags(
             Qt.TextInteractionFlag.TextSelectableByMouse | Qt.TextInteractionFlag.TextSelectableByKeyboard
@@ -30,16 +39,30 @@ class SourceView(QPlainTextEdit):
         self.setFont(theme.font("mono"))
         self.updateRequest.connect(self._repaint_gutter)
 
-    def show_excerpt(self, excerpt: Excerpt, tone: theme.Tone) -> None:
+    def show_excerpt(self, excerpt: NumberedText, tone: theme.Tone) -> None:
         self.excerpt, self._tone = excerpt, tone
         self.setPlainText(excerpt.text)
         self._place_gutter()
         if excerpt.marked and excerpt.first <= excerpt.marked[0] <= excerpt.last:
             number = excerpt.marked[0] - excerpt.first
             self.setTextCursor(QTextCursor(self.document().findBlockByNumber(number)))
-            above = self.document().findBlockByNumber(max(0, number - _LINES_ABOVE))
+            lead = self.viewport().height() // self.fontMetrics().lineSpacing() // 4
+            above = self.document().findBlockByNumber(max(0, number - lead))
             self.verticalScrollBar().setValue(above.firstLineNumber())
             self.ensureCursorVisible()
+
+    def highlight(self, words: list[str]) -> None:
+        """Wherever they stand, in any case, until other text is shown."""
+        marks: list[QTextEdit.ExtraSelection] = []
+        for word in words:
+            cursor = self.document().find(word)
+            while not cursor.isNull() and len(marks) < _MOST_MARKS:
+                marks.append(mark := QTextEdit.ExtraSelection())
+                mark.cursor = cursor
+                mark.format.setForeground(theme.colour("warning"))
+                mark.format.setBackground(theme.soft("warning"))
+                cursor = self.document().find(word, cursor)
+        self.setExtraSelections(marks)
 
     def show_nothing(self, reason: str = "") -> None:
         self.excerpt = None

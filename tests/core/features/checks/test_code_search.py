@@ -1,0 +1,84 @@
+"""A reviewer's own search of a claim's repository."""
+
+import pytest
+
+from memstudio.core.features.checks.claim_terms import names_in
+from memstudio.core.features.checks.code_search import read_code, search_code
+from memstudio.core.features.checks.searched_text import SearchedText
+from memstudio.core.formats.tracked_text import TrackedText
+from memstudio.core.model.errors import InputError
+from tests.core.features.checks.repository import Repository
+
+pytestmark = pytest.mark.git
+
+KEY = "-----BEGIN RSA PRIVATE KEY-----\nMIIBsealed\n-----END RSA PRIVATE KEY-----"
+FILES = {
+    "AGENTS.md": "- `fire_kiln` is quick\n",
+    "docs/guide.md": "Call fire_kiln.\n",
+    "tests/test_oven.py": "fire_kiln(1)\n",
+    "app/main.py": "refire_kilns()\nfire_kiln(hours=2)\n",
+    "src/oven.py": "import time\n\n\ndef fire_kiln(hours):\n    time.sleep(hours)\n",
+    "src/glaze.py": "".join(f"coat({n})\n" for n in range(9)),
+    "src/keys.py": f'KEY = """{KEY}"""\nAFTER = 1\n',
+    "src/shelf/coat.py": "coat(0)\n",
+    "uv.lock": 'name = "clay"\n',
+}
+
+
+@pytest.fixture(scope="module")
+def repository(tmp_path_factory):
+    repo = Repository(tmp_path_factory.mktemp("shared") / "kiln")
+    repo.commit(FILES)
+    repo.write({"src/untracked.py": "fire_kiln()\n", "../outside.py": "fire_kiln()\n"})
+    return TrackedText(repo.folder)
+
+
+@pytest.fixture
+def search(repository):
+    return lambda query, limit=0: search_code(repository, SearchedText(), query, limit)
+
+
+@pytest.mark.parametrize(
+    ("query", "places"),
+    [
+        ("FIRE_KILN", "src/oven.py:4 app/main.py:2 app/main.py:1 tests/test_oven.py:1 docs/guide.md:1"),
+        ("hours fire", "app/main.py:2 src/oven.py:4"),
+        ('"def fire"', "src/oven.py:4"),
+        ('"fire def"', ""),
+        ("hours src/oven.py", "src/oven.py:4 src/oven.py:5"),
+        ("./src/", "src/glaze.py src/keys.py src/oven.py src/shelf/coat.py"),
+        ("oven.py", "src/oven.py tests/test_oven.py"),
+        ("src/oven.py:5", "src/oven.py:5"),
+        ("clay", ""),
+        ("clay uv.lock", "uv.lock:1"),
+        ("(.*", ""),
+    ],
+)
+def test_what_a_query_finds_and_in_what_order(search, query, places):
+    assert [each.place for each in search(query).excerpts] == places.split()
+
+
+def test_one_file_does_not_crowd_out_the_others_and_the_rest_are_counted(search):
+    found = search("coat", 7)
+    assert found.excerpts[-1].place == "src/shelf/coat.py:1"
+    assert found.summary == "1 file name and 10 lines match. These are the first 7."
+
+
+def test_a_secret_is_masked_and_the_lines_after_it_keep_their_numbers(search, repository):
+    assert [(each.line, each.lines) for each in search("sealed").excerpts] == [(2, ("••••",))]
+    assert read_code(repository, "src/keys.py")[3] == "AFTER = 1"
+
+
+@pytest.mark.parametrize("path", ["AGENTS.md", "src/untracked.py", "../outside.py", "src/", ".git/config"])
+def test_only_tracked_code_is_read(repository, path):
+    assert read_code(repository, path) == ()
+
+
+def test_an_empty_query_is_refused(search):
+    with pytest.raises(InputError, match="Give a word"):
+        search("  ")
+
+
+def test_the_names_to_search_for_keep_the_claims_order_and_spelling():
+    claim = "`Oven.fire()` in `src/oven.py` waits MAX_HOURS, as `npm run bake` shows"
+    assert names_in(claim)[:3] == ["Oven.fire", "src/oven.py", "MAX_HOURS"]

@@ -1,0 +1,77 @@
+"""Searching a claim's repository from Review."""
+
+import pytest
+from PySide6.QtCore import Qt
+
+from memstudio.core.features.links import disk
+from memstudio.ui.pages.review.code_search import CodeSearchDialog
+from memstudio.ui.widgets.labels import Link
+from tests.core.features.checks.repository import Repository
+from tests.samples import write_memory
+from tests.ui.pages.review.test_list import wait_for_findings
+from tests.ui.reviewer import Reviewer, no_pauses  # noqa: F401
+
+pytestmark = pytest.mark.git
+
+
+@pytest.fixture
+def me(qtbot, workspace, tmp_path, request, monkeypatch):
+    monkeypatch.setattr(disk, "SETTLING", 0)
+    repository = Repository(tmp_path / "harbour")
+    repository.commit(
+        {
+            "src/retry.py": "MAX_RETRIES = 7\nWAIT = 2  # <b>\u202e\n",
+            "src/client.py": "\n" * 200 + "def ask(pause=WAIT): ...\n",
+            "notes/a.md": "# Harbour\n\n- `MAX_RETRIES` is small, says `ask()`\n",
+        }
+    )
+    workspace.links.add(repository.folder / "notes")
+    me = Reviewer(qtbot, request.getfixturevalue("window"), workspace)
+    me.press("J")
+    wait_for_findings(me)
+    return me
+
+
+def click(widget, name):
+    next(each for each in widget.findChildren(Link) if each.text() == name).click()
+
+
+def wait_for_line(me, dialog, path, line):
+    me.qtbot.waitUntil(lambda: dialog.path.text() == path and dialog.source.excerpt.marked == (line, line))
+
+
+def test_g_searches_and_what_is_typed_there_decides_nothing(me):
+    me.press("G")
+    dialog = me.window.findChild(CodeSearchDialog)
+    wait_for_line(me, dialog, "src/retry.py", 1)
+    me.qtbot.keyClicks(dialog.query, "wait")
+    wait_for_line(me, dialog, "src/retry.py", 2)
+    assert dialog.status.text() == "2 lines match."
+    assert "WAIT = 2  # <b>‹U+202E›" in dialog.source.toPlainText()
+    assert [each.cursor.selectedText() for each in dialog.source.extraSelections()] == ["WAIT"]
+    me.qtbot.keyClick(dialog.query, Qt.Key.Key_Down)
+    wait_for_line(me, dialog, "src/client.py", 201)
+    assert dialog.source.firstVisibleBlock().blockNumber() > 100
+    me.qtbot.keyClick(dialog.query, Qt.Key.Key_Escape)
+    assert not dialog.isVisible() and me.texts("approved") == []
+
+
+@pytest.mark.slow
+def test_a_click_on_a_place_opens_it_and_one_on_a_name_searches_for_it(me):
+    click(me.page.findings.repository, "src/client.py:201")
+    dialog = me.window.findChild(CodeSearchDialog)
+    wait_for_line(me, dialog, "src/client.py", 201)
+    click(dialog, "MAX_RETRIES")
+    wait_for_line(me, dialog, "src/retry.py", 1)
+    dialog.search_for("notes/")
+    me.qtbot.waitUntil(lambda: "a memory file" in dialog.source.placeholderText())
+    assert dialog.source.toPlainText() == ""
+
+
+@pytest.mark.slow
+def test_a_claim_without_a_repository_offers_no_search(qtbot, workspace, tmp_path, request):
+    workspace.import_files(write_memory(tmp_path / "memory.jsonl", {"Buoy": ["Is red"]}))
+    me = Reviewer(qtbot, request.getfixturevalue("window"), workspace)
+    wait_for_findings(me)
+    me.press("G")
+    assert me.window.findChild(CodeSearchDialog) is None and not me.page.findings.repository.isVisible()
