@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from difflib import SequenceMatcher
 from typing import Literal, NamedTuple
 
 from memstudio.core.model.graph import Entry, Problem
@@ -16,6 +17,10 @@ _LINE_END = re.compile(r"\r\n|\r|\n")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _FENCE = re.compile(r"(?:^|\n)(?=```|~~~|<[!A-Za-z])")
 _PLAIN_YAML = re.compile(r"\w[^:#\n]*(?<! )")
+_GAP = re.compile(r"([ \t]*[\r\n][ \t\r\n>]*|[ \t]+)")
+_OPENS_A_BLOCK = re.compile(
+    rf"(?:\W+|_+|\d+[.)]|user:|assistant:)(?: |$)|[<>•✅❌⚠✓✗]|```|~~~|\[\^|{BOLD_LABEL.pattern}"
+)
 
 
 class Span(NamedTuple):
@@ -121,7 +126,10 @@ def reworded(piece: Piece, values: dict[str, str], line_end: str) -> Piece:
         start, end = start + shift, end + shift
         written = raw[start:end]
         if values[name] != piece.values[name]:
-            written = _quoted(values[name], quoting, raw[:start], line_end)
+            old, new = (
+                _quoted(each[name], quoting, raw[:start], line_end) for each in (piece.values, values)
+            )
+            written = _wrapped_like(written, old, new) if quoting in ("markdown", "run-on") else new
         raw = raw[:start] + written + raw[end:]
         spans[name] = Span(start, start + len(written), quoting)
         shift += len(written) - (end - start)
@@ -135,6 +143,27 @@ def with_line_end(piece: Piece, line_end: str) -> Piece:
     spans = {name: Span(moved(start), moved(end), how) for name, (start, end, how) in piece.spans.items()}
     raw, separator = (_LINE_END.sub(line_end, text) for text in (piece.raw, piece.separator))
     return replace(piece, raw=raw, spans=spans, separator=separator)
+
+
+def _wrapped_like(written: str, old: str, new: str) -> str:
+    """`new` with the line breaks and spacing that `written` has beyond `old`, which says the same."""
+    kept, before, after = (_GAP.split(text) for text in (written, old, new))
+    was, words = before[::2], after[::2]
+    if kept == before or kept[::2] != was or len(lines_of(old)) != len(lines_of(new)):
+        return new
+    gaps = after[1::2]
+    for _, start, end, new_start, new_end in SequenceMatcher(None, was, words).get_opcodes():
+        count, new_count = end - start, new_end - new_start
+        # Fewer words than before would be left one to a line.
+        for place in range(max(start, 1), end if new_count >= count else start + 1):
+            now = new_start + (place - start) * new_count // count
+            gap, usual = kept[2 * place - 1], before[2 * place - 1]
+            if not 0 < now < len(words) or gaps[now - 1] != usual:
+                continue
+            # At the start of a line, a word such as "-" would begin another claim.
+            if words[now] == was[place] or not _OPENS_A_BLOCK.match(" ".join(words[now : now + 30])):
+                gaps[now - 1] = gap
+    return "".join(word + gap for word, gap in zip(words, [*gaps, ""], strict=True))
 
 
 def _quoted(value: str, quoting: Quoting, before: str, line_end: str) -> str:

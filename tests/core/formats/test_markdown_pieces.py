@@ -124,6 +124,48 @@ def test_taking_out_or_rewording_one_claim_leaves_the_others(text):
             assert [each.identity for each in now] == [(new if e is piece else e).identity for e in held]
 
 
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "- Helpers are in `lib/a.sh`,\n  and are shared\n  by all.\n- Next\n",
+        "1. Helpers.  They are in  \n   lib/a.sh and\nlib/a.sh\n\tlib/a.sh\n",
+        "> - See the\n>   [helpers](lib/a.sh)\n>   first\n",
+        "Helpers are\nin lib/a.sh\n**Note:** keep\n**all** of lib/a.sh\n",
+        "- Run lib/a.sh\n  like this:\n\n  ```sh\n  sh  lib/a.sh \\\n    > out\n\n  ```\n",
+        "- Run it\n  so:\n    ```\n    lib/a.sh\n    ```\n",
+    ],
+)
+@pytest.mark.parametrize("path", ["scripts/a.sh", "./my scripts/a.sh"])
+def test_rewording_leaves_the_line_breaks(text, path, end):
+    text = text.replace("\n", end)
+    pieces = [
+        reworded(each, {"text": each.values["text"].replace("lib/a.sh", path)}, end) if each.kind else each
+        for each in split_markdown(text, "notes.md").pieces
+    ]
+    assert join(pieces, end) == text.replace("lib/a.sh", path)
+
+
+@pytest.mark.parametrize(
+    ("words", "written"),
+    [
+        ("One two and three four five", "- One two and\n  three four\n  five\n"),
+        ("One two four five", "- One two\n  four\n  five\n"),
+        ("One two five", "- One two\n  five\n"),
+        ("three four", "- three four\n"),
+        ("Something else entirely", "- Something else entirely\n"),
+        *(
+            (f"One two {word} four five", f"- One two {word} four\n  five\n")
+            for word in ("-", "2.", "#", ">x", "```", "**A:**", "user:", "✅")
+        ),
+    ],
+)
+def test_a_line_break_stays_unless_it_would_start_another_claim(words, written):
+    (piece,) = claims("- One two\n  three four\n  five\n")
+    assert reworded(piece, {"text": words}, "\n").raw == written
+    assert texts(written) == [words]
+
+
 @pytest.mark.parametrize(
     "line",
     [

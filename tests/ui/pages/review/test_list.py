@@ -216,7 +216,7 @@ def test_approved_lines_that_change_and_paths_that_move_come_back(
         {
             "src/retry.py": "MAX_RETRIES = 7\n",
             "lib/util.sh": code("util"),
-            "notes/a.md": "# Harbour\n\n- `MAX_RETRIES` is small\n- Helpers are in `lib/util.sh`\n",
+            "notes/a.md": "# Harbour\n\n- `MAX_RETRIES` is small\n- Helpers are\n  in `lib/util.sh`\n",
         }
     )
     workspace.links.add(notes.parent)
@@ -236,5 +236,5 @@ def test_approved_lines_that_change_and_paths_that_move_come_back(
     wait_for_findings(me)
     assert commit[:7] in said_in(me.page.findings.gone)
     me.press("P")
-    assert "Helpers are in `scripts/util.sh`" in notes.read_text()
+    assert "- Helpers are\n  in `scripts/util.sh`\n" in notes.read_text()
     assert [claim.flags for claim in me.claims("approved")] == [()] * 3
