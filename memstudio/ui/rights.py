@@ -1,8 +1,9 @@
 """What a team's roles let the window offer. The server has the last word, by an edit's rows."""
 
-import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, cast
+
+from memstudio.core.model.errors import RoleError
 
 if TYPE_CHECKING:
     from memstudio.core.model.team import Member, Role
@@ -103,20 +104,27 @@ class Rights:
         is_stopped = self.is_cut_off and right not in _WITHOUT_THE_SERVER
         return self._lacking(right) or "has to wait until this copy is in step with the team" * is_stopped
 
-    def outdates(self, refusal: str) -> bool:
-        """Whether the member now has what a refusal asked for. The server names that only in its words."""
-        if (member := self.member) is None or self.is_cut_off:
+    def error(self, right: Right, doing: str) -> RoleError | None:
+        """The refusal as the server would raise it. None if it is allowed."""
+        if not (refusal := self.refusal(right)):
+            return None
+        return RoleError(f"{doing} {refusal}.", self._missing(right)[:1])
+
+    def outdates(self, error: RoleError) -> bool:
+        """Whether the member now has what it asked for."""
+        if (member := self.member) is None or self.is_cut_off or (error.unlimited and member.compartments):
             return False
-        if needed := re.search(r"needs the role (\w+(?: or \w+)*)", refusal):
-            return any(member.may(cast("Role", role)) for role in needed[1].split(" or "))
-        return "limited to compartments" in refusal and not member.compartments
+        return any(member.may(cast("Role", role)) for role in error.roles)
+
+    def _missing(self, right: Right) -> "list[Role]":
+        return [role for role in _ROLES.get(right, ()) if self.member and not self.member.may(role)]
 
     def _lacking(self, right: Right) -> str:
         if (member := self.member) is None:
             return "is for a team" * (right == "members" and not self.is_shared)
         if right == "record":
             return "is for the team's server, and this is a copy"
-        if missing := [role for role in _ROLES.get(right, ()) if not member.may(role)]:
+        if missing := self._missing(right):
             return f"needs the role {' and '.join(missing)}"
         is_limited = right == "walls" and bool(member.compartments)
         return "is not for a member who is limited to compartments" * is_limited

@@ -14,11 +14,13 @@ from PySide6.QtWidgets import QApplication, QMenu
 from memstudio import ClaimFilter, Workspace
 from memstudio.core.features.team.members import open_roster
 from memstudio.core.folders import data_folder
-from memstudio.core.model.errors import RefusedError
+from memstudio.core.model.errors import RoleError
 from memstudio.core.model.team import Member, OfflineError
 from memstudio.core.store.team import client
 from memstudio.ui import app
 from memstudio.ui.pages.audit.timeline.events import byline
+from memstudio.ui.pages.datasets.exporting.profile_bar import ProfileBar
+from memstudio.ui.pages.datasets.snapshots.view import ScheduleForm
 from memstudio.ui.pages.team import dialogs
 from memstudio.ui.rights import RIGHT_OF, Rights
 from memstudio.ui.shell.page_stack import PAGES
@@ -256,11 +258,43 @@ def test_a_refusal_goes_with_the_next_edit_if_the_window_never_heard_of_the_chan
     (("curator",), (), [True, True]),
 ])  # fmt: skip
 def test_a_refusal_is_over_with_any_role_that_it_names_or_without_the_limit(roles, limit, is_over):
-    with pytest.raises(RefusedError) as either:
-        Member("user:bob", ("auditor",)).require(("reviewer", "maintainer"), "Changing that")
+    either = RoleError("In any words", ("reviewer", "maintainer"))
+    limited = RoleError("In any words", ("curator",), unlimited=True)
     rights = Rights(True, Member("user:bob", roles, limit))
-    limited = Rights(True, Member("user:bob", ("curator",), ("Works",))).refusal("walls")
-    assert [rights.outdates(str(either.value)), rights.outdates(limited)] == is_over
+    assert [rights.outdates(either), rights.outdates(limited)] == is_over
+
+
+def test_an_error_beside_a_field_goes_when_the_role_is_back_and_what_was_typed_stays(team, desk, qtbot):
+    desk.join(team, "bob", "admin")
+    reviewer = Reviewer(qtbot, desk.window, team.record)
+    form = reviewer.page.decisions.edit_form
+    reviewer.press("E")
+    reviewer.type(" two")
+    typed = form.changes()
+    desk.view.standing.stop()  # so that the window still offers what the server refuses
+    team.record.team.add("ada", roles=["admin"])
+    team.record.team.change("bob", roles=["auditor"])
+    reviewer.press("Return")
+    desk.context.actions.trigger("view.datasets")
+    desk.context.actions.trigger("datasets.show_snapshots")
+    settle(qtbot, desk.window)
+    schedule, profiles = (desk.window.findChild(kind) for kind in (ScheduleForm, ProfileBar))
+    hint = schedule.note.text()
+    schedule.keep.selectAll()
+    qtbot.keyClicks(schedule.keep, "3\r")
+    profiles.name.setText("Mine")
+    profiles.name.returnPressed.emit()
+    settle(qtbot, desk.window)
+
+    def refused():
+        return ["needs the role" in each.text() for each in (form.error, profiles.naming.note, schedule.note)]
+
+    assert refused() == [True, True, True]
+    desk.context.set_rights(Rights(True, Member("user:bob", ("reviewer",))))
+    assert refused() == [False, True, True]
+    assert (form.error.isHidden(), form.isHidden(), form.changes()) == (True, False, typed)
+    desk.context.set_rights(Rights(True, Member("user:bob", ("admin",))))
+    assert (refused(), schedule.note.text()) == ([False, False, False], hint)
 
 
 def test_an_erasure_does_not_reopen_the_window_under_someone_who_is_typing(team, desk, qtbot):

@@ -1,5 +1,7 @@
 """The errors that a caller can act on. Each message names the cause, the place and the way out."""
 
+from collections.abc import Iterable
+
 
 class MemstudioError(Exception):
     """The base of every expected failure. Nothing was changed."""
@@ -26,6 +28,17 @@ class ConflictError(RefusedError):
 
     def __init__(self, message: str, code: str = "conflict") -> None:
         super().__init__(message, code)
+
+
+class RoleError(RefusedError):
+    """A team's member may not do that. It says what would let them."""
+
+    def __init__(self, message: str, roles: Iterable[str] = (), unlimited: bool = False) -> None:
+        super().__init__(message, "role")
+        self.roles = tuple(roles)
+        """Any one of them is enough."""
+        self.unlimited = unlimited
+        """Whether they must also not be limited to compartments."""
 
 
 class BusyError(MemstudioError):

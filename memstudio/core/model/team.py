@@ -14,7 +14,7 @@ from typing import Any, Literal, Self, get_args
 from urllib.parse import SplitResult, urlsplit
 
 from memstudio.core.model import times
-from memstudio.core.model.errors import InputError, RefusedError, StorageError
+from memstudio.core.model.errors import InputError, RefusedError, RoleError, StorageError
 
 Role = Literal["auditor", "reviewer", "curator", "maintainer", "admin"]
 ROLES: tuple[Role, ...] = get_args(Role)
@@ -65,10 +65,10 @@ class Member:
     def require(self, roles: Collection[Role], doing: str) -> None:
         """Any one of the roles is enough."""
         if not any(map(self.may, roles)):
-            raise RefusedError(
+            raise RoleError(
                 f"{doing} needs the role {' or '.join(roles)}, and {self.name} has "
                 f"{', '.join(self.roles) or 'none'}. Ask the team's admin.",
-                "role",
+                roles,
             )
 
     def as_json(self) -> dict[str, Any]:

@@ -182,8 +182,10 @@ class Routes:
                 if caller.name or self._strangers.allows(request.client and request.client.host):
                     caller.tenant.service.roster.note(caller.name, "denied", message)
         headers = {"WWW-Authenticate": "Bearer"} if status == HTTPStatus.UNAUTHORIZED else {}
-        body = {"error": {"code": code, "message": message, "status": status}}
-        return JSONResponse(body, status, headers), facts
+        body: dict[str, object] = {"code": code, "message": message, "status": status}
+        if isinstance(error, errors.RoleError):
+            body |= {"roles": error.roles, "unlimited": error.unlimited}
+        return JSONResponse({"error": body}, status, headers), facts
 
     def _log_request(
         self, request: Request, caller: _Caller, status: int, start: float, facts: dict[str, str]

@@ -11,7 +11,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QApplication
 
 from memstudio.core.model.actors import DEFAULT_AGENT
-from memstudio.core.model.errors import CancelledError, RefusedError
+from memstudio.core.model.errors import CancelledError
 from memstudio.core.model.results import Change, ImportReport
 from memstudio.core.model.strings import counted
 from memstudio.ui.actions import Action
@@ -67,8 +67,8 @@ class ImportActions(QObject):
             self._compare(inputs)
         elif kinds == ["case file"]:
             self._check_case(inputs[0].path)
-        elif refusal := self._context.rights.refusal("import"):
-            self._banner.show_error(RefusedError(f"Importing {refusal}.", "role"), tone="warning")
+        elif refusal := self._context.rights.error("import", "Importing"):
+            self._banner.show_error(refusal, tone="warning")
         else:
             self._preview(ImportRequest(tuple(inputs), author))
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QApplication, QWidget
 
-from memstudio.core.model.errors import CancelledError, RefusedError
+from memstudio.core.model.errors import CancelledError
 from memstudio.core.model.strings import counted
 from memstudio.ui.actions import Action
 from memstudio.ui.context import Context
@@ -52,8 +52,8 @@ class LinkActions(Linking):
     def offer(self, paths: Sequence[Path]) -> None:
         from memstudio.ui.links.link_dialog import LinkDialog
 
-        if refusal := self.context.rights.refusal("import"):
-            self._banner.show_error(RefusedError(f"Linking {refusal}.", "role"), tone="warning")
+        if refusal := self.context.rights.error("import", "Linking"):
+            self._banner.show_error(refusal, tone="warning")
             return
         dialog = LinkDialog(self._top(), paths)
         dialog.accepted.connect(lambda: self.link(paths, dialog.choice.menu.mode))

@@ -38,7 +38,7 @@ from memstudio.ui.shell.undo import UndoActions
 from memstudio.ui.shell.view_as import SEEN_PAGES, ViewAsBar
 from memstudio.ui.tasks import Tasks
 from memstudio.ui.widgets.buttons import Button
-from memstudio.ui.widgets.notices import Banner, Toast
+from memstudio.ui.widgets.notices import Banner, ErrorLabel, Toast
 from memstudio.ui.widgets.side_bar import SideBar
 
 if TYPE_CHECKING:
@@ -277,9 +277,9 @@ class WorkspaceView(QWidget):
     def _withdraw_role_refusals(self) -> None:
         """From every page and dialog."""
         if (rights := self.context.rights).member:
-            for banner in self.window().findChildren(Banner):
-                if rights.outdates(banner.role_refusal):
-                    banner.hide()
+            for label in self.window().findChildren(ErrorLabel):
+                if label.refusal and rights.outdates(label.refusal):
+                    label.withdraw()
 
     def _clear_notices(self) -> None:
         """They may name what the agent does not see."""

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QWidget
 from memstudio.ui.widgets.key_caps import KeyCap
 from memstudio.ui.widgets.labels import ElidingLabel, Label, WrappingLabel
 from memstudio.ui.widgets.layouts import STRETCH, hbox, vbox
+from memstudio.ui.widgets.notices import ErrorLabel
 from memstudio.ui.widgets.panels import Panel
 from memstudio.ui.wording import number
 
@@ -16,7 +17,8 @@ class Field(QWidget):
 
     def __init__(self, title: str, *inputs: QWidget, hint: str = "") -> None:
         super().__init__()
-        self.note = WrappingLabel(role="small")
+        self.note = ErrorLabel(role="small")
+        self.note.withdrawn.connect(lambda: self.set_error(""))
         inputs[0].setAccessibleName(title)
         self.setFocusProxy(inputs[0])
         row = QHBoxLayout()
@@ -30,8 +32,11 @@ class Field(QWidget):
         self._hint = hint
         self.set_error("")
 
-    def set_error(self, error: str) -> None:
-        self.note.setText(error or self._hint)
+    def set_error(self, error: Exception | str) -> None:
+        if error:
+            self.note.set_error(error)
+        else:
+            self.note.setText(self._hint)
         self.note.set_colour("danger" if error else "muted")
         self.note.setVisible(bool(error or self._hint))
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer
+from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
-from memstudio.core.model.errors import RefusedError
+from memstudio.core.model.errors import RoleError
 from memstudio.ui import theme
 from memstudio.ui.widgets.buttons import Button
 from memstudio.ui.widgets.labels import ElidingLabel, WrappingLabel
@@ -76,14 +76,32 @@ class Toast(QWidget):
             self.hide()
 
 
+class ErrorLabel(WrappingLabel):
+    """Says what went wrong. The window withdraws a refusal for a role once the member has that role."""
+
+    withdrawn = Signal()
+
+    def setText(self, text: str) -> None:
+        self.refusal: RoleError | None = None
+        super().setText(text)
+
+    def set_error(self, error: Exception | str, words: str = "") -> None:
+        """`words` take the place of the error's own."""
+        self.setText(words or str(error) or type(error).__name__)
+        self.refusal = error if isinstance(error, RoleError) else None
+
+    def withdraw(self) -> None:
+        self.setText("")
+        self.withdrawn.emit()
+
+
 class Banner(Panel):
     """An error shown where it happened. Put it in a layout; it is hidden until it has something to say."""
 
     def __init__(self) -> None:
         super().__init__("danger", padding=8)
-        self.role_refusal = ""
-        """What it last said, if that was a refusal for the member's roles."""
-        self.label = WrappingLabel()
+        self.label = ErrorLabel()
+        self.label.withdrawn.connect(self.hide)
         self.button = _NoticeButton(self)
         self._icon = Icon("warning-circle", 18, "danger")
         row = hbox(
@@ -106,8 +124,7 @@ class Banner(Panel):
         key: str = "",
     ) -> None:
         """Fits as the `on_error` of a task. `action` and `handler` offer the way out, which `key` takes."""
-        self.role_refusal = str(error) if isinstance(error, RefusedError) and error.code == "role" else ""
-        self.label.setText(str(error) or type(error).__name__)
+        self.label.set_error(error)
         self.setAccessibleName(self.label.text())
         self.button.offer(action, handler, key)
         self.button.setShortcut(key)

@@ -93,8 +93,9 @@ def test_they_work_inside_their_compartments_and_nowhere_else(departments):
     lee.undo()
     departments.record.team.catch_up()
     assert "Kestrel earns most" in waiting(departments.record)
-    with pytest.raises(RefusedError, match="limited to compartments"):
+    with pytest.raises(RefusedError, match="limited to compartments") as refusal:
         lee.compartments.set("Works", permeability="closed")
+    assert (refusal.value.code, refusal.value.roles, refusal.value.unlimited) == ("role", ("curator",), True)
 
     with departments.record._store.read() as whole:
         hidden = whole.session.table("FROM records WHERE reason NOTNULL AND approval = 'quarantined'")

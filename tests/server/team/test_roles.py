@@ -76,8 +76,9 @@ def test_each_role_makes_and_takes_back_its_own_changes_and_no_others(harbour, r
             assert name in NOT_UNDONE or copy.undo().seq, name
         else:
             head, files = copy.status().head, {*copy.path.parent.rglob("*")}
-            with pytest.raises(RefusedError, match="needs the role"):
+            with pytest.raises(RefusedError, match="needs the role") as refusal:
                 call(copy)
+            assert f"needs the role {' or '.join(refusal.value.roles)}, and" in str(refusal.value), name
             assert harbour.record.status().head == head, name
             assert {path.name for path in {*copy.path.parent.rglob("*")} - files} <= {"more.jsonl"}, name
 

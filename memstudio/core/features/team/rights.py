@@ -14,7 +14,7 @@ from memstudio.core.model import times
 from memstudio.core.model.actors import CO_ACCESS
 from memstudio.core.model.chain import Event
 from memstudio.core.model.columns import equals
-from memstudio.core.model.errors import RefusedError
+from memstudio.core.model.errors import RefusedError, RoleError
 from memstudio.core.model.rows import CONTENT_COLUMNS, KEY_COLUMNS, LIVE, STATE_COLUMNS, VOID
 from memstudio.core.model.team import ROLES, Member, Role
 from memstudio.core.model.vocabulary import KINDS, PROPOSAL_KINDS
@@ -77,7 +77,8 @@ def require_rights(view: View, edit: Edit, member: Member) -> None:
     for need in dict.fromkeys(_needs(view, edit)):
         member.require(need.roles, need.doing)
         if need is _WALLS and member.compartments:
-            raise RefusedError(f"{need.doing} is not for a member who is limited to compartments.", "role")
+            message = f"{need.doing} is not for a member who is limited to compartments."
+            raise RoleError(message, need.roles, unlimited=True)
 
 
 def require_within(edit: Edit, withheld: Withheld) -> None:

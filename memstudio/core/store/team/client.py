@@ -192,6 +192,8 @@ class TeamClient:
             error = json.loads(answer)["error"]
             message, code = str(error["message"]), str(error["code"])
             status = int(error.get("status", status))  # an edit's error may follow a page, sent with 200
+            if code == "role":
+                return errors.RoleError(message, error.get("roles", ()), bool(error.get("unlimited")))
         except (ValueError, TypeError, KeyError):
             # A proxy whose server has gone answers like this, perhaps after passing the request on.
             kind = UnconfirmedError if status >= http.HTTPStatus.INTERNAL_SERVER_ERROR else OfflineError

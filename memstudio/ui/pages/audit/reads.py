@@ -7,7 +7,6 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from memstudio.core.features.audit.model import Read, Reads, RecordSummary
 from memstudio.core.model.actors import short_name
-from memstudio.core.model.errors import RefusedError
 from memstudio.core.model.strings import counted
 from memstudio.ui.actions import Action
 from memstudio.ui.context import Context
@@ -60,8 +59,9 @@ class ReadsView(QWidget):
         self.claim.setText(claim)
 
     def refresh(self) -> None:
-        if refusal := self._context.rights.refusal("reads"):  # asking would be a denial in the team's log
-            self._show_failure(RefusedError(f"Reading the access log {refusal}.", "role"))
+        # Asking would be a denial in the team's log.
+        if refusal := self._context.rights.error("reads", "Reading the access log"):
+            self._show_failure(refusal)
             return
         agent, claim = self.agent.value, self.claim.text().strip() or None
         read = partial(self._context.workspace.audit.reads, agent=agent, claim=claim, limit=_LISTED)

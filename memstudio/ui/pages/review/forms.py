@@ -12,8 +12,9 @@ from memstudio.ui.plain_text import one_line
 from memstudio.ui.saved_state import SavedState
 from memstudio.ui.widgets.buttons import Button, Chip, Variant
 from memstudio.ui.widgets.flow_layout import FlowLayout
-from memstudio.ui.widgets.labels import Heading, WrappingLabel
+from memstudio.ui.widgets.labels import Heading
 from memstudio.ui.widgets.layouts import hbox, vbox
+from memstudio.ui.widgets.notices import ErrorLabel
 from memstudio.ui.widgets.panels import clear_layout
 
 QUICK_REASONS = ("Wrong", "Out of date", "Duplicate", "Sensitive", "Not worth keeping")
@@ -35,14 +36,15 @@ class Form(QWidget):
         super().__init__()
         self.body = QVBoxLayout()
         self.body.setSpacing(6)
-        self.error = WrappingLabel(colour="danger")
+        self.error = ErrorLabel(colour="danger")
+        self.error.withdrawn.connect(self.error.hide)
         self.confirm = Button(verb, self.confirmed.emit, variant, "Enter")
         buttons = hbox(None, (self.confirm, 2), (Button("Cancel", self.cancelled.emit, key="Esc"), 1))
         vbox(self, self.body, self.error, buttons, spacing=8)
         self.hide()
 
     def show_error(self, error: Exception) -> None:
-        self.error.setText(str(error))
+        self.error.set_error(error)
         self.error.show()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:

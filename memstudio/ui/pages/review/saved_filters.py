@@ -13,6 +13,7 @@ from memstudio.ui.plain_text import no_mnemonic, one_line
 from memstudio.ui.widgets.buttons import Button
 from memstudio.ui.widgets.labels import Label, WrappingLabel
 from memstudio.ui.widgets.layouts import STRETCH, hbox, vbox
+from memstudio.ui.widgets.notices import ErrorLabel
 
 
 class SaveFilterDialog(QDialog):
@@ -28,7 +29,7 @@ class SaveFilterDialog(QDialog):
         self.name.setAccessibleName("Name of the filter")
         self.name.returnPressed.connect(self._save)
         self.name.textChanged.connect(self._warn_if_taken)
-        self.note = WrappingLabel(colour="warning")
+        self.note = ErrorLabel(colour="warning")
         buttons = hbox(
             None,
             STRETCH,
@@ -53,7 +54,7 @@ class SaveFilterDialog(QDialog):
 
     def _save(self) -> None:
         save = partial(self._context.workspace.batches.save_filter, self.name.text(), self._where)
-        self._context.write(self, save, lambda _: self.accept(), lambda error: self.note.setText(str(error)))
+        self._context.write(self, save, lambda _: self.accept(), self.note.set_error)
 
 
 class SavedFilters(Button):

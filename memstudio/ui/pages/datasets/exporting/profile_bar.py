@@ -104,8 +104,8 @@ class ProfileBar(QWidget):
             self._cancel()
 
         save = partial(self._context.workspace.export.profiles.save, name, self._form.profile)
-        self._context.write(self, save, done, lambda error: self.naming.set_error(str(error)))
+        self._context.write(self, save, done, self.naming.set_error)
 
     def _delete(self) -> None:
         delete = partial(self._context.workspace.export.profiles.delete, self.current)
-        self._context.write(self, delete, on_error=lambda error: self.field.set_error(str(error)))
+        self._context.write(self, delete, on_error=self.field.set_error)

@@ -26,9 +26,9 @@ from memstudio.ui.pages.datasets.snapshots.snapshot_list import SnapshotList
 from memstudio.ui.plain_text import tooltip
 from memstudio.ui.widgets.buttons import Button
 from memstudio.ui.widgets.key_caps import KeyCap, show_key
-from memstudio.ui.widgets.labels import ElidingLabel, Heading, Label, WrappingLabel
+from memstudio.ui.widgets.labels import ElidingLabel, Heading, Label
 from memstudio.ui.widgets.layouts import STRETCH, hbox, vbox
-from memstudio.ui.widgets.notices import Banner, EmptyState
+from memstudio.ui.widgets.notices import Banner, EmptyState, ErrorLabel
 from memstudio.ui.widgets.panels import Panel
 from memstudio.ui.wording import number
 
@@ -52,7 +52,8 @@ class ScheduleForm(QWidget):
         self.keep.setAccessibleName("Scheduled snapshots to keep")
         self.keep.setFixedWidth(60)
         self.keep.editingFinished.connect(self._save_keep)
-        self.note = WrappingLabel(role="small", colour="muted")
+        self.note = ErrorLabel(role="small", colour="muted")
+        self.note.withdrawn.connect(self._explain)
         row = hbox(None, (self.every, 1), Label("Keep the last"), self.keep, spacing=8)
         vbox(
             self, hbox(None, Heading("Schedule"), KeyCap("P"), STRETCH), row, self.note, margins=(0, 6, 0, 0)
@@ -84,7 +85,7 @@ class ScheduleForm(QWidget):
         if self._saved:
             self.every.setCurrentIndex(self.every.findData(self._saved[0]))
             self.keep.setText(str(self._saved[1]))
-        self.note.setText(str(error).replace("snapshots.keep", "The number to keep"))
+        self.note.set_error(error, str(error).replace("snapshots.keep", "The number to keep"))
         self.note.set_colour("danger")
 
 
