@@ -204,6 +204,23 @@ def test_a_claim_that_arrived_first_but_was_written_later_is_replaced_only_by_a_
 
 
 @pytest.mark.slow
+def test_a_distant_match_is_replaced_only_by_a_click(workspace, review):
+    old, new = "Release notes are written by the night shift", "The release branch is cut on Friday"
+    workspace.entities.add("Shop", "Project", observations=[old])
+    me = review({"Shop": [new]})
+    wait_for_findings(me)
+    related = me.page.findings.related
+    assert old in said_in(related)
+    me.page.column.scroll_to(related)
+    wait_for_offer(me)
+    me.press("R")
+    assert (me.texts("approved"), me.texts("unreviewed")) == (["Shop", old], [new])
+    related.findChild(QPushButton).click()
+    me.settle()
+    assert me.texts("approved") == ["Shop", new]
+
+
+@pytest.mark.slow
 @pytest.mark.git
 def test_approved_lines_that_change_and_paths_that_move_come_back(
     qtbot, workspace, tmp_path, request, monkeypatch
