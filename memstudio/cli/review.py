@@ -235,6 +235,7 @@ def _decision(name: str, summary: str, example: str) -> None:
         reason: str | None = None,
         except_flagged: bool = False,
         no_pin: bool = False,
+        pin: Sequence[str] = (),
         **filters: Any,
     ) -> None:
         filters = given(**filters)
@@ -242,6 +243,8 @@ def _decision(name: str, summary: str, example: str) -> None:
             raise click.UsageError("Name the claims in one way: by ID, with --ids-from, or with --all.")
         if filters and not everything:
             raise click.UsageError("Filters go with --all.")
+        if pin and (no_pin or ids_from or len(ids) != 1):
+            raise click.UsageError("--pin goes with one ID, and without --no-pin.")
         if everything and name == "revive":
             filters.setdefault("state", "expired")
         targets = chosen_filter(invocation, filters) if everything else [*ids, *_read_ids(ids_from)]
@@ -253,6 +256,10 @@ def _decision(name: str, summary: str, example: str) -> None:
             return
         pins = not (no_pin or ids_from) and len(ids) <= _MOST_PINNED and invocation.has_links
         shown = [invocation.workspace.checks.evidence(each) for each in ids] if pins else []
+        if pin:
+            checks = invocation.workspace.checks
+            chosen = [checks.lines_at(ids[0], place) for place in pin]
+            shown = [each.with_lines(*chosen) for each in shown]
         change = queue.approve(targets, reason=reason or "", except_flagged=except_flagged, pin=shown)
         if change.flagged and not except_flagged:
             warn(
@@ -268,6 +275,8 @@ def _decision(name: str, summary: str, example: str) -> None:
         decide.params.append(click.Option(["--except-flagged"], is_flag=True, help=leaves))
         unpinned = "Do not pin the lines that `review show` gives for claims named by ID."
         decide.params.append(click.Option(["--no-pin"], is_flag=True, help=unpinned))
+        more = "Also pin these lines of the repository, such as src/retry.py:3-5."
+        decide.params.append(click.Option(["--pin"], multiple=True, metavar="FILE:LINES", help=more))
 
 
 _decision(

@@ -60,3 +60,10 @@ def test_search_code_lists_matches_and_keeps_a_quoted_phrase_together(shell, ids
     assert output == "src/net/retry.py:6  def back_off(attempt):\n1 line matches.\n"
     found = shell.json(f"review search-code {ids['Waiting']} height --limit 2")
     assert (len(found["excerpts"]), found["lines"]) == (2, 20)
+
+
+def test_lines_that_the_reviewer_chose_are_pinned_and_bring_the_claim_back(shell, ids):
+    shell.run(f"review approve {ids['Prefers']} --pin src/tides.py:3-4")
+    assert shell.json("sync")["checks"]["changed_lines"] == 0
+    change(Path("harbour/src/tides.py"), "HEIGHT_3 = 3", "HEIGHT_3 = 30")
+    assert shell.json("sync")["checks"]["changed_lines"] == 1

@@ -1,7 +1,7 @@
 """Lines of a repository as evidence for a claim, and the hashes by which they are pinned."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -11,6 +11,7 @@ from memstudio.core.model.rows import Content
 
 PINNED_LINES = "pinned_lines"
 """The kind of record. Its subject is the claim, and its author pinned or cited the lines."""
+MOST_PINNED_LINES = 40
 _DIGITS = 16
 
 
@@ -39,6 +40,9 @@ class Excerpt:
     def place(self) -> str:
         return place_of(self.path, self.line, len(self.lines))
 
+    def covers(self, other: "Excerpt") -> bool:
+        return self.path == other.path and (not other.lines or 0 <= other.line - self.line < len(self.lines))
+
 
 @dataclass(frozen=True)
 class Evidence:
@@ -53,6 +57,11 @@ class Evidence:
     missing: list[str] = field(default_factory=list)
     """The paths and identifiers that the claim names, and that no tracked file has."""
     notes: list[str] = field(default_factory=list)
+
+    def with_lines(self, *chosen: Excerpt) -> "Evidence":
+        """The lines that a reviewer chose come first, in place of the matches that start among them."""
+        kept = [e for e in self.excerpts if e.status != "found" or not any(c.covers(e) for c in chosen)]
+        return replace(self, excerpts=[*dict.fromkeys(chosen), *kept])
 
 
 class Pin(NamedTuple):

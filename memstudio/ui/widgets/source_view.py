@@ -64,6 +64,14 @@ class SourceView(QPlainTextEdit):
                 cursor = self.document().find(word, cursor)
         self.setExtraSelections(marks)
 
+    def chosen_lines(self) -> tuple[int, int] | None:
+        """The first and the last that are selected, or else marked."""
+        if not self.excerpt or not (cursor := self.textCursor()).hasSelection():
+            return self.excerpt.marked if self.excerpt else None
+        ends = (cursor.selectionStart(), cursor.selectionEnd() - 1)
+        first, last = (self.excerpt.first + self.document().findBlock(at).blockNumber() for at in ends)
+        return first, last
+
     def show_nothing(self, reason: str = "") -> None:
         self.excerpt = None
         self.clear()

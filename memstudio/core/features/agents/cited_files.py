@@ -7,13 +7,12 @@ from pathlib import Path
 from memstudio.core.formats.tracked_text import TrackedText
 from memstudio.core.model.agent_calls import FileRef
 from memstudio.core.model.errors import InputError
-from memstudio.core.model.pins import Pin, pin_of
+from memstudio.core.model.pins import MOST_PINNED_LINES, Pin, pin_of
 from memstudio.core.store.gates import GateError
 from memstudio.core.store.link_state import LinkState
 from memstudio.core.store.store import Store
 
 _MOST_FILES = 5
-_MOST_LINES = 40
 
 
 def pins_for(store: Store, agent: str, files: Sequence[FileRef]) -> list[Pin | None]:
@@ -31,8 +30,10 @@ def pins_for(store: Store, agent: str, files: Sequence[FileRef]) -> list[Pin | N
 def require_citable(files: Sequence[FileRef], pins: Sequence[Pin | None]) -> list[Pin]:
     if len(files) > _MOST_FILES:
         raise InputError(f"Cite at most {_MOST_FILES} places in files.")
-    if any(file.end_line and not 0 < file.line <= file.end_line < file.line + _MOST_LINES for file in files):
-        raise InputError(f"Cite at most {_MOST_LINES} lines of a file, from `line` to `end_line`.")
+    if any(
+        file.end_line and not 0 < file.line <= file.end_line < file.line + MOST_PINNED_LINES for file in files
+    ):
+        raise InputError(f"Cite at most {MOST_PINNED_LINES} lines of a file, from `line` to `end_line`.")
     if None in pins:
         raise GateError(
             f"File {pins.index(None) + 1} of `files` is not one that git tracks in your project's "
@@ -47,5 +48,5 @@ def _pin(repository: TrackedText, file: FileRef) -> Pin | None:
     name = posixpath.normpath(Path(file.path).as_posix()).removeprefix(f"{repository.checkout.as_posix()}/")
     if name not in repository.files:
         return None
-    count = min(max(file.end_line - file.line + 1, 1), _MOST_LINES)
+    count = min(max(file.end_line - file.line + 1, 1), MOST_PINNED_LINES)
     return pin_of(repository.excerpt(name, file.line, count), repository.head)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from memstudio.core.features.checks import reads
 from memstudio.core.features.checks.best_lines import best_lines
-from memstudio.core.features.checks.code_search import read_code, search_code
+from memstudio.core.features.checks.code_search import lines_at, read_code, search_code
 from memstudio.core.features.checks.corrections import corrected
 from memstudio.core.features.checks.model import CheckSummary, CodeSearch, Finding
 from memstudio.core.features.checks.pinned_lines import PinnedLines
@@ -123,7 +123,7 @@ class Checks:
         found, missing, notes = best_lines(
             repository, self._searched[folder], texts[key] or texts[keys[-1]], above
         )
-        more = [each for each in found if not any(_is_within(each, other) for other in pinned)]
+        more = [each for each in found if not any(other.covers(each) for other in pinned)]
         return Evidence(claim_id, folder, repository.head, [*pinned, *more], missing, notes)
 
     def search_code(self, claim: Target, query: str, *, limit: int = 200) -> CodeSearch:
@@ -137,6 +137,10 @@ class Checks:
         There are none of a memory file, or of one that is not tracked, is binary or is over 500 KB.
         """
         return read_code(self._repository_of(claim), path)
+
+    def lines_at(self, claim: Target, place: str) -> Excerpt:
+        """Such as `src/retry.py:3-5`, in the claim's repository. `Evidence.with_lines` takes them to pin."""
+        return lines_at(self._repository_of(claim), place)
 
     def _repository_of(self, claim: Target) -> TrackedText:
         with LinkState.open(self._store.path) as state, self._store.read() as view:
@@ -167,12 +171,6 @@ def _correction(view: View, key: int) -> dict[str, str]:
     for finding in _findings(view, key):
         fields = {name: corrected(text, finding) or text for name, text in fields.items()}
     return {name: text for name, text in fields.items() if text != wording.fields[name]}
-
-
-def _is_within(excerpt: Excerpt, other: Excerpt) -> bool:
-    return excerpt.path == other.path and (
-        not excerpt.lines or 0 <= excerpt.line - other.line < len(other.lines)
-    )
 
 
 def _results(checks: dict[str, SavedCheck]) -> dict[str, object]:

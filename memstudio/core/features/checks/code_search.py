@@ -11,11 +11,12 @@ from memstudio.core.features.checks.searched_text import SearchedText
 from memstudio.core.features.checks.source_kinds import PROSE, TEST, definition_on
 from memstudio.core.formats.tracked_text import TrackedText, lines_of
 from memstudio.core.model.errors import InputError
-from memstudio.core.model.pins import Excerpt
+from memstudio.core.model.pins import MOST_PINNED_LINES, Excerpt
+from memstudio.core.model.strings import counted, quoted
 from memstudio.core.text.secrets import find_sensitive
 
 _WORD = re.compile(r'"([^"]+)"(?!\S)|(\S+)')
-_AT_A_LINE = re.compile(r"(\S+[^\s\d])(?::|#L)([1-9]\d{0,8})(?:-L?\d+)?")
+_PLACE = re.compile(r"(.+)(?::|#L)([1-9]\d{0,8})(?:-L?(\d{1,9}))?")
 _FIRST_OF_A_FILE = 5
 _FIRST_FILES = 5
 _LONGEST_LINE = 2000
@@ -37,7 +38,9 @@ def search_code(repository: TrackedText, searched: SearchedText, query: str, lim
     if not (words := words_in(query)):
         raise InputError("Give a word or a path to search the code for.")
     lines = cache(lambda name: read_code(repository, name))
-    if (place := _AT_A_LINE.fullmatch(query.strip())) and (files := _files(repository, words_in(place[1]))):
+    place = _PLACE.fullmatch(query.strip())
+    # `node:20` is no place, whatever files have that word in their names.
+    if place and "." in place[1] and (files := _files(repository, [place[1].lower()])):
         found, notes = [(name, int(place[2])) for name in files], list[str]()
         file_count, line_count = len(files), 0
     else:
@@ -64,6 +67,24 @@ def read_code(repository: TrackedText, name: str) -> tuple[str, ...]:
         if kind == "secret":
             text = text[:start] + re.sub(r"[^\n]+", "••••", text[start:end]) + text[end:]
     return tuple(line[:_LONGEST_LINE] + "…" * (len(line) > _LONGEST_LINE) for line in lines_of(text))
+
+
+def lines_at(repository: TrackedText, place: str) -> Excerpt:
+    if not (found := _PLACE.fullmatch(place.strip())):
+        raise InputError(f"Give a file and its lines, such as src/retry.py:3-5, and not {quoted(place)}.")
+    name, first, last = found[1].removeprefix("./"), int(found[2]), int(found[3] or found[2])
+    if not 0 <= last - first < MOST_PINNED_LINES:
+        raise InputError(f"Pin from 1 to {MOST_PINNED_LINES} lines.")
+    if not (lines := read_code(repository, name)):
+        raise InputError(f"{quoted(name)} is not a text file that git tracks there, or is a memory file.")
+    if last > len(lines):
+        raise InputError(f"{name} has only {counted(len(lines), 'line')}.")
+    excerpt = repository.excerpt(name, first, last - first + 1)
+    if excerpt.lines != lines[first - 1 : last]:
+        raise InputError(f"{excerpt.place} seems to hold a secret, or is very long. Pin other lines.")
+    if not "".join(excerpt.lines).strip():
+        raise InputError(f"{excerpt.place} is blank.")
+    return excerpt
 
 
 def _files(repository: TrackedText, words: list[str]) -> list[str]:

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import QEvent, QObject, Qt, QTimer
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QDialog, QLineEdit, QWidget
 
@@ -14,7 +14,7 @@ from memstudio.core.model.records import Claim
 from memstudio.ui.context import Context
 from memstudio.ui.plain_text import reveal, without_secrets
 from memstudio.ui.slow_reads import SlowRead, SlowReads
-from memstudio.ui.widgets.buttons import Button
+from memstudio.ui.widgets.buttons import Button, bind_ctrl_enter
 from memstudio.ui.widgets.flow_layout import FlowLayout
 from memstudio.ui.widgets.labels import ElidingLabel, Link, WrappingLabel
 from memstudio.ui.widgets.layouts import hbox, vbox
@@ -33,6 +33,9 @@ _LIST_WIDTH = 420
 
 class CodeSearchDialog(QDialog):
     """Until something is typed, it lists `evidence`, the lines that Review shows for the claim."""
+
+    lines_chosen = Signal(object)
+    """An excerpt, which an approval is to pin."""
 
     def __init__(self, parent: QWidget, context: Context, claim: Claim, evidence: list[Excerpt]) -> None:
         super().__init__(parent)
@@ -54,6 +57,15 @@ class CodeSearchDialog(QDialog):
         self.path = ElidingLabel(role="small", colour="muted")
         self.source = SourceView("The file")
         self.status = WrappingLabel(role="small", colour="muted")
+        self.pin = Button("Use these lines as evidence", self._use_lines, key="Ctrl+Enter")
+        self.pin.setToolTip("Approving then pins the selected lines, or else the marked ones.")
+        self._can_pin = context.can_write() and (
+            claim.approval != "approved" or "changed_lines" in claim.flags
+        )
+        self.pin.setEnabled(False)
+        bind_ctrl_enter(self, self.pin)
+        self.source.selectionChanged.connect(self._offer_pin)
+        self.source.textChanged.connect(self._offer_pin)
         self._lay_out()
         self._search()
 
@@ -90,10 +102,11 @@ class CodeSearchDialog(QDialog):
             names.addWidget(link)
         claim = WrappingLabel(text[:_LONGEST_CLAIM] + "…" * (len(text) > _LONGEST_CLAIM))
         panes = hbox(None, self.matches, (vbox(None, self.path, (self.source, 1), spacing=4), 1), spacing=12)
-        foot = hbox(None, (self.status, 1), Button("Close", self.reject, key="Esc"))
+        foot = hbox(None, (self.status, 1), self.pin, Button("Close", self.reject, key="Esc"))
         vbox(self, claim, names, self.query, (panes, 1), foot, spacing=10, margins=(20, 16, 20, 14))
         if parent := self.parentWidget():
             self.resize(parent.window().size() * 0.92)
+        self.pin.setVisible(self._can_pin)
         self.query.setFocus()
 
     def _search(self) -> None:
@@ -144,6 +157,25 @@ class CodeSearchDialog(QDialog):
             self.source.highlight([word for word in words_in(self.query.text()) if word not in path.lower()])
         else:
             self.source.show_nothing(_UNREADABLE)
+
+    def _offer_pin(self) -> None:
+        self.pin.setEnabled(self._can_pin and self.source.chosen_lines() is not None)
+
+    def _use_lines(self) -> None:
+        if lines := self.source.chosen_lines():
+            place = f"{self.path.original}:{lines[0]}-{lines[1]}"
+            self._reads.ask(
+                SlowRead(
+                    "Reading the code",
+                    lambda _: self._checks.lines_at(self._claim, place),
+                    self._hand_over,
+                    lambda error: self.status.setText(str(error)),
+                )
+            )
+
+    def _hand_over(self, excerpt: Excerpt) -> None:
+        self.lines_chosen.emit(excerpt)
+        self.accept()
 
 
 def _row_of(excerpt: Excerpt) -> TwoLines:

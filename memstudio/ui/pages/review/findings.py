@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -89,6 +89,8 @@ class FindingsView(QWidget):
         self._context, self._reads = context, SlowReads(context, self)
         self._claim: Claim | None = None
         self._found: Findings | None = None
+        self._chosen: list[Excerpt] = []
+        """Lines that the reviewer has added to this claim's evidence."""
         self.boxes: dict[str, SeenGuardPanel] = {}
         """Where each similar claim shows, by its id."""
         self._asked, self._took = QElapsedTimer(), 0
@@ -137,6 +139,7 @@ class FindingsView(QWidget):
 
         if self._claim and self._found:
             dialog = CodeSearchDialog(self, self._context, self._claim, self._found.evidence.excerpts)
+            dialog.lines_chosen.connect(partial(self._add_lines, self._claim))
             if start:
                 dialog.choose(start)
             dialog.open()
@@ -145,7 +148,7 @@ class FindingsView(QWidget):
         before, self._claim = self._claim, claim
         self.place.follow(claim)
         if not _same(claim, before):
-            self._found = None
+            self._found, self._chosen = None, []
             if self._reads.is_busy:  # The reviewer is quicker than the answers, which only hold up the queue.
                 self._took = min(2 * max(self._took, _PAUSE), _LONGEST_PAUSE)
             self._reads.drop()
@@ -158,6 +161,12 @@ class FindingsView(QWidget):
         if self._found and not self._pause.isActive():
             self._pause.start(_AGAIN)
 
+    def _add_lines(self, claim: Claim, excerpt: Excerpt) -> None:
+        if found := self.shown_for(claim):
+            self._chosen.append(excerpt)
+            self._show(claim, found)
+            self._context.notice.emit(f"Approving this claim will pin {excerpt.place}")
+
     def _start_over(self) -> None:
         claim, self._claim = self._claim, None
         self.follow(claim)
@@ -166,7 +175,7 @@ class FindingsView(QWidget):
         if claim := self._claim:
             self._asked.start()
             work = partial(_find, self._context.workspace, claim)
-            self._reads.ask(SlowRead("Looking for evidence", work, partial(self._show, claim), self._fail))
+            self._reads.ask(SlowRead("Looking for evidence", work, partial(self._take, claim), self._fail))
 
     def _fail(self, error: Exception) -> None:
         self._found = None
@@ -176,8 +185,12 @@ class FindingsView(QWidget):
         self.show()
         self.changed.emit()
 
-    def _show(self, claim: Claim, found: Findings) -> None:
+    def _take(self, claim: Claim, found: Findings) -> None:
         self._took = self._asked.elapsed()
+        self._show(claim, found)
+
+    def _show(self, claim: Claim, found: Findings) -> None:
+        found = replace(found, evidence=found.evidence.with_lines(*self._chosen))
         if found != self._found or found.can_download:
             self._found, self.boxes = found, {}
             matches = found.similar.similar

@@ -3,7 +3,7 @@
 import pytest
 
 from memstudio.core.features.checks.claim_terms import names_in
-from memstudio.core.features.checks.code_search import read_code, search_code
+from memstudio.core.features.checks.code_search import lines_at, read_code, search_code
 from memstudio.core.features.checks.searched_text import SearchedText
 from memstudio.core.formats.tracked_text import TrackedText
 from memstudio.core.model.errors import InputError
@@ -49,6 +49,7 @@ def search(repository):
         ("./src/", "src/glaze.py src/keys.py src/oven.py src/shelf/coat.py"),
         ("oven.py", "src/oven.py tests/test_oven.py"),
         ("src/oven.py:5", "src/oven.py:5"),
+        ("oven:5", ""),
         ("clay", ""),
         ("clay uv.lock", "uv.lock:1"),
         ("(.*", ""),
@@ -82,3 +83,21 @@ def test_an_empty_query_is_refused(search):
 def test_the_names_to_search_for_keep_the_claims_order_and_spelling():
     claim = "`Oven.fire()` in `src/oven.py` waits MAX_HOURS, as `npm run bake` shows"
     assert names_in(claim)[:3] == ["Oven.fire", "src/oven.py", "MAX_HOURS"]
+
+
+@pytest.mark.parametrize(
+    ("place", "cause"),
+    [
+        ("src/oven.py", "Give a file and its lines"),
+        ("src/oven.py:5-4", "from 1 to 40"),
+        ("src/oven.py:1-41", "from 1 to 40"),
+        ("src/oven.py:4-6", "only 5 lines"),
+        ("src/oven.py:2-3", "is blank"),
+        ("src/keys.py:2", "secret"),
+        ("AGENTS.md:1", "memory file"),
+        ("../outside.py:1", "git tracks"),
+    ],
+)
+def test_lines_that_cannot_be_pinned_are_refused_with_the_cause(repository, place, cause):
+    with pytest.raises(InputError, match=cause):
+        lines_at(repository, place)

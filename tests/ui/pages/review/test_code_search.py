@@ -75,3 +75,19 @@ def test_a_claim_without_a_repository_offers_no_search(qtbot, workspace, tmp_pat
     wait_for_findings(me)
     me.press("G")
     assert me.window.findChild(CodeSearchDialog) is None and not me.page.findings.repository.isVisible()
+
+
+@pytest.mark.slow
+def test_selected_lines_join_the_evidence_and_approving_pins_them(me, workspace):
+    claim = me.page.queue.claim
+    me.press("G")
+    dialog = me.window.findChild(CodeSearchDialog)
+    wait_for_line(me, dialog, "src/retry.py", 1)
+    dialog.source.selectAll()
+    dialog.pin.click()
+    me.qtbot.waitUntil(lambda: me.page.findings.shown_for(claim).evidence.excerpts[0].lines[1:] != ())
+    me.window.activateWindow()
+    me.qtbot.waitUntil(me.window.isActiveWindow)
+    me.press("A")
+    pinned = [each.place for each in workspace.checks.evidence(claim.id).excerpts if each.status == "pinned"]
+    assert pinned == ["src/retry.py:1-2"]
