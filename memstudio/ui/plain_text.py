@@ -4,12 +4,14 @@ import html
 import re
 import unicodedata
 
+from memstudio.core.model.strings import shortened
 from memstudio.core.text.secrets import find_sensitive
 
 MARK = re.compile("‹(?:U\\+[0-9A-F]{4,6}|hidden: [ -~]*)›")
 """Matches what `reveal` puts in place of hidden characters."""
 
 _TOOLTIP_LIMIT = 1000
+_LONGEST_SECRET = 10_000
 _UNUSUAL = re.compile("[\U000e0020-\U000e007e]+\U000e007f?|[^\t\n -~]")
 _REGIONAL_FLAG = re.compile("(?<=\U0001f3f4)\U000e0067\U000e0062[\U000e0061-\U000e007a]{3}\U000e007f")
 _BLANK_LETTERS = "\u034f\u115f\u1160\u17b4\u17b5\u2800\u3164\uffa0"
@@ -28,7 +30,7 @@ def reveal(text: str) -> str:
 
 def one_line(text: str, limit: int = 500) -> str:
     """Revealed, on one line and cut to `limit` characters: for table cells, list rows and titles."""
-    return reveal(_cut(text, limit)).replace("\n", " ↵ ").replace("\t", " ")
+    return reveal(shortened(text, limit)).replace("\n", " ↵ ").replace("\t", " ")
 
 
 def without_secrets(text: str) -> str:
@@ -39,11 +41,16 @@ def without_secrets(text: str) -> str:
     return text
 
 
+def masked(text: str, limit: int) -> str:
+    """Without secrets and then shortened, because half a secret would not be recognised."""
+    return shortened(without_secrets(text[: limit + _LONGEST_SECRET]), limit)
+
+
 def tooltip(text: str) -> str:
     """For `setToolTip` and `ToolTipRole`, which would otherwise guess that the text is HTML."""
     if not text:
         return ""
-    shown = reveal(_cut(text, _TOOLTIP_LIMIT))
+    shown = reveal(shortened(text, _TOOLTIP_LIMIT))
     spacing = "pre" if all(len(line) <= 80 for line in shown.split("\n")) else "pre-wrap"
     return f'<p style="white-space: {spacing}">{html.escape(shown)}</p>'
 
@@ -51,10 +58,6 @@ def tooltip(text: str) -> str:
 def no_mnemonic(text: str) -> str:
     """For buttons, menus, tabs and check boxes, which would otherwise swallow an ampersand."""
     return one_line(text).replace("&", "&&")
-
-
-def _cut(text: str, limit: int) -> str:
-    return text if len(text) <= limit else f"{text[:limit]}…"
 
 
 def _reveal_match(match: re.Match[str]) -> str:

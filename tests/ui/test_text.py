@@ -3,8 +3,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from PySide6.QtGui import QTextDocumentFragment
 
-from memstudio.core.model.strings import counted
-from memstudio.ui.plain_text import no_mnemonic, one_line, reveal, tooltip
+from memstudio.core.model.strings import counted, shortened
+from memstudio.ui.plain_text import masked, no_mnemonic, one_line, reveal, tooltip
 from memstudio.ui.wording import ago
 
 
@@ -42,6 +42,26 @@ def test_markup_stays_text():
     assert QTextDocumentFragment.fromHtml(tooltip(text)).toPlainText() == text
     assert no_mnemonic("R&D") == "R&&D"
     assert one_line("a\r\nb") == "a ↵ b"
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("High water", "High water"),
+        ("High water mark", "High water…"),
+        ("Dock Northeast", "Dock North…"),
+        ("Low water mark", "Low water…"),
+        ("東京" * 6, "東京" * 5 + "…"),
+    ],
+)
+def test_long_text_ends_with_a_whole_word_if_that_loses_little(text, shown):
+    assert shortened(text, 10) == shown
+
+
+def test_a_secret_is_masked_before_it_is_cut():
+    assert (
+        masked("Use ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8 for the nightly build", 20) == "Use ghp_•••• for the…"
+    )
 
 
 def test_plurals():

@@ -27,6 +27,14 @@ def quoted(text: str) -> str:
     return f"“{text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 1] + '…'}”"
 
 
+def shortened(text: str, limit: int) -> str:
+    """At most `limit` characters of it and an ellipsis. It ends with a whole word if that loses little."""
+    if len(text) <= limit:
+        return text
+    words = text[: limit + 1].rpartition(" ")[0]
+    return f"{(words if len(words) > 0.8 * limit else text[:limit]).rstrip()}…"
+
+
 def as_text(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 

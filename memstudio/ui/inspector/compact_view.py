@@ -3,6 +3,7 @@
 from PySide6.QtWidgets import QWidget
 
 from memstudio.core.model.results import Dossier
+from memstudio.core.model.strings import shortened
 from memstudio.ui.context import Context
 from memstudio.ui.inspector.phrases import source_text
 from memstudio.ui.inspector.sections import History, Lines, NeighbourSection
@@ -33,14 +34,10 @@ class CompactView(QWidget):
 
 def _approved_lines(dossier: Dossier) -> list[tuple[str, str]]:
     approved = [c for c in (*dossier.observations, *dossier.relations) if c.approval == "approved"]
-    lines = [(_cut(claim.text), "") for claim in approved[:_LINES]]
+    lines = [(shortened(claim.text, _LONGEST), "") for claim in approved[:_LINES]]
     is_whole = len(dossier.observations) + len(dossier.relations) == (
         dossier.total_observations + dossier.total_relations
     )
     if rest := len(approved) - len(lines):
         lines.append(("", f"and {'' if is_whole else 'at least '}{number(rest)} more"))
     return lines or [("", "Nothing yet" if is_whole else "None of its first claims")]
-
-
-def _cut(text: str) -> str:
-    return text if len(text) <= _LONGEST else f"{text[:_LONGEST].rstrip()}…"

@@ -9,7 +9,7 @@ from memstudio.core.model.flags import FLAGS
 from memstudio.core.model.ontology import TIER_TRUST
 from memstudio.core.model.records import Claim, Entity, Relation, Source, Temporal
 from memstudio.core.model.results import Dossier, HistoryEntry
-from memstudio.core.model.strings import as_text, counted
+from memstudio.core.model.strings import as_text, counted, shortened
 from memstudio.core.model.times import from_datetime, parse_time
 from memstudio.core.model.traits import LEDGER_FIELD, TRAITS, trait_of
 from memstudio.core.model.vocabulary import DEFAULT_VISIBILITY
@@ -180,7 +180,7 @@ def facts(entity: Entity) -> dict[str, str]:
 
 
 def _json_text(value: object) -> str:
-    return _shorten(json.dumps(value, ensure_ascii=False) if value else "")
+    return shortened(json.dumps(value, ensure_ascii=False) if value else "", _LONGEST_JSON)
 
 
 def _extra_text(claim: Claim) -> str:
@@ -191,11 +191,7 @@ def _extra_text(claim: Claim) -> str:
         for name, value in plain_extra(claim).items()
         if not (isinstance(value, str) and parse_time(value) in shown)
     )
-    return _shorten(dotted(*fields))
-
-
-def _shorten(text: str) -> str:
-    return text if len(text) <= _LONGEST_JSON else f"{text[:_LONGEST_JSON]}…"
+    return shortened(dotted(*fields), _LONGEST_JSON)
 
 
 def byline(entry: HistoryEntry) -> str:

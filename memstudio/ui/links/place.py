@@ -13,7 +13,7 @@ from memstudio.core.model.records import Claim, Entity, Proposal
 from memstudio.core.workspace import Workspace
 from memstudio.ui.context import Context
 from memstudio.ui.links.editor import open_in_editor
-from memstudio.ui.plain_text import tooltip, without_secrets
+from memstudio.ui.plain_text import masked, tooltip
 from memstudio.ui.widgets.labels import ElidingLabel, Heading, Link, WrappingLabel
 from memstudio.ui.widgets.layouts import hbox, vbox
 from memstudio.ui.widgets.panels import Panel
@@ -95,8 +95,8 @@ class PlaceSection(QWidget):
             return
         self.file.setText(f"{place.name}, line {place.line}" if place.is_in_file else place.name)
         self.file.setToolTip(tooltip(str(place.path)))
-        parents = (f"• {_cut(parent, _LONGEST_NEIGHBOUR)}" for parent in place.parents)
-        own = _cut("\n".join(place.lines), _LONGEST_CLAIM) if place.is_in_file else "Not in the file now"
+        parents = (f"• {masked(parent, _LONGEST_NEIGHBOUR)}" for parent in place.parents)
+        own = masked("\n".join(place.lines), _LONGEST_CLAIM) if place.is_in_file else "Not in the file now"
         texts = {
             self.trail: "\n".join(filter(None, (" › ".join(place.headings), *parents))),
             self.before: _excerpt(place.before),
@@ -124,12 +124,4 @@ def _place_and_reach(workspace: Workspace, claim: Claim) -> tuple[Place | None, 
 
 
 def _excerpt(lines: Iterable[str]) -> str:
-    return "\n".join(_cut(line.rstrip(), _LONGEST_NEIGHBOUR) for line in lines).strip("\n")
-
-
-def _cut(text: str, longest: int) -> str:
-    text = without_secrets(text)
-    if len(text) <= longest:
-        return text
-    whole_words = text[: longest + 1].rpartition(" ")[0]
-    return f"{whole_words if len(whole_words) > longest // 2 else text[:longest]}…"
+    return "\n".join(masked(line.rstrip(), _LONGEST_NEIGHBOUR) for line in lines).strip("\n")

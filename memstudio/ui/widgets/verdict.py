@@ -3,6 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout
 
+from memstudio.core.model.strings import shortened
 from memstudio.ui import theme
 from memstudio.ui.widgets.buttons import Button
 from memstudio.ui.widgets.labels import WrappingLabel
@@ -38,7 +39,7 @@ class Verdict(Panel):
         self.set_surface(tone)
         self._icon.name, self._icon.colour = _ICONS.get(tone, "hourglass"), tone
         self.title.setText(title)
-        self.detail.setText(detail[: self._detail_limit] + "…" * (len(detail) > self._detail_limit))
+        self.detail.setText(shortened(detail, self._detail_limit))
         self._place(buttons)
         self.show()
 

@@ -21,7 +21,7 @@ from memstudio.ui.links.place import PlaceSection
 from memstudio.ui.pages.review.controls import COMPACT, action_button
 from memstudio.ui.pages.review.repository_lines import repository_parts
 from memstudio.ui.pages.review.seen_guard import SeenGuardPanel
-from memstudio.ui.plain_text import tooltip, without_secrets
+from memstudio.ui.plain_text import masked, tooltip
 from memstudio.ui.search_indexer import indexer_of
 from memstudio.ui.slow_reads import SlowRead, SlowReads
 from memstudio.ui.widgets.buttons import Button
@@ -209,7 +209,9 @@ class FindingsView(QWidget):
                 for widget in widgets:
                     self._contents[section].addWidget(widget)
                 section.setVisible(bool(widgets))
-            self.parents.set_lines([] if self.place.place else [(_cut(each), "") for each in found.parents])
+            self.parents.set_lines(
+                [] if self.place.place else [(masked(each, _LONGEST), "") for each in found.parents]
+            )
             self.remark.setText("No other claim is like it." * (not matches and claim.kind == "observation"))
         self.show()
         self.similar.heading.setText("Replaces?" if self.older_than(claim) else "Similar claims")
@@ -226,11 +228,11 @@ class FindingsView(QWidget):
         box.set_subject(other.id, by_itself=True)
         self.boxes[other.id] = box
         words = MarkedLabel("warning")
-        words.setText(_cut(other.text, _LONGEST if _is_near(similar) else _SHORT))
+        words.setText(masked(other.text, _LONGEST if _is_near(similar) else _SHORT))
         if words.text() == other.text and _is_near(similar):
             words.spans = similar.differing
         elif _is_near(similar):  # It is cut or masked, so the places are others.
-            words.spans = differing_spans(words.text(), _cut(claim.text))[0]
+            words.spans = differing_spans(words.text(), masked(claim.text, _LONGEST))[0]
         words.setToolTip(tooltip(similar.why))
         state = "waiting" if other.approval == "unreviewed" else other.approval
         remark = dotted(state, ago(other.provenance.created_utc), "written later" * similar.is_newer)
@@ -243,7 +245,7 @@ class FindingsView(QWidget):
         if not similar.same_entity and other.kind != "entity":
             file = (other.source.path or "").rpartition("/")[2]
             home = dotted(
-                f"On {_cut(similar.entity, _SHORT)}", file * (other.source.path != claim.source.path)
+                f"On {masked(similar.entity, _SHORT)}", file * (other.source.path != claim.source.path)
             )
             box.body.addWidget(WrappingLabel(home, "small", "muted"))
         box.body.addLayout(foot)
@@ -287,8 +289,3 @@ def _is_near(similar: SimilarClaim) -> bool:
     """A claim that shares few words would only push the repository's lines out of sight."""
     length, differing = len(similar.claim.text), sum(end - start for start, end in similar.differing)
     return similar.score >= _NEAR and (length <= _SHORT or differing < length / 2)
-
-
-def _cut(text: str, longest: int = _LONGEST) -> str:
-    text = without_secrets(text[: 4 * _LONGEST])
-    return text if len(text) <= longest else f"{text[:longest]}…"

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from memstudio.core.features.audit.model import Lineage, Origin, RecordSummary
 from memstudio.core.model.actors import short_name
 from memstudio.core.model.errors import NotFoundError
-from memstudio.core.model.strings import counted
+from memstudio.core.model.strings import counted, shortened
 from memstudio.ui.actions import Action
 from memstudio.ui.context import Context
 from memstudio.ui.dialogs.case_file import CaseFileDialog
@@ -159,7 +159,7 @@ class TraceView(QWidget):
     def _show_head(self, lineage: Lineage) -> None:
         claim, state = lineage.claim, state_of(lineage.claim)
         is_long = len(claim.text) > _LONGEST_CLAIM
-        self.words.setText(f"{claim.text[:_LONGEST_CLAIM]}…" if is_long else claim.text)
+        self.words.setText(shortened(claim.text, _LONGEST_CLAIM))
         self.words.setToolTip(tooltip(claim.text) if is_long else "")
         self.state.set_tag(APPROVAL_TAGS.get(state, Tag(state.capitalize())))
         self.credit.setText(dotted(claim.kind.capitalize(), short_name(claim.author)))
