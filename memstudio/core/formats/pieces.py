@@ -161,7 +161,8 @@ def _wrapped_like(written: str, old: str, new: str) -> str:
             if not 0 < now < len(words) or gaps[now - 1] != usual:
                 continue
             # At the start of a line, a word such as "-" would begin another claim.
-            if words[now] == was[place] or not _OPENS_A_BLOCK.match(" ".join(words[now : now + 30])):
+            is_as_before = usual != " " or words[now] == was[place]
+            if is_as_before or not _OPENS_A_BLOCK.match(" ".join(words[now : now + 30])):
                 gaps[now - 1] = gap
     return "".join(word + gap for word, gap in zip(words, [*gaps, ""], strict=True))
 

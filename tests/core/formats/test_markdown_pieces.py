@@ -133,6 +133,7 @@ def test_taking_out_or_rewording_one_claim_leaves_the_others(text):
         "> - See the\n>   [helpers](lib/a.sh)\n>   first\n",
         "Helpers are\nin lib/a.sh\n**Note:** keep\n**all** of lib/a.sh\n",
         "- Run lib/a.sh\n  like this:\n\n  ```sh\n  sh  lib/a.sh \\\n    > out\n\n  ```\n",
+        "For instance:\n\n```lib/a.sh\nexit\n```\n",
         "- Run it\n  so:\n    ```\n    lib/a.sh\n    ```\n",
     ],
 )
