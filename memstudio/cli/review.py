@@ -194,8 +194,7 @@ def search_code(invocation: Invocation, claim: str, words: Sequence[str], limit:
     Example:
       memstudio review search-code ID retries src/
     """
-    query = " ".join(f'"{word}"' if " " in word else word for word in words)
-    found = invocation.workspace.checks.search_code(claim, query, limit=limit)
+    found = invocation.workspace.checks.search_code(claim, words, limit=limit)
     lines = [f"{each.place}  {''.join(each.lines).strip()}".rstrip() for each in found.excerpts]
     invocation.answer(asdict(found), [*lines, found.summary, *found.notes])
 

@@ -55,7 +55,9 @@ _PRIVATE_KEY = re.compile(
 _URL_CREDENTIALS = re.compile(r"://([^\s/:@]*+:([^\s/]+))@")
 
 _PASSWORD_WORDS = r"pass(?:word|wd|phrase)|(?<=_)pass|pwd"
-_KEY_WORDS = r"secret|token|credentials?|(?:api|access|account|private|secret|signing|encryption)[ _-]?key"
+_KEY_WORDS = (
+    r"secret|key_base|token|credentials?|(?:api|access|account|private|secret|signing|encryption)[ _-]?key"
+)
 _SECRET_NAME = re.compile(rf"(?:(?P<password>{_PASSWORD_WORDS})|{_KEY_WORDS})\Z", re.IGNORECASE)
 _ASSIGNMENT = re.compile(
     rf"""(?:(?P<password>{_PASSWORD_WORDS})|{_KEY_WORDS})\\?["'`]?

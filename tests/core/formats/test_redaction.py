@@ -37,6 +37,7 @@ KEY_LINE = "-----{} RSA PRIVATE" + " KEY-----"
         ("secret=blue_heron", "secret=[secret]"),
         ("password=blue_key JWT_SECRET=blue_key", "password=[secret] JWT_SECRET=[secret]"),
         ("token='blue_key' api_key=blue_key7", "token='[secret]' api_key=[secret]"),
+        ("SECRET_KEY_BASE=9f8e7d6c5b4a", "SECRET_KEY_BASE=[secret]"),
         (
             "--auth-token=blue_key /a?access_token=blue_key",
             "--auth-token=[secret] /a?access_token=[secret]",

@@ -19,6 +19,7 @@ from memstudio.core.model.pins import Evidence, Excerpt
 from memstudio.core.model.progress import Progress, silent
 from memstudio.core.model.records import Claim
 from memstudio.core.model.results import Change
+from memstudio.core.model.strings import several
 from memstudio.core.model.vocabulary import PROPOSAL_KINDS
 from memstudio.core.ops.decisions import apply_approval, revise
 from memstudio.core.ops.targets import Target
@@ -126,10 +127,12 @@ class Checks:
         more = [each for each in found if not any(other.covers(each) for other in pinned)]
         return Evidence(claim_id, folder, repository.head, [*pinned, *more], missing, notes)
 
-    def search_code(self, claim: Target, query: str, *, limit: int = 200) -> CodeSearch:
+    def search_code(
+        self, claim: Target, words: Sequence[str], *, limit: int = 200, progress: Progress = silent
+    ) -> CodeSearch:
         """The files and lines of the claim's repository that have every word. A limit of 0 gives all."""
         repository = self._repository_of(claim)
-        return search_code(repository, self._searched[repository.checkout], query, limit)
+        return search_code(repository, self._searched[repository.checkout], several(words), limit, progress)
 
     def read_code(self, claim: Target, path: str) -> tuple[str, ...]:
         """The lines of a file in the claim's repository, with secrets masked.
@@ -144,8 +147,10 @@ class Checks:
 
     def _repository_of(self, claim: Target) -> TrackedText:
         with LinkState.open(self._store.path) as state, self._store.read() as view:
-            key, memory_files = _key_of(view, claim), state.linked_files()
-            folder = reads.repository_of(view, state, key) if view.is_whole else None
+            if not view.is_whole:
+                raise InputError("The code is shown only in the present, and not in an agent's view.")
+            folder = reads.repository_of(view, state, _key_of(view, claim))
+            memory_files = state.linked_files()
         if not folder:
             raise InputError("This claim has no repository here. Link its project to search the code.")
         if not (repository := TrackedText(folder, memory_files)).is_readable:

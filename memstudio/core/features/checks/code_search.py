@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -12,11 +12,11 @@ from memstudio.core.features.checks.source_kinds import PROSE, TEST, definition_
 from memstudio.core.formats.tracked_text import TrackedText, lines_of
 from memstudio.core.model.errors import InputError
 from memstudio.core.model.pins import MOST_PINNED_LINES, Excerpt
+from memstudio.core.model.progress import Progress
 from memstudio.core.model.strings import counted, quoted
 from memstudio.core.text.secrets import find_sensitive
 
-_WORD = re.compile(r'"([^"]+)"(?!\S)|(\S+)')
-_PLACE = re.compile(r"(.+)(?::|#L)([1-9]\d{0,8})(?:-L?(\d{1,9}))?")
+_PLACE = re.compile(r"(.+)(?::|#L)([1-9]\d{0,8})(?:-L?(\d{1,9}))?", re.IGNORECASE)
 _FIRST_OF_A_FILE = 5
 _FIRST_FILES = 5
 _LONGEST_LINE = 2000
@@ -29,35 +29,31 @@ class _Match(NamedTuple):
     line: int
 
 
-def words_in(query: str) -> list[str]:
-    """In lower case. What stands in double quotes is one word."""
-    return [phrase or word for phrase, word in _WORD.findall(query.lower())]
-
-
-def search_code(repository: TrackedText, searched: SearchedText, query: str, limit: int) -> CodeSearch:
-    if not (words := words_in(query)):
+def search_code(
+    repository: TrackedText, searched: SearchedText, words: Sequence[str], limit: int, progress: Progress
+) -> CodeSearch:
+    if not (words := [word.lower() for word in words if word.strip()]):
         raise InputError("Give a word or a path to search the code for.")
     lines = cache(lambda name: read_code(repository, name))
-    place = _PLACE.fullmatch(query.strip())
-    # `node:20` is no place, whatever files have that word in their names.
-    if place and "." in place[1] and (files := _files(repository, [place[1].lower()])):
+    if (place := _PLACE.fullmatch(" ".join(words))) and (files := _called(repository, place[1])):
         found, notes = [(name, int(place[2])) for name in files], list[str]()
-        file_count, line_count = len(files), 0
+        matches = list[_Match]()
     else:
-        files = _files(repository, words)
-        named = [name for word in words if "." in word or "/" in word for name in _files(repository, [word])]
-        texts, notes = searched.read(repository, named[:_FIRST_FILES])
-        matches = _spread(sorted(each for name in texts for each in _matches(name, texts[name], words)))
+        files = _holding(repository, words)
+        texts, notes = searched.read(repository, [n for word in words for n in _called(repository, word)])
+        matches = []
+        for done, name in enumerate(texts):
+            progress("Searching the code", done, len(texts))
+            matches += _matches(name, texts[name], words)
         whole = [(name, 0) for name in files]
-        # Many files are a folder's, and then they are what was asked for.
-        ahead = len(files) if "/" in query else _FIRST_FILES
-        found = [*whole[:ahead], *((each.path, each.line) for each in matches), *whole[ahead:]]
-        file_count, line_count = len(files), len(matches)
+        # With a slash, the files are what was asked for.
+        ahead = len(files) if "/" in "".join(words) else _FIRST_FILES
+        found = [*whole[:ahead], *((each.path, each.line) for each in _in_order(matches)), *whole[ahead:]]
     excerpts = [
         Excerpt(name, line, lines(name)[line - 1 : line]) if line else Excerpt(name)
         for name, line in found[: limit or None]
     ]
-    return CodeSearch(excerpts, file_count, line_count, notes)
+    return CodeSearch(excerpts, len(files), len(matches), notes)
 
 
 def read_code(repository: TrackedText, name: str) -> tuple[str, ...]:
@@ -87,24 +83,31 @@ def lines_at(repository: TrackedText, place: str) -> Excerpt:
     return excerpt
 
 
-def _files(repository: TrackedText, words: list[str]) -> list[str]:
-    """Those whose path has every word. One that ends so comes first."""
+def _called(repository: TrackedText, word: str) -> list[str]:
+    """The files of which it is the name or the end of the path."""
+    ending = f"/{word.removeprefix('./')}"
+    return sorted((name for name in repository.listed if f"/{name.lower()}".endswith(ending)), key=_rank_of)
+
+
+def _holding(repository: TrackedText, words: list[str]) -> list[str]:
+    """The files whose path has every word."""
     found = [name for name in repository.listed if all(word in f"./{name.lower()}" for word in words)]
-    ending = f"/{words[-1].removeprefix('./')}"
-    return sorted(found, key=lambda n: (not f"/{n.lower()}".endswith(ending), *_kind_of(n), n.count("/"), n))
+    called = set(_called(repository, words[-1]))
+    return sorted(found, key=lambda name: (name not in called, _rank_of(name)))
 
 
 def _matches(name: str, text: str, words: list[str]) -> Iterator[_Match]:
     """A word that the path has need not be on the line, so `retry config.py` looks in that file."""
     needed = [word for word in words if word not in name.lower()] or words
     if all(word in text for word in needed):
-        patterns = [re.compile(rf"(?<!\w){re.escape(word)}(?!\w)") for word in needed]
+        kind, patterns = _kind_of(name), [re.compile(rf"(?<!\w){re.escape(w)}(?!\w)") for w in needed]
         for number, line in enumerate(lines_of(text), 1):
             if all(word in line for word in needed):
-                found = definition_on(line[:_LONGEST_LINE])
-                defines = found and found[found.lastindex or 0] in needed
                 is_whole = all(each.search(line) for each in patterns)
-                yield _Match((*_kind_of(name), not defines, not is_whole), name, number)
+                found = is_whole and definition_on(line[:_LONGEST_LINE])
+                defines = found and found[found.lastindex or 0] in needed
+                has_all = all(word in line for word in words)
+                yield _Match((*kind, not defines, not has_all, not is_whole), name, number)
 
 
 def _kind_of(name: str) -> tuple[bool, bool]:
@@ -112,10 +115,14 @@ def _kind_of(name: str) -> tuple[bool, bool]:
     return bool(PROSE.search(name)), bool(TEST.search(name))
 
 
-def _spread(matches: list[_Match]) -> list[_Match]:
+def _rank_of(name: str) -> tuple[tuple[bool, bool], int, str]:
+    return _kind_of(name), name.count("/"), name
+
+
+def _in_order(matches: list[_Match]) -> list[_Match]:
     """One file's many lines would hide that other files have the words too."""
     seen, first, rest = Counter[str](), list[_Match](), list[_Match]()
-    for each in matches:
+    for each in sorted(matches):
         seen[each.path] += 1
         (first if seen[each.path] <= _FIRST_OF_A_FILE else rest).append(each)
     return first + rest

@@ -80,6 +80,6 @@ class CodeSearch:
         counts = ((self.files, "file name"), (self.lines, "line"))
         found, total = " and ".join(counted(*each) for each in counts if each[0]), self.files + self.lines
         if not total:
-            return "Nothing matches. Memory files and generated files are not searched."
+            return "Nothing matches. Memory files, generated files and files over 500 KB were left out."
         cut = f" These are the first {len(self.excerpts):,}." * (len(self.excerpts) < total)
         return f"{found} {'matches' if total == 1 else 'match'}.{cut}"

@@ -1,18 +1,21 @@
 """The dialog in which a reviewer searches a claim's repository and reads its files."""
 
+import re
+from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QDialog, QLineEdit, QWidget
 
 from memstudio.core.features.checks.claim_terms import names_in
-from memstudio.core.features.checks.code_search import words_in
 from memstudio.core.features.checks.model import CodeSearch
-from memstudio.core.model.pins import Excerpt
+from memstudio.core.model.pins import Evidence, Excerpt
+from memstudio.core.model.progress import Progress
 from memstudio.core.model.records import Claim
 from memstudio.ui.context import Context
-from memstudio.ui.plain_text import reveal, without_secrets
+from memstudio.ui.plain_text import masked, reveal, without_secrets
 from memstudio.ui.slow_reads import SlowRead, SlowReads
 from memstudio.ui.widgets.buttons import Button, bind_ctrl_enter
 from memstudio.ui.widgets.flow_layout import FlowLayout
@@ -22,7 +25,9 @@ from memstudio.ui.widgets.source_view import NumberedText, SourceView
 from memstudio.ui.widgets.text_table import TextTable, TwoLines
 from memstudio.ui.wording import dotted
 
+_WORD = re.compile(r'"([^"]+)"(?!\S)|(\S+)')
 _HINT = 'Words, a "phrase in quotes", a path, or a path and the words to find in it'
+_KEYS = "↑ and ↓ choose a match. Page Up and Page Down scroll its file."
 _UNREADABLE = "Its text is not shown: it is empty, binary, over 500 KB or a memory file."
 _PAUSE = 200
 """Milliseconds after the last key."""
@@ -32,23 +37,25 @@ _LIST_WIDTH = 420
 
 
 class CodeSearchDialog(QDialog):
-    """Until something is typed, it lists `evidence`, the lines that Review shows for the claim."""
+    """Until something is typed, it lists the claim's evidence, with `start` first."""
 
     lines_chosen = Signal(object)
     """An excerpt, which an approval is to pin."""
 
-    def __init__(self, parent: QWidget, context: Context, claim: Claim, evidence: list[Excerpt]) -> None:
+    def __init__(self, parent: QWidget, context: Context, claim: Claim, start: Excerpt | None) -> None:
         super().__init__(parent)
         self.setWindowTitle("Search the code")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._checks, self._claim, self._evidence = context.workspace.checks, claim, evidence
+        self._checks, self._claim, self._start = context.workspace.checks, claim, start
         self._searches, self._reads = SlowReads(context, self), SlowReads(context, self)
         self._listed: list[Excerpt] = []
+        self._lines: tuple[str, ...] = ()
+        """Of the file that is shown."""
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE)
         self._pause.timeout.connect(self._search)
         self.query = QLineEdit(placeholderText=_HINT)
         self.query.setAccessibleName("What to search the code for")
-        self.query.textEdited.connect(lambda: self._pause.start())
+        self.query.textEdited.connect(self._wait_for_more)
         self.query.installEventFilter(self)
         self.matches = TextTable("Matches", {"Match": 0})
         self.matches.set_two_lines()
@@ -62,25 +69,16 @@ class CodeSearchDialog(QDialog):
         self._can_pin = context.can_write() and (
             claim.approval != "approved" or "changed_lines" in claim.flags
         )
-        self.pin.setEnabled(False)
         bind_ctrl_enter(self, self.pin)
         self.source.selectionChanged.connect(self._offer_pin)
-        self.source.textChanged.connect(self._offer_pin)
         self._lay_out()
-        self._search()
+        self.search_for(start.path if start and start.path.endswith("/") else "")
 
     def search_for(self, query: str) -> None:
         self.query.setText(query)
         self.query.setFocus()
         self.query.selectAll()
         self._search()
-
-    def choose(self, excerpt: Excerpt) -> None:
-        """One of the evidence."""
-        if excerpt.path.endswith("/"):
-            self.search_for(excerpt.path)
-        elif excerpt in self._listed:
-            self.matches.view.selectRow(self._listed.index(excerpt))
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """The focus stays in the field, from where the keys walk the list and page the file."""
@@ -100,34 +98,43 @@ class CodeSearchDialog(QDialog):
             link = Link(name, "mono")
             link.clicked.connect(partial(self.search_for, f'"{name}"' if " " in name else name))
             names.addWidget(link)
-        claim = WrappingLabel(text[:_LONGEST_CLAIM] + "…" * (len(text) > _LONGEST_CLAIM))
+        claim = WrappingLabel(masked(self._claim.text, _LONGEST_CLAIM))
         panes = hbox(None, self.matches, (vbox(None, self.path, (self.source, 1), spacing=4), 1), spacing=12)
         foot = hbox(None, (self.status, 1), self.pin, Button("Close", self.reject, key="Esc"))
         vbox(self, claim, names, self.query, (panes, 1), foot, spacing=10, margins=(20, 16, 20, 14))
         if parent := self.parentWidget():
             self.resize(parent.window().size() * 0.92)
         self.pin.setVisible(self._can_pin)
-        self.query.setFocus()
+
+    def _wait_for_more(self) -> None:
+        self._searches.drop()
+        self._pause.start()
+        self._offer_pin()
 
     def _search(self) -> None:
         self._pause.stop()
-        if not (query := self.query.text().strip()):
-            self._searches.drop()
-            files = [each for each in self._evidence if each.status != "gone" and each.path[-1] != "/"]
-            self._list(files, "↑ and ↓ choose a match. Page Up and Page Down scroll its file.")
-            return
+        checks, claim, words = self._checks, self._claim, self._words()
         self.status.setText("Searching…")
-        self._searches.ask(
-            SlowRead(
-                "Searching the code",
-                lambda _: self._checks.search_code(self._claim, query),
-                self._show_found,
-                lambda error: self._list([], str(error)),
-            )
-        )
+        if words:
+            self._ask(lambda progress: checks.search_code(claim, words, progress=progress), self._show_found)
+        else:
+            self._ask(lambda _: checks.evidence(claim), self._show_evidence)
+
+    def _words(self) -> list[str]:
+        """What stands in double quotes is one word."""
+        return [phrase or word for phrase, word in _WORD.findall(self.query.text())]
+
+    def _ask(self, search: Callable[[Progress], Any], show: Callable[[Any], None]) -> None:
+        self._searches.ask(SlowRead("Searching the code", search, show, lambda e: self._list([], str(e))))
+        self._offer_pin()
 
     def _show_found(self, found: CodeSearch) -> None:
         self._list(found.excerpts, " ".join([found.summary, *found.notes]))
+
+    def _show_evidence(self, evidence: Evidence) -> None:
+        excerpts = dict.fromkeys(filter(None, [self._start, *evidence.excerpts]))
+        files = [each for each in excerpts if each.status != "gone" and not each.path.endswith("/")]
+        self._list(files, _KEYS if evidence.repository else "This claim has no repository here.")
 
     def _list(self, excerpts: list[Excerpt], status: str) -> None:
         self._listed = excerpts
@@ -137,45 +144,50 @@ class CodeSearchDialog(QDialog):
         self.source.show_nothing()
         self.matches.set_rows([[_row_of(each)] for each in excerpts])
         self.matches.view.selectRow(0)
+        self._offer_pin()
 
     def _open(self, row: int) -> None:
         if row >= 0:
             excerpt = self._listed[row]
-            self._reads.ask(
-                SlowRead(
-                    "Reading the code",
-                    lambda _: _numbered(self._checks.read_code(self._claim, excerpt.path), excerpt),
-                    partial(self._show_file, excerpt.path),
-                    lambda error: self.source.show_nothing(str(error)),
-                )
+            self._read(
+                lambda _: self._checks.read_code(self._claim, excerpt.path), partial(self._show_file, excerpt)
             )
 
-    def _show_file(self, path: str, text: NumberedText) -> None:
-        self.path.setText(path)
-        if text.last:
-            self.source.show_excerpt(text, "accent")
-            self.source.highlight([word for word in words_in(self.query.text()) if word not in path.lower()])
+    def _read(self, read: Callable[[Progress], Any], show: Callable[[Any], None]) -> None:
+        self._reads.ask(SlowRead("Reading the code", read, show, self._fail))
+        self._offer_pin()
+
+    def _fail(self, error: Exception) -> None:
+        self.status.setText(str(error))
+        self._offer_pin()
+
+    def _show_file(self, excerpt: Excerpt, lines: tuple[str, ...]) -> None:
+        self._lines = lines
+        self.path.setText(excerpt.path)
+        if lines:
+            self.source.show_excerpt(_numbered(lines, excerpt), "accent")
+            self.source.highlight(self._words())
         else:
             self.source.show_nothing(_UNREADABLE)
+        self._offer_pin()
 
     def _offer_pin(self) -> None:
-        self.pin.setEnabled(self._can_pin and self.source.chosen_lines() is not None)
+        """Not while other lines are on their way, since the key may have been meant for those."""
+        is_busy = self._pause.isActive() or self._searches.is_busy or self._reads.is_busy
+        self.pin.setEnabled(self._can_pin and not is_busy and self.source.chosen_lines() is not None)
 
     def _use_lines(self) -> None:
         if lines := self.source.chosen_lines():
             place = f"{self.path.original}:{lines[0]}-{lines[1]}"
-            self._reads.ask(
-                SlowRead(
-                    "Reading the code",
-                    lambda _: self._checks.lines_at(self._claim, place),
-                    self._hand_over,
-                    lambda error: self.status.setText(str(error)),
-                )
-            )
+            self._read(lambda _: self._checks.lines_at(self._claim, place), self._hand_over)
 
     def _hand_over(self, excerpt: Excerpt) -> None:
-        self.lines_chosen.emit(excerpt)
-        self.accept()
+        if excerpt.lines == self._lines[excerpt.line - 1 :][: len(excerpt.lines)]:
+            self.lines_chosen.emit(excerpt)
+            self.accept()
+        else:
+            self.status.setText("The file has changed since it was shown. Choose the lines again.")
+            self._open(self.matches.view.currentIndex().row())
 
 
 def _row_of(excerpt: Excerpt) -> TwoLines:

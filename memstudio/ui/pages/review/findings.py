@@ -91,6 +91,8 @@ class FindingsView(QWidget):
         self._found: Findings | None = None
         self._chosen: list[Excerpt] = []
         """Lines that the reviewer has added to this claim's evidence."""
+        self._evidence = Evidence("")
+        """As it was read, without those."""
         self.boxes: dict[str, SeenGuardPanel] = {}
         """Where each similar claim shows, by its id."""
         self._asked, self._took = QElapsedTimer(), 0
@@ -130,18 +132,13 @@ class FindingsView(QWidget):
         found = self.shown_for(claim)
         return _first_older(claim, found) if claim and found else None
 
-    def can_search_code(self) -> bool:
-        found = self.shown_for(self._claim)
-        return bool(found and found.evidence.repository)
-
-    def search_code(self, start: Excerpt | None = None) -> None:
+    def search_code(self, claim: Claim | None, start: Excerpt | None = None) -> None:
+        """It does not wait for the findings, or what is typed next would decide the claim."""
         from memstudio.ui.pages.review.code_search import CodeSearchDialog
 
-        if self._claim and self._found:
-            dialog = CodeSearchDialog(self, self._context, self._claim, self._found.evidence.excerpts)
-            dialog.lines_chosen.connect(partial(self._add_lines, self._claim))
-            if start:
-                dialog.choose(start)
+        if claim:
+            dialog = CodeSearchDialog(self, self._context, claim, start)
+            dialog.lines_chosen.connect(partial(self._add_lines, claim))
             dialog.open()
 
     def follow(self, claim: Claim | None) -> None:
@@ -162,9 +159,10 @@ class FindingsView(QWidget):
             self._pause.start(_AGAIN)
 
     def _add_lines(self, claim: Claim, excerpt: Excerpt) -> None:
-        if found := self.shown_for(claim):
-            self._chosen.append(excerpt)
-            self._show(claim, found)
+        if _same(claim, self._claim):
+            self._chosen = [excerpt]
+            if self._found:
+                self._show(claim, replace(self._found, evidence=self._evidence))
             self._context.notice.emit(f"Approving this claim will pin {excerpt.place}")
 
     def _start_over(self) -> None:
@@ -186,7 +184,7 @@ class FindingsView(QWidget):
         self.changed.emit()
 
     def _take(self, claim: Claim, found: Findings) -> None:
-        self._took = self._asked.elapsed()
+        self._took, self._evidence = self._asked.elapsed(), found.evidence
         self._show(claim, found)
 
     def _show(self, claim: Claim, found: Findings) -> None:
@@ -200,7 +198,7 @@ class FindingsView(QWidget):
                 self.related: [self._similar(claim, each) for each in matches if not _is_near(each)],
                 self.namesakes: [part for pair in found.namesakes for part in self._namesake(claim, pair)],
                 self.repository: repository_parts(
-                    found.evidence, {each.subject for each in found.gone}, self.search_code
+                    found.evidence, {each.subject for each in found.gone}, partial(self.search_code, claim)
                 ),
                 self.offer: self._offer() if found.can_download else [],
             }

@@ -41,7 +41,7 @@ def review_actions(page: QueueView) -> list[Action]:
         return on_a_claim() and page.place.place is not None
 
     def has_code() -> bool:
-        return on_a_claim() and page.findings.can_search_code()
+        return on_a_claim() and (page.context.has("links") or page.context.has("projects"))
 
     def can_replace_or_reopen() -> bool:
         return decisions.can_replace() or decisions.can_decide("unreviewed")
@@ -87,7 +87,7 @@ def review_actions(page: QueueView) -> list[Action]:
     add("read_on", "Read on in a long claim", page.card.claims.read_on, on_a_claim, "M")
     add("unfold", "Readers, history and neighbours", page.column.toggle_fold, on_a_claim, "I")
     add("open_in_editor", "Open in editor", page.place.open.click, is_in_a_file, EDITOR_KEY)
-    add("search_code", "Search the code…", page.findings.search_code, has_code, "G")
+    add("search_code", "Search the code…", lambda: page.findings.search_code(queue.claim), has_code, "G")
     add("show_pair", "See the conflict side by side", page.request_pair, in_conflict, "C")
     add(
         "latest",

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from memstudio.core.model.pins import Evidence, Excerpt
 from memstudio.core.model.strings import quoted
-from memstudio.ui.plain_text import one_line, without_secrets
+from memstudio.ui.plain_text import masked
 from memstudio.ui.widgets.diff import Diff
 from memstudio.ui.widgets.labels import Label, Link, WrappingLabel
 from memstudio.ui.widgets.layouts import STRETCH, hbox
@@ -47,11 +47,7 @@ def _excerpt(excerpt: Excerpt, open_file: Callable[[Excerpt], None]) -> QWidget:
     place.clicked.connect(lambda: open_file(excerpt))
     box.body.addLayout(hbox(None, place, Label(status, "small", "warning" if is_stale else "muted"), STRETCH))
     old, new = (
-        dedent(
-            "\n".join(
-                one_line(without_secrets(line[: 4 * _LONGEST].expandtabs(2)), _LONGEST) for line in side
-            )
-        ).split("\n")
+        dedent("\n".join(masked(line.expandtabs(2), _LONGEST) for line in side)).split("\n")
         for side in (excerpt.then, excerpt.lines + excerpt.context)
     )
     then, now, context = map("\n".join, (old, new[: len(excerpt.lines)], new[len(excerpt.lines) :]))

@@ -1,12 +1,15 @@
 """A reviewer's own search of a claim's repository."""
 
+import shlex
+
 import pytest
 
 from memstudio.core.features.checks.claim_terms import names_in
 from memstudio.core.features.checks.code_search import lines_at, read_code, search_code
 from memstudio.core.features.checks.searched_text import SearchedText
 from memstudio.core.formats.tracked_text import TrackedText
-from memstudio.core.model.errors import InputError
+from memstudio.core.model.errors import CancelledError, InputError
+from memstudio.core.model.progress import silent
 from tests.core.features.checks.repository import Repository
 
 pytestmark = pytest.mark.git
@@ -21,6 +24,7 @@ FILES = {
     "src/glaze.py": "".join(f"coat({n})\n" for n in range(9)),
     "src/keys.py": f'KEY = """{KEY}"""\nAFTER = 1\n',
     "src/shelf/coat.py": "coat(0)\n",
+    "LICENSE": "Terms\nMIT\n",
     "uv.lock": 'name = "clay"\n',
 }
 
@@ -35,7 +39,7 @@ def repository(tmp_path_factory):
 
 @pytest.fixture
 def search(repository):
-    return lambda query, limit=0: search_code(repository, SearchedText(), query, limit)
+    return lambda query, limit=0: search_code(repository, SearchedText(), shlex.split(query), limit, silent)
 
 
 @pytest.mark.parametrize(
@@ -50,6 +54,8 @@ def search(repository):
         ("oven.py", "src/oven.py tests/test_oven.py"),
         ("src/oven.py:5", "src/oven.py:5"),
         ("oven:5", ""),
+        ("LICENSE:2", "LICENSE:2"),
+        ("mit LICENSE", "LICENSE:2"),
         ("clay", ""),
         ("clay uv.lock", "uv.lock:1"),
         ("(.*", ""),
@@ -101,3 +107,11 @@ def test_the_names_to_search_for_keep_the_claims_order_and_spelling():
 def test_lines_that_cannot_be_pinned_are_refused_with_the_cause(repository, place, cause):
     with pytest.raises(InputError, match=cause):
         lines_at(repository, place)
+
+
+def test_a_search_can_be_cancelled(repository):
+    def cancel(*_):
+        raise CancelledError
+
+    with pytest.raises(CancelledError):
+        search_code(repository, SearchedText(), ["kiln"], 0, cancel)

@@ -12,7 +12,7 @@ from memstudio import ClaimFilter, Workspace, check, verify_case
 from memstudio.core.features.checks import running
 from memstudio.core.features.links import disk, watching
 from memstudio.core.model.agent_calls import EvidencePack, FileRef
-from memstudio.core.model.errors import InputError, NotFoundError, RefusedError
+from memstudio.core.model.errors import InputError, RefusedError
 from tests.core.features.links.linked import change, claim, read, write
 
 pytestmark = pytest.mark.git
@@ -491,5 +491,5 @@ def test_the_code_is_searched_only_in_the_present_and_whole_workspace(linked, ag
     seq = linked.review.approve(found).seq - 1
     assert linked.checks.read_code(found, "go.mod")[0] == "module harbour"
     for view in (linked.as_of(seq), linked.view_as(agent.agent)):
-        with pytest.raises((InputError, NotFoundError)):
+        with pytest.raises(InputError, match="only in the present"):
             view.checks.search_code(found, "harbour")

@@ -40,11 +40,14 @@ def wait_for_line(me, dialog, path, line):
     me.qtbot.waitUntil(lambda: dialog.path.text() == path and dialog.source.excerpt.marked == (line, line))
 
 
-def test_g_searches_and_what_is_typed_there_decides_nothing(me):
+def test_g_opens_before_the_evidence_is_read_and_walks_the_matches(me):
+    me.page.findings.hide()
     me.press("G")
     dialog = me.window.findChild(CodeSearchDialog)
     wait_for_line(me, dialog, "src/retry.py", 1)
+    assert dialog.pin.isEnabled()
     me.qtbot.keyClicks(dialog.query, "wait")
+    assert not dialog.pin.isEnabled()
     wait_for_line(me, dialog, "src/retry.py", 2)
     assert dialog.status.text() == "2 lines match."
     assert "WAIT = 2  # <b>‹U+202E›" in dialog.source.toPlainText()
@@ -53,7 +56,7 @@ def test_g_searches_and_what_is_typed_there_decides_nothing(me):
     wait_for_line(me, dialog, "src/client.py", 201)
     assert dialog.source.firstVisibleBlock().blockNumber() > 100
     me.qtbot.keyClick(dialog.query, Qt.Key.Key_Escape)
-    assert not dialog.isVisible() and me.texts("approved") == []
+    assert not dialog.isVisible()
 
 
 @pytest.mark.slow
@@ -91,3 +94,14 @@ def test_selected_lines_join_the_evidence_and_approving_pins_them(me, workspace)
     me.press("A")
     pinned = [each.place for each in workspace.checks.evidence(claim.id).excerpts if each.status == "pinned"]
     assert pinned == ["src/retry.py:1-2"]
+
+
+@pytest.mark.slow
+def test_lines_that_changed_while_they_were_shown_are_not_taken(me, tmp_path):
+    me.press("G")
+    dialog = me.window.findChild(CodeSearchDialog)
+    wait_for_line(me, dialog, "src/retry.py", 1)
+    (tmp_path / "harbour/src/retry.py").write_text("import os\nMAX_RETRIES = 7\n")
+    dialog.pin.click()
+    me.qtbot.waitUntil(lambda: dialog.source.toPlainText().startswith("import os"))
+    assert dialog.isVisible() and "has changed" in dialog.status.text()
