@@ -10,6 +10,7 @@ from memstudio.core.features.checks.best_lines import best_lines
 from memstudio.core.features.checks.code_search import lines_at, read_code, search_code
 from memstudio.core.features.checks.corrections import corrected
 from memstudio.core.features.checks.model import CheckSummary, CodeSearch, Finding
+from memstudio.core.features.checks.named_places import subproject_of
 from memstudio.core.features.checks.pinned_lines import PinnedLines
 from memstudio.core.features.checks.running import check_repository
 from memstudio.core.features.checks.searched_text import SearchedText
@@ -114,16 +115,15 @@ class Checks:
             keys = [key, row["object"]] if row["kind"] in PROPOSAL_KINDS else [key]
             texts = {each.key: each.text for each in reads.wordings(view, keys)}
             pins, memory_files = reads.pins_of(view, keys), state.linked_files()
-            above = reads.lines_above(view, state, keys[-1])
+            file, above = reads.surroundings(view, state, keys[-1])
         repository = TrackedText(folder, memory_files)
         if not repository.is_readable:
             return Evidence(claim_id, notes=[f"Git cannot read {folder}, so none of its lines are shown."])
         lines = PinnedLines(repository)
         followed = [replace(lines.follow(each.pin), pinned_by=each.author) for each in pins]
         pinned = list({(each.place, each.then): each for each in followed}.values())
-        found, missing, notes = best_lines(
-            repository, self._searched[folder], texts[key] or texts[keys[-1]], above
-        )
+        text, home = texts[key] or texts[keys[-1]], subproject_of(repository, file)
+        found, missing, notes = best_lines(repository, self._searched[folder], text, above, home)
         more = [each for each in found if not any(other.covers(each) for other in pinned)]
         return Evidence(claim_id, folder, repository.head, [*pinned, *more], missing, notes)
 
@@ -135,7 +135,7 @@ class Checks:
         return search_code(repository, self._searched[repository.checkout], several(words), limit, progress)
 
     def read_code(self, claim: Target, path: str) -> tuple[str, ...]:
-        """The lines of a file in the claim's repository, with secrets masked.
+        """The lines of a file in the claim's repository, with secrets masked, or the names in a folder.
 
         There are none of a memory file, or of one that is not tracked, is binary or is over 500 KB.
         """

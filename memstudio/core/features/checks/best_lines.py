@@ -4,13 +4,14 @@ import math
 import re
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
+from heapq import nlargest
 from typing import NamedTuple
 
 from memstudio.core.features.checks.claim_terms import LONGEST_CLAIM, Term, telling_parts, terms_in, tokens_in
 from memstudio.core.features.checks.context import LONGEST_LINE, indent_of, outline_of, what_follows
 from memstudio.core.features.checks.dependencies import dependencies_in
 from memstudio.core.features.checks.named_places import named_places, namesakes
-from memstudio.core.features.checks.references import references_in
+from memstudio.core.features.checks.references import folder_of, references_in
 from memstudio.core.features.checks.scripts import manifest_kind
 from memstudio.core.features.checks.searched_text import SearchedText
 from memstudio.core.features.checks.source_kinds import COMMENT, CONFIG, DEFINES, PROSE, TEST, definition_on
@@ -25,6 +26,8 @@ _MOST_PLACES = 4
 _MOST_OUTLINES = 2
 _MOST_MISSING = 8
 _MOST_FILES = 40
+_MOST_TRIES = 20
+"""The best lines may all hold a secret, and so be left out."""
 _NEAR = 2
 _FILE = re.compile(r"/.*\.\w+$|\.(md|py|rs|go|tsx?|toml|ya?ml|sh)$")
 _DEFINING_WORDS = ("def", "class", "function", "func", "fn", "struct", "type", "const", "interface")
@@ -54,20 +57,22 @@ class _Definition(NamedTuple):
 
 
 def best_lines(
-    repository: TrackedText, searched: SearchedText, claim: str, above: Sequence[str] = ()
+    repository: TrackedText, searched: SearchedText, claim: str, above: Sequence[str] = (), home: str = ""
 ) -> tuple[list[Excerpt], list[str], list[str]]:
     """The excerpts, best first; what it names and no file has; and notes on what was not searched.
 
     `above` are the headings and bullets that it stands under, outermost first.
+    `home` is the subproject whose memory it is in.
     """
     claim, around = claim[:LONGEST_CLAIM], list[str]()
     for text in above:
-        around = _all_of(named_places(repository, text, around)) or around
-    named = named_places(repository, claim, around)
+        around = _all_of(named_places(repository, text, around or [home])) or around
+    named = named_places(repository, claim, around or [home])
     places = _all_of(named) or [place for place in around if not place.endswith("/")]
     texts, notes = searched.read(repository, places)
     terms = terms_in(claim, set(named))
     code = [name for name in texts if not (PROSE.search(name) or TEST.search(name))]
+    code = [name for name in code if name.startswith(home)]
     # A document that it cites is not the code that it is about.
     akin = namesakes(code, claim) if all(map(PROSE.search, places)) else []
     holders = {term: [name for name, text in texts.items() if term.text in text] for term in terms}
@@ -76,7 +81,7 @@ def best_lines(
         for term, names in holders.items()
     }
     close = (*(places or around), *akin)
-    weights = {name: _weight_of(name, places, close, claim) for name in texts}
+    weights = {name: _weight_of(name, places, close, claim, home) for name in texts}
     lines = [
         line
         for name in _likely_files(holders, worth, weights, texts)
@@ -159,8 +164,8 @@ def _missing(repository: TrackedText, texts: dict[str, str], claim: str) -> list
     """A path that the code only mentions, such as a route or an import, is not missing."""
     listed, absent = "/\n/".join(["", *repository.listed, ""]), list[str]()
     for each in references_in(claim):
-        if "*" in each.name:  # all that a pattern needs is its folder
-            each = each._replace(name=each.pattern_folder.rstrip("/"))
+        if len(parts := re.split("[*{<]", each.name)) > 1:  # all that a pattern needs is its folder
+            each = each._replace(name=folder_of(parts[0]).rstrip("/"))
         top, _, rest = each.name.partition("/")
         is_marked = f"`{each.subject}" in claim or each.subject.endswith("/") or "." in rest
         # Such as "parses/validates".
@@ -190,16 +195,16 @@ def _is_member(name: str, texts: dict[str, str]) -> bool:
     return name[0].isupper() and len(member) > 4 and any(member in text for text in homes)
 
 
-def _weight_of(name: str, places: list[str], close: tuple[str, ...], claim: str) -> float:
+def _weight_of(name: str, places: list[str], close: tuple[str, ...], claim: str, home: str) -> float:
     if name in places:
         return 1.0 if PROSE.search(name) else 2.0
-    weight = 1.3 if name.startswith(close) else 1.0
+    weight = 1.3 if name.startswith(close) else 1.0 if name.startswith(home) else 0.5
     if PROSE.search(name):
         return weight * 0.4
     if TEST.search(name):
         return weight * (0.8 if "test" in claim.lower() else 0.5)
     if manifest_kind(name):
-        return weight * 1.4
+        return weight * (1.7 if folder_of(name) == home else 1.3)
     return weight * (1.15 if CONFIG.search(name) else 1.0)
 
 
@@ -293,15 +298,16 @@ def _chosen(
         return line.factor * sum(left[term] * share for term, share in line.shares.items())
 
     for count in range(most):
-        if not lines or score(best := max(lines, key=score)) < floor:
+        ranked = ((n, _with_its_value(repository, n)) for n in nlargest(_MOST_TRIES, lines, key=score))
+        best, excerpt = next((each for each in ranked if _is_safe(each[1])), (None, None))
+        if not (best and excerpt) or score(best) < floor:
             return
         floor = floor or 0.25 * score(best)
-        excerpt = _with_its_value(repository, best)
         # After a test or a document, the code that does it is still wanted.
         rest = 0.7 if PROSE.search(best.path) or TEST.search(best.path) else 0.3
         for term in left:
             left[term] *= rest if any(map(term.pattern.search, excerpt.lines)) else 1
-        if excerpt.lines and not PROSE.search(best.path):
+        if not PROSE.search(best.path):
             is_definition = bool(definition_on(excerpt.lines[0]))
             is_foremost = count < _MOST_OUTLINES or (best.settles and not settled)
             if is_foremost and (is_definition or not count):
@@ -319,9 +325,8 @@ def _chosen(
         lines = [line for line in lines if line.text != best.text or line.settles]
         if PROSE.search(best.path):
             lines = [line for line in lines if line.path == best.path or not PROSE.search(line.path)]
-        if _is_safe(excerpt):
-            yield replace(excerpt, is_loose=best.settles <= settled)
-            settled |= best.settles
+        yield replace(excerpt, is_loose=best.settles <= settled)
+        settled |= best.settles
 
 
 def _with_its_value(repository: TrackedText, line: _Line) -> Excerpt:

@@ -2,11 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
+from memstudio.core.features.checks.context import names_in_folder
 from memstudio.core.features.checks.model import CodeSearch
+from memstudio.core.features.checks.references import MODULES
 from memstudio.core.features.checks.searched_text import SearchedText
 from memstudio.core.features.checks.source_kinds import PROSE, TEST, definition_on
 from memstudio.core.formats.tracked_text import TrackedText, lines_of
@@ -17,6 +19,7 @@ from memstudio.core.model.strings import counted, quoted
 from memstudio.core.text.secrets import find_sensitive
 
 _PLACE = re.compile(r"(.+)(?::|#L)([1-9]\d{0,8})(?:-L?(\d{1,9}))?", re.IGNORECASE)
+_ASSIGNS = re.compile(r"[\w\s.]+ = ")
 _FIRST_OF_A_FILE = 5
 _FIRST_FILES = 5
 _LONGEST_LINE = 2000
@@ -57,12 +60,21 @@ def search_code(
 
 
 def read_code(repository: TrackedText, name: str) -> tuple[str, ...]:
-    """A secret is masked line by line, so that every line keeps its number."""
+    """Or the names in a folder. A secret is masked line by line, so that every line keeps its number."""
+    if name.endswith("/"):
+        return tuple(names_in_folder(repository, name))
     text = repository.text(name)
     for start, end, kind in reversed(find_sensitive(text)):
-        if kind == "secret":
+        if kind == "secret" and not (name.endswith(MODULES) and _is_a_variable(text, start, end)):
             text = text[:start] + re.sub(r"[^\n]+", "••••", text[start:end]) + text[end:]
     return tuple(line[:_LONGEST_LINE] + "…" * (len(line) > _LONGEST_LINE) for line in lines_of(text))
+
+
+def _is_a_variable(text: str, start: int, end: int) -> bool:
+    """As in `self.password = password`. A program has its secrets in quotes or comments."""
+    return bool(_ASSIGNS.fullmatch(text, text.rfind("\n", 0, start) + 1, start)) and not find_sensitive(
+        text[start:end]
+    )
 
 
 def lines_at(repository: TrackedText, place: str) -> Excerpt:
@@ -71,7 +83,7 @@ def lines_at(repository: TrackedText, place: str) -> Excerpt:
     name, first, last = found[1].removeprefix("./"), int(found[2]), int(found[3] or found[2])
     if not 0 <= last - first < MOST_PINNED_LINES:
         raise InputError(f"Pin from 1 to {MOST_PINNED_LINES} lines.")
-    if not (lines := read_code(repository, name)):
+    if name.endswith("/") or not (lines := read_code(repository, name)):
         raise InputError(f"{quoted(name)} is not a text file that git tracks there, or is a memory file.")
     if last > len(lines):
         raise InputError(f"{name} has only {counted(len(lines), 'line')}.")
@@ -84,15 +96,18 @@ def lines_at(repository: TrackedText, place: str) -> Excerpt:
 
 
 def _called(repository: TrackedText, word: str) -> list[str]:
-    """The files of which it is the name or the end of the path."""
+    """The files, or with a slash the folders, of which it is the name or the end of the path."""
     ending = f"/{word.removeprefix('./')}"
-    return sorted((name for name in repository.listed if f"/{name.lower()}".endswith(ending)), key=_rank_of)
+    names: Iterable[str] = repository.listed
+    if word.endswith("/"):
+        names = {name[: slash.end()] for name in names for slash in re.finditer("/", name)}
+    return sorted((name for name in names if f"/{name.lower()}".endswith(ending)), key=_rank_of)
 
 
 def _holding(repository: TrackedText, words: list[str]) -> list[str]:
-    """The files whose path has every word."""
-    found = [name for name in repository.listed if all(word in f"./{name.lower()}" for word in words)]
+    """The files whose path has every word, after any folder that the last one names."""
     called = set(_called(repository, words[-1]))
+    found = [name for name in {*called, *repository.listed} if all(w in f"./{name.lower()}" for w in words)]
     return sorted(found, key=lambda name: (name not in called, _rank_of(name)))
 
 

@@ -49,8 +49,7 @@ def _with_short_docstrings(lines: list[str]) -> Iterator[str]:
 def outline_of(repository: TrackedText, place: str) -> tuple[str, ...]:
     """What a folder holds, what a file of code declares, a document's headings, or else how a file starts."""
     if place.endswith("/"):
-        inside = (name.removeprefix(place) for name in repository.listed if name.startswith(place))
-        names = list(dict.fromkeys("".join(name.partition("/")[:2]) for name in inside))
+        names = names_in_folder(repository, place)
         more = [f"and {len(names) - _MOST_NAMES:,} more"] * (len(names) > _MOST_NAMES)
         return (", ".join(names[:_MOST_NAMES] + more),)
     lines = lines_of(repository.text(place))
@@ -58,6 +57,12 @@ def outline_of(repository: TrackedText, place: str) -> tuple[str, ...]:
     return (
         _shown(telling) if telling else _shown([n for n in lines if not _FILLER.match(n)], _MOST_FIRST_LINES)
     )
+
+
+def names_in_folder(repository: TrackedText, folder: str) -> list[str]:
+    """A folder's ends with a slash."""
+    inside = (name.removeprefix(folder) for name in repository.listed if name.startswith(folder))
+    return list(dict.fromkeys("".join(name.partition("/")[:2]) for name in inside))
 
 
 def indent_of(line: str) -> int:

@@ -69,7 +69,7 @@ class CheckSummary:
 @dataclass(frozen=True)
 class CodeSearch:
     excerpts: list[Excerpt]
-    """The best matches. One without a line is a file whose path matches."""
+    """The best matches. One without a line is a file or a folder whose path matches."""
     files: int
     lines: int
     """How many of each match in all."""
@@ -77,7 +77,7 @@ class CodeSearch:
 
     @property
     def summary(self) -> str:
-        counts = ((self.files, "file name"), (self.lines, "line"))
+        counts = ((self.files, "path"), (self.lines, "line"))
         found, total = " and ".join(counted(*each) for each in counts if each[0]), self.files + self.lines
         if not total:
             return "Nothing matches. Memory files, generated files and files over 500 KB were left out."

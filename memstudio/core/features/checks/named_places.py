@@ -1,13 +1,25 @@
 """The files and folders that a claim is about."""
 
 import re
+from pathlib import Path
 
 from memstudio.core.features.checks.claim_terms import telling_parts, tokens_in
+from memstudio.core.features.checks.code_words import MANIFEST
+from memstudio.core.features.checks.references import folder_of
 from memstudio.core.formats.tracked_text import TrackedText
 
 _LABEL = re.compile(r"[\s*`]*(\w[\w /-]{1,40})[*`]*(?::| - )")
 _MOST_NAMESAKES = 2
 _LONGEST_NAME = 3
+
+
+def subproject_of(repository: TrackedText, memory: Path | None) -> str:
+    """The nearest folder above the memory that has a manifest. Empty for the top."""
+    if not memory or repository.checkout not in memory.parents:
+        return ""
+    inner = memory.relative_to(repository.checkout).as_posix()
+    folders = (folder_of(name) for name in repository.files if MANIFEST.search(name))
+    return max((folder for folder in folders if inner.startswith(folder)), key=len, default="")
 
 
 def named_places(repository: TrackedText, claim: str, around: list[str]) -> dict[str, list[str]]:
@@ -16,7 +28,7 @@ def named_places(repository: TrackedText, claim: str, around: list[str]) -> dict
     named = {}
     for token in tokens_in(claim):
         name = token.removeprefix("@").strip("/")
-        if "." in name or "/" in token or name.endswith("file"):
+        if "." in name or "/" in token or name.endswith("file") or ("-" in name and f"`{token}`" in claim):
             whole, ends = (name, f"{name}/"), (f"/{name}", f"/{name}/")
             ending = [place for place in every if place.endswith(ends)]
             inside = [place for place in ending if place.startswith(tuple(around))]

@@ -54,7 +54,7 @@ class Paths:
             path for path, state in states.items() if state == b"S" or os.path.lexists(f"{checkout}/{path}")
         }
         self._unstaged = [path for path in states if path not in self._files]
-        self._untracked = [path for path, state in states.items() if state == b"?"]
+        self._untracked = dict.fromkeys(path for path, state in states.items() if state == b"?")
         self.tracked = [path for path, state in states.items() if state != b"?" and path in self._files]
         self._trace, self._is_on_disk = cache(self._follow), cache(self._look_on_disk)
         self._present = Endings([*self._files, *self._files_with_submodules()])
@@ -92,10 +92,13 @@ class Paths:
         """The names of the files and folders, without their suffixes."""
         return {posixpath.basename(path.rstrip("/")).partition(".")[0] for path in self._present.all}
 
+    def is_untracked(self, path: str) -> bool:
+        return path in self._untracked
+
     def is_elsewhere(self, path: str) -> bool:
         """Whether the project has the file, though not on disk or not yet under git's eye."""
         if path in self._files:
-            return not os.path.lexists(self._checkout / path)
+            return path in self._untracked or not os.path.lexists(self._checkout / path)
         return self._last_place(path) in self._untracked
 
     def gone_among(self, references: Iterable[Reference]) -> dict[Reference, GonePath]:

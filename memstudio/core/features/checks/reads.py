@@ -103,16 +103,16 @@ def wordings(view: View, keys: Sequence[int] | Keys) -> list[Wording]:
     return found
 
 
-def lines_above(view: View, state: LinkState, key: int) -> list[str]:
-    """The headings and bullets that a claim from Markdown stands under, outermost first."""
+def surroundings(view: View, state: LinkState, key: int) -> tuple[Path | None, list[str]]:
+    """A claim's linked file, and the headings and bullets that it stands under, outermost first."""
     claim, stored = view.session.rows(
         f"SELECT id, body FROM {view.records} r JOIN contents USING (content) WHERE r.key = {key}"
     )[0]
     if place := place_of(state, claim):
-        return [*place.headings, *place.parents]
+        return Path(place.path), [*place.headings, *place.parents]
     body = decode_body(stored)
     is_nested = body.get("extra", {}).get("depth")
-    return _headings_in(body) + (parent_bullets(view, [key]).get(key, []) if is_nested else [])
+    return None, _headings_in(body) + (parent_bullets(view, [key]).get(key, []) if is_nested else [])
 
 
 def _headings_in(body: dict[str, Any]) -> list[str]:

@@ -140,7 +140,7 @@ class StaleReferences:
         # If several manifests had it, the one beside the memory is meant.
         for commit, path, before in sorted(holders, key=lambda old: folder_of(old[1]) != home):
             is_near = path.startswith(home) or home.startswith(folder_of(path))
-            if manifest_kind(path) in kinds and is_near:
+            if manifest_kind(path) in kinds and is_near and not paths.is_untracked(path):
                 renamed = [
                     new
                     for new, command in current.get(path, {}).items()

@@ -1,5 +1,6 @@
 """The dialog in which a reviewer searches a claim's repository and reads its files."""
 
+import posixpath
 import re
 from collections.abc import Callable
 from functools import partial
@@ -15,12 +16,14 @@ from memstudio.core.model.pins import Evidence, Excerpt
 from memstudio.core.model.progress import Progress
 from memstudio.core.model.records import Claim
 from memstudio.ui.context import Context
-from memstudio.ui.plain_text import masked, reveal, without_secrets
+from memstudio.ui.plain_text import reveal, without_secrets
 from memstudio.ui.slow_reads import SlowRead, SlowReads
 from memstudio.ui.widgets.buttons import Button, bind_ctrl_enter
 from memstudio.ui.widgets.flow_layout import FlowLayout
+from memstudio.ui.widgets.highlights import from_first_match
 from memstudio.ui.widgets.labels import ElidingLabel, Link, WrappingLabel
 from memstudio.ui.widgets.layouts import hbox, vbox
+from memstudio.ui.widgets.panels import scrolling
 from memstudio.ui.widgets.source_view import NumberedText, SourceView
 from memstudio.ui.widgets.text_table import TextTable, TwoLines
 from memstudio.ui.wording import dotted
@@ -31,7 +34,7 @@ _KEYS = "↑ and ↓ choose a match. Page Up and Page Down scroll its file."
 _UNREADABLE = "Its text is not shown: it is empty, binary, over 500 KB or a memory file."
 _PAUSE = 200
 """Milliseconds after the last key."""
-_LONGEST_CLAIM = 700
+_CLAIM_HEIGHT = 130
 _MOST_NAMES = 16
 _LIST_WIDTH = 420
 
@@ -72,7 +75,7 @@ class CodeSearchDialog(QDialog):
         bind_ctrl_enter(self, self.pin)
         self.source.selectionChanged.connect(self._offer_pin)
         self._lay_out()
-        self.search_for(start.path if start and start.path.endswith("/") else "")
+        self.search_for("")
 
     def search_for(self, query: str) -> None:
         self.query.setText(query)
@@ -98,12 +101,13 @@ class CodeSearchDialog(QDialog):
             link = Link(name, "mono")
             link.clicked.connect(partial(self.search_for, f'"{name}"' if " " in name else name))
             names.addWidget(link)
-        claim = WrappingLabel(masked(self._claim.text, _LONGEST_CLAIM))
+        claim = scrolling(words := WrappingLabel(text), "The claim")
         panes = hbox(None, self.matches, (vbox(None, self.path, (self.source, 1), spacing=4), 1), spacing=12)
         foot = hbox(None, (self.status, 1), self.pin, Button("Close", self.reject, key="Esc"))
         vbox(self, claim, names, self.query, (panes, 1), foot, spacing=10, margins=(20, 16, 20, 14))
         if parent := self.parentWidget():
             self.resize(parent.window().size() * 0.92)
+        claim.setFixedHeight(min(words.heightForWidth(self.width() - 60), _CLAIM_HEIGHT))
         self.pin.setVisible(self._can_pin)
 
     def _wait_for_more(self) -> None:
@@ -133,7 +137,7 @@ class CodeSearchDialog(QDialog):
 
     def _show_evidence(self, evidence: Evidence) -> None:
         excerpts = dict.fromkeys(filter(None, [self._start, *evidence.excerpts]))
-        files = [each for each in excerpts if each.status != "gone" and not each.path.endswith("/")]
+        files = [each for each in excerpts if each.status != "gone"]
         self._list(files, _KEYS if evidence.repository else "This claim has no repository here.")
 
     def _list(self, excerpts: list[Excerpt], status: str) -> None:
@@ -141,8 +145,8 @@ class CodeSearchDialog(QDialog):
         self._reads.drop()
         self.status.setText(status)
         self.path.setText("")
-        self.source.show_nothing()
-        self.matches.set_rows([[_row_of(each)] for each in excerpts])
+        self.source.show_nothing("" if excerpts else status)
+        self.matches.set_rows([[_row_of(each, self._words())] for each in excerpts])
         self.matches.view.selectRow(0)
         self._offer_pin()
 
@@ -190,12 +194,15 @@ class CodeSearchDialog(QDialog):
             self._open(self.matches.view.currentIndex().row())
 
 
-def _row_of(excerpt: Excerpt) -> TwoLines:
-    """A long path loses its end when it is cut, so the file's name leads."""
-    folder, _, name = excerpt.place.rpartition("/")
+def _row_of(excerpt: Excerpt, words: list[str]) -> TwoLines:
+    """A long row loses its end, so the match and the file's name lead."""
+    folder = posixpath.dirname(excerpt.path.rstrip("/"))
+    name = excerpt.place.removeprefix(f"{folder}/")
     if not excerpt.lines:
         return TwoLines(name, folder)
-    return TwoLines(without_secrets(excerpt.lines[0]).strip(), dotted(name, folder))
+    line = without_secrets(excerpt.lines[0]).strip()
+    spans = sorted(found.span() for word in words if (found := re.search(re.escape(word), line, re.I)))
+    return TwoLines(from_first_match(line, spans)[0], dotted(name, folder))
 
 
 def _numbered(lines: tuple[str, ...], excerpt: Excerpt) -> NumberedText:

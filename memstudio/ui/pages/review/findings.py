@@ -192,13 +192,17 @@ class FindingsView(QWidget):
         if found != self._found or found.can_download:
             self._found, self.boxes = found, {}
             matches = found.similar.similar
+            leading = _leading(claim, found)
             parts = {
                 self.gone: self._gone(found),
-                self.similar: [self._similar(claim, each) for each in matches if _is_near(each)],
-                self.related: [self._similar(claim, each) for each in matches if not _is_near(each)],
+                self.similar: [self._similar(claim, each) for each in leading],
+                self.related: [self._similar(claim, each) for each in matches if each not in leading],
                 self.namesakes: [part for pair in found.namesakes for part in self._namesake(claim, pair)],
                 self.repository: repository_parts(
-                    found.evidence, {each.subject for each in found.gone}, partial(self.search_code, claim)
+                    found.evidence,
+                    {each.subject for each in found.gone},
+                    self._chosen,
+                    partial(self.search_code, claim),
                 ),
                 self.offer: self._offer() if found.can_download else [],
             }
@@ -281,6 +285,13 @@ def _first_older(claim: Claim, found: Findings) -> SimilarClaim | None:
     """To replace a newer or a distant one takes a click on it."""
     older = (each for each in found.similar.similar if _is_near(each) and not each.is_newer)
     return next((each for each in older if _can_replace(claim, each)), None)
+
+
+def _leading(claim: Claim, found: Findings) -> list[SimilarClaim]:
+    """Above the repository's lines there is room only for the closest, and the one that the key replaces."""
+    near = list(filter(_is_near, found.similar.similar))
+    kept = (*near[:1], _first_older(claim, found))
+    return [each for each in near if each in kept or not found.evidence.excerpts]
 
 
 def _is_near(similar: SimilarClaim) -> bool:

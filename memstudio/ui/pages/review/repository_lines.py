@@ -19,7 +19,7 @@ _STATUS = {"pinned": "unchanged", "changed": "changed since", "gone": "gone"}
 
 
 def repository_parts(
-    evidence: Evidence, told: set[str], open_file: Callable[[Excerpt], None]
+    evidence: Evidence, told: set[str], chosen: list[Excerpt], open_file: Callable[[Excerpt], None]
 ) -> list[QWidget]:
     """What is missing comes first, since it often decides the claim."""
     parts: list[QWidget] = []
@@ -33,14 +33,14 @@ def repository_parts(
     return [
         *parts,
         *(WrappingLabel(note, "small", "muted") for note in notes),
-        *(_excerpt(each, open_file) for each in evidence.excerpts),
+        *(_excerpt(each, each in chosen, open_file) for each in evidence.excerpts),
     ]
 
 
-def _excerpt(excerpt: Excerpt, open_file: Callable[[Excerpt], None]) -> QWidget:
+def _excerpt(excerpt: Excerpt, is_chosen: bool, open_file: Callable[[Excerpt], None]) -> QWidget:
     box, is_stale = Panel("card", 8, 3), excerpt.status in ("changed", "gone")
     status = _STATUS.get(excerpt.status) or ("" if excerpt.lines else "exists")
-    status = "loose match" if excerpt.is_loose else status
+    status = "your choice" if is_chosen else "loose match" if excerpt.is_loose else status
     place = Link(excerpt.place, "small")
     place.elide = Qt.TextElideMode.ElideLeft
     place.setEnabled(excerpt.status != "gone")

@@ -4,6 +4,7 @@ import pytest
 
 from memstudio.core.features.checks.best_lines import best_lines
 from memstudio.core.features.checks.dependencies import dependencies_in
+from memstudio.core.features.checks.named_places import subproject_of
 from memstudio.core.features.checks.searched_text import SearchedText
 from memstudio.core.formats.tracked_text import TrackedText
 from tests.core.features.checks.repository import Repository
@@ -160,3 +161,32 @@ def test_a_line_that_a_claim_gives_by_number_is_shown_and_not_pinned(find):
     assert (first.place, first.lines, first.is_loose) == ("src/long.py:12", ("    step_10()",), True)
     for claim in ("See src/long.py:999", "See src/keys.py:2", "See src/:3"):
         assert not any(each.lines for each in find(claim)[0])
+
+
+def test_the_memorys_own_subproject_comes_first(tmp_path):
+    repo = Repository(tmp_path / "kiln")
+    files = {"package.json": '{"scripts": {\n"bake": "a --with --many --more --options"\n}}'}
+    for name in ("api", "web"):
+        files |= {f"{name}/package.json": '{"scripts": {\n"bake": "b"\n}}', f"{name}/push.ts": "PUSH_MS = 5"}
+    repo.commit(files)
+    repository = TrackedText(repo.folder)
+    for memory, claim, place in (
+        ("web/notes/a.md", "`PUSH_MS` is 5", "web/push.ts:1"),
+        ("api/AGENTS.md", "`PUSH_MS` is 5", "api/push.ts:1"),
+        ("web/AGENTS.md", "`npm run bake`", "web/package.json:2"),
+        ("notes/a.md", "`npm run bake`", "package.json:2"),
+    ):
+        home = subproject_of(repository, repo.folder / memory)
+        assert best_lines(repository, SearchedText(), claim, (), home)[0][0].place == place
+
+
+def test_lines_with_secrets_do_not_use_up_the_places(tmp_path):
+    repo = Repository(tmp_path / "kiln")
+    files = {f"{n}.yml": f"DB_URL: postgres://ada:hunter{n}@db/kiln" for n in range(6)}
+    repo.commit(files | {"db.ts": "connect(settings['DB_URL'])"})
+    excerpts = best_lines(TrackedText(repo.folder), SearchedText(), "`DB_URL` is needed")[0]
+    assert [each.place for each in excerpts] == ["db.ts:1"]
+
+
+def test_a_path_with_a_placeholder_needs_only_its_folder(find):
+    assert find("See `src/{part}/a.py`, `src/<part>/b.py` and `lib/{part}/c.py`")[1] == ["lib/{part}/c.py"]

@@ -24,6 +24,7 @@ FILES = {
     "src/glaze.py": "".join(f"coat({n})\n" for n in range(9)),
     "src/keys.py": f'KEY = """{KEY}"""\nAFTER = 1\n',
     "src/shelf/coat.py": "coat(0)\n",
+    "app/login.py": "self.password = hunter2_old\npassword = 'hunter2!'\n# password = hunter2!\n",
     "LICENSE": "Terms\nMIT\n",
     "uv.lock": 'name = "clay"\n',
 }
@@ -50,7 +51,7 @@ def search(repository):
         ('"def fire"', "src/oven.py:4"),
         ('"fire def"', ""),
         ("hours src/oven.py", "src/oven.py:4 src/oven.py:5"),
-        ("./src/", "src/glaze.py src/keys.py src/oven.py src/shelf/coat.py"),
+        ("./src/", "src/ src/glaze.py src/keys.py src/oven.py src/shelf/coat.py"),
         ("oven.py", "src/oven.py tests/test_oven.py"),
         ("src/oven.py:5", "src/oven.py:5"),
         ("oven:5", ""),
@@ -68,7 +69,7 @@ def test_what_a_query_finds_and_in_what_order(search, query, places):
 def test_one_file_does_not_crowd_out_the_others_and_the_rest_are_counted(search):
     found = search("coat", 7)
     assert found.excerpts[-1].place == "src/shelf/coat.py:1"
-    assert found.summary == "1 file name and 10 lines match. These are the first 7."
+    assert found.summary == "1 path and 10 lines match. These are the first 7."
 
 
 def test_a_secret_is_masked_and_the_lines_after_it_keep_their_numbers(search, repository):
@@ -76,7 +77,7 @@ def test_a_secret_is_masked_and_the_lines_after_it_keep_their_numbers(search, re
     assert read_code(repository, "src/keys.py")[3] == "AFTER = 1"
 
 
-@pytest.mark.parametrize("path", ["AGENTS.md", "src/untracked.py", "../outside.py", "src/", ".git/config"])
+@pytest.mark.parametrize("path", ["AGENTS.md", "src/untracked.py", "../outside.py", "../", ".git/config"])
 def test_only_tracked_code_is_read(repository, path):
     assert read_code(repository, path) == ()
 
@@ -115,3 +116,11 @@ def test_a_search_can_be_cancelled(repository):
 
     with pytest.raises(CancelledError):
         search_code(repository, SearchedText(), ["kiln"], 0, cancel)
+
+
+def test_a_variable_is_not_masked_as_a_secret(repository):
+    assert ["hunter2" in line for line in read_code(repository, "app/login.py")] == [True, False, False]
+
+
+def test_a_folder_reads_as_the_names_in_it(repository):
+    assert read_code(repository, "src/") == ("glaze.py", "keys.py", "oven.py", "shelf/")

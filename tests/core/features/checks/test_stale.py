@@ -880,3 +880,9 @@ def test_a_folder_whose_files_were_put_aside_and_then_deleted_has_not_moved(repo
     repo.move("fakes/a.kt", "attic/a.kt")
     repo.commit({"attic/a.kt": None})
     assert repo.found("See `fakes/`") == [("deleted", "fakes/", None)]
+
+
+def test_what_is_on_disk_is_not_gone_when_the_index_is_empty(repo):
+    repo.commit({"package.json": '{"scripts": {"bake": "a"}}', "oven.py": "def fire_kiln(): ...\n"})
+    repo.git("read-tree", "--empty")
+    assert repo.found("`npm run bake` calls fire_kiln in oven.py") == []

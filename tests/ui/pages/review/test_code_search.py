@@ -8,7 +8,7 @@ from memstudio.ui.pages.review.code_search import CodeSearchDialog
 from memstudio.ui.widgets.labels import Link
 from tests.core.features.checks.repository import Repository
 from tests.samples import write_memory
-from tests.ui.pages.review.test_list import wait_for_findings
+from tests.ui.pages.review.test_list import said_in, wait_for_findings
 from tests.ui.reviewer import Reviewer, no_pauses  # noqa: F401
 
 pytestmark = pytest.mark.git
@@ -66,7 +66,7 @@ def test_a_click_on_a_place_opens_it_and_one_on_a_name_searches_for_it(me):
     wait_for_line(me, dialog, "src/client.py", 201)
     click(dialog, "MAX_RETRIES")
     wait_for_line(me, dialog, "src/retry.py", 1)
-    dialog.search_for("notes/")
+    dialog.search_for("notes/a.md")
     me.qtbot.waitUntil(lambda: "a memory file" in dialog.source.placeholderText())
     assert dialog.source.toPlainText() == ""
 
@@ -105,3 +105,14 @@ def test_lines_that_changed_while_they_were_shown_are_not_taken(me, tmp_path):
     dialog.pin.click()
     me.qtbot.waitUntil(lambda: dialog.source.toPlainText().startswith("import os"))
     assert dialog.isVisible() and "has changed" in dialog.status.text()
+
+
+@pytest.mark.slow
+def test_only_the_closest_similar_claim_comes_before_the_code(me, workspace, tmp_path):
+    others = "- `MAX_RETRIES` is large, says `ask()`\n- `MAX_RETRIES` is odd\n- `MAX_RETRIES` is even\n"
+    (tmp_path / "harbour/notes/b.md").write_text(f"# Quay\n\n{others}")
+    workspace.links.sync()
+    me.page.findings.read_again()
+    me.qtbot.waitUntil(lambda: len(me.page.findings.boxes) == 3, timeout=20_000)
+    me.qtbot.waitUntil(lambda: "is odd" in said_in(me.page.findings.related))
+    assert "is large" in said_in(me.page.findings.similar)
