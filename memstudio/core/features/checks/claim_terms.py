@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from memstudio.core.features.checks.references import references_in
+from memstudio.core.features.checks.references import MODULES, references_in
 from memstudio.core.text.lexicon import AUXILIARIES, FILLERS, NEGATIONS, PREPOSITIONS
 
 _MOST_TERMS = 24
@@ -98,4 +98,5 @@ def names_in(text: str) -> list[str]:
     named = {found[0] for term in terms if (found := term.pattern.search(text))}
     named |= {each.name for each in references_in(text[:LONGEST_CLAIM]) if each.kind == "script"}
     named -= {name.rpartition("/")[2] for name in named if "/" in name}
+    named -= {name.rpartition(".")[0] for name in named if name.endswith(MODULES)}
     return sorted(named, key=lambda name: (text.find(name), name))

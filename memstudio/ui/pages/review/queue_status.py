@@ -97,13 +97,15 @@ class EmptyQueue(EmptyState):
 
     def sync(self, counts: dict[str, int]) -> None:
         approved, quarantined = counts.get("approved", 0), counts.get("quarantined", 0)
-        if self._filters.narrowed:
+        decided = f"{counted(approved, 'claim')} approved and {number(quarantined)} quarantined."
+        if self._filters.narrowed and self._filters.view == "unreviewed" and (approved or quarantined):
+            title, purpose, steps = "All that match are reviewed", decided, ["widen"]
+        elif self._filters.narrowed:
             title, purpose, steps = "No claims match", "Nothing here meets all of these filters.", ["widen"]
         elif self._filters.view in _NONE_IN_VIEW:
             (title, purpose), steps = _NONE_IN_VIEW[self._filters.view], ["pending"]
         elif approved or quarantined:
-            title = "Everything is reviewed"
-            purpose = f"{counted(approved, 'claim')} approved and {number(quarantined)} quarantined."
+            title, purpose = "Everything is reviewed", decided
             steps = ["export", "import"] if approved else ["import"]
         else:
             title, steps = "Nothing to review", ["find", "connect", "import"]

@@ -90,6 +90,7 @@ def test_an_empty_query_is_refused(search):
 def test_the_names_to_search_for_keep_the_claims_order_and_spelling():
     claim = "`Oven.fire()` in `src/oven.py` waits MAX_HOURS, as `npm run bake` shows"
     assert names_in(claim)[:3] == ["Oven.fire", "src/oven.py", "MAX_HOURS"]
+    assert names_in("See glazes.ts") == ["glazes.ts"]
 
 
 @pytest.mark.parametrize(

@@ -126,6 +126,7 @@ def test_words_narrow_the_list_and_the_result_is_decided_together(review):
     assert me.page.filters.together.isVisible() and "Is red" not in tops(me)
     me.press("Ctrl+A", "X", "Return")
     assert me.texts("quarantined") == ["Fixed a TYPO", "Typo is fixed"]
+    me.qtbot.waitUntil(lambda: "All that match are reviewed" in said_in(me.page.empty))
     me.press("Esc", "End", "J")
     wait_for_findings(me)
     assert TOKEN not in said_in(me.page)
