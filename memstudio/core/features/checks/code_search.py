@@ -60,7 +60,7 @@ def search_code(
 
 
 def read_code(repository: TrackedText, name: str) -> tuple[str, ...]:
-    """Or the names in a folder. A secret is masked line by line, so that every line keeps its number."""
+    """A file's lines, or the names in a folder. A secret is masked line by line, so no line is lost."""
     if name.endswith("/"):
         return tuple(names_in_folder(repository, name))
     text = repository.text(name)
@@ -72,9 +72,8 @@ def read_code(repository: TrackedText, name: str) -> tuple[str, ...]:
 
 def _is_a_variable(text: str, start: int, end: int) -> bool:
     """As in `self.password = password`. A program has its secrets in quotes or comments."""
-    return bool(_ASSIGNS.fullmatch(text, text.rfind("\n", 0, start) + 1, start)) and not find_sensitive(
-        text[start:end]
-    )
+    is_unquoted = _ASSIGNS.fullmatch(text, text.rfind("\n", 0, start) + 1, start)
+    return bool(is_unquoted) and not find_sensitive(text[start:end])
 
 
 def lines_at(repository: TrackedText, place: str) -> Excerpt:
