@@ -1,6 +1,7 @@
 """The manual and the help stay true: every command is documented, and its example runs."""
 
 import re
+import subprocess
 from pathlib import Path
 
 import click
@@ -34,7 +35,7 @@ PREPARATIONS = {
     "redo": ["undo"],
     **dict.fromkeys(("team change", "team remove"), ("team add ada --role reviewer",)),
     "service run": ["service start"],  # or it would not return
-    "unlink": ["link memory.jsonl"],
+    **dict.fromkeys(("unlink", "review search-code"), ("link memory.jsonl",)),
     "restore-backup": ["backup friday.memdb"],
     "queries delete": ["""queries save best '{"op": "topk"}'"""],
     **dict.fromkeys(("duplicates keep", "duplicates approve", "duplicates quarantine"), COPIES),
@@ -71,6 +72,8 @@ def test_a_command_is_in_the_manual_with_its_options(name):
 def test_the_example_in_a_commands_help_runs(shell, request, name):
     if name == "demo":
         request.getfixturevalue("no_rebuild")
+    if name == "review search-code":
+        subprocess.run(["git", "init", "--quiet"], check=True)
     if name.startswith("service"):
         request.addfinalizer(lambda: shell.run("service stop --not-at-login"))
     examples = re.findall(r"^\s+memstudio (.+)$", COMMANDS[name].help, re.MULTILINE)

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from memstudio.core.features.checks import reads
 from memstudio.core.features.checks.best_lines import best_lines
-from memstudio.core.features.checks.code_search import lines_at, read_code, search_code
+from memstudio.core.features.checks.code_search import CodeSearch, lines_at, read_code, search_code
 from memstudio.core.features.checks.corrections import corrected
-from memstudio.core.features.checks.model import CheckSummary, CodeSearch, Finding
+from memstudio.core.features.checks.model import CheckSummary, Finding
 from memstudio.core.features.checks.named_places import subproject_of
 from memstudio.core.features.checks.pinned_lines import PinnedLines
 from memstudio.core.features.checks.running import check_repository

@@ -3,11 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
 from memstudio.core.features.checks.context import names_in_folder
-from memstudio.core.features.checks.model import CodeSearch
 from memstudio.core.features.checks.references import MODULES
 from memstudio.core.features.checks.searched_text import SearchedText
 from memstudio.core.features.checks.source_kinds import PROSE, TEST, definition_on
@@ -23,6 +23,25 @@ _ASSIGNS = re.compile(r"[\w\s.]+ = ")
 _FIRST_OF_A_FILE = 5
 _FIRST_FILES = 5
 _LONGEST_LINE = 2000
+
+
+@dataclass(frozen=True)
+class CodeSearch:
+    excerpts: list[Excerpt]
+    """The best matches. One without a line is a file or a folder whose path matches."""
+    files: int
+    lines: int
+    """How many of each match in all."""
+    notes: list[str]
+
+    @property
+    def summary(self) -> str:
+        counts = ((self.files, "path"), (self.lines, "line"))
+        found, total = " and ".join(counted(*each) for each in counts if each[0]), self.files + self.lines
+        if not total:
+            return "Nothing matches. Memory files, generated files and files over 500 KB were left out."
+        cut = f" These are the first {len(self.excerpts):,}." * (len(self.excerpts) < total)
+        return f"{found} {'matches' if total == 1 else 'match'}.{cut}"
 
 
 class _Match(NamedTuple):

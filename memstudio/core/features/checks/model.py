@@ -3,9 +3,6 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from memstudio.core.model.pins import Excerpt
-from memstudio.core.model.strings import counted
-
 CODES = {
     "moved": "It names a file or folder that has moved.",
     "deleted": "It names a file or folder that was deleted.",
@@ -64,22 +61,3 @@ class CheckSummary:
     """The flags are not those of the check before, so whatever shows them should read again."""
     notes: list[str]
     """What could not be checked, and why."""
-
-
-@dataclass(frozen=True)
-class CodeSearch:
-    excerpts: list[Excerpt]
-    """The best matches. One without a line is a file or a folder whose path matches."""
-    files: int
-    lines: int
-    """How many of each match in all."""
-    notes: list[str]
-
-    @property
-    def summary(self) -> str:
-        counts = ((self.files, "path"), (self.lines, "line"))
-        found, total = " and ".join(counted(*each) for each in counts if each[0]), self.files + self.lines
-        if not total:
-            return "Nothing matches. Memory files, generated files and files over 500 KB were left out."
-        cut = f" These are the first {len(self.excerpts):,}." * (len(self.excerpts) < total)
-        return f"{found} {'matches' if total == 1 else 'match'}.{cut}"

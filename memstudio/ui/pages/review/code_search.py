@@ -11,7 +11,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QDialog, QLineEdit, QWidget
 
 from memstudio.core.features.checks.claim_terms import names_in
-from memstudio.core.features.checks.model import CodeSearch
+from memstudio.core.features.checks.code_search import CodeSearch
 from memstudio.core.model.pins import Evidence, Excerpt
 from memstudio.core.model.progress import Progress
 from memstudio.core.model.records import Claim
