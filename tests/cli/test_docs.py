@@ -1,6 +1,7 @@
 """The manual and the help stay true: every command is documented, and its example runs."""
 
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -73,7 +74,9 @@ def test_the_example_in_a_commands_help_runs(shell, request, name):
     if name == "demo":
         request.getfixturevalue("no_rebuild")
     if name == "review search-code":
-        subprocess.run(["git", "init", "--quiet"], check=True)
+        subprocess.run(
+            [shutil.which("git") or pytest.skip("git is not installed"), "init", "--quiet"], check=True
+        )
     if name.startswith("service"):
         request.addfinalizer(lambda: shell.run("service stop --not-at-login"))
     examples = re.findall(r"^\s+memstudio (.+)$", COMMANDS[name].help, re.MULTILINE)
