@@ -64,10 +64,10 @@ def best_lines(
     `above` are the headings and bullets that it stands under, outermost first.
     `home` is the subproject whose memory it is in.
     """
-    claim, around = claim[:LONGEST_CLAIM], list[str]()
+    claim, around, own = claim[:LONGEST_CLAIM], list[str](), [home] if home else []
     for text in above:
-        around = _all_of(named_places(repository, text, around or [home])) or around
-    named = named_places(repository, claim, around or [home])
+        around = _all_of(named_places(repository, text, around or own)) or around
+    named = named_places(repository, claim, around or own)
     places = _all_of(named) or [place for place in around if not place.endswith("/")]
     texts, notes = searched.read(repository, places)
     terms = terms_in(claim, set(named))

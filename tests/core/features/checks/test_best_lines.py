@@ -190,3 +190,11 @@ def test_lines_with_secrets_do_not_use_up_the_places(tmp_path):
 
 def test_a_path_with_a_placeholder_needs_only_its_folder(find):
     assert find("See `src/{part}/a.py`, `src/<part>/b.py` and `lib/{part}/c.py`")[1] == ["lib/{part}/c.py"]
+
+
+def test_a_path_is_read_from_the_top_or_else_from_the_memorys_subproject(tmp_path):
+    repo = Repository(tmp_path / "kiln")
+    repo.commit({"src/a.py": "x", "web/src/b.py": "y"})
+    for home, place in (("", "src/"), ("web/", "web/src/")):
+        excerpts = best_lines(TrackedText(repo.folder), SearchedText(), "Code is in `src/`", (), home)[0]
+        assert [each.place for each in excerpts] == [place]
