@@ -71,8 +71,7 @@ def best_lines(
     places = _all_of(named) or [place for place in around if not place.endswith("/")]
     texts, notes = searched.read(repository, places)
     terms = terms_in(claim, set(named))
-    code = [name for name in texts if not (PROSE.search(name) or TEST.search(name))]
-    code = [name for name in code if name.startswith(home)]
+    code = [name for name in texts if name.startswith(home) and not (PROSE.search(name) or TEST.search(name))]
     # A document that it cites is not the code that it is about.
     akin = namesakes(code, claim) if all(map(PROSE.search, places)) else []
     holders = {term: [name for name, text in texts.items() if term.text in text] for term in terms}
@@ -164,8 +163,9 @@ def _missing(repository: TrackedText, texts: dict[str, str], claim: str) -> list
     """A path that the code only mentions, such as a route or an import, is not missing."""
     listed, absent = "/\n/".join(["", *repository.listed, ""]), list[str]()
     for each in references_in(claim):
-        if len(parts := re.split("[*{<]", each.name)) > 1:  # all that a pattern needs is its folder
-            each = each._replace(name=folder_of(parts[0]).rstrip("/"))
+        pattern = each._replace(name=re.sub("[{<]", "*", each.name))
+        if "*" in pattern.name:  # all that a pattern needs is its folder
+            each = each._replace(name=pattern.pattern_folder.rstrip("/"))
         top, _, rest = each.name.partition("/")
         is_marked = f"`{each.subject}" in claim or each.subject.endswith("/") or "." in rest
         # Such as "parses/validates".

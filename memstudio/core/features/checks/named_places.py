@@ -15,7 +15,7 @@ _LONGEST_NAME = 3
 
 def subproject_of(repository: TrackedText, memory: Path | None) -> str:
     """The nearest folder above the memory that has a manifest. Empty for the top."""
-    if not memory or repository.checkout not in memory.parents:
+    if not memory or repository.checkout not in memory.parent.parents:
         return ""
     inner = memory.relative_to(repository.checkout).as_posix()
     folders = (folder_of(name) for name in repository.files if MANIFEST.search(name))

@@ -98,7 +98,7 @@ class Paths:
     def is_elsewhere(self, path: str) -> bool:
         """Whether the project has the file, though not on disk or not yet under git's eye."""
         if path in self._files:
-            return path in self._untracked or not os.path.lexists(self._checkout / path)
+            return self.is_untracked(path) or not os.path.lexists(self._checkout / path)
         return self._last_place(path) in self._untracked
 
     def gone_among(self, references: Iterable[Reference]) -> dict[Reference, GonePath]:
